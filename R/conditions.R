@@ -1,0 +1,65 @@
+signal_error <- function(kind, message, fields = list()) {
+  class <- c(sprintf("gpumat_%s_error", kind), "gpumat_error", "error", "condition")
+  stop(structure(c(list(message = message, call = users_call()), fields), class = class))
+}
+
+abort <- function(kind, format, ...) signal_error(kind, sprintf(format, ...))
+
+warn <- function(message) {
+  warning(warningCondition(message, class = "gpumat_warning", call = users_call()))
+}
+
+# The call by which the user's code last entered the package.
+users_call <- function() {
+  parents <- sys.parents()
+  ours <- function(frame) identical(topenv(sys.frame(frame)), topenv())
+  frame <- sys.nframe()
+  # A function called from C++ has no parent.
+  while (frame > 1L && parents[frame] %in% c(0L, frame) && ours(frame - 1L)) frame <- frame - 1L
+  entry <- frame
+  while (frame > 0L && ours(frame)) {
+    entry <- frame
+    frame <- if (parents[frame] < frame) parents[frame] else 0L
+  }
+  sys.call(entry)
+}
+
+# A short account of a value that was refused.
+describe <- function(x) {
+  if (is.null(x) || (is.atomic(x) && length(x) == 1L && !is.object(x))) {
+    return(deparse(x)[1L])
+  }
+  what <- if (is.matrix(x)) paste(typeof(x), "matrix") else class(x)[1L]
+  sprintf("%s of length %s", what, format(length(x)))
+}
+
+check_whole <- function(x, least = 0, most = .Machine$integer.max, name = deparse(substitute(x))) {
+  if (!is.numeric(x) || length(x) != 1L || !isTRUE(x >= least && x <= most && x == trunc(x))) {
+    abort(
+      "argument", "`%s` must be a whole number from %.0f to %.0f, not %s.",
+      name, least, most, describe(x)
+    )
+  }
+  x
+}
+
+check_flag <- function(x, name = deparse(substitute(x))) {
+  if (!(is.logical(x) || is.numeric(x)) || length(x) != 1L || is.na(x)) {
+    abort("argument", "`%s` must be TRUE or FALSE, not %s.", name, describe(x))
+  }
+  as.logical(x)
+}
+
+check_choice <- function(x, choices, kind = "argument", name = deparse(substitute(x))) {
+  if (!is.character(x) || length(x) != 1L || !x %in% choices) {
+    abort(kind, "`%s` must be one of %s, not %s.", name, toString(dQuote(choices, FALSE)), describe(x))
+  }
+  x
+}
+
+# Runs base R on the user's arguments, and gives its errors our class.
+as_base <- function(code, kind = "argument") {
+  withCallingHandlers(code, error = function(error) {
+    if (!inherits(error, "gpumat_error")) signal_error(kind, conditionMessage(error))
+  })
+}

@@ -1,0 +1,119 @@
+platforms <- function() state$platforms %or% (state$platforms <- cpp_platforms())
+devices <- function() state$devices %or% (state$devices <- cpp_devices())
+
+field <- function(records, name, template) vapply(records, `[[`, template, name)
+
+# A card of its own beats one that shares the host's memory, which beats a CPU. Makers count
+# compute units differently, so each unit is weighed by its usual number of lanes.
+strongest <- function(devices) {
+  vendor <- field(devices, "vendor", "")
+  lanes <- ifelse(grepl("NVIDIA|Apple", vendor), 128, ifelse(grepl("Intel", vendor), 8, 64))
+  order(
+    field(devices, "available", NA), field(devices, "kind", "") == "gpu",
+    !field(devices, "shares_host_memory", NA),
+    lanes * field(devices, "compute_units", 0) * field(devices, "clock_mhz", 0),
+    decreasing = TRUE
+  )[1L]
+}
+
+check_context <- function(id, name = deparse(substitute(id))) {
+  force(name)
+  id <- id %or% currentContext()
+  as.integer(check_whole(id, 1, count_or_advise(), name))
+}
+
+count_or_advise <- function() {
+  if (length(devices()) == 0L) {
+    abort("device", "No OpenCL device was found. %s", cpp_driver_advice())
+  }
+  length(devices())
+}
+
+# A context that is about to be used, with GPUMAT_MEMORY_LIMIT applied the first time.
+open_context <- function(ctx_id = NULL) {
+  context <- check_context(ctx_id)
+  if (!context %in% state$open) {
+    limit <- Sys.getenv("GPUMAT_MEMORY_LIMIT")
+    if (nzchar(limit)) cpp_set_budget(context, parse_bytes(limit, "GPUMAT_MEMORY_LIMIT"))
+    state$open <- c(state$open, context)
+  }
+  context
+}
+
+#' Choose a device
+#'
+#' Each OpenCL device has one context, numbered from 1. New objects go to the current context,
+#' which at first is the strongest GPU, or a CPU if there is no GPU. Existing objects stay where
+#' they are.
+#'
+#' @param id A context, as numbered by `listContexts()`.
+#' @return
+#' * `listContexts()`: a data frame with a row for each device, and none without OpenCL.
+#'   As in gpuR, its `platform_index` and `device_index` count from 0.
+#' * `currentContext()`: the context's number. `setContext()` gives the previous one, invisibly.
+#' * `currentDevice()` and `currentPlatform()`: a list with the name and the index, from 1.
+#' @seealso [gpuInfo()] for what a device can do.
+#' @examples
+#' listContexts()
+#' @examplesIf nrow(listContexts()) > 0
+#' previous <- setContext(1)
+#' currentDevice()
+#' setContext(previous)
+#' @export
+listContexts <- function() {
+  all <- devices()
+  platform <- field(all, "platform_index", 0L)
+  data.frame(
+    context = seq_along(all), platform = field(platforms()[platform], "name", ""),
+    platform_index = platform - 1L, device = field(all, "name", ""),
+    device_index = field(all, "device_index", 0L) - 1L, device_type = field(all, "kind", "")
+  )
+}
+
+#' @rdname listContexts
+#' @export
+currentContext <- function() {
+  if (is.null(state$context)) {
+    count_or_advise()
+    state$context <- strongest(devices())
+  }
+  state$context
+}
+
+#' @rdname listContexts
+#' @export
+setContext <- function(id = 1L) {
+  previous <- currentContext()
+  state$context <- check_context(id)
+  invisible(previous)
+}
+
+#' @rdname listContexts
+#' @export
+currentDevice <- function() {
+  device <- devices()[[currentContext()]]
+  list(device = device$name, device_index = device$device_index, device_type = device$kind)
+}
+
+#' @rdname listContexts
+#' @export
+currentPlatform <- function() {
+  index <- devices()[[currentContext()]]$platform_index
+  list(platform = platforms()[[index]]$name, platform_index = index)
+}
+
+#' Wait for the device
+#'
+#' Operations return as soon as they are queued, and reading a result waits for it. To time one,
+#' end it with `synchronize()`.
+#'
+#' @param x An object whose device to wait for. Without it, the current context's.
+#' @return `x`, invisibly.
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(rnorm(1e4), 100)
+#' system.time(synchronize(x %*% x))
+#' @export
+synchronize <- function(x = NULL) {
+  cpp_synchronize(if (is_device(x)) x@.context_index else currentContext())
+  invisible(x)
+}

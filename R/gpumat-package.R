@@ -1,0 +1,29 @@
+#' @section Options:
+#' \describe{
+#'   \item{`gpuR.default.type`}{The type that double data gets when a constructor's `type` is
+#'     `NULL`. Unset, doubles stay doubles.}
+#'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].}
+#' }
+#' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit].
+#'
+#' @section Errors:
+#' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
+#' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
+#' `gpumat_released_error` and `gpumat_lost_error`. Existing objects are intact after one.
+#'
+#' @useDynLib gpumat, .registration = TRUE
+#' @import methods
+#' @importFrom Rcpp evalCpp
+#' @keywords internal
+"_PACKAGE"
+
+# What this R process knows of its devices. It stays empty until one is needed.
+state <- new.env(parent = emptyenv())
+
+.onLoad <- function(libname, pkgname) {
+  cpp_set_kernel_directory(system.file("kernels", package = pkgname))
+  # A driver that is still working while the process exits can crash it.
+  reg.finalizer(state, function(state) cpp_drain_devices(), onexit = TRUE)
+}
+
+`%or%` <- function(x, otherwise) if (is.null(x)) otherwise else x

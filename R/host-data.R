@@ -1,0 +1,50 @@
+# Turning what users hand us into plain logical, integer or double data.
+
+is_plain_number <- function(x) is.numeric(x) || is.logical(x)
+
+# Plain vectors and matrices come back as they are, without a copy.
+host_data <- function(data, name = "data") {
+  if (is.data.frame(data)) {
+    data <- data_frame_as_matrix(data, name)
+  } else if (isS4(data) && length(dim(data)) == 2L) {
+    data <- as.matrix(data)
+  }
+  if (is.complex(data)) {
+    abort("type", "Complex data is not supported. Keep Re(%1$s) and Im(%1$s) apart.", name)
+  }
+  if (!is_plain_number(data)) {
+    abort("type", "`%s` must be numeric or logical, not %s.", name, describe(data))
+  }
+  # A class such as integer64 keeps other values than its doubles spell.
+  if (is.object(data) && is.double(data)) {
+    kept <- intersect(c("dim", "dimnames", "names"), names(attributes(data)))
+    data <- `attributes<-`(as.double(data), attributes(data)[kept])
+  }
+  data
+}
+
+data_frame_as_matrix <- function(data, name) {
+  refused <- which(!vapply(data, is_plain_number, NA))
+  if (length(refused) > 0L) {
+    kinds <- vapply(refused, function(column) class(data[[column]])[1L], "")
+    abort(
+      "type", "Each column of `%s` must be numeric or logical, but %s. Drop or convert %s.", name,
+      toString(sprintf("`%s` is %s", names(data)[refused], kinds)),
+      ngettext(length(refused), "it", "them")
+    )
+  }
+  data[] <- lapply(data, host_data)
+  as.matrix(data)
+}
+
+as_operand <- function(x, name) if (is_device(x)) x else host_data(x, name)
+
+resolve_type <- function(type, data) {
+  if (!is.null(type)) {
+    return(check_choice(type, element_types, "type"))
+  }
+  if (is_device(data) || !is.double(data)) {
+    return(typeof(data))
+  }
+  check_choice(getOption("gpuR.default.type", "double"), element_types, "type", "gpuR.default.type")
+}

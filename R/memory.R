@@ -1,0 +1,113 @@
+#' Device memory and its budget
+#'
+#' gpumat keeps each device's memory within a budget. By default that is 90% of what a card has
+#' free when it is first used, or half of the host's memory on a device that shares it. When a
+#' request does not fit, gpumat runs R's collector and drops the device copies of `gpuMatrix`
+#' objects, so loops need no `gc()`. If it still does not fit, the error has the class
+#' `gpumat_memory_error` and the fields `requested`, `used` and `budget`, in bytes.
+#'
+#' @param size Bytes, or text such as `"2GB"` (powers of 1000) or `"1.5 GiB"` (powers of 1024).
+#'   The environment variable `GPUMAT_MEMORY_LIMIT` takes the same text, and applies to each device
+#'   when it is first used.
+#' @param type The element type, as in [vclMatrix()].
+#' @param count How many matrices are needed at one time.
+#' @param ctx_id A context, as numbered by [listContexts()]. `NULL` is the current one.
+#' @return
+#' `gpuMemory()` gives a list of
+#' * `budget`: the most that `used + pooled` may be;
+#' * `used`: the bytes that objects hold on the device, garbage included until it is collected;
+#' * `pooled`: the bytes kept for reuse;
+#' * `peak`: the most that `used` has been;
+#' * `host`: the bytes that objects hold on the host;
+#' * `minor_collections`, `full_collections`: how often gpumat has run R's collector.
+#'
+#' `gpuMemoryLimit()` sets the budget, resets `peak`, and gives the old budget invisibly.
+#' Without `size`, it only gives the budget.
+#'
+#' `gpuMaxDim()` gives the largest `n` for which `count` matrices of `n` x `n` fit in the budget.
+#' @seealso [gpuRelease()]
+#' @examplesIf nrow(listContexts()) > 0
+#' old <- gpuMemoryLimit("1 MiB")
+#' gpuMaxDim("float", count = 3)
+#' for (i in 1:20) x <- crossprod(vclMatrix(1, 200, 200, type = "float"))
+#' gpuMemory()
+#' gpuMemoryLimit(old)
+#' @export
+gpuMemory <- function(ctx_id = NULL) {
+  structure(cpp_memory(open_context(ctx_id)), class = c("gpuMemory", "list"))
+}
+
+#' @export
+print.gpuMemory <- function(x, ...) {
+  sizes <- c("budget", "used", "pooled", "peak", "host")
+  writeLines(c(
+    paste(format(sizes), format(vapply(x[sizes], format_bytes, ""), justify = "right")),
+    sprintf("collections: %.0f minor, %.0f full", x$minor_collections, x$full_collections)
+  ))
+  invisible(x)
+}
+
+#' @rdname gpuMemory
+#' @export
+gpuMemoryLimit <- function(size, ctx_id = NULL) {
+  context <- open_context(ctx_id)
+  old <- cpp_memory(context)$budget
+  if (missing(size)) {
+    return(old)
+  }
+  cpp_set_budget(context, parse_bytes(size, "size"))
+  invisible(old)
+}
+
+#' @rdname gpuMemory
+#' @export
+gpuMaxDim <- function(type = NULL, count = 1L, ctx_id = NULL) {
+  context <- open_context(ctx_id)
+  bytes <- min(cpp_memory(context)$budget / check_whole(count, 1), cpp_largest_block(context))
+  is_wide <- resolve_type(type, double()) == "double" && deviceHasDouble(context_idx = context)
+  as.integer(sqrt(bytes %/% if (is_wide) 8 else 4))
+}
+
+#' Free an object now
+#'
+#' Gives an object's memory back to the driver, along with the pool's, without waiting for R's
+#' collector. Loops do not need this.
+#'
+#' @param x A device matrix or vector. It, and any variable assigned from it by `y <- x`, can no
+#'   longer be used. Results made from it can; `t(x)` shares its memory, and keeps that in use.
+#' @return `NULL`, invisibly.
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(1L, 500, 500)
+#' gpuMemory()$used
+#' gpuRelease(x)
+#' gpuMemory()$used
+#' @export
+gpuRelease <- function(x) {
+  if (!is_device(x)) abort("argument", "`x` must be a device object, not %s.", describe(x))
+  invisible(cpp_release(x))
+}
+
+# C++ calls this.
+collect_garbage <- function(full) gc(verbose = FALSE, full = full)
+
+format_bytes <- function(bytes) {
+  format(structure(bytes, class = "object_size"), units = "auto", standard = "IEC")
+}
+
+parse_bytes <- function(size, name) {
+  bytes <- if (is.character(size) && length(size) == 1L) bytes_in_text(size) else size
+  if (!is.numeric(bytes) || length(bytes) != 1L || !isTRUE(bytes >= 1 && bytes < 2^62)) {
+    abort(
+      "argument", '`%s` must be a positive number of bytes, or text such as "2GB", not %s.',
+      name, describe(size)
+    )
+  }
+  floor(as.double(bytes))
+}
+
+bytes_in_text <- function(text) {
+  pattern <- "^\\s*([0-9.]+(?:e\\+?[0-9]+)?)\\s*(?:([kmgt])(i?))?(?:b|bytes?)?\\s*$"
+  parts <- regmatches(tolower(text), regexec(pattern, tolower(text), perl = TRUE))[[1L]]
+  power <- match(parts[3L], c("k", "m", "g", "t"), nomatch = 0L)
+  suppressWarnings(as.double(parts[2L])) * (if (identical(parts[4L], "i")) 1024 else 1000)^power
+}

@@ -1,0 +1,109 @@
+#' Matrix products
+#'
+#' `%*%`, `crossprod()`, `tcrossprod()` and `%o%` take any mix of device and base matrices and
+#' vectors, and follow base R in shapes, dimnames, `Inf`, `NaN` and `NA`. No transpose is ever
+#' copied. `crossprod(x)`, `tcrossprod(x)` and `t(x) %*% x` do half the work, and their result is
+#' exactly symmetric.
+#'
+#' @section Engines:
+#' `options(gpumat.engine =)` is `"auto"` for the fastest, or one of
+#' * `"tensor"`: NVIDIA's tensor cores, from compute capability 8.0. Floats are split in two
+#'   halves, which keeps float's accuracy.
+#' * `"tiled"`: a portable kernel, for any device.
+#' * `"host"`: R's BLAS, working in place on a CPU device's memory.
+#'
+#' An engine hands input that it would get wrong to `"tiled"`: `"host"` does so for values that are
+#' not finite, and `"tensor"` for floats that are not zero or between 2e-31 and 9e18 in size.
+#'
+#' @param x,y,X,Y Device or base matrices or vectors, with at least one on a device.
+#' @param ... Unused.
+#' @return A device matrix: a `vclMatrix` if either operand is of that family, and otherwise a
+#'   `gpuMatrix`. It is float if an operand is float and no device operand is double, and otherwise
+#'   double. A cell that both `NA` and `NaN` reach is `NA`.
+#'
+#'   There are two exceptions. As in gpuR, the inner product of two device vectors by `%*%` is a
+#'   base 1 x 1 matrix. And `%o%` of a matrix has more than two dimensions, so it is a base array.
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(mtcars[c("wt", "hp")])
+#' crossprod(x)
+#' solve(crossprod(x)[], crossprod(x, mtcars$mpg)[])
+#' @name products
+#' @aliases crossprod tcrossprod %o%
+#' @aliases %*%,deviceArray,ANY-method %*%,ANY,deviceArray-method
+#' @aliases %*%,deviceArray,deviceArray-method %*%,deviceVector,deviceVector-method
+#' @aliases crossprod,deviceArray,ANY-method crossprod,ANY,deviceArray-method
+#' @aliases crossprod,deviceArray,deviceArray-method
+#' @aliases tcrossprod,deviceArray,ANY-method tcrossprod,ANY,deviceArray-method
+#' @aliases tcrossprod,deviceArray,deviceArray-method
+#' @aliases %o%,deviceArray,ANY-method %o%,ANY,deviceArray-method
+#' @aliases %o%,deviceArray,deviceArray-method
+#' @exportMethod "%*%" crossprod tcrossprod "%o%"
+#' @rawNamespace export(crossprod, tcrossprod)
+#' @include classes.R
+NULL
+
+chosen_engine <- function() {
+  engine <- getOption("gpumat.engine")
+  if (is.null(engine) || identical(engine, "auto")) {
+    return("")
+  }
+  check_choice(engine, c("auto", "tensor", "tiled", "host"), name = "gpumat.engine")
+}
+
+product <- function(op, x, y) {
+  x <- as_operand(x, "x")
+  y <- as_operand(y, "y")
+  result <- cpp_product(op, x, y, chosen_engine())
+  x_names <- dimnames(x)
+  y_names <- dimnames(y)
+  if (is.null(x_names) && is.null(y_names)) {
+    return(result)
+  }
+  labels <- c(
+    side_labels(x_names, if (op == "crossprod") 2L else 1L, if (op == "%*%") nrow(result)),
+    side_labels(y_names, if (op == "tcrossprod") 1L else 2L, if (op != "tcrossprod") ncol(result))
+  )
+  with_labels(result, if (any(lengths(labels))) labels)
+}
+
+# One side of the result's dimnames. A one-dimensional array names it only if it has that `extent`.
+side_labels <- function(dimnames, side, extent) {
+  if (length(dimnames) == 2L) {
+    dimnames[side]
+  } else if (length(dimnames) == 1L && identical(length(dimnames[[1L]]), extent)) {
+    dimnames
+  } else {
+    list(NULL)
+  }
+}
+
+set_binary_method("%*%", function(x, y) product("%*%", x, y))
+
+setMethod("%*%", c("deviceVector", "deviceVector"), function(x, y) {
+  result <- product("%*%", x, y)
+  if (length(x) == length(y)) download(result) else result
+})
+
+# From R 4.4 these are primitives, which are generic already.
+if (is.primitive(base::crossprod)) {
+  crossprod <- base::crossprod
+  tcrossprod <- base::tcrossprod
+} else {
+  setGeneric("crossprod")
+  setGeneric("tcrossprod")
+}
+
+set_binary_method("crossprod", function(x, y = NULL, ...) product("crossprod", x, y %or% x))
+set_binary_method("tcrossprod", function(x, y = NULL, ...) product("tcrossprod", x, y %or% x))
+
+setGeneric("%o%")
+set_binary_method("%o%", function(X, Y) { # nolint: object_name_linter. Base R's names.
+  x <- as_operand(X, "X")
+  y <- as_operand(Y, "Y")
+  if (length(dim(x)) > 1L || length(dim(y)) > 1L) {
+    return(outer(x[], y[]))
+  }
+  labels <- lapply(list(x, y), function(side) dimnames(side) %or% list(names(side)))
+  with_labels(product("tcrossprod", x, y), do.call(c, labels))
+})

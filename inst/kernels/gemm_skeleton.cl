@@ -1,0 +1,152 @@
+// What the tensor and tiled products share: placing tiles, edges, transposes, split-K and NA.
+//
+// Both compute C = A * B' from two panels, A (m x k) and B (n x k). A panel's rows are its
+// "lines". Its memory is contiguous either along k or across lines, which covers every transpose.
+// A work-group owns a BM x BN tile of C and walks k in steps of BK.
+//
+// Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K and VEC, the elements in one load.
+
+#define GEMM_PARAMETERS                                                                           \
+  __global const T *a, long a_offset, long a_lead, __global const T *b, long b_offset,            \
+      long b_lead, __global T *c, long c_offset, long c_lead, long m, long n, long k,             \
+      long split_depth, int symmetric
+#define GEMM_ARGUMENTS \
+  a, a_offset, a_lead, b, b_offset, b_lead, c, c_offset, c_lead, m, n, k, split_depth, symmetric
+
+// Tile rows walked together, so that work-groups that run at one time share operands in cache.
+#define BAND 8
+
+#if VEC == 1
+typedef T Piece;
+#else
+typedef JOIN(T, VEC) Piece;
+#endif
+
+// The loads that one work-item makes for one step of a panel with `size` lines in a tile.
+#define PIECES(size) ((size)*BK / VEC / THREADS)
+
+typedef struct {
+  __global const T* start;
+  long line_stride, k_stride;
+  int lines;  // fewer than the tile has room for, at an edge
+} Panel;
+
+typedef struct {
+  Panel a, b;
+  __global T* c;
+  __global T* mirror;  // the same tile reflected in the diagonal
+  long c_lead;
+  long depth;
+  int diagonal;  // cell (i, j) is on or above the diagonal when i - j <= diagonal
+  bool symmetric;
+} Tile;
+
+INLINE Panel panel_at(__global const T* data, long lead, bool along_k, long line, long k,
+                      long lines) {
+  Panel panel;
+  panel.line_stride = along_k ? lead : 1;
+  panel.k_stride = along_k ? 1 : lead;
+  panel.start = data + line * panel.line_stride + k * panel.k_stride;
+  panel.lines = lines;
+  return panel;
+}
+
+// Grid axis 0 numbers the tiles. Axis 1 numbers the splits of k, each with a C of its own.
+INLINE Tile place_tile(GEMM_PARAMETERS) {
+  const uint tile_rows = (m + BM - 1) / BM, per_band = BAND * (uint)((n + BN - 1) / BN);
+  const uint band = (uint)get_group_id(0) / per_band, within = (uint)get_group_id(0) % per_band;
+  const uint height = min((uint)BAND, tile_rows - band * BAND);
+  const long row = (long)(band * BAND + within % height) * BM, col = (long)(within / height) * BN;
+  const long split = get_group_id(1), first = split * split_depth;
+  c += c_offset + split * n * c_lead;
+
+  Tile tile;
+  tile.a = panel_at(a + a_offset, a_lead, A_ALONG_K, row, first, min((long)BM, m - row));
+  tile.b = panel_at(b + b_offset, b_lead, B_ALONG_K, col, first, min((long)BN, n - col));
+  tile.c = c + row + col * c_lead;
+  tile.mirror = c + col + row * c_lead;
+  tile.c_lead = c_lead;
+  tile.depth = min(split_depth, k - first);
+  tile.diagonal = symmetric ? clamp(col - row, (long)-BN, (long)BM) : BM;
+  tile.symmetric = symmetric;
+  return tile;
+}
+
+// Such a tile of a symmetric product is written by its mirror image.
+INLINE bool below_diagonal(const Tile* tile) { return tile->diagonal == -BN; }
+
+// The last step of k, which may be partial, is taken first. The main loops then see whole steps.
+INLINE long whole_steps(const Tile* tile) { return (tile->depth - 1) / BK; }
+
+// One work-item's share in bringing a panel into local memory.
+typedef struct {
+  __global const T* next;
+  long piece_stride, step_stride;
+  int line, k;          // where its first piece of a step lies
+  int line_gap, k_gap;  // and how far apart its pieces are
+  int inside;           // how many of them lie inside the matrix
+} Feed;
+
+INLINE Feed feed_of(const Panel* panel, int size, bool along_k) {
+  const int id = get_local_id(0), lanes = (along_k ? BK : size) / VEC;
+  const int near = id % lanes * VEC, far = id / lanes, gap = THREADS / lanes;
+  Feed feed;
+  feed.line = along_k ? far : near;
+  feed.k = along_k ? near : far;
+  feed.line_gap = along_k ? gap : 0;
+  feed.k_gap = along_k ? 0 : gap;
+  feed.next = panel->start + feed.line * panel->line_stride + feed.k * panel->k_stride;
+  feed.piece_stride = feed.line_gap * panel->line_stride + feed.k_gap * panel->k_stride;
+  feed.step_stride = BK * panel->k_stride;
+  const int left = panel->lines - feed.line;
+  feed.inside = left <= 0 ? 0 : along_k ? (left + gap - 1) / gap : PIECES(size);
+  return feed;
+}
+
+INLINE int line_of(const Feed* feed, int piece) { return feed->line + piece * feed->line_gap; }
+INLINE int k_of(const Feed* feed, int piece) { return feed->k + piece * feed->k_gap; }
+
+INLINE __global const Piece* source_of(const Feed* feed, int piece) {
+  return (__global const Piece*)(feed->next + piece * feed->piece_stride);
+}
+
+// A piece of the last step, or zeros where that step runs past the matrix.
+INLINE Piece last_piece(const Feed* feed, const Tile* tile, int piece) {
+  const long steps = whole_steps(tile);
+  if (piece >= feed->inside || k_of(feed, piece) >= tile->depth - steps * BK) return (Piece)(0);
+  return source_of(feed, piece)[steps * feed->step_stride / VEC];
+}
+
+// Writes a cell of the tile, if C has it, and tells whether it was NaN.
+INLINE bool store(const Tile* tile, int i, int j, T value) {
+  if (i >= tile->a.lines || j >= tile->b.lines || i - j > tile->diagonal) return false;
+  tile->c[i + j * tile->c_lead] = value;
+  if (tile->symmetric) tile->mirror[j + i * tile->c_lead] = value;
+  return isnan(value);
+}
+
+INLINE bool line_has_na(const Panel* panel, int line, long depth) {
+  if (line >= panel->lines) return false;
+  __global const T* start = panel->start + line * panel->line_stride;
+  bool found = false;
+  for (long k = 0; k < depth; k++) found |= IS_NA(T, start[k * panel->k_stride]);
+  return found;
+}
+
+// Hardware need not keep NA's payload. So a tile that came out with a NaN looks for NA in its
+// operands, and writes it into each cell that one reaches. `flags` has BM + BN + 1 elements.
+INLINE void restore_na(const Tile* tile, bool stored_nan, __local int* flags) {
+  const int id = get_local_id(0);
+  __local int* any_nan = flags + BM + BN;
+  if (id == 0) *any_nan = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (stored_nan) atomic_or(any_nan, 1);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const int lines = *any_nan ? BM + BN : 0, cells = *any_nan ? BM * BN : 0;
+  for (int line = id; line < lines; line += THREADS)
+    flags[line] = line < BM ? line_has_na(&tile->a, line, tile->depth)
+                            : line_has_na(&tile->b, line - BM, tile->depth);
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  for (int cell = id; cell < cells; cell += THREADS)
+    if (flags[cell % BM] || flags[BM + cell / BM]) store(tile, cell % BM, cell / BM, NA(T));
+}

@@ -1,0 +1,87 @@
+// The portable product, on gemm_skeleton.cl. Each work-item sums a PM x PN patch in registers,
+// from one of two stages in local memory, while the next step travels from global memory.
+//
+// A patch is made of runs of RUN adjacent lines. The runs of neighbouring work-items interleave,
+// so that their vector loads fall into different banks.
+
+#if RUN == 1
+typedef T Run;
+#else
+typedef JOIN(T, RUN) Run;
+#endif
+
+// A stage holds a step with lines contiguous. The padding spreads transposing writes over banks.
+#define PITCH(size) ((size) + RUN)
+
+INLINE int patch_line(int item, int index, int size, int patch) {
+  return (index / RUN * (size / patch) + item) * RUN + index % RUN;
+}
+
+INLINE void take_last(Piece* pieces, const Feed* feed, const Tile* tile, int size) {
+  UNROLL for (int p = 0; p < PIECES(size); p++) pieces[p] = last_piece(feed, tile, p);
+}
+
+INLINE void take_next(Piece* pieces, Feed* feed, int size, bool more) {
+  UNROLL for (int p = 0; p < PIECES(size); p++) {
+    if (more && p < feed->inside) pieces[p] = *source_of(feed, p);
+  }
+  feed->next += feed->step_stride;
+}
+
+INLINE void put(__local T* stage, const Piece* pieces, const Feed* feed, int size, bool along_k) {
+  UNROLL for (int p = 0; p < PIECES(size); p++) {
+    __local T* to = stage + k_of(feed, p) * PITCH(size) + line_of(feed, p);
+    if (along_k) {
+      UNROLL for (int e = 0; e < VEC; e++) to[e * PITCH(size)] = ((const T*)(pieces + p))[e];
+    } else {
+      *(__local Piece*)to = pieces[p];
+    }
+  }
+}
+
+INLINE void read_patch(Run* to, __local const T* lines, int item, int size, int patch) {
+  UNROLL for (int r = 0; r < patch / RUN; r++) {
+    to[r] = *(__local const Run*)(lines + patch_line(item, r * RUN, size, patch));
+  }
+}
+
+__kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PARAMETERS) {
+  __local T a_stages[2][BK * PITCH(BM)] __attribute__((aligned(16)));
+  __local T b_stages[2][BK * PITCH(BN)] __attribute__((aligned(16)));
+  __local int flags[BM + BN + 1];
+  const Tile tile = place_tile(GEMM_ARGUMENTS);
+  if (below_diagonal(&tile)) return;
+
+  const int a_item = get_local_id(0) % (BM / PM), b_item = get_local_id(0) / (BM / PM);
+  Feed a_feed = feed_of(&tile.a, BM, A_ALONG_K), b_feed = feed_of(&tile.b, BN, B_ALONG_K);
+  Piece a_pieces[PIECES(BM)], b_pieces[PIECES(BN)];
+  take_last(a_pieces, &a_feed, &tile, BM);
+  take_last(b_pieces, &b_feed, &tile, BN);
+
+  T sums[PN][PM] = {{0}};
+  int stage = 0;
+  for (long left = whole_steps(&tile); left >= 0; left--, stage ^= 1) {
+    put(a_stages[stage], a_pieces, &a_feed, BM, A_ALONG_K);
+    put(b_stages[stage], b_pieces, &b_feed, BN, B_ALONG_K);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    take_next(a_pieces, &a_feed, BM, left > 0);
+    take_next(b_pieces, &b_feed, BN, left > 0);
+    UNROLL for (int s = 0; s < BK; s++) {
+      Run a_runs[PM / RUN], b_runs[PN / RUN];
+      read_patch(a_runs, a_stages[stage] + s * PITCH(BM), a_item, BM, PM);
+      read_patch(b_runs, b_stages[stage] + s * PITCH(BN), b_item, BN, PN);
+      UNROLL for (int j = 0; j < PN; j++) {
+        UNROLL for (int i = 0; i < PM; i++) sums[j][i] += ((T*)a_runs)[i] * ((T*)b_runs)[j];
+      }
+    }
+  }
+
+  bool stored_nan = false;
+  UNROLL for (int j = 0; j < PN; j++) {
+    UNROLL for (int i = 0; i < PM; i++) {
+      stored_nan |=
+          store(&tile, patch_line(a_item, i, BM, PM), patch_line(b_item, j, BN, PN), sums[j][i]);
+    }
+  }
+  restore_na(&tile, stored_nan, flags);
+}

@@ -1,0 +1,17 @@
+// Opens every program: R's missing values, and macros that pick a name by element type.
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+
+#define NA(type) JOIN(NA_, type)
+#define IS_NA(type, x) JOIN(is_na_, type)(x)
+
+// R's NA is the NaN whose payload is 1954. Arithmetic may set its sign and quiet bits.
+#define NA_PAYLOAD 1954
+#define NA_float as_float(0x7fc00000 | NA_PAYLOAD)
+#define NA_int INT_MIN
+
+INLINE bool is_na_float(float x) { return (as_uint(x) & 0x7fbfffff) == (0x7f800000 | NA_PAYLOAD); }
+INLINE bool is_na_int(int x) { return x == NA_int; }

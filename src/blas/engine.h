@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string_view>
+
+#include "array/array.h"
+
+namespace gpumat {
+
+// c = a * b. All three are pinned, not empty and of one floating type. Each has a unit stride or
+// is a single line, and `c` is column-major. Engines never read `c`.
+struct Product {
+  Array a, b, c;
+  cl_mem a_memory, b_memory, c_memory;
+  bool symmetric;  // `b` is the transpose of `a`
+
+  Device& device() const { return c.device(); }
+  DType type() const { return c.type(); }
+  Index m() const { return c.rows(); }
+  Index n() const { return c.cols(); }
+  Index k() const { return a.cols(); }
+  Index bytes() const { return a.bytes() + (symmetric ? 0 : b.bytes()) + c.bytes(); }
+};
+
+// A way of multiplying. An engine may decline a product that it would get wrong, or cannot start,
+// by returning false. The next engine then takes it.
+class Engine {
+ public:
+  virtual std::string_view name() const = 0;
+  virtual bool runs_on(const DeviceInfo& device) const = 0;
+
+  // Whether it is the faster of itself and the engines after it.
+  virtual bool is_fastest_for(const Product& product) const = 0;
+
+  // If the product is symmetric, this is syrk: half the work, and an exactly symmetric result.
+  virtual bool gemm(const Product& product) const = 0;
+
+  // `b` and `c` are single columns, and `c` is contiguous.
+  virtual bool gemv(const Product& product) const = 0;
+
+ protected:
+  ~Engine() = default;
+};
+
+const Engine& tensor_engine();
+const Engine& host_engine();
+const Engine& tiled_engine();  // runs everywhere, and never declines
+
+}  // namespace gpumat

@@ -1,0 +1,126 @@
+#include "blas/launch.h"
+#include "blas/split_k.h"
+#include "core/error.h"
+
+namespace gpumat {
+namespace {
+
+constexpr Index kWarp = 32;
+constexpr Index kWidestLoadBytes = 16;
+
+// Starting a tile and storing it take about as long as this much of k.
+constexpr Index kTileOverhead = 64;
+
+// An operand as the kernels see it: lines of length k.
+struct Panel {
+  bool along_k;
+  Index offset, lead, contiguous;
+
+  explicit Panel(const Layout& lines)
+      : along_k(lines.is_row_major()),
+        offset(lines.offset),
+        lead(along_k ? lines.row_stride : lines.col_stride),
+        contiguous(along_k ? lines.cols : lines.rows) {}
+
+  // Whether loads of `width` elements are aligned, and each wholly inside or outside the matrix.
+  bool allows(Index width) const {
+    return offset % width == 0 && lead % width == 0 && contiguous % width == 0;
+  }
+};
+
+struct Plan {
+  TileShape shape;
+  Index splits;
+  double cost;
+};
+
+Index threads_of(GemmKernel kernel, const TileShape& shape) {
+  return shape.bm / shape.pm * (shape.bn / shape.pn) * (kernel == GemmKernel::tensor ? kWarp : 1);
+}
+
+Index all_tiles(const Product& product, const TileShape& shape) {
+  return ceil_div(product.m(), shape.bm) * ceil_div(product.n(), shape.bn);
+}
+
+// A symmetric product skips the tiles below its diagonal.
+Index working_tiles(const Product& product, const TileShape& shape) {
+  if (!product.symmetric) return all_tiles(product, shape);
+  Index tiles = 0;
+  for (Index col = 0; col < product.n(); col += shape.bn) {
+    tiles += ceil_div(std::min(col + shape.bn, product.m()), shape.bm);
+  }
+  return tiles;
+}
+
+// The cost is the work of the busiest compute unit, which is never less than one full load of it.
+Plan plan_for(const Product& product, const TileShape& shape) {
+  const Index units = product.device().info().compute_units;
+  const Index tiles = working_tiles(product, shape);
+  const Index splits = SplitK::count_for(product, tiles, units * shape.resident, 2 * kTileOverhead);
+  const Index turns = std::max(ceil_div(tiles * splits, units), ceil_div(shape.resident, 2));
+  const Index work = turns * shape.bm * shape.bn * (product.k() / splits + kTileOverhead);
+  return {shape, splits, static_cast<double>(work) / shape.speed};
+}
+
+std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
+  std::vector<Plan> plans;
+  for (const TileShape& shape : tile_shapes(kernel, product.type())) {
+    if (threads_of(kernel, shape) <= product.device().info().max_group_size) {
+      plans.push_back(plan_for(product, shape));
+    }
+  }
+  std::sort(plans.begin(), plans.end(),
+            [](const Plan& a, const Plan& b) { return a.cost < b.cost; });
+  if (forced_tile_shape) plans.insert(plans.begin(), plan_for(product, *forced_tile_shape));
+  return plans;
+}
+
+cl_kernel build(GemmKernel kernel, const Product& product, const TileShape& shape, const Panel& a,
+                const Panel& b) {
+  const Index widest = std::min({kWidestLoadBytes / size_of(product.type()), shape.pm, shape.pn});
+  Defines defines;
+  defines.set("T", product.type()).set("THREADS", threads_of(kernel, shape));
+  defines.set("BM", shape.bm).set("BN", shape.bn).set("BK", shape.bk);
+  defines.set("PM", shape.pm).set("PN", shape.pn);
+  defines.set("A_ALONG_K", Index{a.along_k}).set("B_ALONG_K", Index{b.along_k});
+  defines.set("VEC", a.allows(widest) && b.allows(widest) ? widest : 1);
+  Programs& programs = product.device().programs();
+  if (kernel == GemmKernel::tiled) {
+    return programs.kernel("gemm", {"gemm_skeleton.cl", "gemm_tiled.cl"},
+                           defines.set("RUN", widest));
+  }
+  defines.set("STAGES", shape.stages).set("T_BYTES", size_of(product.type()));
+  defines.set("CAPABILITY", product.device().info().nvidia_capability);
+  return programs.kernel("gemm", {"gemm_skeleton.cl", "ptx.cl", "gemm_tensor.cl"}, defines);
+}
+
+void launch(GemmKernel kernel, const Product& product, const Plan& plan) {
+  const Panel a(product.a.layout);
+  const Panel b(product.b.layout.transposed());
+  cl_kernel built = build(kernel, product, plan.shape, a, b);
+  const SplitK splits(product, plan.splits, plan.shape.bk);
+  const Layout c = splits.layout();
+  product.device().launch(
+      built, {threads_of(kernel, plan.shape), all_tiles(product, plan.shape), splits.count()},
+      {product.a_memory, a.offset, a.lead, product.b_memory, b.offset, b.lead, splits.memory(),
+       c.offset, c.col_stride, product.m(), product.n(), product.k(), splits.depth(),
+       cl_int{product.symmetric}},
+      product.bytes());
+  splits.sum_into_result();
+}
+
+}  // namespace
+
+void launch_gemm(GemmKernel kernel, const Product& product) {
+  std::string refusal = "The device allows no work-group that is large enough.";
+  for (const Plan& plan : plans_for(kernel, product)) {
+    try {
+      return launch(kernel, product, plan);
+    } catch (const KernelRefused& error) {
+      refusal = error.what();
+    }
+  }
+  throw KernelRefused(refusal);
+}
+
+}  // namespace gpumat

@@ -1,0 +1,44 @@
+#include "blas/launch.h"
+#include "blas/split_k.h"
+
+namespace gpumat {
+namespace {
+
+// This many neighbours read whole cache lines. The rest of a work-group lies the other way, where
+// it shares x or shortens the sums.
+constexpr Index kLanesAlongMemory = 64;
+
+// A work-item with fewer products than this spends longer adding up than multiplying.
+constexpr Index kLeastPerItem = 16;
+
+Index k_lanes_for(const Product& product, Index threads) {
+  const Index row_lanes = std::min(next_power_of_two(product.m()), threads);
+  const Index most = std::min(next_power_of_two(product.k()), threads);
+  const Index wanted = product.a.layout.col_stride == 1 ? kLanesAlongMemory
+                                                        : ceil_div(threads, kLanesAlongMemory);
+  return std::min(most, std::max(wanted, threads / row_lanes));
+}
+
+}  // namespace
+
+void launch_gemv(const Product& product) {
+  Device& device = product.device();
+  const Index threads = device.group_size();
+  const Index k_lanes = k_lanes_for(product, threads);
+  const Index groups = ceil_div(product.m(), threads / k_lanes);
+  cl_kernel kernel = device.programs().kernel(
+      "gemv", {"gemv.cl"}, Defines().set("T", product.type()).set("THREADS", threads));
+  const SplitK splits(
+      product, SplitK::count_for(product, groups, device.groups_to_fill(), k_lanes * kLeastPerItem),
+      k_lanes);
+  const Layout& a = product.a.layout;
+  const Layout& x = product.b.layout;
+  device.launch(kernel, {threads, groups, splits.count()},
+                {product.a_memory, a.offset, a.row_stride, a.col_stride, product.b_memory, x.offset,
+                 x.row_stride, splits.memory(), splits.layout().offset, product.m(), product.k(),
+                 splits.depth(), static_cast<cl_int>(k_lanes)},
+                product.bytes());
+  splits.sum_into_result();
+}
+
+}  // namespace gpumat

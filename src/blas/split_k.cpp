@@ -1,0 +1,38 @@
+#include "blas/split_k.h"
+
+#include "core/error.h"
+
+namespace gpumat {
+
+Index SplitK::count_for(const Product& product, Index groups, Index wanted, Index least_depth) {
+  const Index affordable = (product.a.size() + product.b.size()) / product.c.size();
+  return std::max<Index>(1, std::min({wanted / groups, product.k() / least_depth, affordable}));
+}
+
+SplitK::SplitK(const Product& product, Index splits, Index granule)
+    : product_(product),
+      depth_(ceil_div(product.k(), splits * granule) * granule),
+      count_(ceil_div(product.k(), depth_)) {
+  if (count_ == 1) return;
+  try {
+    const Placement where{product.device(), product.type(), Home::device};
+    parts_.emplace(uninitialised(where, product.c.size(), count_).buffer);
+  } catch (const MemoryError&) {
+    depth_ = product.k();
+    count_ = 1;
+  }
+}
+
+void SplitK::sum_into_result() const {
+  if (!parts_) return;
+  Device& device = product_.device();
+  const Array& c = product_.c;
+  cl_kernel kernel =
+      device.programs().kernel("sum_splits", {"sum_splits.cl"}, Defines().set("T", c.type()));
+  device.launch(kernel, {device.group_size(), ceil_div(c.size(), device.group_size())},
+                {parts_->memory(), count_, c.rows(), c.size(), product_.c_memory, c.layout.offset,
+                 c.layout.col_stride},
+                (count_ + 1) * c.bytes());
+}
+
+}  // namespace gpumat

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/dtype.h"
+#include "core/layout.h"
+
+namespace gpumat {
+
+enum class GemmKernel : std::uint8_t { tensor, tiled };
+
+// One way to build a product kernel. The names are those of inst/kernels/gemm_skeleton.cl.
+struct TileShape {
+  Index bm, bn, bk;  // a work-group's tile, and its step along k
+  Index pm, pn;      // the patch of one warp (tensor) or work-item (tiled)
+  Index stages;      // steps held in local memory
+  Index resident;    // work-groups that a compute unit holds at a time
+  double speed;      // on a large product, relative to the kernel's other shapes
+};
+
+const std::vector<TileShape>& tile_shapes(GemmKernel kernel, DType type);
+
+// Set by tests and tuning runs, to put one shape ahead of the table.
+inline std::optional<TileShape> forced_tile_shape;
+
+}  // namespace gpumat

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "core/layout.h"
+
+namespace gpumat {
+
+// More threads than this add nothing to a copy's speed.
+inline constexpr int kMaxWorkers = 8;
+
+// How many threads to give to so many tasks. It respects OMP_THREAD_LIMIT.
+int workers_for(Index tasks);
+
+// Calls work(0) to work(workers - 1) at once, the first on this thread, and waits for all of them
+// before it passes on an exception. The work must not call R.
+void run_workers(int workers, const std::function<void(int)>& work);
+
+}  // namespace gpumat

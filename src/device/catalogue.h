@@ -1,0 +1,43 @@
+#pragma once
+
+// What platforms and devices there are, and what they say of themselves.
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "core/layout.h"
+#include "device/opencl.h"
+
+namespace gpumat {
+
+struct PlatformInfo {
+  std::string name, vendor, version, extensions;
+};
+
+struct DeviceInfo {
+  cl_device_id id;
+  int platform_index;  // from 0
+  int device_index;    // from 0, within the platform
+  std::string name, vendor, extensions;
+  std::string kind;  // "gpu", "cpu" or "other"
+  int compute_units;
+  int clock_mhz;
+  Index max_group_size;
+  std::vector<Index> max_item_sizes;
+  Index memory;
+  Index local_memory;
+  Index max_allocation;
+  int nvidia_capability;  // 90 for 9.0, and 0 for other makers
+  bool available;
+  bool has_double;
+  bool shares_host_memory;
+};
+
+const std::vector<PlatformInfo>& platforms();
+const std::vector<DeviceInfo>& device_catalogue();
+
+// What a discrete card has free now, or all of its memory if its driver cannot tell.
+Index free_memory(const DeviceInfo& device);
+
+}  // namespace gpumat

@@ -1,0 +1,102 @@
+#include "device/device.h"
+
+#include <map>
+
+#include "core/error.h"
+#include "core/profiler.h"
+
+namespace gpumat {
+namespace {
+
+constexpr Index kPreferredGroupSize = 256;
+
+// A compute unit of a current GPU holds up to 2048 work-items at a time.
+constexpr Index kGroupsPerUnit = 8;
+
+std::map<int, Device*> started;
+
+double seconds_taken(cl_event event) {
+  check(cl().WaitForEvents(1, &event), "running a kernel");
+  const auto moment = [event](cl_profiling_info which) {
+    cl_ulong nanoseconds = 0;
+    cl().GetEventProfilingInfo(event, which, sizeof nanoseconds, &nanoseconds, nullptr);
+    return nanoseconds;
+  };
+  return 1e-9 * static_cast<double>(moment(CL_PROFILING_COMMAND_END) -
+                                    moment(CL_PROFILING_COMMAND_START));
+}
+
+}  // namespace
+
+Device::Device(int index)
+    : index_(index),
+      info_(device_catalogue().at(index)),
+      context_(create("starting the device", cl().CreateContext, nullptr, 1, &info_.id, nullptr,
+                      nullptr)),
+      queue_(create("starting the device", cl().CreateCommandQueue, context(), info_.id,
+                    CL_QUEUE_PROFILING_ENABLE)),
+      programs_(info_, context()),
+      transfers_(context(), queue()),
+      group_size_(std::min(kPreferredGroupSize, next_power_of_two(info_.max_group_size + 1) / 2)) {}
+
+Device& Device::at(int index) {
+  auto found = started.find(index);
+  if (found == started.end()) found = started.emplace(index, new Device(index)).first;
+  return *found->second;
+}
+
+void Device::drain_all() noexcept {
+  for (const auto& [index, device] : started) cl().Finish(device->queue());
+}
+
+Index Device::groups_to_fill() const { return info_.compute_units * kGroupsPerUnit; }
+
+DType Device::supported(DType type) {
+  if (type != DType::float64 || info_.has_double) return type;
+  if (!std::exchange(warned_of_float_, true)) {
+    warn(text(info_.name, " has no double precision, so gpumat uses float on it."));
+  }
+  return DType::float32;
+}
+
+template <class Enqueue>
+void Device::submit(Index bytes, const Enqueue& enqueue) {
+  cl_event event = nullptr;
+  enqueue(profiler::is_on() ? &event : nullptr);
+  const Owned<cl_event> owner(event);
+  check(cl().Flush(queue()), "starting a kernel");
+  if (event != nullptr) profiler::record(Phase::kernel, seconds_taken(event), bytes);
+}
+
+void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argument>& arguments,
+                    Index bytes) {
+  cl_uint position = 0;
+  for (const Argument& argument : arguments) {
+    check(cl().SetKernelArg(kernel, position++, argument.size(), argument.data()),
+          "passing an argument to a kernel");
+  }
+  const std::array<std::size_t, 2> local{static_cast<std::size_t>(grid.threads), 1};
+  const std::array<std::size_t, 2> global{static_cast<std::size_t>(grid.threads * grid.across),
+                                          static_cast<std::size_t>(grid.down)};
+  submit(bytes, [&](cl_event* event) {
+    const cl_int status = cl().EnqueueNDRangeKernel(queue(), kernel, 2, nullptr, global.data(),
+                                                    local.data(), 0, nullptr, event);
+    if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE) {
+      throw KernelRefused(text(info_.name, " cannot start a kernel: ", status_name(status)));
+    }
+    check(status, "starting a kernel");
+  });
+}
+
+void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {
+  const Index bytes = count * size_of(type);
+  submit(bytes, [&](cl_event* event) {
+    check(cl().EnqueueFillBuffer(queue(), buffer, element, size_of(type), 0, bytes, 0, nullptr,
+                                 event),
+          "filling a matrix");
+  });
+}
+
+void Device::finish() { check(cl().Finish(queue()), "running queued work"); }
+
+}  // namespace gpumat

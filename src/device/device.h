@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstring>
+#include <vector>
+
+#include "device/catalogue.h"
+#include "device/programs.h"
+#include "device/transfers.h"
+
+namespace gpumat {
+
+// A launch of across x down work-groups, each a line of `threads` work-items.
+struct Grid {
+  Index threads;
+  Index across;
+  Index down = 1;
+};
+
+// A kernel's argument: a cl_mem or a number, whose C++ type must match the parameter's.
+class Argument {
+ public:
+  template <class T>
+  Argument(T value) : size_(sizeof value) {  // NOLINT(bugprone-sizeof-expression): cl_mem
+    static_assert(std::is_scalar_v<T> && !std::is_same_v<T, bool>);
+    std::memcpy(&bits_, &value, size_);
+  }
+
+  std::size_t size() const { return size_; }
+  const void* data() const { return &bits_; }
+
+ private:
+  std::uint64_t bits_ = 0;
+  std::size_t size_;
+};
+
+// A started device: its context and its one in-order queue.
+class Device {
+ public:
+  // Starts entry `index` of the catalogue at first use. Devices last as long as the process,
+  // because finalizers may run at any time and drivers may be gone when static objects die.
+  static Device& at(int index);
+
+  // Waits for every started device, whatever its state.
+  static void drain_all() noexcept;
+
+  int index() const { return index_; }
+  const DeviceInfo& info() const { return info_; }
+  cl_context context() const { return context_.get(); }
+  cl_command_queue queue() const { return queue_.get(); }
+  Programs& programs() { return programs_; }
+  Transfers& transfers() { return transfers_; }
+
+  // The size of work-group for kernels that have no shape of their own: a power of two.
+  Index group_size() const { return group_size_; }
+
+  // How many such groups it takes to keep the whole device busy.
+  Index groups_to_fill() const;
+
+  // The type itself, or float in place of a double that the device lacks, with one warning.
+  DType supported(DType type);
+
+  // `bytes` is the least memory traffic that the launch needs, for the profile.
+  void launch(cl_kernel kernel, const Grid& grid, const std::vector<Argument>& arguments,
+              Index bytes);
+  void fill(cl_mem buffer, const void* element, DType type, Index count);
+  void finish();
+
+ private:
+  explicit Device(int index);
+
+  // Has `enqueue` put one command in the queue, and times it if the profiler is on.
+  template <class Enqueue>
+  void submit(Index bytes, const Enqueue& enqueue);
+
+  int index_;
+  const DeviceInfo& info_;
+  Owned<cl_context> context_;
+  Owned<cl_command_queue> queue_;
+  Programs programs_;
+  Transfers transfers_;
+  Index group_size_;
+  bool warned_of_float_ = false;
+};
+
+}  // namespace gpumat

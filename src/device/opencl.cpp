@@ -1,0 +1,110 @@
+#include "device/opencl.h"
+
+#if __has_include(<CL/cl_icd.h>)
+#include <CL/cl_icd.h>
+#define GPUMAT_HAS_ICD_TABLE
+#endif
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "device/system.h"
+
+namespace gpumat {
+namespace {
+
+EntryPoints entry_points;
+
+using ListPlatforms = decltype(&::clGetPlatformIDs);
+
+std::vector<cl_platform_id> list_platforms(ListPlatforms list) {
+  cl_uint count = 0;
+  if (list == nullptr || list(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<cl_platform_id> ids(count);
+  if (list(count, ids.data(), nullptr) != CL_SUCCESS) return {};
+  return ids;
+}
+
+bool resolve_from_loader() {
+  void* loader = system::open_library(system::Library::opencl_loader);
+  bool complete = true;
+#define GPUMAT_RESOLVE(name)                                                          \
+  entry_points.name = system::find_function<decltype(::cl##name)>(loader, "cl" #name); \
+  complete &= entry_points.name != nullptr;
+  GPUMAT_ENTRY_POINTS(GPUMAT_RESOLVE)
+#undef GPUMAT_RESOLVE
+  return complete;
+}
+
+// Every object of a driver starts with the address of that driver's entry points.
+bool resolve_from_driver([[maybe_unused]] cl_platform_id platform) {
+#ifdef GPUMAT_HAS_ICD_TABLE
+  const cl_icd_dispatch& table = **reinterpret_cast<const cl_icd_dispatch* const*>(platform);
+#define GPUMAT_RESOLVE(name) entry_points.name = table.cl##name;
+  GPUMAT_ENTRY_POINTS(GPUMAT_RESOLVE)
+#undef GPUMAT_RESOLVE
+  return true;
+#else
+  return false;
+#endif
+}
+
+// Containers often hold NVIDIA's driver without the file that registers it with the loader. Ask
+// the driver as the loader would: its platforms then work through the loader like any other.
+std::vector<cl_platform_id> nvidia_platforms() {
+  void* driver = system::open_library(system::Library::nvidia_opencl);
+  auto* address_of =
+      system::find_function<void*(const char*)>(driver, "clGetExtensionFunctionAddress");
+  if (address_of == nullptr) return {};
+  return list_platforms(reinterpret_cast<ListPlatforms>(address_of("clIcdGetPlatformIDsKHR")));
+}
+
+std::vector<cl_platform_id> open_drivers() {
+  bool resolved = resolve_from_loader();
+  std::vector<cl_platform_id> ids = list_platforms(resolved ? cl().GetPlatformIDs : nullptr);
+  for (cl_platform_id id : nvidia_platforms()) {
+    resolved = resolved || resolve_from_driver(id);
+    if (resolved && std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
+  }
+  return ids;
+}
+
+}  // namespace
+
+const EntryPoints& cl() { return entry_points; }
+
+const std::vector<cl_platform_id>& platform_ids() {
+  static const std::vector<cl_platform_id> ids = open_drivers();
+  return ids;
+}
+
+std::string status_name(cl_int status) {
+  switch (status) {
+#define GPUMAT_NAME(code) \
+  case code: return text(#code " (", status, ")");
+    GPUMAT_NAME(CL_DEVICE_NOT_AVAILABLE)
+    GPUMAT_NAME(CL_COMPILER_NOT_AVAILABLE)
+    GPUMAT_NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE)
+    GPUMAT_NAME(CL_OUT_OF_RESOURCES)
+    GPUMAT_NAME(CL_OUT_OF_HOST_MEMORY)
+    GPUMAT_NAME(CL_BUILD_PROGRAM_FAILURE)
+    GPUMAT_NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    GPUMAT_NAME(CL_INVALID_COMMAND_QUEUE)
+    GPUMAT_NAME(CL_INVALID_WORK_GROUP_SIZE)
+    GPUMAT_NAME(CL_INVALID_BUFFER_SIZE)
+#undef GPUMAT_NAME
+    default: return text("OpenCL status ", status);
+  }
+}
+
+void check(cl_int status, std::string_view doing) {
+  if (status == CL_SUCCESS) return;
+  const std::string failure = text("The driver failed while ", doing, ": ", status_name(status));
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY) {
+    throw MemoryError(failure +
+                      ". Another program may have taken memory: lower gpuMemoryLimit() to match.");
+  }
+  throw DeviceError(failure + ". If this persists, restart R.");
+}
+
+}  // namespace gpumat

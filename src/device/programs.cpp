@@ -1,0 +1,73 @@
+#include "device/programs.h"
+
+#include <fstream>
+
+#include "core/error.h"
+#include "core/profiler.h"
+
+namespace gpumat {
+namespace {
+
+std::string kernel_directory;
+
+std::string read_kernel_file(std::string_view file) {
+  const std::string path = text(kernel_directory, "/", file);
+  std::ifstream in(path);
+  if (!in) throw DeviceError(text("Cannot read ", path, ". Install gpumat again."));
+  return text(in.rdbuf());
+}
+
+// The compiler's first complaint, without the source lines that it quotes.
+std::string first_error(const std::string& log) {
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("error") != std::string::npos) return line;
+  }
+  return "its compiler gave no reason";
+}
+
+}  // namespace
+
+Defines& Defines::set(std::string_view name, std::string_view value) {
+  options_.append(" -D").append(name).append("=").append(value);
+  return *this;
+}
+
+void Programs::set_directory(std::string path) { kernel_directory = std::move(path); }
+
+cl_kernel Programs::kernel(const char* name, std::initializer_list<std::string_view> files,
+                           const Defines& defines) {
+  std::string key = name + defines.options();
+  for (const std::string_view file : files) key.append(" ").append(file);
+  auto found = outcomes_.find(key);
+  if (found == outcomes_.end()) {
+    std::string source;
+    for (const std::string_view file : files) source += read_kernel_file(file);
+    found = outcomes_.emplace(std::move(key), build(name, source, defines)).first;
+  }
+  if (!found->second.kernel) throw KernelRefused(found->second.refusal);
+  return found->second.kernel.get();
+}
+
+Programs::Outcome Programs::build(const char* name, const std::string& source,
+                                  const Defines& defines) const {
+  const PhaseTimer timer(Phase::compile);
+  const std::string whole = read_kernel_file("prelude.cl") +
+                            (device_.has_double ? read_kernel_file("prelude_fp64.cl") : "") + source;
+  const char* start = whole.c_str();
+  const auto program =
+      create("loading a kernel", cl().CreateProgramWithSource, context_, 1, &start, nullptr);
+  // Some drivers print their count of warnings on the console.
+  const std::string options = "-w" + defines.options();
+  const cl_int status =
+      cl().BuildProgram(program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {
+    const std::string log =
+        query_text(cl().GetProgramBuildInfo, program.get(), device_.id, CL_PROGRAM_BUILD_LOG);
+    return {nullptr, text(device_.name, " cannot build the kernel ", name, ": ", first_error(log))};
+  }
+  check(status, "building a kernel");
+  return {create("loading a kernel", cl().CreateKernel, program.get(), name), ""};
+}
+
+}  // namespace gpumat

@@ -1,0 +1,121 @@
+#include "memory/allocator.h"
+
+#include "core/error.h"
+#include "core/profiler.h"
+#include "device/system.h"
+
+namespace gpumat {
+namespace {
+
+// A minor collection takes about a millisecond, which this much new data repays. It must come
+// early, because it cannot free what has survived one of R's own.
+constexpr Index kCollectionInterval = Index{256} << 20;
+
+// A tiny block costs the driver far more than its bytes, so it counts as this many toward the
+// next collection.
+constexpr Index kLeastWeight = Index{256} << 10;
+
+// A loop whose sizes never repeat would otherwise fill the whole budget with idle blocks.
+constexpr Index kPoolShareOfBudget = 4;
+constexpr std::size_t kMaxPooledBlocks = 8192;
+
+Index default_budget(const DeviceInfo& device) {
+  if (device.shares_host_memory) return std::min(device.memory, system::memory_allowed() / 2);
+  return free_memory(device) / 10 * 9;
+}
+
+}  // namespace
+
+Allocator::Allocator(Device& device) : device_(device) {
+  stats_.budget = default_budget(device.info());
+}
+
+Allocator& Allocator::of(Device& device) {
+  static std::map<const Device*, Allocator*> all;
+  Allocator*& allocator = all[&device];
+  if (allocator == nullptr) allocator = new Allocator(device);
+  return *allocator;
+}
+
+std::unique_ptr<Block> Allocator::take(Index bytes) {
+  check_possible(static_cast<double>(bytes));
+  std::unique_ptr<Block> block = has_room(bytes) ? pool_.take(bytes) : nullptr;
+  if (!block) {
+    if (!make_room(bytes)) refuse(static_cast<double>(bytes), "the budget has no room for it");
+    block = pool_.take(bytes);
+  }
+  if (!block) {
+    trim_pool(std::min(stats_.budget - stats_.used - bytes, stats_.budget / kPoolShareOfBudget));
+    block = std::make_unique<Block>(device_, bytes);
+  }
+  taken_since_collection_ += std::max(bytes, kLeastWeight);
+  stats_.used += bytes;
+  stats_.peak = std::max(stats_.peak, stats_.used);
+  return block;
+}
+
+void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
+  stats_.used -= block->bytes();
+  if (has_room(pool_.bytes() + block->bytes())) pool_.put(std::move(block));
+}
+
+// The rungs of the ladder that follow the pool, cheapest first.
+bool Allocator::make_room(Index bytes) {
+  const Index interval = std::min(kCollectionInterval, stats_.budget / 2);
+  if (!has_room(bytes) || taken_since_collection_ >= interval) collect(Collection::minor);
+  if (!has_room(bytes)) collect(Collection::full);
+  while (!has_room(bytes) && !evictable_.empty()) evictable_.front()->evict();
+  return has_room(bytes);
+}
+
+void Allocator::trim_pool(Index bytes) {
+  const auto too_full = [&] { return pool_.bytes() > bytes || pool_.count() > kMaxPooledBlocks; };
+  if (!too_full()) return;
+  device_.finish();  // the driver keeps a released block while queued work uses it
+  while (too_full()) pool_.drop_oldest();
+}
+
+void Allocator::collect(Collection depth) {
+  const PhaseTimer timer(Phase::collect);
+  (depth == Collection::full ? stats_.full_collections : stats_.minor_collections)++;
+  taken_since_collection_ = 0;
+  collect_garbage(depth);
+}
+
+void Allocator::set_budget(Index bytes) {
+  stats_.budget = bytes;
+  if (!has_room(0)) make_room(0);
+  trim_pool(std::max<Index>(0, stats_.budget - stats_.used));
+  stats_.peak = stats_.used;
+}
+
+MemoryStats Allocator::stats() const {
+  MemoryStats stats = stats_;
+  stats.pooled = pool_.bytes();
+  return stats;
+}
+
+Index Allocator::largest_block() const {
+  const DeviceInfo& device = device_.info();
+  // NVIDIA reports a quarter of the card as its limit, but does not enforce it.
+  return device.nvidia_capability > 0 ? device.memory : device.max_allocation;
+}
+
+void Allocator::check_possible(double bytes) const {
+  if (bytes > static_cast<double>(stats_.budget)) refuse(bytes, "that is more than the budget");
+  const auto largest = static_cast<double>(largest_block());
+  if (bytes > largest) refuse(bytes, text("its largest buffer is ", format_bytes(largest)));
+}
+
+void Allocator::refuse(double bytes, std::string_view reason) const {
+  const auto used = static_cast<double>(stats_.used);
+  const auto budget = static_cast<double>(stats_.budget);
+  throw MemoryError(
+      text("Cannot allocate ", format_bytes(bytes), " on ", device_.info().name, ": ", reason,
+           ". Objects hold ", format_bytes(used), " of the ", format_bytes(budget),
+           " allowed.\nFree some with gpuRelease(), use type = \"float\" or smaller matrices, or "
+           "raise gpuMemoryLimit()."),
+      {{"requested", bytes}, {"used", used}, {"budget", budget}});
+}
+
+}  // namespace gpumat

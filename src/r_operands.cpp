@@ -1,0 +1,45 @@
+#include "r_operands.h"
+
+#include "core/error.h"
+#include "core/profiler.h"
+#include "r_vectors.h"
+
+namespace gpumat {
+
+Placement common_placement(const std::vector<SEXP>& operands) {
+  Device* device = nullptr;
+  Home home = Home::host;
+  DType ours = DType::logical;
+  DType theirs = DType::logical;
+  for (SEXP operand : operands) {
+    if (!is_object(operand)) {
+      theirs = promote(theirs, type_of(operand));
+      continue;
+    }
+    const Array array = array_of(operand);
+    if (device != nullptr && device != &array.device()) {
+      const int first = device->index() + 1;
+      throw DeviceError(text("The operands are on contexts ", first, " and ",
+                             array.device().index() + 1,
+                             ". Move one with vclMatrix(x, ctx_id = ", first, ")."));
+    }
+    device = &array.device();
+    home = std::max(home, array.home());
+    ours = promote(ours, array.type());
+  }
+  if (device == nullptr) throw ArgumentError("No operand is on a device.");
+  return {*device, device->supported(ours == DType::float32 ? ours : promote(ours, theirs)), home};
+}
+
+Array operand_array(SEXP operand, const Placement& where) {
+  if (is_object(operand)) return array_of(operand);
+  const OpScope scope("operand");
+  return from_host({where.device, where.type, Home::device}, borrow(operand), type_of(operand),
+                   layout_of(operand));
+}
+
+Layout operand_layout(SEXP operand) {
+  return is_object(operand) ? array_of(operand).layout : layout_of(operand);
+}
+
+}  // namespace gpumat

@@ -1,0 +1,26 @@
+#pragma once
+
+// R's own vectors, as the lower layers see them.
+
+#include <Rcpp/Lightest>
+#include <optional>
+
+#include "core/host_view.h"
+#include "memory/host_runtime.h"
+
+namespace gpumat {
+
+DType parse_type(std::string_view name);
+
+// Of a logical, integer or double vector. A matrix keeps its shape, and anything else is a column.
+DType type_of(SEXP vector);
+Layout layout_of(SEXP vector);
+HostView view_of(SEXP vector);
+
+// Keeps the vector alive and unchanged, without a copy.
+std::unique_ptr<HostMemory> borrow(SEXP vector);
+
+// For values of this type, with floats as doubles.
+Rcpp::RObject allocate_vector(DType type, Index length);
+
+}  // namespace gpumat
