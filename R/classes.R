@@ -55,7 +55,9 @@ new_prototype <- function(type, family, rank, context) {
   )
 }
 
-is_device <- function(x) isS4(x) && inherits(x, "deviceArray")
+# These two are on every operation's path, where inherits() and S4 dispatch would double its cost.
+is_device <- function(x) isS4(x) && !is.null(attr(x, ".context_index"))
+has_labels <- function(x) length(attr(x, if (isS4(x)) ".labels" else "dimnames")) > 0L
 
 family_of <- function(x) if (inherits(x, c("gpuMatrix", "gpuVector"))) "gpu" else "vcl"
 

@@ -9,19 +9,19 @@ warn <- function(message) {
   warning(warningCondition(message, class = "gpumat_warning", call = users_call()))
 }
 
-# The call by which the user's code last entered the package.
+# The call by which the user's code last entered the package: the oldest of the latest run of frames
+# that are ours, or that base R or C++ opened on our behalf.
 users_call <- function() {
-  parents <- sys.parents()
-  ours <- function(frame) identical(topenv(sys.frame(frame)), topenv())
-  frame <- sys.nframe()
-  # A function called from C++ has no parent.
-  while (frame > 1L && parents[frame] %in% c(0L, frame) && ours(frame - 1L)) frame <- frame - 1L
-  entry <- frame
-  while (frame > 0L && ours(frame)) {
-    entry <- frame
-    frame <- if (parents[frame] < frame) parents[frame] else 0L
+  call <- NULL
+  for (frame in rev(seq_len(sys.nframe()))) {
+    owner <- environmentName(topenv(environment(sys.function(frame))))
+    if (owner == "gpumat") {
+      call <- sys.call(frame)
+    } else if (!owner %in% c("base", "methods")) {
+      break
+    }
   }
-  sys.call(entry)
+  call
 }
 
 # A short account of a value that was refused.

@@ -55,20 +55,19 @@ product <- function(op, x, y) {
   x <- as_operand(x, "x")
   y <- as_operand(y, "y")
   result <- cpp_product(op, x, y, chosen_engine())
-  x_names <- dimnames(x)
-  y_names <- dimnames(y)
-  if (is.null(x_names) && is.null(y_names)) {
+  if (!has_labels(x) && !has_labels(y)) {
     return(result)
   }
   labels <- c(
-    side_labels(x_names, if (op == "crossprod") 2L else 1L, if (op == "%*%") nrow(result)),
-    side_labels(y_names, if (op == "tcrossprod") 1L else 2L, if (op != "tcrossprod") ncol(result))
+    side_labels(x, if (op == "crossprod") 2L else 1L, if (op == "%*%") nrow(result)),
+    side_labels(y, if (op == "tcrossprod") 1L else 2L, if (op != "tcrossprod") ncol(result))
   )
   with_labels(result, if (any(lengths(labels))) labels)
 }
 
 # One side of the result's dimnames. A one-dimensional array names it only if it has that `extent`.
-side_labels <- function(dimnames, side, extent) {
+side_labels <- function(x, side, extent) {
+  dimnames <- dimnames(x)
   if (length(dimnames) == 2L) {
     dimnames[side]
   } else if (length(dimnames) == 1L && identical(length(dimnames[[1L]]), extent)) {

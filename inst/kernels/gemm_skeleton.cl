@@ -106,22 +106,32 @@ INLINE Feed feed_of(const Panel* panel, int size, bool along_k) {
 INLINE int line_of(const Feed* feed, int piece) { return feed->line + piece * feed->line_gap; }
 INLINE int k_of(const Feed* feed, int piece) { return feed->k + piece * feed->k_gap; }
 
-INLINE __global const Piece* source_of(const Feed* feed, int piece) {
-  return (__global const Piece*)(feed->next + piece * feed->piece_stride);
+// Where the next piece comes from. Each step must take all of its pieces, in order.
+INLINE __global const T* next_source(Feed* feed, int piece, int size) {
+  __global const T* source = feed->next;
+  feed->next += piece < PIECES(size) - 1 ? feed->piece_stride
+                                         : feed->step_stride - piece * feed->piece_stride;
+  return source;
 }
 
-// A piece of the last step, or zeros where that step runs past the matrix.
+// A piece of the last step, or zeros where that step runs past the matrix. `feed` is unused so far.
 INLINE Piece last_piece(const Feed* feed, const Tile* tile, int piece) {
   const long steps = whole_steps(tile);
   if (piece >= feed->inside || k_of(feed, piece) >= tile->depth - steps * BK) return (Piece)(0);
-  return source_of(feed, piece)[steps * feed->step_stride / VEC];
+  return *(__global const Piece*)(feed->next + steps * feed->step_stride +
+                                  piece * feed->piece_stride);
+}
+
+// Most tiles are whole and have no mirror image. Their stores need no checks.
+INLINE bool is_plain(const Tile* tile) {
+  return tile->a.lines == BM && tile->b.lines == BN && !tile->symmetric;
 }
 
 // Writes a cell of the tile, if C has it, and tells whether it was NaN.
-INLINE bool store(const Tile* tile, int i, int j, T value) {
-  if (i >= tile->a.lines || j >= tile->b.lines || i - j > tile->diagonal) return false;
-  tile->c[i + j * tile->c_lead] = value;
-  if (tile->symmetric) tile->mirror[j + i * tile->c_lead] = value;
+INLINE bool store(const Tile* tile, int i, int j, T value, bool plain) {
+  if (!plain && (i >= tile->a.lines || j >= tile->b.lines || i - j > tile->diagonal)) return false;
+  (tile->c + j * tile->c_lead)[i] = value;
+  if (!plain && tile->symmetric) tile->mirror[j + i * tile->c_lead] = value;
   return isnan(value);
 }
 
@@ -148,5 +158,5 @@ INLINE void restore_na(const Tile* tile, bool stored_nan, __local int* flags) {
                             : line_has_na(&tile->b, line - BM, tile->depth);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   for (int cell = id; cell < cells; cell += THREADS)
-    if (flags[cell % BM] || flags[BM + cell / BM]) store(tile, cell % BM, cell / BM, NA(T));
+    if (flags[cell % BM] || flags[BM + cell / BM]) store(tile, cell % BM, cell / BM, NA(T), false);
 }

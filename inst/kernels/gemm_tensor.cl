@@ -41,7 +41,8 @@ INLINE void read_fragment(T* to, __local const T* lane, int line, int k, int siz
 }
 
 INLINE __local T* place_of(__local T* stage, const Feed* feed, int piece, int size, bool along_k) {
-  return stage + stage_index(line_of(feed, piece), k_of(feed, piece), size, along_k);
+  __local T* first = stage + stage_index(feed->line, feed->k, size, along_k);
+  return first + piece * stage_index(feed->line_gap, feed->k_gap, size, along_k);
 }
 
 INLINE void copy_last(__local T* stage, const Feed* feed, const Tile* tile, int size,
@@ -54,9 +55,8 @@ INLINE void copy_last(__local T* stage, const Feed* feed, const Tile* tile, int 
 // Lines past an edge keep stale values, which reach only cells that are never stored.
 INLINE void copy_piece(__local T* stage, Feed* feed, int piece, int size, bool along_k) {
   if (piece < 0 || piece >= PIECES(size)) return;
-  if (piece < feed->inside)
-    start_copy(place_of(stage, feed, piece, size, along_k), source_of(feed, piece));
-  if (piece == PIECES(size) - 1) feed->next += feed->step_stride;
+  start_copy_if(piece < feed->inside, place_of(stage, feed, piece, size, along_k),
+                next_source(feed, piece, size));
 }
 
 INLINE void copy_pieces(__local T* a_stage, __local T* b_stage, Feed* a_feed, Feed* b_feed,
@@ -108,6 +108,18 @@ INLINE void accumulate(T c[2 * B_FRAGMENTS][4], const T* a, T b[B_FRAGMENTS][4])
   UNROLL for (int j = 0; j < 2 * B_FRAGMENTS; j++) \
   UNROLL for (int e = 0; e < 4; e++)
 
+INLINE bool store_patch(const Tile* tile, int a_patch, int b_patch,
+                        T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4], bool plain) {
+  const int g = get_local_id(0) % 32 / 4, t = get_local_id(0) % 4;
+  bool stored_nan = false;
+  FOR_EACH_SUM(i, j, e) {
+    const int row = a_patch + 16 * i + fragment_line(g, e / 2, A_ALONG_K);
+    const int col = b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K);
+    stored_nan |= store(tile, row, col, sums[i][j][e], plain);
+  }
+  return stored_nan;
+}
+
 __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PARAMETERS) {
   // Statically sized local arrays may exceed the 48 KiB that the driver reports.
   __local T a_stages[STAGES][STAGE_SIZE(BM, A_ALONG_K)] __attribute__((aligned(16)));
@@ -122,14 +134,15 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   const int b_lane = stage_index(b_patch + fragment_line(g, 0, B_ALONG_K), 2 * t, BN, B_ALONG_K);
   const int steps = whole_steps(&tile) + 1;
 
-  Feed a_feed = feed_of(&tile.a, BM, A_ALONG_K), b_feed = feed_of(&tile.b, BN, B_ALONG_K);
-  copy_last(a_stages[0], &a_feed, &tile, BM, A_ALONG_K);
-  copy_last(b_stages[0], &b_feed, &tile, BN, B_ALONG_K);
+  const Feed a_start = feed_of(&tile.a, BM, A_ALONG_K), b_start = feed_of(&tile.b, BN, B_ALONG_K);
+  Feed a_feed = a_start, b_feed = b_start;
   UNROLL for (int step = 1; step < STAGES - 1; step++) {
     if (step == steps) a_feed.inside = b_feed.inside = 0;
     copy_pieces(a_stages[step], b_stages[step], &a_feed, &b_feed, 0, COPIES);
     close_copy_group();
   }
+  copy_last(a_stages[0], &a_start, &tile, BM, A_ALONG_K);
+  copy_last(b_stages[0], &b_start, &tile, BN, B_ALONG_K);
   await_next_stage();
 
   T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4] = {{{0}}};
@@ -172,11 +185,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
 #endif
   }
 
-  bool stored_nan = false;
-  FOR_EACH_SUM(i, j, e) {
-    const int row = a_patch + 16 * i + fragment_line(g, e / 2, A_ALONG_K);
-    const int col = b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K);
-    stored_nan |= store(&tile, row, col, sums[i][j][e]);
-  }
+  const bool stored_nan = is_plain(&tile) ? store_patch(&tile, a_patch, b_patch, sums, true)
+                                          : store_patch(&tile, a_patch, b_patch, sums, false);
   restore_na(&tile, stored_nan, flags);
 }

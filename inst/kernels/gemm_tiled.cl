@@ -23,9 +23,9 @@ INLINE void take_last(Piece* pieces, const Feed* feed, const Tile* tile, int siz
 
 INLINE void take_next(Piece* pieces, Feed* feed, int size, bool more) {
   UNROLL for (int p = 0; p < PIECES(size); p++) {
-    if (more && p < feed->inside) pieces[p] = *source_of(feed, p);
+    __global const T* source = next_source(feed, p, size);
+    if (more && p < feed->inside) pieces[p] = *(__global const Piece*)source;
   }
-  feed->next += feed->step_stride;
 }
 
 INLINE void put(__local T* stage, const Piece* pieces, const Feed* feed, int size, bool along_k) {
@@ -79,8 +79,8 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   bool stored_nan = false;
   UNROLL for (int j = 0; j < PN; j++) {
     UNROLL for (int i = 0; i < PM; i++) {
-      stored_nan |=
-          store(&tile, patch_line(a_item, i, BM, PM), patch_line(b_item, j, BN, PN), sums[j][i]);
+      const int row = patch_line(a_item, i, BM, PM), col = patch_line(b_item, j, BN, PN);
+      stored_nan |= store(&tile, row, col, sums[j][i], false);
     }
   }
   restore_na(&tile, stored_nan, flags);

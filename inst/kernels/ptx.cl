@@ -6,16 +6,20 @@
 //   b: (t, g) (t + 4, g)
 //   c: (g, 2t) (g, 2t + 1) (g + 8, 2t) (g + 8, 2t + 1)
 
-// Starts a copy of VEC elements. Only 16-byte copies may bypass the first-level cache.
-INLINE void start_copy(__local T* to, __global const void* from) {
+// Only 16-byte copies may bypass the first-level cache.
 #if VEC * T_BYTES == 16
-  __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint)(size_t)to), "l"(from)
-                   : "memory");
+#define COPY_ASYNC "cp.async.cg.shared.global"
 #else
-  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"((uint)(size_t)to), "l"(from),
-                   "n"(VEC * T_BYTES)
-                   : "memory");
+#define COPY_ASYNC "cp.async.ca.shared.global"
 #endif
+
+// Starts a copy of VEC elements. A predicate in place of a branch lets the compiler work out the
+// addresses ahead of time.
+INLINE void start_copy_if(bool wanted, __local T* to, __global const T* from) {
+  __asm__ volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p " COPY_ASYNC " [%1], [%2], %3; }"
+                   :
+                   : "r"((int)wanted), "r"((uint)(size_t)to), "l"(from), "n"(VEC * T_BYTES)
+                   : "memory");
 }
 
 INLINE void close_copy_group(void) { __asm__ volatile("cp.async.commit_group;"); }

@@ -7,9 +7,9 @@
 namespace gpumat {
 namespace {
 
-// A minor collection takes about a millisecond, which this much new data repays. It must come
-// early, because it cannot free what has survived one of R's own.
-constexpr Index kCollectionInterval = Index{256} << 20;
+// A minor collection takes about a millisecond, which this much new data repays. While there is
+// room, one is due after that or after as much as survived the last one, whichever is more.
+constexpr Index kLeastInterval = Index{256} << 20;
 
 // A tiny block costs the driver far more than its bytes, so it counts as this many toward the
 // next collection.
@@ -61,7 +61,7 @@ void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
 
 // The rungs of the ladder that follow the pool, cheapest first.
 bool Allocator::make_room(Index bytes) {
-  const Index interval = std::min(kCollectionInterval, stats_.budget / 2);
+  const Index interval = std::min(std::max(kLeastInterval, survivors_), stats_.budget / 2);
   if (!has_room(bytes) || taken_since_collection_ >= interval) collect(Collection::minor);
   if (!has_room(bytes)) collect(Collection::full);
   while (!has_room(bytes) && !evictable_.empty()) evictable_.front()->evict();
@@ -80,6 +80,7 @@ void Allocator::collect(Collection depth) {
   (depth == Collection::full ? stats_.full_collections : stats_.minor_collections)++;
   taken_since_collection_ = 0;
   collect_garbage(depth);
+  survivors_ = stats_.used;
 }
 
 void Allocator::set_budget(Index bytes) {

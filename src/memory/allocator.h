@@ -70,6 +70,7 @@ class Allocator {
   std::list<Evictable*> evictable_;
   MemoryStats stats_;
   Index taken_since_collection_ = 0;
+  Index survivors_ = 0;
 };
 
 }  // namespace gpumat
