@@ -59,7 +59,7 @@ own_dimnames <- function(data) {
   if (length(dim(data)) == 2L) {
     dimnames(data)
   } else if (!is.null(names(data))) {
-    c(dimnames(data) %or% list(names(data)), list(NULL))
+    list(names(data), NULL)
   }
 }
 

@@ -34,7 +34,8 @@ devices_where <- function(kind = NULL, platform = NULL) {
 }
 
 count_devices <- function(kind, platform_idx) {
-  length(devices_where(kind, if (!is.null(platform_idx)) check_platform(platform_idx)))
+  if (!is.null(platform_idx)) check_platform(platform_idx)
+  length(devices_where(kind, platform_idx))
 }
 
 find_device <- function(device_idx, context_idx, kind = NULL) {

@@ -84,5 +84,5 @@ SEXP cpp_tile_shapes(bool tensor, bool is_double) {
 // [[Rcpp::export(rng = false)]]
 void cpp_force_tile_shape(const std::vector<int>& s) {
   forced_tile_shape.reset();
-  if (s.size() == 7) forced_tile_shape = {s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1};
+  if (s.size() == 7) forced_tile_shape = {s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 1};
 }

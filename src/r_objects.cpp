@@ -75,6 +75,9 @@ SEXP new_object(Array array, Rank rank) {
   if (rank == Rank::matrix && std::max(array.rows(), array.cols()) > INT_MAX) {
     throw ShapeError(text("R allows no matrix of ", array.rows(), " x ", array.cols(), "."));
   }
+  // The best moment: the device is busy with this result, and R has no object for it yet, which
+  // would survive and then be out of reach of minor collections.
+  Allocator::of(array.device()).collect_if_due();
   const Rcpp::Shield<SEXP> object(Rf_shallow_duplicate(prototype_for(array, rank)));
   const Rcpp::Shield<SEXP> address(R_MakeExternalPtr(nullptr, tag(), R_NilValue));
   R_RegisterCFinalizerEx(address, finalize, FALSE);

@@ -28,8 +28,12 @@ struct Panel {
   }
 };
 
+Panel a_panel(const Product& product) { return Panel(product.a.layout); }
+Panel b_panel(const Product& product) { return Panel(product.b.layout.transposed()); }
+
 struct Plan {
   TileShape shape;
+  Index widest_load, load;  // in elements
   Index splits;
   double cost;
 };
@@ -59,7 +63,10 @@ Plan plan_for(const Product& product, const TileShape& shape) {
   const Index splits = SplitK::count_for(product, tiles, units * shape.resident, 2 * kTileOverhead);
   const Index turns = std::max(ceil_div(tiles * splits, units), ceil_div(shape.resident, 2));
   const Index work = turns * shape.bm * shape.bn * (product.k() / splits + kTileOverhead);
-  return {shape, splits, static_cast<double>(work) / shape.speed};
+  const Index widest = std::min({kWidestLoadBytes / size_of(product.type()), shape.pm, shape.pn});
+  const bool aligned = a_panel(product).allows(widest) && b_panel(product).allows(widest);
+  return {shape, widest, aligned ? widest : 1, splits,
+          static_cast<double>(work) / (aligned ? shape.speed : shape.unaligned_speed)};
 }
 
 std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
@@ -75,19 +82,18 @@ std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
   return plans;
 }
 
-cl_kernel build(GemmKernel kernel, const Product& product, const TileShape& shape, const Panel& a,
-                const Panel& b) {
-  const Index widest = std::min({kWidestLoadBytes / size_of(product.type()), shape.pm, shape.pn});
+cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan) {
+  const TileShape& shape = plan.shape;
   Defines defines;
   defines.set("T", product.type()).set("THREADS", threads_of(kernel, shape));
   defines.set("BM", shape.bm).set("BN", shape.bn).set("BK", shape.bk);
-  defines.set("PM", shape.pm).set("PN", shape.pn);
-  defines.set("A_ALONG_K", Index{a.along_k}).set("B_ALONG_K", Index{b.along_k});
-  defines.set("VEC", a.allows(widest) && b.allows(widest) ? widest : 1);
+  defines.set("PM", shape.pm).set("PN", shape.pn).set("VEC", plan.load);
+  defines.set("A_ALONG_K", Index{a_panel(product).along_k});
+  defines.set("B_ALONG_K", Index{b_panel(product).along_k});
   Programs& programs = product.device().programs();
   if (kernel == GemmKernel::tiled) {
     return programs.kernel("gemm", {"gemm_skeleton.cl", "gemm_tiled.cl"},
-                           defines.set("RUN", widest));
+                           defines.set("RUN", plan.widest_load));
   }
   defines.set("STAGES", shape.stages).set("T_BYTES", size_of(product.type()));
   defines.set("CAPABILITY", product.device().info().nvidia_capability);
@@ -95,9 +101,9 @@ cl_kernel build(GemmKernel kernel, const Product& product, const TileShape& shap
 }
 
 void launch(GemmKernel kernel, const Product& product, const Plan& plan) {
-  const Panel a(product.a.layout);
-  const Panel b(product.b.layout.transposed());
-  cl_kernel built = build(kernel, product, plan.shape, a, b);
+  const Panel a = a_panel(product);
+  const Panel b = b_panel(product);
+  cl_kernel built = build(kernel, product, plan);
   const SplitK splits(product, plan.splits, plan.shape.bk);
   const Layout c = splits.layout();
   product.device().launch(

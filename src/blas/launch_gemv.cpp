@@ -9,7 +9,10 @@ namespace {
 constexpr Index kLanesAlongMemory = 64;
 
 // A work-item with fewer products than this spends longer adding up than multiplying.
-constexpr Index kLeastPerItem = 16;
+constexpr Index kLeastPerItem = 32;
+
+// With several loads of work-groups, the last one's idle compute units matter little.
+constexpr Index kLoadsOfGroups = 8;
 
 Index k_lanes_for(const Product& product, Index threads) {
   const Index row_lanes = std::min(next_power_of_two(product.m()), threads);
@@ -28,9 +31,9 @@ void launch_gemv(const Product& product) {
   const Index groups = ceil_div(product.m(), threads / k_lanes);
   cl_kernel kernel = device.programs().kernel(
       "gemv", {"gemv.cl"}, Defines().set("T", product.type()).set("THREADS", threads));
-  const SplitK splits(
-      product, SplitK::count_for(product, groups, device.groups_to_fill(), k_lanes * kLeastPerItem),
-      k_lanes);
+  const Index wanted = kLoadsOfGroups * device.groups_to_fill();
+  const SplitK splits(product, SplitK::count_for(product, groups, wanted, k_lanes * kLeastPerItem),
+                      k_lanes);
   const Layout& a = product.a.layout;
   const Layout& x = product.b.layout;
   device.launch(kernel, {threads, groups, splits.count()},

@@ -3,10 +3,17 @@
 #include "core/error.h"
 
 namespace gpumat {
+namespace {
+
+// One work-item adds up all the splits of a cell.
+constexpr Index kMaxSplits = 512;
+
+}  // namespace
 
 Index SplitK::count_for(const Product& product, Index groups, Index wanted, Index least_depth) {
   const Index affordable = (product.a.size() + product.b.size()) / product.c.size();
-  return std::max<Index>(1, std::min({wanted / groups, product.k() / least_depth, affordable}));
+  return std::clamp<Index>(std::min({wanted / groups, product.k() / least_depth, affordable}), 1,
+                           kMaxSplits);
 }
 
 SplitK::SplitK(const Product& product, Index splits, Index granule)

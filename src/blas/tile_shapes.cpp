@@ -1,27 +1,40 @@
 #include "blas/tile_shapes.h"
 
 namespace gpumat {
+namespace {
 
-// Speeds were measured on an H100. The later shapes serve small products, and devices with less
+// The last resort, which its nominal speed keeps last.
+constexpr TileShape kOneWorkItem{1, 1, 1, 1, 1, 2, 1, 1e-6, 1e-6};
+
+}  // namespace
+
+// Speeds are rounded from an H200's. The later shapes serve small products, and devices with less
 // local memory or smaller work-groups.
 const std::vector<TileShape>& tile_shapes(GemmKernel kernel, DType type) {
   static const std::vector<TileShape> tensor_double{
-      {128, 128, 16, 64, 32, 4, 1, 1.0},
-      {64, 64, 16, 32, 32, 3, 3, 0.85},
-      {32, 32, 16, 16, 16, 3, 6, 0.5},
+      {128, 128, 32, 64, 32, 3, 1, 57, 48},
+      {128, 128, 16, 64, 32, 4, 1, 56, 52},
+      {64, 64, 16, 32, 32, 3, 3, 47, 43},
+      {32, 32, 16, 16, 16, 3, 6, 23, 20},
   };
   static const std::vector<TileShape> tensor_float{
-      {128, 128, 32, 64, 32, 3, 1, 1.0},
-      {64, 64, 32, 32, 32, 3, 3, 0.8},
-      {32, 32, 32, 16, 16, 3, 6, 0.5},
+      {128, 128, 32, 64, 32, 3, 1, 72, 58},
+      {64, 64, 32, 32, 32, 3, 3, 60, 48},
+      {32, 32, 32, 16, 16, 3, 6, 41, 30},
   };
-  static const std::vector<TileShape> tiled{
-      {128, 128, 8, 8, 8, 2, 2, 1.0},
-      {64, 64, 8, 4, 8, 2, 4, 0.7},
-      {16, 16, 8, 4, 4, 2, 16, 0.2},
-      {1, 1, 1, 1, 1, 2, 1, 1e-6},
+  static const std::vector<TileShape> tiled_double{
+      {128, 64, 8, 8, 8, 2, 2, 22, 22},
+      {64, 64, 8, 4, 8, 2, 4, 18, 18},
+      {16, 16, 8, 4, 4, 2, 16, 7, 7},
+      kOneWorkItem,
   };
-  if (kernel == GemmKernel::tiled) return tiled;
+  static const std::vector<TileShape> tiled_float{
+      {128, 128, 8, 8, 8, 2, 2, 44, 44},
+      {64, 64, 8, 4, 8, 2, 4, 38, 38},
+      {16, 16, 8, 4, 4, 2, 16, 13, 13},
+      kOneWorkItem,
+  };
+  if (kernel == GemmKernel::tiled) return type == DType::float64 ? tiled_double : tiled_float;
   return type == DType::float64 ? tensor_double : tensor_float;
 }
 

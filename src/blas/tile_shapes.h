@@ -17,7 +17,9 @@ struct TileShape {
   Index pm, pn;      // the patch of one warp (tensor) or work-item (tiled)
   Index stages;      // steps held in local memory
   Index resident;    // work-groups that a compute unit holds at a time
-  double speed;      // on a large product, relative to the kernel's other shapes
+  // TFLOP/s on a large product, with operands that allow 16-byte loads and with ones that do not.
+  // Only the ratios between shapes matter.
+  double speed, unaligned_speed;
 };
 
 const std::vector<TileShape>& tile_shapes(GemmKernel kernel, DType type);

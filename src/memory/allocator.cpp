@@ -11,9 +11,8 @@ namespace {
 // room, one is due after that or after as much as survived the last one, whichever is more.
 constexpr Index kLeastInterval = Index{256} << 20;
 
-// A tiny block costs the driver far more than its bytes, so it counts as this many toward the
-// next collection.
-constexpr Index kLeastWeight = Index{256} << 10;
+// A tiny block costs the driver far more than its bytes, so one is also due after this many blocks.
+constexpr Index kMostBlocksBetweenCollections = 1024;
 
 // A loop whose sizes never repeat would otherwise fill the whole budget with idle blocks.
 constexpr Index kPoolShareOfBudget = 4;
@@ -48,7 +47,9 @@ std::unique_ptr<Block> Allocator::take(Index bytes) {
     trim_pool(std::min(stats_.budget - stats_.used - bytes, stats_.budget / kPoolShareOfBudget));
     block = std::make_unique<Block>(device_, bytes);
   }
-  taken_since_collection_ += std::max(bytes, kLeastWeight);
+  bytes_since_collection_ += bytes;
+  blocks_since_collection_++;
+  last_request_ = bytes;
   stats_.used += bytes;
   stats_.peak = std::max(stats_.peak, stats_.used);
   return block;
@@ -61,8 +62,7 @@ void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
 
 // The rungs of the ladder that follow the pool, cheapest first.
 bool Allocator::make_room(Index bytes) {
-  const Index interval = std::min(std::max(kLeastInterval, survivors_), stats_.budget / 2);
-  if (!has_room(bytes) || taken_since_collection_ >= interval) collect(Collection::minor);
+  if (!has_room(bytes)) collect(Collection::minor);
   if (!has_room(bytes)) collect(Collection::full);
   while (!has_room(bytes) && !evictable_.empty()) evictable_.front()->evict();
   return has_room(bytes);
@@ -75,10 +75,17 @@ void Allocator::trim_pool(Index bytes) {
   while (too_full()) pool_.drop_oldest();
 }
 
+void Allocator::collect_if_due() {
+  const Index interval = std::min(std::max(kLeastInterval, survivors_), stats_.budget / 2);
+  const bool due = bytes_since_collection_ >= interval ||
+                   blocks_since_collection_ >= kMostBlocksBetweenCollections;
+  if (due && !pool_.has(last_request_)) collect(Collection::minor);
+}
+
 void Allocator::collect(Collection depth) {
   const PhaseTimer timer(Phase::collect);
   (depth == Collection::full ? stats_.full_collections : stats_.minor_collections)++;
-  taken_since_collection_ = 0;
+  bytes_since_collection_ = blocks_since_collection_ = 0;
   collect_garbage(depth);
   survivors_ = stats_.used;
 }

@@ -49,6 +49,10 @@ class Allocator {
 
   void count_host_bytes(Index change) noexcept { stats_.host += change; }
   void collect(Collection depth);
+
+  // Collects early, if much was allocated and a loop's next turn would find the pool empty.
+  void collect_if_due();
+
   void empty_pool() { trim_pool(0); }
 
   // Reclaims what it can of any excess, and starts a new peak.
@@ -69,8 +73,10 @@ class Allocator {
   Pool pool_;
   std::list<Evictable*> evictable_;
   MemoryStats stats_;
-  Index taken_since_collection_ = 0;
+  Index bytes_since_collection_ = 0;
+  Index blocks_since_collection_ = 0;
   Index survivors_ = 0;
+  Index last_request_ = 0;
 };
 
 }  // namespace gpumat

@@ -13,6 +13,7 @@ class Pool {
  public:
   Index bytes() const { return bytes_; }
   std::size_t count() const { return by_age_.size(); }
+  bool has(Index bytes) const { return by_size_.find(bytes) != by_size_.end(); }
 
   void put(std::unique_ptr<Block> block) {
     const Index size = block->bytes();

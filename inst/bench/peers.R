@@ -1,0 +1,59 @@
+# Runs gpuBenchmark() beside the peers that are installed, and holds each row to its target.
+#
+#   Rscript peers.R [regular expression that picks rows]
+#
+# cuBLAS needs python3 with PyTorch. CLBlast and ViennaCL need a C++ compiler and their headers.
+
+library(gpumat)
+here <- system.file("bench", package = "gpumat")
+only <- c(commandArgs(trailingOnly = TRUE), "")[1]
+on_gpu <- deviceType() == "gpu"
+side <- if (on_gpu) 4096 else 2048
+
+ours <- gpuBenchmark(side, only = if (on_gpu) only else "^a %\\*% b$", times = if (on_gpu) 15 else 5)
+print(ours)
+invisible(gc())
+gpuRelease(vclVector(0L)) # empties the pool, to leave the card to the peers
+keys <- paste(ours$work, ours$shape, ours$type, sep = "|")
+
+# A peer reads keys, and prints "key|peer|seconds" for those that it can do.
+ask <- function(command, arguments) {
+  lines <- suppressWarnings(system2(command, shQuote(arguments), stdout = TRUE, input = keys))
+  fields <- regmatches(lines, regexec("^(.*)\\|(.*)\\|(.*)$", lines))
+  fields <- do.call(rbind, c(list(matrix("", 0, 4)), fields))
+  data.frame(key = fields[, 2], peer = fields[, 3], seconds = as.double(fields[, 4]))
+}
+
+ask_opencl_peers <- function() {
+  program <- tempfile()
+  loader <- "-l:libOpenCL.so.1"
+  source <- c("-O2 -std=c++17 -w", shQuote(file.path(here, "peers.cpp")), "-o", shQuote(program))
+  for (libraries in list(c("-DWITH_CLBLAST -lclblast", loader), loader)) {
+    if (system2("c++", c(source, libraries), stderr = FALSE) == 0) {
+      return(ask(program, currentDevice()$device))
+    }
+  }
+}
+
+peers <- rbind(
+  data.frame(key = keys, peer = "base R", seconds = ours$base_seconds),
+  if (on_gpu && nzchar(Sys.which("python3"))) ask("python3", file.path(here, "peers.py")),
+  if (on_gpu) ask_opencl_peers()
+)
+
+targets <- utils::read.csv(file.path(here, "targets.csv"), strip.white = TRUE)
+targets <- targets[targets$device == deviceType(), ]
+targets$key <- paste(targets$work, targets$shape, targets$type, sep = "|")
+rows <- merge(peers, targets[c("key", "peer", "target")], all.x = TRUE)
+rows <- rows[rows$peer != "base R" | !is.na(rows$target), ]
+rows <- rows[order(match(rows$key, keys)), ]
+mine <- ours[match(rows$key, keys), c("work", "shape", "type", "seconds")]
+speed <- rows$seconds / mine$seconds
+
+options(width = 140)
+print(data.frame(
+  mine[1:3],
+  ms = signif(1e3 * mine$seconds, 3), peer = rows$peer, peer_ms = signif(1e3 * rows$seconds, 3),
+  speed = round(speed, 2), target = rows$target,
+  verdict = ifelse(is.na(rows$target), "", ifelse(speed >= rows$target, "met", "MISSED"))
+), row.names = FALSE, right = FALSE)

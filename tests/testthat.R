@@ -1,0 +1,4 @@
+library(testthat)
+library(gpumat)
+
+test_check("gpumat")

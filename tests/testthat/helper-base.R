@@ -1,0 +1,53 @@
+# Base R is the oracle.
+
+families <- list(gpu = gpuMatrix, vcl = vclMatrix)
+vector_families <- list(gpu = gpuVector, vcl = vclVector)
+
+skip_without_device <- function() has_double_skip()
+
+tolerance_for <- function(type) if (type == "float") 1e-5 else 1e-13
+
+# Small whole numbers, whose products and sums are exact in every type and order.
+whole <- function(rows, cols) matrix(as.double(sample(-4:4, rows * cols, TRUE)), rows, cols)
+
+noisy <- function(rows, cols) matrix(rnorm(rows * cols), rows, cols)
+
+# What base R holds for the same values in one of our types.
+in_base_type <- function(x, type) {
+  storage.mode(x) <- if (type == "float") "double" else type
+  x
+}
+
+wrap <- function(x, family = "vcl", type = NULL) {
+  if (family == "base") {
+    return(x)
+  }
+  (if (is.matrix(x)) families else vector_families)[[family]](x, type = type)
+}
+
+# Stricter than expect_identical(), which takes NaN for NA.
+expect_same <- function(got, want, info = NULL) {
+  if (isS4(got)) got <- got[]
+  if (identical(got, want)) {
+    return(succeed())
+  }
+  differences <- all.equal(got, want, tolerance = 0)
+  fail(paste(c(info, if (isTRUE(differences)) "NA, NaN or types differ" else differences), collapse = "\n"))
+}
+
+# `f` gives the same on device operands as on base ones, or fails on both.
+expect_like_base <- function(f, ..., in_families = names(families), types = c("double", "float")) {
+  for (type in types) {
+    operands <- lapply(list(...), in_base_type, type)
+    want <- tryCatch(do.call(f, operands), error = identity)
+    for (family in in_families) {
+      inputs <- lapply(operands, wrap, family, type)
+      info <- paste(family, type, toString(lapply(operands, function(x) dim(x) %or% length(x))))
+      if (inherits(want, "error")) {
+        expect_error(do.call(f, inputs), class = "gpumat_error", info = info)
+      } else {
+        expect_same(do.call(f, inputs), want, info)
+      }
+    }
+  }
+}

@@ -1,0 +1,34 @@
+# Costs are counted, never timed.
+
+cost <- function(costs, phase, what = "calls") sum(costs[costs$phase == phase, what])
+
+local_budget <- function(bytes, frame = parent.frame()) {
+  gc()
+  old <- gpuMemoryLimit(gpuMemory()$used + bytes)
+  withr::defer(gpuMemoryLimit(old), frame)
+}
+
+used_after_gc <- function() {
+  gc()
+  gpuMemory()$used
+}
+
+# Runs `code` after library(gpumat) in a new R process, with these environment variables.
+in_new_process <- function(code, ...) {
+  skip_if_not_installed("callr")
+  run <- function(code) {
+    library(gpumat)
+    eval(code, globalenv())
+  }
+  callr::r(run, list(call("local", substitute(code))), env = c(callr::rcmd_safe_env(), ...))
+}
+
+# Hides every driver. NVIDIA's needs no registration, so its cards are hidden as well.
+no_drivers <- function(frame = parent.frame()) {
+  c(OCL_ICD_VENDORS = withr::local_tempdir(.local_envir = frame), CUDA_VISIBLE_DEVICES = "")
+}
+
+skip_without_pocl <- function() {
+  skip_on_cran()
+  skip_if_not(identical(listContexts()$platform, "Portable Computing Language"), "needs PoCL alone")
+}

@@ -1,0 +1,150 @@
+skip_without_device()
+withr::local_seed(4)
+
+a <- whole(100, 100)
+b <- whole(100, 100)
+matrix_bytes <- 8 * length(a)
+
+test_that("an object takes its own bytes, and a finalizer gives them back", {
+  before <- used_after_gc()
+  for (type in element_types) {
+    x <- vclMatrix(1, 100001, 1, type = type)
+    expect_identical(used_after_gc() - before, 100001 * if (type == "double") 8 else 4)
+  }
+  rm(x)
+  expect_identical(used_after_gc(), before)
+})
+
+test_that("a loop without gc() stays within a budget of six matrices", {
+  for (make in families) {
+    local_budget(6 * matrix_bytes)
+    most <- 0
+    for (turn in 1:25) {
+      x <- make(a)
+      y <- make(b)
+      z <- x %*% y
+      most <- max(most, gpuMemory()$used + gpuMemory()$pooled)
+    }
+    expect_same(z, a %*% b)
+    expect_lte(max(most, gpuMemory()$peak), gpuMemory()$budget)
+    rm(x, y, z)
+  }
+})
+
+test_that("with room to spare, a loop reuses blocks and needs no full collection", {
+  local_budget(100 * matrix_bytes)
+  x <- vclMatrix(a)
+  before <- gpuMemory()
+  costs <- profile_costs(for (turn in 1:600) z <- x %*% x)
+  expect_identical(gpuMemory()$full_collections, before$full_collections)
+  expect_lte(gpuMemory()$minor_collections - before$minor_collections, 15)
+  expect_lte(cost(costs, "allocate"), 100)
+})
+
+test_that("sizes that never repeat do not fill the budget with idle blocks", {
+  local_budget(100 * matrix_bytes)
+  for (n in 9000:9200) x <- vclVector(0, n)
+  gc()
+  x <- vclVector(0, 7)
+  expect_lte(gpuMemory()$pooled, gpuMemory()$budget / 4)
+})
+
+test_that("a gpuMatrix is uploaded when first used, and only then", {
+  before <- used_after_gc()
+  host <- gpuMemory()$host
+  x <- gpuMatrix(a)
+  expect_identical(gpuMemory()$used, before)
+  expect_identical(gpuMemory()$host - host, matrix_bytes)
+  costs <- profile_costs(list(x %*% x, crossprod(x), x[]))
+  expect_identical(cost(costs, "upload", "bytes"), matrix_bytes)
+  expect_identical(cost(costs, "download"), 0)
+  rm(x)
+  gc()
+  expect_identical(gpuMemory()$host, host)
+})
+
+test_that("gpuMatrix objects and their results may total more than the budget", {
+  local_budget(3 * matrix_bytes)
+  inputs <- lapply(1:4, function(i) gpuMatrix(a * i))
+  results <- lapply(inputs, function(x) x %*% inputs[[1]])
+  for (i in 1:4) expect_same(results[[i]] %*% inputs[[i]], i^2 * a %*% a %*% a)
+  expect_lte(gpuMemory()$peak, gpuMemory()$budget)
+})
+
+test_that("what cannot fit is an error with the figures, and harms nothing", {
+  local_budget(2.5 * matrix_bytes)
+  x <- vclMatrix(a)
+  y <- vclMatrix(b)
+  before <- used_after_gc()
+  error <- expect_error(x %*% y, "Cannot allocate 78.12 KiB", class = "gpumat_memory_error")
+  expect_identical(
+    unclass(error)[c("requested", "used", "budget")],
+    list(requested = matrix_bytes, used = before, budget = gpuMemory()$budget)
+  )
+  expect_identical(gpuMemory()$used, before)
+  expect_same(x %*% b[, 1], a %*% b[, 1])
+  expect_same(y, b)
+})
+
+test_that("what can never fit is refused before any collection", {
+  before <- gpuMemory()$full_collections
+  tall <- vclVector(0, 2e6)
+  expect_error(tcrossprod(tall), class = "gpumat_memory_error")
+  expect_error(vclMatrix(0, 2^31 - 1, 2^31 - 1), "EiB", class = "gpumat_memory_error")
+  expect_identical(gpuMemory()$full_collections, before)
+})
+
+test_that("a split product with no room for its partial results still runs", {
+  skip_on_cran()
+  withr::local_options(gpumat.engine = "tiled")
+  x <- whole(6007, 5)
+  local_budget(8 * (length(x) + 25))
+  expect_same(crossprod(vclMatrix(x)), crossprod(x))
+})
+
+test_that("gpuRelease frees at once, and spares results that share the memory", {
+  before <- used_after_gc()
+  x <- vclMatrix(a)
+  invisible(t(x))
+  gpuRelease(x)
+  expect_identical(gpuMemory()[c("used", "pooled")], list(used = before, pooled = 0))
+  expect_error(x %*% b, "gpuRelease", class = "gpumat_released_error")
+  expect_output(print(x), "freed")
+  expect_null(gpuRelease(x))
+
+  x <- vclMatrix(a)
+  transposed <- t(x)
+  gpuRelease(x)
+  expect_same(transposed, t(a))
+  expect_error(gpuRelease(a), class = "gpumat_argument_error")
+})
+
+test_that("gpuMemoryLimit reads sizes, gives the old budget and resets the peak", {
+  local_budget(1e6)
+  sizes <- list("2GB" = 2e9, "1.5 GiB" = 1.5 * 2^30, " 64mib " = 2^26, "5e6" = 5e6, "700k" = 7e5)
+  for (text in names(sizes)) {
+    old <- gpuMemory()$budget
+    expect_identical(gpuMemoryLimit(text), old)
+    expect_identical(gpuMemoryLimit(), sizes[[text]])
+  }
+  gpuRelease(vclMatrix(a))
+  expect_gt(gpuMemory()$peak, gpuMemory()$used)
+  gpuMemoryLimit(1e6)
+  expect_identical(gpuMemory()$peak, gpuMemory()$used)
+  for (size in list("lots", "1,5 GB", "2 GBs", "", -1, 0, NA, Inf, 1:2, NULL, NA_character_)) {
+    expect_error(gpuMemoryLimit(size), "`size`", class = "gpumat_argument_error")
+  }
+})
+
+test_that("GPUMAT_MEMORY_LIMIT sets the budget", {
+  expect_identical(in_new_process(gpuMemory()$budget, GPUMAT_MEMORY_LIMIT = "3 MiB"), 3 * 2^20)
+  expect_error(in_new_process(vclMatrix(1), GPUMAT_MEMORY_LIMIT = "lots"), "GPUMAT_MEMORY_LIMIT")
+})
+
+test_that("gpuMaxDim is the largest size that fits", {
+  local_budget(1e6)
+  for (type in c("double", "float")) {
+    bytes <- 3 * (if (type == "double") 8 else 4) * (gpuMaxDim(type, 3) + 0:1)^2
+    expect_identical(bytes <= gpuMemory()$budget, c(TRUE, FALSE))
+  }
+})
