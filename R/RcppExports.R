@@ -85,11 +85,11 @@ cpp_engines <- function(context) {
     .Call(`_gpumat_cpp_engines`, context)
 }
 
-cpp_tile_shapes <- function(tensor, is_double) {
-    .Call(`_gpumat_cpp_tile_shapes`, tensor, is_double)
+cpp_tile_shapes <- function(engine, type) {
+    .Call(`_gpumat_cpp_tile_shapes`, engine, type)
 }
 
-cpp_force_tile_shape <- function(s) {
-    invisible(.Call(`_gpumat_cpp_force_tile_shape`, s))
+cpp_force_tile_shape <- function(engine, s) {
+    invisible(.Call(`_gpumat_cpp_force_tile_shape`, engine, s))
 }
 

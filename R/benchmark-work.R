@@ -41,9 +41,10 @@ benchmark_work <- function(n) {
   )
 }
 
-# Noise between -1 and 1 that a float holds exactly, made without touching the user's seed.
-noise <- function(extents, phase) {
+# Noise between -1 and 1 that fills the type's digits, made without touching the user's seed.
+noise <- function(extents, phase, type) {
   period <- 1000003 # a prime, so that no two columns are alike
-  values <- round(sin((seq_len(min(period, prod(extents))) + phase * period)^2) * 2^23) / 2^23
+  values <- sin((seq_len(min(period, prod(extents))) + phase * period)^2)
+  if (type == "float") values <- vclVector(values, type = type)[]
   `dim<-`(rep_len(values, prod(extents)), extents)
 }

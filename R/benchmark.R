@@ -13,7 +13,7 @@
 #' * `work`, `shape`, `type`: what was run;
 #' * `seconds`, `spread`: the median time, and the interquartile range as a share of it;
 #' * `base_seconds`, `speedup`: base R's median time, always in double, and the ratio;
-#' * `gflops` or `gb_per_second`: the rate. `crossprod(a)` is credited with a general product's work;
+#' * `gflops` or `gb_per_second`: the rate. `crossprod(a)` counts as a general product;
 #' * `error`: the root-mean-square difference from base R, relative to the result's size.
 #' @examplesIf nrow(listContexts()) > 0
 #' result <- gpuBenchmark(size = 64, times = 3, only = "crossprod")
@@ -31,13 +31,13 @@ gpuBenchmark <- function(size = NULL, times = 15L, only = "") {
   structure(result, device = currentDevice()$device, class = c("gpuBenchmark", class(result)))
 }
 
-# A thousand roundings: far above what any engine loses, and far below a single wrong cell.
-largest_error <- c(double = 1000 * 2^-53, float = 1000 * 2^-24)
+# Above the rounding of a sum of a million terms, and below one wrong cell in a hundred million.
+largest_error <- c(double = 1e-11, float = 5e-5)
 
 measure_work <- function(work, times) {
   old <- options(gpumat.engine = work$engine)
   on.exit(options(old))
-  host <- Map(noise, work$inputs, seq_along(work$inputs))
+  host <- Map(noise, work$inputs, seq_along(work$inputs), work$type)
   device <- lapply(host, work$wrap, type = work$type)
   on_device <- function() synchronize(eval(work$code, device, topenv()))
   on_host <- function() eval(work$base_code, host, topenv())

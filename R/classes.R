@@ -23,7 +23,7 @@ element_types <- c(d = "double", f = "float", i = "integer", l = "logical")
 #' @aliases vclMatrix-class dvclMatrix-class fvclMatrix-class ivclMatrix-class lvclMatrix-class
 #' @aliases gpuVector-class dgpuVector-class fgpuVector-class igpuVector-class lgpuVector-class
 #' @aliases vclVector-class dvclVector-class fvclVector-class ivclVector-class lvclVector-class
-#' @rawNamespace exportClassPattern("^(device(Array|Matrix|Vector)|[dfil]?(gpu|vcl)(Matrix|Vector))$")
+#' @rawNamespace exportClassPattern("^(device|[dfil]?gpu|[dfil]?vcl)(Array|Matrix|Vector)$")
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(1:6, 2)
 #' class(x)

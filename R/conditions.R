@@ -52,7 +52,8 @@ check_flag <- function(x, name = deparse(substitute(x))) {
 
 check_choice <- function(x, choices, kind = "argument", name = deparse(substitute(x))) {
   if (!is.character(x) || length(x) != 1L || !x %in% choices) {
-    abort(kind, "`%s` must be one of %s, not %s.", name, toString(dQuote(choices, FALSE)), describe(x))
+    listed <- toString(dQuote(choices, FALSE))
+    abort(kind, "`%s` must be one of %s, not %s.", name, listed, describe(x))
   }
   x
 }

@@ -10,6 +10,8 @@
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
 #' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
 #' `gpumat_released_error` and `gpumat_lost_error`. Existing objects are intact after one.
+#' R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
+#' intermediate result to a variable if you mean to catch its error by class.
 #'
 #' @useDynLib gpumat, .registration = TRUE
 #' @import methods

@@ -46,5 +46,6 @@ resolve_type <- function(type, data) {
   if (is_device(data) || !is.double(data)) {
     return(typeof(data))
   }
-  check_choice(getOption("gpuR.default.type", "double"), element_types, "type", "gpuR.default.type")
+  default <- getOption("gpuR.default.type", "double")
+  check_choice(default, element_types, "type", "gpuR.default.type")
 }

@@ -97,7 +97,7 @@ set_binary_method("crossprod", function(x, y = NULL, ...) product("crossprod", x
 set_binary_method("tcrossprod", function(x, y = NULL, ...) product("tcrossprod", x, y %or% x))
 
 setGeneric("%o%")
-set_binary_method("%o%", function(X, Y) { # nolint: object_name_linter. Base R's names.
+set_binary_method("%o%", function(X, Y) {
   x <- as_operand(X, "X")
   y <- as_operand(Y, "Y")
   if (length(dim(x)) > 1L || length(dim(y)) > 1L) {

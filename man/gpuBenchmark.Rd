@@ -30,7 +30,7 @@ A data frame of class \code{gpuBenchmark}, with the columns
 \item \code{work}, \code{shape}, \code{type}: what was run;
 \item \code{seconds}, \code{spread}: the median time, and the interquartile range as a share of it;
 \item \code{base_seconds}, \code{speedup}: base R's median time, always in double, and the ratio;
-\item \code{gflops} or \code{gb_per_second}: the rate. \code{crossprod(a)} is credited with a general product's work;
+\item \code{gflops} or \code{gb_per_second}: the rate. \code{crossprod(a)} counts as a general product;
 \item \code{error}: the root-mean-square difference from base R, relative to the result's size.
 }
 }

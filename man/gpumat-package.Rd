@@ -23,6 +23,8 @@ The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gp
 Every error inherits from \code{gpumat_error}, and from one of \code{gpumat_argument_error},
 \code{gpumat_shape_error}, \code{gpumat_type_error}, \code{gpumat_memory_error}, \code{gpumat_device_error},
 \code{gpumat_released_error} and \code{gpumat_lost_error}. Existing objects are intact after one.
+R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
+intermediate result to a variable if you mean to catch its error by class.
 }
 
 \author{

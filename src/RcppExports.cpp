@@ -224,22 +224,23 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_tile_shapes
-SEXP cpp_tile_shapes(bool tensor, bool is_double);
-RcppExport SEXP _gpumat_cpp_tile_shapes(SEXP tensorSEXP, SEXP is_doubleSEXP) {
+SEXP cpp_tile_shapes(const std::string& engine, const std::string& type);
+RcppExport SEXP _gpumat_cpp_tile_shapes(SEXP engineSEXP, SEXP typeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< bool >::type tensor(tensorSEXP);
-    Rcpp::traits::input_parameter< bool >::type is_double(is_doubleSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_tile_shapes(tensor, is_double));
+    Rcpp::traits::input_parameter< const std::string& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tile_shapes(engine, type));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_force_tile_shape
-void cpp_force_tile_shape(const std::vector<int>& s);
-RcppExport SEXP _gpumat_cpp_force_tile_shape(SEXP sSEXP) {
+void cpp_force_tile_shape(const std::string& engine, const std::vector<int>& s);
+RcppExport SEXP _gpumat_cpp_force_tile_shape(SEXP engineSEXP, SEXP sSEXP) {
 BEGIN_RCPP
+    Rcpp::traits::input_parameter< const std::string& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type s(sSEXP);
-    cpp_force_tile_shape(s);
+    cpp_force_tile_shape(engine, s);
     return R_NilValue;
 END_RCPP
 }
@@ -267,7 +268,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 4},
     {"_gpumat_cpp_engines", (DL_FUNC) &_gpumat_cpp_engines, 1},
     {"_gpumat_cpp_tile_shapes", (DL_FUNC) &_gpumat_cpp_tile_shapes, 2},
-    {"_gpumat_cpp_force_tile_shape", (DL_FUNC) &_gpumat_cpp_force_tile_shape, 1},
+    {"_gpumat_cpp_force_tile_shape", (DL_FUNC) &_gpumat_cpp_force_tile_shape, 2},
     {NULL, NULL, 0}
 };
 

@@ -34,8 +34,8 @@ SEXP cpp_construct(SEXP data, const std::vector<double>& extents, const std::str
     const OpScope scope("construct");
     const Placement where = placement(type, family, context);
     const Layout layout = layout_from(extents);
-    const Array x = is_object(data) ? reshaped(converted(array_of(data), where), layout.rows,
-                                               layout.cols)
+    const Array x = is_object(data)
+                        ? reshaped(converted(array_of(data), where), layout.rows, layout.cols)
                     : Rf_xlength(data) == 1 && (layout.rows != 1 || layout.cols != 1)
                         ? filled(where, layout.rows, layout.cols, view_of(data))
                         : from_host(where, borrow(data), type_of(data), layout);

@@ -47,7 +47,8 @@ SEXP cpp_devices() {
           _["name"] = d.name, _["vendor"] = d.vendor, _["extensions"] = d.extensions,
           _["kind"] = d.kind, _["compute_units"] = d.compute_units, _["clock_mhz"] = d.clock_mhz,
           _["max_group_size"] = number(d.max_group_size),
-          _["max_item_sizes"] = std::vector<double>(d.max_item_sizes.begin(), d.max_item_sizes.end()),
+          _["max_item_sizes"] =
+              std::vector<double>(d.max_item_sizes.begin(), d.max_item_sizes.end()),
           _["memory"] = number(d.memory), _["local_memory"] = number(d.local_memory),
           _["max_allocation"] = number(d.max_allocation), _["available"] = d.available,
           _["has_double"] = d.has_double, _["shares_host_memory"] = d.shares_host_memory));

@@ -4,6 +4,7 @@
 #include "blas/tile_shapes.h"
 #include "r_operands.h"
 #include "r_session.h"
+#include "r_vectors.h"
 
 using namespace gpumat;
 
@@ -38,6 +39,10 @@ void orient_vectors(std::string_view op, Factor& x, Factor& y) {
   }
 }
 
+GemmKernel kernel_of(const std::string& engine) {
+  return engine == "tensor" ? GemmKernel::tensor : GemmKernel::tiled;
+}
+
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
@@ -70,10 +75,9 @@ SEXP cpp_engines(int context) {
 
 // A row for each shape, as cpp_force_tile_shape() takes it.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_tile_shapes(bool tensor, bool is_double) {
+SEXP cpp_tile_shapes(const std::string& engine, const std::string& type) {
   std::vector<std::vector<int>> rows;
-  for (const TileShape& s : tile_shapes(tensor ? GemmKernel::tensor : GemmKernel::tiled,
-                                        is_double ? DType::float64 : DType::float32)) {
+  for (const TileShape& s : tile_shapes(kernel_of(engine), parse_type(type))) {
     const std::array fields{s.bm, s.bn, s.bk, s.pm, s.pn, s.stages, s.resident};
     rows.emplace_back(fields.begin(), fields.end());
   }
@@ -82,7 +86,8 @@ SEXP cpp_tile_shapes(bool tensor, bool is_double) {
 
 // An empty `s` returns to the table.
 // [[Rcpp::export(rng = false)]]
-void cpp_force_tile_shape(const std::vector<int>& s) {
-  forced_tile_shape.reset();
-  if (s.size() == 7) forced_tile_shape = {s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 1};
+void cpp_force_tile_shape(const std::string& engine, const std::vector<int>& s) {
+  std::optional<TileShape>& forced = forced_tile_shape(kernel_of(engine));
+  forced.reset();
+  if (s.size() == 7) forced = {s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 1};
 }

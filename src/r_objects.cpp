@@ -30,8 +30,7 @@ Held& held_by(SEXP object) {
     throw ArgumentError("This object was not made by gpuMatrix(), vclMatrix() or their kin.");
   }
   if (R_ExternalPtrAddr(address) == nullptr) {
-    throw Error("lost",
-                "This object was saved without its data. Save as.matrix(x) in its place.");
+    throw Error("lost", "This object was saved without its data. Save as.matrix(x) in its place.");
   }
   return *static_cast<Held*>(R_ExternalPtrAddr(address));
 }

@@ -60,9 +60,10 @@ local({
     c <- a %*% b
   })[["elapsed"]]
   after <- gpuMemory()
-  stopifnot(after$peak <= after$budget, identical((c %*% host[, 1])[], host %*% (host %*% host[, 1])))
+  stopifnot(after$peak <= after$budget)
+  stopifnot(identical((c %*% host[, 1])[], host %*% (host %*% host[, 1])))
   say(
-    "%d turns, ten cards' worth, in %.0f s: peak %.1f of %.1f GiB, %d minor and %d full collections",
+    "%d turns, ten cards, in %.0f s: peak %.1f of %.1f GiB, %d minor and %d full collections",
     turns, seconds, after$peak / 2^30, after$budget / 2^30,
     after$minor_collections - before$minor_collections,
     after$full_collections - before$full_collections

@@ -6,11 +6,11 @@
 
 library(gpumat)
 here <- system.file("bench", package = "gpumat")
-only <- c(commandArgs(trailingOnly = TRUE), "")[1]
 on_gpu <- deviceType() == "gpu"
+only <- c(commandArgs(trailingOnly = TRUE), if (on_gpu) "" else "^a %\\*% b$")[1]
 side <- if (on_gpu) 4096 else 2048
 
-ours <- gpuBenchmark(side, only = if (on_gpu) only else "^a %\\*% b$", times = if (on_gpu) 15 else 5)
+ours <- gpuBenchmark(side, only = only)
 print(ours)
 invisible(gc())
 gpuRelease(vclVector(0L)) # empties the pool, to leave the card to the peers

@@ -65,7 +65,8 @@ void time_products([[maybe_unused]] const std::string& key, std::size_t n) {
   for (std::size_t i = 0; i < noise.size(); i++) noise[i] = std::sin(static_cast<double>(i));
   std::array<cl_mem, 3> m{};
   for (cl_mem& matrix : m) {
-    matrix = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, n * n * sizeof(T), noise.data(), nullptr);
+    matrix =
+        clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, n * n * sizeof(T), noise.data(), nullptr);
   }
 #ifdef WITH_CLBLAST
   report(key, "CLBlast", [&] {

@@ -6,9 +6,9 @@
 //
 // Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K and VEC, the elements in one load.
 
-#define GEMM_PARAMETERS                                                                           \
-  __global const T *a, long a_offset, long a_lead, __global const T *b, long b_offset,            \
-      long b_lead, __global T *c, long c_offset, long c_lead, long m, long n, long k,             \
+#define GEMM_PARAMETERS                                                                \
+  __global const T *a, long a_offset, long a_lead, __global const T *b, long b_offset, \
+      long b_lead, __global T *c, long c_offset, long c_lead, long m, long n, long k,  \
       long split_depth, int symmetric
 #define GEMM_ARGUMENTS \
   a, a_offset, a_lead, b, b_offset, b_lead, c, c_offset, c_lead, m, n, k, split_depth, symmetric

@@ -103,16 +103,15 @@ INLINE void accumulate(T c[2 * B_FRAGMENTS][4], const T* a, T b[B_FRAGMENTS][4])
 #define accumulate multiply_fragments
 #endif
 
-#define FOR_EACH_SUM(i, j, e)                      \
-  UNROLL for (int i = 0; i < A_FRAGMENTS; i++)     \
-  UNROLL for (int j = 0; j < 2 * B_FRAGMENTS; j++) \
-  UNROLL for (int e = 0; e < 4; e++)
+#define FOR_EACH_SUM(i, j, e)                                                                   \
+  UNROLL for (int i = 0; i < A_FRAGMENTS; i++) UNROLL for (int j = 0; j < 2 * B_FRAGMENTS; j++) \
+      UNROLL for (int e = 0; e < 4; e++)
 
 INLINE bool store_patch(const Tile* tile, int a_patch, int b_patch,
                         T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4], bool plain) {
   const int g = get_local_id(0) % 32 / 4, t = get_local_id(0) % 4;
   bool stored_nan = false;
-  FOR_EACH_SUM(i, j, e) {
+  FOR_EACH_SUM (i, j, e) {
     const int row = a_patch + 16 * i + fragment_line(g, e / 2, A_ALONG_K);
     const int col = b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K);
     stored_nan |= store(tile, row, col, sums[i][j][e], plain);
@@ -181,7 +180,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
       accumulate(step_sums[i], a_now[turn % 2], b_now[slice % 2]);
     }
 #if T_BYTES == 4
-    FOR_EACH_SUM(i, j, e) sums[i][j][e] += step_sums[i][j][e];
+    FOR_EACH_SUM (i, j, e) sums[i][j][e] += step_sums[i][j][e];
 #endif
   }
 

@@ -1,8 +1,8 @@
 // Adds up the `splits` dense partial results of a product that was split along k. The order is
 // fixed, so results repeat exactly and a symmetric product stays symmetric.
 
-__kernel void sum_splits(__global const T* parts, long splits, long rows, long cells,
-                         __global T* c, long c_offset, long c_lead) {
+__kernel void sum_splits(__global const T* parts, long splits, long rows, long cells, __global T* c,
+                         long c_offset, long c_lead) {
   const long cell = get_global_id(0);
   if (cell >= cells) return;
   T sum = 0;

@@ -1,6 +1,5 @@
 #include "array/array.h"
 
-
 namespace gpumat {
 namespace {
 

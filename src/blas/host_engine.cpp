@@ -60,7 +60,8 @@ bool all_finite(const HostView& x) {
 // A BLAS may skip zeros, and so miss 0 * Inf. Base R avoids it for such input too.
 bool is_safe_for_blas(const HostView& x) {
   const Layout& cells = x.layout;
-  if (std::max({cells.rows, cells.cols, cells.row_stride, cells.col_stride}) > INT_MAX) return false;
+  if (std::max({cells.rows, cells.cols, cells.row_stride, cells.col_stride}) > INT_MAX)
+    return false;
   return x.type == DType::float64 ? all_finite<double>(x) : all_finite<float>(x);
 }
 

@@ -78,7 +78,9 @@ std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
   }
   std::sort(plans.begin(), plans.end(),
             [](const Plan& a, const Plan& b) { return a.cost < b.cost; });
-  if (forced_tile_shape) plans.insert(plans.begin(), plan_for(product, *forced_tile_shape));
+  if (const auto& forced = forced_tile_shape(kernel)) {
+    plans.insert(plans.begin(), plan_for(product, *forced));
+  }
   return plans;
 }
 

@@ -17,8 +17,8 @@ constexpr Index kLoadsOfGroups = 8;
 Index k_lanes_for(const Product& product, Index threads) {
   const Index row_lanes = std::min(next_power_of_two(product.m()), threads);
   const Index most = std::min(next_power_of_two(product.k()), threads);
-  const Index wanted = product.a.layout.col_stride == 1 ? kLanesAlongMemory
-                                                        : ceil_div(threads, kLanesAlongMemory);
+  const Index wanted =
+      product.a.layout.col_stride == 1 ? kLanesAlongMemory : ceil_div(threads, kLanesAlongMemory);
   return std::min(most, std::max(wanted, threads / row_lanes));
 }
 

@@ -32,16 +32,21 @@ void check_runs(std::string_view engine, const DeviceInfo& device) {
 // A row times a matrix is the transposed matrix times a column.
 Product as_gemv(const Product& p) {
   if (p.n() == 1) return p;
-  return {p.b.transposed(), p.a.transposed(), p.c.transposed(), p.b_memory,
-          p.a_memory,       p.c_memory,       false};
+  return {p.b.transposed(),
+          p.a.transposed(),
+          p.c.transposed(),
+          p.b_memory,
+          p.a_memory,
+          p.c_memory,
+          false};
 }
 
 void run(const Product& product, std::string_view routine, std::string_view forced) {
   const bool is_gemv = product.m() == 1 || product.n() == 1;
   for (const Engine* engine : all_engines()) {
-    const bool wanted = forced.empty() ? engine->runs_on(product.device().info()) &&
-                                             engine->is_fastest_for(product)
-                                       : engine->name() == forced;
+    const bool wanted =
+        forced.empty() ? engine->runs_on(product.device().info()) && engine->is_fastest_for(product)
+                       : engine->name() == forced;
     if (!wanted && engine != &tiled_engine()) continue;
     const OpScope scope(routine, engine->name());
     if (is_gemv ? engine->gemv(as_gemv(product)) : engine->gemm(product)) return;

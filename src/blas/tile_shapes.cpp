@@ -38,4 +38,10 @@ const std::vector<TileShape>& tile_shapes(GemmKernel kernel, DType type) {
   return type == DType::float64 ? tensor_double : tensor_float;
 }
 
+std::optional<TileShape>& forced_tile_shape(GemmKernel kernel) {
+  static std::optional<TileShape> tensor;
+  static std::optional<TileShape> tiled;
+  return kernel == GemmKernel::tensor ? tensor : tiled;
+}
+
 }  // namespace gpumat

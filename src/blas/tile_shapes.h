@@ -24,7 +24,7 @@ struct TileShape {
 
 const std::vector<TileShape>& tile_shapes(GemmKernel kernel, DType type);
 
-// Set by tests and tuning runs, to put one shape ahead of the table.
-inline std::optional<TileShape> forced_tile_shape;
+// Tests and tuning runs may put one shape ahead of a kernel's table.
+std::optional<TileShape>& forced_tile_shape(GemmKernel kernel);
 
 }  // namespace gpumat

@@ -42,7 +42,9 @@ T na() {
 bool is_na(double x) {
   return std::isnan(x) && static_cast<std::uint32_t>(bit_cast<std::uint64_t>(x)) == kNaPayload;
 }
-bool is_na(float x) { return std::isnan(x) && (bit_cast<std::uint32_t>(x) & 0x3fffff) == kNaPayload; }
+bool is_na(float x) {
+  return std::isnan(x) && (bit_cast<std::uint32_t>(x) & 0x3fffff) == kNaPayload;
+}
 bool is_na(std::int32_t x) { return x == na<std::int32_t>(); }
 bool is_na(Logical x) { return x == na<Logical>(); }
 

@@ -10,7 +10,16 @@
 
 namespace gpumat {
 
-enum class Phase : std::uint8_t { kernel, compile, upload, download, allocate, free, collect, host };
+enum class Phase : std::uint8_t {
+  kernel,
+  compile,
+  upload,
+  download,
+  allocate,
+  free,
+  collect,
+  host
+};
 
 std::string_view name(Phase phase);
 

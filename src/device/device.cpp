@@ -22,8 +22,8 @@ double seconds_taken(cl_event event) {
     cl().GetEventProfilingInfo(event, which, sizeof nanoseconds, &nanoseconds, nullptr);
     return nanoseconds;
   };
-  return 1e-9 * static_cast<double>(moment(CL_PROFILING_COMMAND_END) -
-                                    moment(CL_PROFILING_COMMAND_START));
+  return 1e-9 *
+         static_cast<double>(moment(CL_PROFILING_COMMAND_END) - moment(CL_PROFILING_COMMAND_START));
 }
 
 }  // namespace

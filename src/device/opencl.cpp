@@ -28,7 +28,7 @@ std::vector<cl_platform_id> list_platforms(ListPlatforms list) {
 bool resolve_from_loader() {
   void* loader = system::open_library(system::Library::opencl_loader);
   bool complete = true;
-#define GPUMAT_RESOLVE(name)                                                          \
+#define GPUMAT_RESOLVE(name)                                                           \
   entry_points.name = system::find_function<decltype(::cl##name)>(loader, "cl" #name); \
   complete &= entry_points.name != nullptr;
   GPUMAT_ENTRY_POINTS(GPUMAT_RESOLVE)

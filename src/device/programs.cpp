@@ -53,7 +53,8 @@ Programs::Outcome Programs::build(const char* name, const std::string& source,
                                   const Defines& defines) const {
   const PhaseTimer timer(Phase::compile);
   const std::string whole = read_kernel_file("prelude.cl") +
-                            (device_.has_double ? read_kernel_file("prelude_fp64.cl") : "") + source;
+                            (device_.has_double ? read_kernel_file("prelude_fp64.cl") : "") +
+                            source;
   const char* start = whole.c_str();
   const auto program =
       create("loading a kernel", cl().CreateProgramWithSource, context_, 1, &start, nullptr);

@@ -23,12 +23,12 @@ void Transfers::Chunk::await() {
 Transfers::Chunk& Transfers::free_chunk(int worker, Index turn) {
   Chunk& chunk = lanes_[worker][turn % 2];
   if (chunk.data == nullptr) {
-    chunk.buffer = create("pinning host memory", cl().CreateBuffer, context_,
-                          CL_MEM_ALLOC_HOST_PTR, kChunkBytes, nullptr);
+    chunk.buffer = create("pinning host memory", cl().CreateBuffer, context_, CL_MEM_ALLOC_HOST_PTR,
+                          kChunkBytes, nullptr);
     cl_int status = CL_SUCCESS;
-    chunk.data = cl().EnqueueMapBuffer(queue_, chunk.buffer.get(), CL_TRUE,
-                                       CL_MAP_READ | CL_MAP_WRITE, 0, kChunkBytes, 0, nullptr,
-                                       nullptr, &status);
+    chunk.data =
+        cl().EnqueueMapBuffer(queue_, chunk.buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                              kChunkBytes, 0, nullptr, nullptr, &status);
     check(status, "pinning host memory");
   }
   chunk.await();

@@ -32,7 +32,8 @@ expect_same <- function(got, want, info = NULL) {
     return(succeed())
   }
   differences <- all.equal(got, want, tolerance = 0)
-  fail(paste(c(info, if (isTRUE(differences)) "NA, NaN or types differ" else differences), collapse = "\n"))
+  if (isTRUE(differences)) differences <- "NA, NaN or types differ"
+  fail(paste(c(info, differences), collapse = "\n"))
 }
 
 # `f` gives the same on device operands as on base ones, or fails on both.

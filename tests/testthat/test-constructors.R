@@ -152,7 +152,8 @@ test_that("bad arguments give classed errors that name the cause", {
   expect_error(vclMatrix(1:4, 2, dimnames = list("a")), class = "gpumat_shape_error")
   expect_error(vclMatrix(array(1, c(2, 2, 2))), "3 dimensions", class = "gpumat_shape_error")
   expect_error(vclMatrix(1, ctx_id = 99), "`ctx_id`", class = "gpumat_argument_error")
-  expect_identical(conditionCall(tryCatch(vclMatrix("a"), error = identity)), quote(vclMatrix("a")))
+  error <- tryCatch(vclMatrix("a"), error = identity)
+  expect_identical(conditionCall(error), quote(vclMatrix("a")))
 })
 
 test_that("an object without data is an error, never a crash", {

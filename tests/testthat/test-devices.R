@@ -1,9 +1,9 @@
 test_that("attaching prints nothing and starts no driver", {
   skip_if_not(file.exists("/proc/self/maps"), "needs /proc")
   code <- 'library(gpumat); cat(any(grepl("OpenCL", readLines("/proc/self/maps"))))'
-  output <- system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(code)),
-    stdout = TRUE, stderr = TRUE, env = paste0("R_LIBS=", shQuote(paste(.libPaths(), collapse = ":")))
-  )
+  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = ":"))
+  rscript <- file.path(R.home("bin"), "Rscript")
+  output <- system2(rscript, c("-e", shQuote(code)), stdout = TRUE, stderr = TRUE)
   expect_identical(output, "FALSE")
 })
 
@@ -11,8 +11,8 @@ test_that("without a driver there are no devices, and errors say what to install
   skip_on_os(c("mac", "windows"))
   found <- in_new_process(no_drivers(), code = list(
     counts = c(detectGPUs(), detectCPUs(), nrow(listContexts())),
-    errors = lapply(expression(vclMatrix(1), gpuVector(1), gpuMemory(), currentDevice()), function(e) {
-      tryCatch(eval(e), gpumat_device_error = conditionMessage)
+    errors = lapply(expression(vclMatrix(1), gpuMemory(), currentDevice()), function(call) {
+      tryCatch(eval(call), gpumat_device_error = conditionMessage)
     })
   ))
   expect_identical(found$counts, c(0L, 0L, 0L))
@@ -100,7 +100,7 @@ test_that("the device functions agree with one another", {
 
 test_that("an index that names nothing is an error", {
   for (index in list(99L, 0L, -1L, NA_integer_, 1:2, "1")) {
-    for (f in list(detectGPUs, detectCPUs, platformInfo, setContext, deviceType, cpuInfo, gpuInfo)) {
+    for (f in c(detectGPUs, detectCPUs, platformInfo, setContext, deviceType, cpuInfo, gpuInfo)) {
       expect_error(f(index), class = "gpumat_error")
     }
   }

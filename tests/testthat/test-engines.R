@@ -109,16 +109,18 @@ for (engine in cpp_engines(currentContext())) {
     })
 
     conforms("is right with every tile shape", {
-      withr::defer(cpp_force_tile_shape(integer()))
-      for (tile in cpp_tile_shapes(engine == "tensor", type == "double")) {
-        cpp_force_tile_shape(tile)
+      withr::defer(cpp_force_tile_shape(engine, integer()))
+      for (tile in cpp_tile_shapes(engine, type)) {
+        cpp_force_tile_shape(engine, tile)
         # Each variant is a build, and builds are slow on a CPU.
         layouts <- if (deviceType() == "gpu") 0:3 else 0
         edges <- 2 * tile[1:3] + 4
         expect_product(whole(edges[1], edges[3]), whole(edges[3], edges[2]), type, layouts)
         x <- whole(9 * tile[3] + 1, 9 * tile[1] + 1)
-        x[2, 3] <- NA
-        expect_same(crossprod(stored(x, type)), crossprod(x))
+        for (value in c(1, NA)) {
+          x[2, 3] <- value
+          expect_same(crossprod(stored(x, type)), crossprod(x))
+        }
       }
     })
   }
@@ -132,9 +134,10 @@ test_that("the host engine's float blocks join up", {
 })
 
 test_that("a tile shape that the device refuses gives way to the next", {
-  skip_if_not(deviceType() == "gpu", "a CPU has local memory for any shape")
-  withr::defer(cpp_force_tile_shape(integer()))
-  cpp_force_tile_shape(c(128L, 128L, 32L, 64L, 32L, 30L, 1L))
+  skip_if_not("tensor" %in% cpp_engines(currentContext()), "needs the tensor engine")
+  withr::local_options(gpumat.engine = "tensor")
+  withr::defer(cpp_force_tile_shape("tensor", integer()))
+  cpp_force_tile_shape("tensor", c(128L, 128L, 32L, 64L, 32L, 30L, 1L))
   expect_product(whole(130, 40), whole(40, 130), "double", 0)
 })
 

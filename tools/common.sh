@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder, which source it. It moves to the top of the checkout.
+# Everything that R installs goes into .build/, so the user's own library is left alone.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+build=$PWD/.build
+mkdir -p "$build/library"
+export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
+export MAKEFLAGS=${MAKEFLAGS:--j$(getconf _NPROCESSORS_ONLN)}
+
+# Installs those of the named Debian packages that are missing.
+need() {
+  local missing=() package sudo=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Assuming that you have: ${missing[*]}" >&2
+    return 0
+  fi
+  echo "Installing ${missing[*]}"
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Prints those of the named R packages that do not load.
+lacking() {
+  Rscript -e 'cat(Filter(function(p) !requireNamespace(p, quietly = TRUE), commandArgs(TRUE)))' "$@"
+}
+
+# Installs R packages, ready built from the distribution if it can, and otherwise from CRAN.
+need_r() {
+  local package built=() missing
+  for package in $(lacking "$@"); do
+    [ "$package" = RViennaCL ] || built+=("r-cran-${package,,}")
+  done
+  need "${built[@]}"
+  read -ra missing <<<"$(lacking "$@")"
+  [ ${#missing[@]} -gt 0 ] || return 0
+  Rscript -e 'options(warn = 2)
+    if (identical(getOption("repos")[["CRAN"]], "@CRAN@")) chooseCRANmirror(ind = 1)
+    install.packages(commandArgs(TRUE), quiet = TRUE)' "${missing[@]}"
+}
+
+need_build_tools() {
+  command -v R >/dev/null || need r-base-core libopenblas0-pthread
+  need r-base-dev opencl-c-headers ocl-icd-libopencl1
+  need_r Rcpp RcppEigen RViennaCL
+}
+
+# Builds and installs gpumat. If it then finds no device, PoCL makes the CPU one.
+install_gpumat() {
+  need_build_tools
+  echo "Building gpumat"
+  R CMD INSTALL --preclean --clean -l "$build/library" . >"$build/install.log" 2>&1 ||
+    { cat "$build/install.log" >&2 && return 1; }
+  Rscript -e 'quit(status = nrow(gpumat::listContexts()) == 0)' || need pocl-opencl-icd
+}
