@@ -6,8 +6,8 @@
 #include "r_session.h"
 
 using namespace gpumat;
-using Rcpp::_;
 using Rcpp::List;
+using Rcpp::Named;
 
 namespace {
 
@@ -29,9 +29,9 @@ SEXP cpp_platforms() {
   return guarded([] {
     List all;
     for (const PlatformInfo& platform : platforms()) {
-      all.push_back(List::create(_["name"] = platform.name, _["vendor"] = platform.vendor,
-                                 _["version"] = platform.version,
-                                 _["extensions"] = platform.extensions));
+      all.push_back(List::create(Named("name") = platform.name, Named("vendor") = platform.vendor,
+                                 Named("version") = platform.version,
+                                 Named("extensions") = platform.extensions));
     }
     return all;
   });
@@ -43,15 +43,16 @@ SEXP cpp_devices() {
     List all;
     for (const DeviceInfo& d : device_catalogue()) {
       all.push_back(List::create(
-          _["platform_index"] = d.platform_index + 1, _["device_index"] = d.device_index + 1,
-          _["name"] = d.name, _["vendor"] = d.vendor, _["extensions"] = d.extensions,
-          _["kind"] = d.kind, _["compute_units"] = d.compute_units, _["clock_mhz"] = d.clock_mhz,
-          _["max_group_size"] = number(d.max_group_size),
-          _["max_item_sizes"] =
+          Named("platform_index") = d.platform_index + 1,
+          Named("device_index") = d.device_index + 1, Named("name") = d.name,
+          Named("vendor") = d.vendor, Named("extensions") = d.extensions, Named("kind") = d.kind,
+          Named("compute_units") = d.compute_units, Named("clock_mhz") = d.clock_mhz,
+          Named("max_group_size") = number(d.max_group_size),
+          Named("max_item_sizes") =
               std::vector<double>(d.max_item_sizes.begin(), d.max_item_sizes.end()),
-          _["memory"] = number(d.memory), _["local_memory"] = number(d.local_memory),
-          _["max_allocation"] = number(d.max_allocation), _["available"] = d.available,
-          _["has_double"] = d.has_double, _["shares_host_memory"] = d.shares_host_memory));
+          Named("memory") = number(d.memory), Named("local_memory") = number(d.local_memory),
+          Named("max_allocation") = number(d.max_allocation), Named("available") = d.available,
+          Named("has_double") = d.has_double, Named("shares_host_memory") = d.shares_host_memory));
     }
     return all;
   });
@@ -69,11 +70,11 @@ void cpp_drain_devices() { Device::drain_all(); }
 SEXP cpp_memory(int context) {
   return guarded([&] {
     const MemoryStats stats = allocator_of(context).stats();
-    return List::create(_["budget"] = number(stats.budget), _["used"] = number(stats.used),
-                        _["pooled"] = number(stats.pooled), _["peak"] = number(stats.peak),
-                        _["host"] = number(stats.host),
-                        _["minor_collections"] = number(stats.minor_collections),
-                        _["full_collections"] = number(stats.full_collections));
+    return List::create(Named("budget") = number(stats.budget), Named("used") = number(stats.used),
+                        Named("pooled") = number(stats.pooled), Named("peak") = number(stats.peak),
+                        Named("host") = number(stats.host),
+                        Named("minor_collections") = number(stats.minor_collections),
+                        Named("full_collections") = number(stats.full_collections));
   });
 }
 
@@ -113,6 +114,6 @@ SEXP cpp_stop_profile() {
     seconds.push_back(row.seconds);
     bytes.push_back(number(row.bytes));
   }
-  return List::create(_["op"] = op, _["phase"] = phase, _["engine"] = engine, _["calls"] = calls,
-                      _["seconds"] = seconds, _["bytes"] = bytes);
+  return List::create(Named("op") = op, Named("phase") = phase, Named("engine") = engine,
+                      Named("calls") = calls, Named("seconds") = seconds, Named("bytes") = bytes);
 }
