@@ -5,6 +5,10 @@ cpp_construct <- function(data, extents, type, family, context) {
     .Call(`_gpumat_cpp_construct`, data, extents, type, family, context)
 }
 
+cpp_random <- function(extents, normal, key, type, context) {
+    .Call(`_gpumat_cpp_random`, extents, normal, key, type, context)
+}
+
 cpp_download <- function(object, attributes) {
     .Call(`_gpumat_cpp_download`, object, attributes)
 }
@@ -25,8 +29,12 @@ cpp_transpose <- function(object) {
     .Call(`_gpumat_cpp_transpose`, object)
 }
 
-cpp_block <- function(object, corner, extents) {
-    .Call(`_gpumat_cpp_block`, object, corner, extents)
+cpp_reshape <- function(object, extents) {
+    .Call(`_gpumat_cpp_reshape`, object, extents)
+}
+
+cpp_copy <- function(object) {
+    .Call(`_gpumat_cpp_copy`, object)
 }
 
 cpp_set_kernel_directory <- function(path) {
@@ -45,8 +53,8 @@ cpp_devices <- function() {
     .Call(`_gpumat_cpp_devices`)
 }
 
-cpp_synchronize <- function(context) {
-    .Call(`_gpumat_cpp_synchronize`, context)
+cpp_synchronize <- function(object, context) {
+    .Call(`_gpumat_cpp_synchronize`, object, context)
 }
 
 cpp_drain_devices <- function() {
@@ -69,16 +77,60 @@ cpp_release <- function(object) {
     .Call(`_gpumat_cpp_release`, object)
 }
 
-cpp_start_profile <- function() {
-    invisible(.Call(`_gpumat_cpp_start_profile`))
+cpp_map <- function(name, operands, extents) {
+    .Call(`_gpumat_cpp_map`, name, operands, extents)
 }
 
-cpp_stop_profile <- function() {
-    .Call(`_gpumat_cpp_stop_profile`)
+cpp_broadcast <- function(values, like, extents, by_row) {
+    .Call(`_gpumat_cpp_broadcast`, values, like, extents, by_row)
 }
 
-cpp_product <- function(op, x, y, engine) {
-    .Call(`_gpumat_cpp_product`, op, x, y, engine)
+cpp_cast <- function(object, type) {
+    .Call(`_gpumat_cpp_cast`, object, type)
+}
+
+cpp_compare_positions <- function(op, object) {
+    .Call(`_gpumat_cpp_compare_positions`, op, object)
+}
+
+cpp_extract <- function(object, subscripts, extents) {
+    .Call(`_gpumat_cpp_extract`, object, subscripts, extents)
+}
+
+cpp_read <- function(object, subscripts) {
+    .Call(`_gpumat_cpp_read`, object, subscripts)
+}
+
+cpp_assign <- function(object, subscripts, value, in_place) {
+    .Call(`_gpumat_cpp_assign`, object, subscripts, value, in_place)
+}
+
+cpp_writes_through <- function(object) {
+    .Call(`_gpumat_cpp_writes_through`, object)
+}
+
+cpp_block <- function(object, corner, extents) {
+    .Call(`_gpumat_cpp_block`, object, corner, extents)
+}
+
+cpp_view <- function(object, corner, extents) {
+    .Call(`_gpumat_cpp_view`, object, corner, extents)
+}
+
+cpp_flat_view <- function(object) {
+    .Call(`_gpumat_cpp_flat_view`, object)
+}
+
+cpp_view_parent <- function(object) {
+    .Call(`_gpumat_cpp_view_parent`, object)
+}
+
+cpp_join <- function(parts, side_by_side) {
+    .Call(`_gpumat_cpp_join`, parts, side_by_side)
+}
+
+cpp_product <- function(op, x, y) {
+    .Call(`_gpumat_cpp_product`, op, x, y)
 }
 
 cpp_engines <- function(context) {
@@ -91,5 +143,37 @@ cpp_tile_shapes <- function(engine, type) {
 
 cpp_force_tile_shape <- function(engine, s) {
     invisible(.Call(`_gpumat_cpp_force_tile_shape`, engine, s))
+}
+
+cpp_start_profile <- function() {
+    invisible(.Call(`_gpumat_cpp_start_profile`))
+}
+
+cpp_record_host_work <- function(op, seconds, bytes) {
+    invisible(.Call(`_gpumat_cpp_record_host_work`, op, seconds, bytes))
+}
+
+cpp_stop_profile <- function() {
+    .Call(`_gpumat_cpp_stop_profile`)
+}
+
+cpp_reduce <- function(reducer, x, skip_missing) {
+    .Call(`_gpumat_cpp_reduce`, reducer, x, skip_missing)
+}
+
+cpp_reduce_lines <- function(reducer, x, margin, skip_missing) {
+    .Call(`_gpumat_cpp_reduce_lines`, reducer, x, margin, skip_missing)
+}
+
+cpp_reduce_groups <- function(reducer, x, starts, longest, skip_missing) {
+    .Call(`_gpumat_cpp_reduce_groups`, reducer, x, starts, longest, skip_missing)
+}
+
+cpp_scan <- function(reducer, x) {
+    .Call(`_gpumat_cpp_scan`, reducer, x)
+}
+
+cpp_which <- function(x) {
+    .Call(`_gpumat_cpp_which`, x)
 }
 

@@ -1,10 +1,11 @@
 # What gpuBenchmark() times. Each piece of work is ordinary R, run alike on base and device data.
 
 work <- function(code, inputs, flops = NA, bytes = NA, type = "double", engine = "auto",
-                 wrap = vclMatrix, label = deparse1(code), base_code = code) {
+                 wrap = vclMatrix, label = deparse1(code), base_code = code, calls = 1) {
   list(
     label = label, shape = format_extents(inputs[[1L]]), code = code, base_code = base_code,
-    inputs = inputs, flops = flops, bytes = bytes, type = type, engine = engine, wrap = wrap
+    inputs = inputs, flops = flops, bytes = bytes, type = type, engine = engine, wrap = wrap,
+    calls = calls
   )
 }
 
@@ -17,9 +18,22 @@ cross_product <- function(rows, cols) {
   work(quote(crossprod(a)), list(a = c(rows, cols)), flops = 2 * rows * cols^2)
 }
 
+# Work that memory bounds. It reads and writes as much as `matrices` of its input's size.
+streaming <- function(code, shape, matrices, ...) {
+  inputs <- list(a = shape, b = shape)[intersect(c("a", "b"), all.names(code))]
+  work(code, inputs, bytes = 8 * prod(shape) * matrices, ...)
+}
+
+multiply_often <- function(a, b, times) {
+  for (i in seq_len(times)) result <- a %*% b
+  result
+}
+
 # The shapes are the documented ones when `n` is 4096, and shrink with it.
 benchmark_work <- function(n) {
   odd <- 2 * floor(n * 5001 / 4096 / 2) + 1
+  long <- ceiling(1e7 * (n / 4096)^2)
+  loop <- ceiling(1e4 * (n / 4096)^2)
   list(
     square_product(n),
     square_product(2 * n),
@@ -37,7 +51,16 @@ benchmark_work <- function(n) {
       wrap = function(x, type) x, label = "a %*% b, host to host", base_code = quote(a %*% b)
     ),
     square_product(n, engine = "tiled", label = "a %*% b, tiled"),
-    square_product(n, engine = "tiled", label = "a %*% b, tiled", type = "float")
+    square_product(n, engine = "tiled", label = "a %*% b, tiled", type = "float"),
+    square_product(8, bquote(multiply_often(a, b, .(loop))), label = "a %*% b, looped", calls = loop),
+    streaming(quote(exp(-(a - 0.5)^2 / 2) * a + 1), c(2 * n, 2 * n), 2),
+    streaming(quote(a + b), c(4 * n, 4 * n), 3),
+    streaming(quote(sum(a)), c(4 * n, 4 * n), 1),
+    streaming(quote(colSums(a)), c(4 * n, 4 * n), 1),
+    streaming(quote(rowSums(a)), c(4 * n, 4 * n), 1),
+    streaming(quote(deepcopy(t(a))), c(4 * n, 4 * n), 2, base_code = quote(t(a))),
+    streaming(quote(colSums(a)), c(long, 8), 1),
+    streaming(quote(colSums(a)), c(8, long), 9 / 8)
   )
 }
 

@@ -50,9 +50,9 @@ measure_work <- function(work, times) {
   rm(expected)
   gc(verbose = FALSE)
   time_calls(on_device, 3L)
-  seconds <- time_calls(on_device, times)
+  seconds <- time_calls(on_device, times) / work$calls
   middle <- stats::median(seconds)
-  base <- stats::median(time_calls(on_host, times, patience = 1))
+  base <- stats::median(time_calls(on_host, times, patience = 1)) / work$calls
   data.frame(
     work = work$label, shape = work$shape, type = work$type, seconds = middle,
     spread = stats::IQR(seconds) / middle, base_seconds = base, speedup = base / middle,
@@ -74,10 +74,7 @@ time_calls <- function(call, times, patience = Inf) {
 three_digits <- function(x) trimws(formatC(signif(x, 3L), digits = 3L, format = "fg"))
 
 #' @export
-`[.gpuBenchmark` <- function(x, ...) {
-  part <- NextMethod()
-  if (is.data.frame(part) && !identical(names(part), names(x))) as.data.frame(part) else part
-}
+`[.gpuBenchmark` <- function(x, ...) plain_if_cut(NextMethod(), x)
 
 #' @rdname gpuBenchmark
 #' @export
@@ -91,12 +88,8 @@ print.gpuBenchmark <- function(x, ...) {
     "base ms" = three_digits(1e3 * x$base_seconds), speedup = three_digits(x$speedup),
     error = sprintf("%.0e", x$error)
   )
-  align <- function(name, cells, side) format(c(name, cells), justify = side)
-  writeLines(c(attr(x, "device"), do.call(paste, c(
-    Map(align, c("work", "shape", "type"), unclass(x)[c("work", "shape", "type")], "left"),
-    Map(align, names(columns), columns, "right"),
-    sep = "  "
-  ))))
+  writeLines(attr(x, "device"))
+  print_columns(unclass(x)[c("work", "shape", "type")], columns)
   invisible(x)
 }
 

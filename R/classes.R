@@ -10,7 +10,8 @@ element_types <- c(d = "double", f = "float", i = "integer", l = "logical")
 #'
 #' Each has a subclass for each type, with the prefix `d` (double), `f` (float), `i` (integer) or
 #' `l` (logical), such as `dvclMatrix`. All inherit from the virtual class `deviceArray`, through
-#' `deviceMatrix` or `deviceVector`.
+#' `deviceMatrix` or `deviceVector`. [Views][block] have subclasses of those, such as
+#' `dvclMatrixBlock` and `dvclVectorSlice`.
 #'
 #' @slot address The pointer to the data.
 #' @slot .context_index,.platform_index,.device_index The object's device, counted from 1.
@@ -18,12 +19,8 @@ element_types <- c(d = "double", f = "float", i = "integer", l = "logical")
 #' @slot .labels The dimnames, or a list of a vector's names. Empty if there are none.
 #' @seealso [vclMatrix()] makes them.
 #' @name deviceArray-class
-#' @aliases deviceMatrix-class deviceVector-class
-#' @aliases gpuMatrix-class dgpuMatrix-class fgpuMatrix-class igpuMatrix-class lgpuMatrix-class
-#' @aliases vclMatrix-class dvclMatrix-class fvclMatrix-class ivclMatrix-class lvclMatrix-class
-#' @aliases gpuVector-class dgpuVector-class fgpuVector-class igpuVector-class lgpuVector-class
-#' @aliases vclVector-class dvclVector-class fvclVector-class ivclVector-class lvclVector-class
-#' @rawNamespace exportClassPattern("^(device|[dfil]?gpu|[dfil]?vcl)(Array|Matrix|Vector)$")
+#' @evalRd source("tools/s4-index.R", local = TRUE)$value$class_aliases
+#' @rawNamespace exportClassPattern("^(device|[dfil]?gpu|[dfil]?vcl)(Array|Matrix|Vector)")
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(1:6, 2)
 #' class(x)
@@ -35,45 +32,54 @@ setClass("deviceArray", contains = "VIRTUAL", slots = c(
   .device_index = "integer", .platform = "character", .device = "character", .labels = "list"
 ))
 
+view_suffixes <- c(Matrix = "Block", Vector = "Slice")
+
 local({
   for (rank in c("Matrix", "Vector")) {
     setClass(paste0("device", rank), contains = c("deviceArray", "VIRTUAL"))
     for (root in paste0(c("gpu", "vcl"), rank)) {
       setClass(root, contains = paste0("device", rank))
-      for (prefix in names(element_types)) setClass(paste0(prefix, root), contains = root)
+      for (typed in paste0(names(element_types), root)) {
+        setClass(typed, contains = root)
+        setClass(paste0(typed, view_suffixes[[rank]]), contains = typed)
+      }
     }
   }
 })
 
 # C++ calls this once for each class and device, and copies the answer.
-new_prototype <- function(type, family, rank, context) {
+new_prototype <- function(type, family, rank, is_view, context) {
   device <- devices()[[context]]
-  new(paste0(names(which(element_types == type)), family, rank),
+  new(paste0(names(which(element_types == type)), family, rank, if (is_view) view_suffixes[[rank]]),
     .context_index = context, .platform_index = device$platform_index,
     .device_index = device$device_index, .platform = platforms()[[device$platform_index]]$name,
     .device = device$name
   )
 }
 
-# These two are on every operation's path, where inherits() and S4 dispatch would double its cost.
+# It is on every operation's path, where inherits() and S4 dispatch would double the cost.
 is_device <- function(x) isS4(x) && !is.null(attr(x, ".context_index"))
-has_labels <- function(x) length(attr(x, if (isS4(x)) ".labels" else "dimnames")) > 0L
 
 family_of <- function(x) if (inherits(x, c("gpuMatrix", "gpuVector"))) "gpu" else "vcl"
 
 # A vector's length, or a matrix's dimensions.
 extents <- function(x) dim(x) %or% length(x)
 
-# Base R drops dimnames that are all NULL, unless the list itself has names.
-with_labels <- function(x, labels) {
-  if (!any(lengths(labels)) && is.null(names(labels))) labels <- list()
-  attr(x, ".labels") <- labels
-  x
+is_floating <- function(x) typeof(x) %in% c("double", "float")
+
+# Makes a base function generic, unless R or another package has already.
+ensure_generic <- function(name) {
+  if (!is.primitive(get(name, topenv())) && !isGeneric(name, topenv())) {
+    suppressMessages(setGeneric(name, where = topenv()))
+  }
 }
 
-# One method for a device object on either side or both.
-set_binary_method <- function(generic, definition) {
-  for (signature in list(c("deviceArray", "ANY"), c("ANY", "deviceArray"), rep("deviceArray", 2))) {
-    setMethod(generic, signature, definition, where = topenv())
+# One method for a device object as any of the first `count` arguments. Every mix has a signature
+# of its own, so that dispatch is never ambiguous.
+set_device_method <- function(name, definition, count = 1L) {
+  ensure_generic(name)
+  mixes <- expand.grid(rep(list(c("ANY", "deviceArray")), count), stringsAsFactors = FALSE)
+  for (row in seq_len(nrow(mixes))[-1L]) {
+    setMethod(name, unlist(mixes[row, ], use.names = FALSE), definition, where = topenv())
   }
 }

@@ -64,3 +64,8 @@ as_base <- function(code, kind = "argument") {
     if (!inherits(error, "gpumat_error")) signal_error(kind, conditionMessage(error))
   })
 }
+
+check_device <- function(x, name = deparse(substitute(x))) {
+  if (!is_device(x)) abort("argument", "`%s` must be a device object, not %s.", name, describe(x))
+  x
+}

@@ -13,6 +13,8 @@
 #'   without double precision takes float, with one warning. `NA` survives in every type.
 #' @param ctx_id A context, as numbered by [listContexts()]. `NULL` is the current one, or that of
 #'   `data` if it is on a device.
+#' @param shared Whether the vector is a [view][block] that writes through to `object`, which must
+#'   then be a `vclMatrix` or `vclVector`.
 #' @param ... Passed on to the constructor.
 #' @return An object of the subclass for its type, such as `dvclMatrix`.
 #' @seealso [reading] to get values back, and [products].
@@ -32,7 +34,7 @@ max_length <- 2^52
 # `data` has one value, or one for each cell.
 construct <- function(data, extents, labels, type, family, context) {
   # Base R narrows to integer, so that its warning of values out of range is given.
-  if (type == "integer" && typeof(data) %in% c("double", "float")) data <- as.integer(data[])
+  if (type == "integer" && is.double(data)) data <- as.integer(data)
   with_labels(cpp_construct(data, extents, type, family, context), labels)
 }
 
@@ -145,7 +147,9 @@ as.gpuMatrix <- function(object, type = NULL, ...) gpuMatrix(object, type = type
 
 #' @rdname vclMatrix
 #' @export
-as.vclVector <- function(object, type = NULL, ...) vclVector(object, type = type, ...)
+as.vclVector <- function(object, type = NULL, ..., shared = FALSE) {
+  if (check_flag(shared)) shared_vector(object, type) else vclVector(object, type = type, ...)
+}
 
 #' @rdname vclMatrix
 #' @export

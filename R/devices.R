@@ -104,16 +104,18 @@ currentPlatform <- function() {
 
 #' Wait for the device
 #'
-#' Operations return as soon as they are queued, and reading a result waits for it. To time one,
-#' end it with `synchronize()`.
+#' Operations return as soon as they are queued, and [element-wise][elementwise] ones wait until
+#' their result is needed. Reading a result waits for it. To time an operation, end it with
+#' `synchronize()`.
 #'
-#' @param x An object whose device to wait for. Without it, the current context's.
+#' @param x An object to evaluate and wait for. Without it, `synchronize()` evaluates every pending
+#'   result in the current context that no other operation has consumed.
 #' @return `x`, invisibly.
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(rnorm(1e4), 100)
-#' system.time(synchronize(x %*% x))
+#' system.time(synchronize(x %*% x + 1))
 #' @export
 synchronize <- function(x = NULL) {
-  cpp_synchronize(if (is_device(x)) x@.context_index else currentContext())
+  if (is_device(x)) cpp_synchronize(x, x@.context_index) else cpp_synchronize(NULL, currentContext())
   invisible(x)
 }

@@ -2,6 +2,9 @@
 #' \describe{
 #'   \item{`gpuR.default.type`}{The type that double data gets when a constructor's `type` is
 #'     `NULL`. Unset, doubles stay doubles.}
+#'   \item{`gpumat.fusion`}{`FALSE` evaluates each [element-wise][elementwise] operation at once.}
+#'   \item{`gpumat.fallback`}{`"allow"`, `"warn"` or `"error"`: what a [host fallback][fallback]
+#'     does.}
 #'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].}
 #' }
 #' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit].
@@ -9,13 +12,16 @@
 #' @section Errors:
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
 #' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
-#' `gpumat_released_error` and `gpumat_lost_error`. Existing objects are intact after one.
+#' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error` and
+#' `gpumat_lost_error`. Existing objects are intact after one.
 #' R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
 #' intermediate result to a variable if you mean to catch its error by class.
 #'
 #' @useDynLib gpumat, .registration = TRUE
 #' @import methods
 #' @importFrom Rcpp evalCpp
+#' @evalNamespace source("tools/s4-index.R", local = TRUE)$value$exports
+#' @evalRd source("tools/s4-index.R", local = TRUE)$value$method_aliases
 #' @keywords internal
 "_PACKAGE"
 
@@ -26,6 +32,11 @@ state <- new.env(parent = emptyenv())
   cpp_set_kernel_directory(system.file("kernels", package = pkgname))
   # A driver that is still working while the process exits can crash it.
   reg.finalizer(state, function(state) cpp_drain_devices(), onexit = TRUE)
+  register_s3_fallbacks()
 }
+
+.onAttach <- function(libname, pkgname) setHook(matrix_stats_attached, stay_ahead_of_matrix_stats)
+
+.onDetach <- function(libpath) stop_following_matrix_stats()
 
 `%or%` <- function(x, otherwise) if (is.null(x)) otherwise else x

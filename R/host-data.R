@@ -49,3 +49,10 @@ resolve_type <- function(type, data) {
   default <- getOption("gpuR.default.type", "double")
   check_choice(default, element_types, "type", "gpuR.default.type")
 }
+
+# Whether a kernel can take it as it is. Base R's own methods decide what anything else means.
+is_plain_operand <- function(x) {
+  if (is.object(x)) is_device(x) else is_plain_number(x) && (is.null(dim(x)) || is.matrix(x))
+}
+
+all_plain <- function(operands) all(vapply(operands, is_plain_operand, NA))

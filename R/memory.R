@@ -83,8 +83,7 @@ gpuMaxDim <- function(type = NULL, count = 1L, ctx_id = NULL) {
 #' gpuMemory()$used
 #' @export
 gpuRelease <- function(x) {
-  if (!is_device(x)) abort("argument", "`x` must be a device object, not %s.", describe(x))
-  invisible(cpp_release(x))
+  invisible(cpp_release(check_device(x)))
 }
 
 # C++ calls this.

@@ -11,7 +11,6 @@
 #' x <- vclMatrix(volcano)
 #' print(x, n = 3, width = 10)
 #' str(x)
-#' @aliases show,deviceArray-method
 #' @include classes.R
 #' @export
 print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
@@ -54,5 +53,13 @@ format_extents <- function(extents) paste(sprintf("%.0f", extents), collapse = "
 
 corner <- function(x, shown) {
   labels <- Map(utils::head, x@.labels, shown[seq_along(x@.labels)])
-  download(with_labels(cpp_block(x, 0 * shown, shown), labels))
+  download(with_labels(cpp_block(x, c(1, 1), shown), labels))
+}
+
+# A table without row numbers, from named lists of text: one aligned left and one right.
+print_columns <- function(left, right) {
+  align <- function(columns, side) {
+    Map(function(name, cells) format(c(name, cells), justify = side), names(columns), columns)
+  }
+  writeLines(do.call(paste, c(unname(c(align(left, "left"), align(right, "right"))), sep = "  ")))
 }

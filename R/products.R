@@ -30,34 +30,16 @@
 #' solve(crossprod(x)[], crossprod(x, mtcars$mpg)[])
 #' @name products
 #' @aliases crossprod tcrossprod %o%
-#' @aliases %*%,deviceArray,ANY-method %*%,ANY,deviceArray-method
-#' @aliases %*%,deviceArray,deviceArray-method %*%,deviceVector,deviceVector-method
-#' @aliases crossprod,deviceArray,ANY-method crossprod,ANY,deviceArray-method
-#' @aliases crossprod,deviceArray,deviceArray-method
-#' @aliases tcrossprod,deviceArray,ANY-method tcrossprod,ANY,deviceArray-method
-#' @aliases tcrossprod,deviceArray,deviceArray-method
-#' @aliases %o%,deviceArray,ANY-method %o%,ANY,deviceArray-method
-#' @aliases %o%,deviceArray,deviceArray-method
-#' @exportMethod "%*%" crossprod tcrossprod "%o%"
 #' @rawNamespace export(crossprod, tcrossprod)
 #' @include classes.R
 NULL
 
-chosen_engine <- function() {
-  engine <- getOption("gpumat.engine")
-  if (is.null(engine) || identical(engine, "auto")) {
-    return("")
-  }
-  check_choice(engine, c("auto", "tensor", "tiled", "host"), name = "gpumat.engine")
+# C++ calls the next two, and only when it must, because small products are short of time.
+check_engine <- function(engine, name) {
+  check_choice(engine, c("auto", "tensor", "tiled", "host"), name = name)
 }
 
-product <- function(op, x, y) {
-  x <- as_operand(x, "x")
-  y <- as_operand(y, "y")
-  result <- cpp_product(op, x, y, chosen_engine())
-  if (!has_labels(x) && !has_labels(y)) {
-    return(result)
-  }
+label_product <- function(result, op, x, y) {
   labels <- c(
     side_labels(x, if (op == "crossprod") 2L else 1L, if (op == "%*%") nrow(result)),
     side_labels(y, if (op == "tcrossprod") 1L else 2L, if (op != "tcrossprod") ncol(result))
@@ -77,10 +59,10 @@ side_labels <- function(x, side, extent) {
   }
 }
 
-set_binary_method("%*%", function(x, y) product("%*%", x, y))
+set_device_method("%*%", function(x, y) cpp_product("%*%", x, y), 2L)
 
 setMethod("%*%", c("deviceVector", "deviceVector"), function(x, y) {
-  result <- product("%*%", x, y)
+  result <- cpp_product("%*%", x, y)
   if (length(x) == length(y)) download(result) else result
 })
 
@@ -88,21 +70,20 @@ setMethod("%*%", c("deviceVector", "deviceVector"), function(x, y) {
 if (is.primitive(base::crossprod)) {
   crossprod <- base::crossprod
   tcrossprod <- base::tcrossprod
-} else {
-  setGeneric("crossprod")
-  setGeneric("tcrossprod")
 }
 
-set_binary_method("crossprod", function(x, y = NULL, ...) product("crossprod", x, y %or% x))
-set_binary_method("tcrossprod", function(x, y = NULL, ...) product("tcrossprod", x, y %or% x))
+local({
+  for (name in c("crossprod", "tcrossprod")) {
+    set_device_method(name, function(x, y = NULL, ...) cpp_product(.Generic, x, y %or% x), 2L)
+  }
+})
 
-setGeneric("%o%")
-set_binary_method("%o%", function(X, Y) {
+set_device_method("%o%", function(X, Y) {
   x <- as_operand(X, "X")
   y <- as_operand(Y, "Y")
   if (length(dim(x)) > 1L || length(dim(y)) > 1L) {
-    return(outer(x[], y[]))
+    return(on_host(base::`%o%`))
   }
   labels <- lapply(list(x, y), function(side) dimnames(side) %or% list(names(side)))
-  with_labels(product("tcrossprod", x, y), do.call(c, labels))
-})
+  with_labels(cpp_product("tcrossprod", x, y), do.call(c, labels))
+}, 2L)

@@ -1,6 +1,7 @@
 #' Read a device object
 #'
-#' `x[]`, `as.matrix()` and `as.vector()` bring the values to the host, with floats as doubles.
+#' `x[]`, `as.matrix()`, `as.vector()`, `as.numeric()`, `as.data.frame()` and their kin bring the
+#' values to the host, with floats as doubles. So do `summary()` and `image()`.
 #' `dim()`, `length()`, `dimnames()`, `names()` and `typeof()` move no data. Nor does `t()`,
 #' whose result shares the memory of `x`.
 #'
@@ -13,39 +14,56 @@
 #' dim(t(x))
 #' x[]
 #' @name reading
-#' @aliases typeof typeof,deviceArray-method dim,deviceMatrix-method length,deviceArray-method
-#' @aliases dimnames,deviceMatrix-method names,deviceVector-method as.vector,deviceArray-method
-#' @aliases [,deviceArray-method [,deviceArray,missing,missing-method
-#' @exportMethod typeof dim length dimnames names as.vector "["
+#' @aliases typeof
 #' @include classes.R
 NULL
 
 download <- function(x) {
-  cpp_download(x, if (is.null(dim(x))) {
+  shape <- if (is.null(dim(x))) {
     list(names = names(x))
   } else {
     list(dim = dim(x), dimnames = dimnames(x))
-  })
+  }
+  cpp_download(x, c(shape, extra_attributes(x)))
 }
 
-setGeneric("typeof")
-setMethod("typeof", "deviceArray", function(x) cpp_type(x))
+to_base <- function(x) if (is_device(x)) download(x) else x
+
+set_device_method("typeof", function(x) cpp_type(x))
 setMethod("dim", "deviceMatrix", function(x) cpp_dim(x))
 setMethod("length", "deviceArray", function(x) cpp_length(x))
 setMethod("dimnames", "deviceMatrix", function(x) if (length(x@.labels) > 0L) x@.labels)
 setMethod("names", "deviceVector", function(x) if (length(x@.labels) > 0L) x@.labels[[1L]])
 
-setMethod("[", c("deviceArray", "missing", "missing"), function(x, i, j, ..., drop) download(x))
+setMethod("is.matrix", "deviceMatrix", function(x) TRUE)
+setMethod("is.array", "deviceMatrix", function(x) TRUE)
+setMethod("is.numeric", "deviceArray", function(x) typeof(x) != "logical")
 
 setMethod("as.vector", "deviceArray", function(x, mode) {
   as.vector(cpp_download(x, list(names = names(x))), mode)
+})
+
+local({
+  for (name in c("as.numeric", "as.integer", "as.logical", "as.character", "as.complex")) {
+    setMethod(name, "deviceArray", function(x, ...) callGeneric(cpp_download(x, list()), ...))
+  }
 })
 
 #' @export
 as.matrix.deviceArray <- function(x, ...) as.matrix(download(x))
 
 #' @export
-t.deviceArray <- function(x) {
-  labels <- x@.labels
-  with_labels(cpp_transpose(x), if (length(labels) == 1L) c(list(NULL), labels) else rev(labels))
-}
+as.array.deviceArray <- function(x, ...) as.array(download(x))
+
+#' @export
+as.list.deviceArray <- function(x, ...) as.list(download(x))
+
+#' @export
+as.data.frame.deviceArray <- function(x, ...) call_on_copies(as.data.frame)
+
+#' @export
+summary.deviceArray <- function(object, ...) call_on_copies(summary)
+
+#' @importFrom graphics image
+#' @export
+image.deviceArray <- function(x, ...) call_on_copies(image)

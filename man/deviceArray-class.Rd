@@ -2,28 +2,6 @@
 % Please edit documentation in R/classes.R
 \name{deviceArray-class}
 \alias{deviceArray-class}
-\alias{deviceMatrix-class}
-\alias{deviceVector-class}
-\alias{gpuMatrix-class}
-\alias{dgpuMatrix-class}
-\alias{fgpuMatrix-class}
-\alias{igpuMatrix-class}
-\alias{lgpuMatrix-class}
-\alias{vclMatrix-class}
-\alias{dvclMatrix-class}
-\alias{fvclMatrix-class}
-\alias{ivclMatrix-class}
-\alias{lvclMatrix-class}
-\alias{gpuVector-class}
-\alias{dgpuVector-class}
-\alias{fgpuVector-class}
-\alias{igpuVector-class}
-\alias{lgpuVector-class}
-\alias{vclVector-class}
-\alias{dvclVector-class}
-\alias{fvclVector-class}
-\alias{ivclVector-class}
-\alias{lvclVector-class}
 \title{The classes of device matrices and vectors}
 \description{
 There are two families, which share every method and differ in where their data lives.
@@ -35,7 +13,8 @@ host when it has to give way.
 \details{
 Each has a subclass for each type, with the prefix \code{d} (double), \code{f} (float), \code{i} (integer) or
 \code{l} (logical), such as \code{dvclMatrix}. All inherit from the virtual class \code{deviceArray}, through
-\code{deviceMatrix} or \code{deviceVector}.
+\code{deviceMatrix} or \code{deviceVector}. \link[=block]{Views} have subclasses of those, such as
+\code{dvclMatrixBlock} and \code{dvclVectorSlice}.
 }
 \section{Slots}{
 
@@ -59,3 +38,41 @@ is(x, "vclMatrix")
 \seealso{
 \code{\link[=vclMatrix]{vclMatrix()}} makes them.
 }
+\alias{deviceMatrix-class}
+\alias{deviceVector-class}
+\alias{dgpuMatrix-class}
+\alias{dgpuMatrixBlock-class}
+\alias{dgpuVector-class}
+\alias{dgpuVectorSlice-class}
+\alias{dvclMatrix-class}
+\alias{dvclMatrixBlock-class}
+\alias{dvclVector-class}
+\alias{dvclVectorSlice-class}
+\alias{fgpuMatrix-class}
+\alias{fgpuMatrixBlock-class}
+\alias{fgpuVector-class}
+\alias{fgpuVectorSlice-class}
+\alias{fvclMatrix-class}
+\alias{fvclMatrixBlock-class}
+\alias{fvclVector-class}
+\alias{fvclVectorSlice-class}
+\alias{gpuMatrix-class}
+\alias{gpuVector-class}
+\alias{igpuMatrix-class}
+\alias{igpuMatrixBlock-class}
+\alias{igpuVector-class}
+\alias{igpuVectorSlice-class}
+\alias{ivclMatrix-class}
+\alias{ivclMatrixBlock-class}
+\alias{ivclVector-class}
+\alias{ivclVectorSlice-class}
+\alias{lgpuMatrix-class}
+\alias{lgpuMatrixBlock-class}
+\alias{lgpuVector-class}
+\alias{lgpuVectorSlice-class}
+\alias{lvclMatrix-class}
+\alias{lvclMatrixBlock-class}
+\alias{lvclVector-class}
+\alias{lvclVectorSlice-class}
+\alias{vclMatrix-class}
+\alias{vclVector-class}

@@ -2,7 +2,6 @@
 % Please edit documentation in R/printing.R
 \name{print.deviceArray}
 \alias{print.deviceArray}
-\alias{show,deviceArray-method}
 \alias{str.deviceArray}
 \title{Print a device object}
 \usage{

@@ -5,19 +5,6 @@
 \alias{crossprod}
 \alias{tcrossprod}
 \alias{\%o\%}
-\alias{\%*\%,deviceArray,ANY-method}
-\alias{\%*\%,ANY,deviceArray-method}
-\alias{\%*\%,deviceArray,deviceArray-method}
-\alias{\%*\%,deviceVector,deviceVector-method}
-\alias{crossprod,deviceArray,ANY-method}
-\alias{crossprod,ANY,deviceArray-method}
-\alias{crossprod,deviceArray,deviceArray-method}
-\alias{tcrossprod,deviceArray,ANY-method}
-\alias{tcrossprod,ANY,deviceArray-method}
-\alias{tcrossprod,deviceArray,deviceArray-method}
-\alias{\%o\%,deviceArray,ANY-method}
-\alias{\%o\%,ANY,deviceArray-method}
-\alias{\%o\%,deviceArray,deviceArray-method}
 \title{Matrix products}
 \arguments{
 \item{x, y, X, Y}{Device or base matrices or vectors, with at least one on a device.}

@@ -3,14 +3,6 @@
 \name{reading}
 \alias{reading}
 \alias{typeof}
-\alias{typeof,deviceArray-method}
-\alias{dim,deviceMatrix-method}
-\alias{length,deviceArray-method}
-\alias{dimnames,deviceMatrix-method}
-\alias{names,deviceVector-method}
-\alias{as.vector,deviceArray-method}
-\alias{[,deviceArray-method}
-\alias{[,deviceArray,missing,missing-method}
 \title{Read a device object}
 \arguments{
 \item{x}{A device matrix or vector.}
@@ -19,7 +11,8 @@
 As for a base matrix or vector, except that \code{typeof()} may give \code{"float"}.
 }
 \description{
-\code{x[]}, \code{as.matrix()} and \code{as.vector()} bring the values to the host, with floats as doubles.
+\code{x[]}, \code{as.matrix()}, \code{as.vector()}, \code{as.numeric()}, \code{as.data.frame()} and their kin bring the
+values to the host, with floats as doubles. So do \code{summary()} and \code{image()}.
 \code{dim()}, \code{length()}, \code{dimnames()}, \code{names()} and \code{typeof()} move no data. Nor does \code{t()},
 whose result shares the memory of \code{x}.
 }

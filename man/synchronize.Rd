@@ -7,18 +7,20 @@
 synchronize(x = NULL)
 }
 \arguments{
-\item{x}{An object whose device to wait for. Without it, the current context's.}
+\item{x}{An object to evaluate and wait for. Without it, \code{synchronize()} evaluates every pending
+result in the current context that no other operation has consumed.}
 }
 \value{
 \code{x}, invisibly.
 }
 \description{
-Operations return as soon as they are queued, and reading a result waits for it. To time one,
-end it with \code{synchronize()}.
+Operations return as soon as they are queued, and \link[=elementwise]{element-wise} ones wait until
+their result is needed. Reading a result waits for it. To time an operation, end it with
+\code{synchronize()}.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 x <- vclMatrix(rnorm(1e4), 100)
-system.time(synchronize(x \%*\% x))
+system.time(synchronize(x \%*\% x + 1))
 \dontshow{\}) # examplesIf}
 }

@@ -39,7 +39,7 @@ as.vclMatrix(object, type = NULL, ...)
 
 as.gpuMatrix(object, type = NULL, ...)
 
-as.vclVector(object, type = NULL, ...)
+as.vclVector(object, type = NULL, ..., shared = FALSE)
 
 as.gpuVector(object, type = NULL, ...)
 }
@@ -59,6 +59,9 @@ without double precision takes float, with one warning. \code{NA} survives in ev
 \item{length}{The length to recycle \code{data} to.}
 
 \item{...}{Passed on to the constructor.}
+
+\item{shared}{Whether the vector is a \link[=block]{view} that writes through to \code{object}, which must
+then be a \code{vclMatrix} or \code{vclVector}.}
 }
 \value{
 An object of the subclass for its type, such as \code{dvclMatrix}.

@@ -12,16 +12,30 @@ Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
 // cpp_construct
-SEXP cpp_construct(SEXP data, const std::vector<double>& extents, const std::string& type, const std::string& family, int context);
+SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::string& family, int context);
 RcppExport SEXP _gpumat_cpp_construct(SEXP dataSEXP, SEXP extentsSEXP, SEXP typeSEXP, SEXP familySEXP, SEXP contextSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type data(dataSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type extents(extentsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type family(familySEXP);
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_construct(data, extents, type, family, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_random
+SEXP cpp_random(SEXP extents, bool normal, const std::vector<double>& key, const std::string& type, int context);
+RcppExport SEXP _gpumat_cpp_random(SEXP extentsSEXP, SEXP normalSEXP, SEXP keySEXP, SEXP typeSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    Rcpp::traits::input_parameter< bool >::type normal(normalSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type key(keySEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_random(extents, normal, key, type, context));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -76,15 +90,24 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_block
-SEXP cpp_block(SEXP object, const std::vector<double>& corner, const std::vector<double>& extents);
-RcppExport SEXP _gpumat_cpp_block(SEXP objectSEXP, SEXP cornerSEXP, SEXP extentsSEXP) {
+// cpp_reshape
+SEXP cpp_reshape(SEXP object, SEXP extents);
+RcppExport SEXP _gpumat_cpp_reshape(SEXP objectSEXP, SEXP extentsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type corner(cornerSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type extents(extentsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_block(object, corner, extents));
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reshape(object, extents));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_copy
+SEXP cpp_copy(SEXP object);
+RcppExport SEXP _gpumat_cpp_copy(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_copy(object));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -125,12 +148,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_synchronize
-SEXP cpp_synchronize(int context);
-RcppExport SEXP _gpumat_cpp_synchronize(SEXP contextSEXP) {
+SEXP cpp_synchronize(SEXP object, int context);
+RcppExport SEXP _gpumat_cpp_synchronize(SEXP objectSEXP, SEXP contextSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_synchronize(context));
+    rcpp_result_gen = Rcpp::wrap(cpp_synchronize(object, context));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -183,33 +207,163 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_start_profile
-void cpp_start_profile();
-RcppExport SEXP _gpumat_cpp_start_profile() {
-BEGIN_RCPP
-    cpp_start_profile();
-    return R_NilValue;
-END_RCPP
-}
-// cpp_stop_profile
-SEXP cpp_stop_profile();
-RcppExport SEXP _gpumat_cpp_stop_profile() {
+// cpp_map
+SEXP cpp_map(const std::string& name, const Rcpp::List& operands, SEXP extents);
+RcppExport SEXP _gpumat_cpp_map(SEXP nameSEXP, SEXP operandsSEXP, SEXP extentsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    rcpp_result_gen = Rcpp::wrap(cpp_stop_profile());
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type operands(operandsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_map(name, operands, extents));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_broadcast
+SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row);
+RcppExport SEXP _gpumat_cpp_broadcast(SEXP valuesSEXP, SEXP likeSEXP, SEXP extentsSEXP, SEXP by_rowSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type like(likeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    Rcpp::traits::input_parameter< bool >::type by_row(by_rowSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_broadcast(values, like, extents, by_row));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cast
+SEXP cpp_cast(SEXP object, const std::string& type);
+RcppExport SEXP _gpumat_cpp_cast(SEXP objectSEXP, SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cast(object, type));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_compare_positions
+SEXP cpp_compare_positions(const std::string& op, SEXP object);
+RcppExport SEXP _gpumat_cpp_compare_positions(SEXP opSEXP, SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type op(opSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_compare_positions(op, object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_extract
+SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents);
+RcppExport SEXP _gpumat_cpp_extract(SEXP objectSEXP, SEXP subscriptsSEXP, SEXP extentsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type subscripts(subscriptsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_extract(object, subscripts, extents));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read
+SEXP cpp_read(SEXP object, const Rcpp::List& subscripts);
+RcppExport SEXP _gpumat_cpp_read(SEXP objectSEXP, SEXP subscriptsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type subscripts(subscriptsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read(object, subscripts));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_assign
+SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_place);
+RcppExport SEXP _gpumat_cpp_assign(SEXP objectSEXP, SEXP subscriptsSEXP, SEXP valueSEXP, SEXP in_placeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type subscripts(subscriptsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
+    Rcpp::traits::input_parameter< bool >::type in_place(in_placeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_assign(object, subscripts, value, in_place));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_writes_through
+SEXP cpp_writes_through(SEXP object);
+RcppExport SEXP _gpumat_cpp_writes_through(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_writes_through(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_block
+SEXP cpp_block(SEXP object, SEXP corner, SEXP extents);
+RcppExport SEXP _gpumat_cpp_block(SEXP objectSEXP, SEXP cornerSEXP, SEXP extentsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type corner(cornerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_block(object, corner, extents));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_view
+SEXP cpp_view(SEXP object, SEXP corner, SEXP extents);
+RcppExport SEXP _gpumat_cpp_view(SEXP objectSEXP, SEXP cornerSEXP, SEXP extentsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type corner(cornerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_view(object, corner, extents));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_flat_view
+SEXP cpp_flat_view(SEXP object);
+RcppExport SEXP _gpumat_cpp_flat_view(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_flat_view(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_view_parent
+SEXP cpp_view_parent(SEXP object);
+RcppExport SEXP _gpumat_cpp_view_parent(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_view_parent(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_join
+SEXP cpp_join(const Rcpp::List& parts, bool side_by_side);
+RcppExport SEXP _gpumat_cpp_join(SEXP partsSEXP, SEXP side_by_sideSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parts(partsSEXP);
+    Rcpp::traits::input_parameter< bool >::type side_by_side(side_by_sideSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_join(parts, side_by_side));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_product
-SEXP cpp_product(const std::string& op, SEXP x, SEXP y, const std::string& engine);
-RcppExport SEXP _gpumat_cpp_product(SEXP opSEXP, SEXP xSEXP, SEXP ySEXP, SEXP engineSEXP) {
+SEXP cpp_product(const std::string& op, SEXP x, SEXP y);
+RcppExport SEXP _gpumat_cpp_product(SEXP opSEXP, SEXP xSEXP, SEXP ySEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type op(opSEXP);
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
-    Rcpp::traits::input_parameter< const std::string& >::type engine(engineSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_product(op, x, y, engine));
+    rcpp_result_gen = Rcpp::wrap(cpp_product(op, x, y));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -244,31 +398,140 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_start_profile
+void cpp_start_profile();
+RcppExport SEXP _gpumat_cpp_start_profile() {
+BEGIN_RCPP
+    cpp_start_profile();
+    return R_NilValue;
+END_RCPP
+}
+// cpp_record_host_work
+void cpp_record_host_work(const std::string& op, double seconds, double bytes);
+RcppExport SEXP _gpumat_cpp_record_host_work(SEXP opSEXP, SEXP secondsSEXP, SEXP bytesSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< const std::string& >::type op(opSEXP);
+    Rcpp::traits::input_parameter< double >::type seconds(secondsSEXP);
+    Rcpp::traits::input_parameter< double >::type bytes(bytesSEXP);
+    cpp_record_host_work(op, seconds, bytes);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_stop_profile
+SEXP cpp_stop_profile();
+RcppExport SEXP _gpumat_cpp_stop_profile() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_stop_profile());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_reduce
+SEXP cpp_reduce(const std::string& reducer, SEXP x, bool skip_missing);
+RcppExport SEXP _gpumat_cpp_reduce(SEXP reducerSEXP, SEXP xSEXP, SEXP skip_missingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type skip_missing(skip_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reduce(reducer, x, skip_missing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_reduce_lines
+SEXP cpp_reduce_lines(const std::string& reducer, SEXP x, int margin, bool skip_missing);
+RcppExport SEXP _gpumat_cpp_reduce_lines(SEXP reducerSEXP, SEXP xSEXP, SEXP marginSEXP, SEXP skip_missingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
+    Rcpp::traits::input_parameter< bool >::type skip_missing(skip_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reduce_lines(reducer, x, margin, skip_missing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_reduce_groups
+SEXP cpp_reduce_groups(const std::string& reducer, SEXP x, SEXP starts, int longest, bool skip_missing);
+RcppExport SEXP _gpumat_cpp_reduce_groups(SEXP reducerSEXP, SEXP xSEXP, SEXP startsSEXP, SEXP longestSEXP, SEXP skip_missingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type starts(startsSEXP);
+    Rcpp::traits::input_parameter< int >::type longest(longestSEXP);
+    Rcpp::traits::input_parameter< bool >::type skip_missing(skip_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reduce_groups(reducer, x, starts, longest, skip_missing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_scan
+SEXP cpp_scan(const std::string& reducer, SEXP x);
+RcppExport SEXP _gpumat_cpp_scan(SEXP reducerSEXP, SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scan(reducer, x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_which
+SEXP cpp_which(SEXP x);
+RcppExport SEXP _gpumat_cpp_which(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_which(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_construct", (DL_FUNC) &_gpumat_cpp_construct, 5},
+    {"_gpumat_cpp_random", (DL_FUNC) &_gpumat_cpp_random, 5},
     {"_gpumat_cpp_download", (DL_FUNC) &_gpumat_cpp_download, 2},
     {"_gpumat_cpp_dim", (DL_FUNC) &_gpumat_cpp_dim, 1},
     {"_gpumat_cpp_length", (DL_FUNC) &_gpumat_cpp_length, 1},
     {"_gpumat_cpp_type", (DL_FUNC) &_gpumat_cpp_type, 1},
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
-    {"_gpumat_cpp_block", (DL_FUNC) &_gpumat_cpp_block, 3},
+    {"_gpumat_cpp_reshape", (DL_FUNC) &_gpumat_cpp_reshape, 2},
+    {"_gpumat_cpp_copy", (DL_FUNC) &_gpumat_cpp_copy, 1},
     {"_gpumat_cpp_set_kernel_directory", (DL_FUNC) &_gpumat_cpp_set_kernel_directory, 1},
     {"_gpumat_cpp_driver_advice", (DL_FUNC) &_gpumat_cpp_driver_advice, 0},
     {"_gpumat_cpp_platforms", (DL_FUNC) &_gpumat_cpp_platforms, 0},
     {"_gpumat_cpp_devices", (DL_FUNC) &_gpumat_cpp_devices, 0},
-    {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 1},
+    {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 2},
     {"_gpumat_cpp_drain_devices", (DL_FUNC) &_gpumat_cpp_drain_devices, 0},
     {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
     {"_gpumat_cpp_largest_block", (DL_FUNC) &_gpumat_cpp_largest_block, 1},
     {"_gpumat_cpp_set_budget", (DL_FUNC) &_gpumat_cpp_set_budget, 2},
     {"_gpumat_cpp_release", (DL_FUNC) &_gpumat_cpp_release, 1},
-    {"_gpumat_cpp_start_profile", (DL_FUNC) &_gpumat_cpp_start_profile, 0},
-    {"_gpumat_cpp_stop_profile", (DL_FUNC) &_gpumat_cpp_stop_profile, 0},
-    {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 4},
+    {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},
+    {"_gpumat_cpp_broadcast", (DL_FUNC) &_gpumat_cpp_broadcast, 4},
+    {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 2},
+    {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
+    {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
+    {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
+    {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
+    {"_gpumat_cpp_writes_through", (DL_FUNC) &_gpumat_cpp_writes_through, 1},
+    {"_gpumat_cpp_block", (DL_FUNC) &_gpumat_cpp_block, 3},
+    {"_gpumat_cpp_view", (DL_FUNC) &_gpumat_cpp_view, 3},
+    {"_gpumat_cpp_flat_view", (DL_FUNC) &_gpumat_cpp_flat_view, 1},
+    {"_gpumat_cpp_view_parent", (DL_FUNC) &_gpumat_cpp_view_parent, 1},
+    {"_gpumat_cpp_join", (DL_FUNC) &_gpumat_cpp_join, 2},
+    {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 3},
     {"_gpumat_cpp_engines", (DL_FUNC) &_gpumat_cpp_engines, 1},
     {"_gpumat_cpp_tile_shapes", (DL_FUNC) &_gpumat_cpp_tile_shapes, 2},
     {"_gpumat_cpp_force_tile_shape", (DL_FUNC) &_gpumat_cpp_force_tile_shape, 2},
+    {"_gpumat_cpp_start_profile", (DL_FUNC) &_gpumat_cpp_start_profile, 0},
+    {"_gpumat_cpp_record_host_work", (DL_FUNC) &_gpumat_cpp_record_host_work, 3},
+    {"_gpumat_cpp_stop_profile", (DL_FUNC) &_gpumat_cpp_stop_profile, 0},
+    {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 3},
+    {"_gpumat_cpp_reduce_lines", (DL_FUNC) &_gpumat_cpp_reduce_lines, 4},
+    {"_gpumat_cpp_reduce_groups", (DL_FUNC) &_gpumat_cpp_reduce_groups, 5},
+    {"_gpumat_cpp_scan", (DL_FUNC) &_gpumat_cpp_scan, 2},
+    {"_gpumat_cpp_which", (DL_FUNC) &_gpumat_cpp_which, 1},
     {NULL, NULL, 0}
 };
 

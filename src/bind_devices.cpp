@@ -1,7 +1,8 @@
-// Devices, their memory and the profiler.
+// Devices and their memory.
 
 #include "core/profiler.h"
 #include "device/system.h"
+#include "fuse/expression.h"
 #include "r_objects.h"
 #include "r_session.h"
 
@@ -59,8 +60,17 @@ SEXP cpp_devices() {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_synchronize(int context) {
-  return guarded([&] { device_of_context(context).finish(); });
+SEXP cpp_synchronize(SEXP object, int context) {
+  return guarded([&] {
+    Device& device = device_of_context(context);
+    if (is_object(object)) {
+      evaluate(array_of(object));
+    } else {
+      evaluate_unconsumed(device);
+    }
+    device.finish();
+    device.warn_of_cautions();
+  });
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -97,23 +107,4 @@ SEXP cpp_release(SEXP object) {
     const OpScope scope("release");
     release_now(take_buffer(object));
   });
-}
-
-// [[Rcpp::export(rng = false)]]
-void cpp_start_profile() { profiler::start(); }
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_stop_profile() {
-  std::vector<std::string> op, phase, engine;
-  std::vector<double> calls, seconds, bytes;
-  for (const ProfileRow& row : profiler::stop()) {
-    op.push_back(row.op);
-    phase.emplace_back(name(row.phase));
-    engine.push_back(row.engine);
-    calls.push_back(number(row.calls));
-    seconds.push_back(row.seconds);
-    bytes.push_back(number(row.bytes));
-  }
-  return List::create(Named("op") = op, Named("phase") = phase, Named("engine") = engine,
-                      Named("calls") = calls, Named("seconds") = seconds, Named("bytes") = bytes);
 }

@@ -11,31 +11,24 @@ using namespace gpumat;
 namespace {
 
 struct Factor {
-  Layout layout;
+  Shape shape;
   bool is_vector;
   bool transposed;
 
   Factor(SEXP operand, bool transpose)
-      : layout(operand_layout(operand)),
-        is_vector(rank_of(operand) == Rank::vector),
-        transposed(transpose) {}
+      : shape(shape_of(operand)), is_vector(shape.rank == Rank::vector), transposed(transpose) {}
 
-  Index rows() const { return transposed ? layout.cols : layout.rows; }
-  Index cols() const { return transposed ? layout.rows : layout.cols; }
-
-  std::string describe() const {
-    return is_vector ? text("a vector of length ", layout.rows)
-                     : text(layout.rows, " x ", layout.cols);
-  }
+  Index rows() const { return transposed ? shape.cols : shape.rows; }
+  Index cols() const { return transposed ? shape.rows : shape.cols; }
 };
 
 // Whether base R takes each vector for a row (transposed) or a column.
 void orient_vectors(std::string_view op, Factor& x, Factor& y) {
   if (x.is_vector && op != "crossprod") {
-    x.transposed = y.is_vector ? op == "%*%" : x.layout.rows == y.rows();
+    x.transposed = y.is_vector ? op == "%*%" : x.shape.rows == y.rows();
   }
   if (y.is_vector) {
-    y.transposed = op == "tcrossprod" ? x.is_vector || x.rows() != 1 : y.layout.rows != x.cols();
+    y.transposed = op == "tcrossprod" ? x.is_vector || x.rows() != 1 : y.shape.rows != x.cols();
   }
 }
 
@@ -43,25 +36,42 @@ GemmKernel kernel_of(const std::string& engine) {
   return engine == "tensor" ? GemmKernel::tensor : GemmKernel::tiled;
 }
 
+// Empty for the fastest.
+std::string chosen_engine() {
+  static SEXP option = Rf_install("gpumat.engine");
+  SEXP value = Rf_GetOption1(option);
+  if (Rf_isNull(value)) return "";
+  const auto engine = Rcpp::as<std::string>(call_quoted("check_engine", value, "gpumat.engine"));
+  return engine == "auto" ? "" : engine;
+}
+
+SEXP product(const std::string& op, SEXP x, SEXP y) {
+  Factor left(x, op == "crossprod");
+  Factor right(y, op == "tcrossprod");
+  orient_vectors(op, left, right);
+  if (left.cols() != right.rows()) {
+    throw ShapeError(text("non-conformable arguments to ", op, ": `x` is ", left.shape.describe(),
+                          " but `y` is ", right.shape.describe(), "."));
+  }
+  Placement where = common_placement({x, y});
+  if (!is_floating(where.type)) where.type = where.device.supported(DType::float64);
+  const Array a = operand_array(x, where);
+  const Array b = operand_array(y, where);
+  return new_object(multiply(left.transposed ? a.transposed() : a,
+                             right.transposed ? b.transposed() : b, where, chosen_engine()),
+                    Rank::matrix);
+}
+
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_product(const std::string& op, SEXP x, SEXP y, const std::string& engine) {
+SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
   return guarded([&] {
-    Factor left(x, op == "crossprod");
-    Factor right(y, op == "tcrossprod");
-    orient_vectors(op, left, right);
-    if (left.cols() != right.rows()) {
-      throw ShapeError(text("non-conformable arguments to ", op, ": `x` is ", left.describe(),
-                            " but `y` is ", right.describe(), "."));
-    }
-    Placement where = common_placement({x, y});
-    if (!is_floating(where.type)) where.type = where.device.supported(DType::float64);
-    const Array a = operand_array(x, where);
-    const Array b = operand_array(y, where);
-    return new_object(multiply(left.transposed ? a.transposed() : a,
-                               right.transposed ? b.transposed() : b, where, engine),
-                      Rank::matrix);
+    if (is_bare_object(x) && is_bare_object(y)) return product(op, x, y);
+    const Rcpp::RObject left = call_quoted("as_operand", x, "x");
+    const Rcpp::RObject right = call_quoted("as_operand", y, "y");
+    const Rcpp::RObject result = product(op, left, right);
+    return r_function("label_product")(result, op, left, right);
   });
 }
 

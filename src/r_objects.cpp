@@ -1,6 +1,7 @@
 #include "r_objects.h"
 
 #include <map>
+#include <optional>
 #include <tuple>
 
 #include "r_session.h"
@@ -8,9 +9,21 @@
 namespace gpumat {
 namespace {
 
-struct Held {
-  Array array;
+// The cells of a buffer that an object stands for.
+struct Window {
+  Layout layout;
   Rank rank;
+};
+
+// The current version of a buffer, which an object shares with its views.
+struct Variable {
+  std::shared_ptr<Buffer> buffer;
+  std::optional<Window> parent = {};  // set by the first view
+};
+
+struct Held {
+  std::shared_ptr<Variable> variable;
+  Window window;
 };
 
 SEXP address_symbol() {
@@ -35,8 +48,9 @@ Held& held_by(SEXP object) {
   return *static_cast<Held*>(R_ExternalPtrAddr(address));
 }
 
-Held& live(Held& held) {
-  if (!held.array.buffer) {
+Held& live(SEXP object) {
+  Held& held = held_by(object);
+  if (!held.variable) {
     throw Error("released", "This object was freed by gpuRelease(). Make it again to use it.");
   }
   return held;
@@ -48,26 +62,62 @@ void finalize(SEXP address) {
 }
 
 // new() costs ten kernel launches, so objects are copies of one made for each class and device.
-SEXP prototype_for(const Array& array, Rank rank) {
-  static std::map<std::tuple<int, Home, DType, Rank>, SEXP> prototypes;
-  SEXP& prototype = prototypes[{array.device().index(), array.home(), array.type(), rank}];
+SEXP prototype_for(const Buffer& buffer, Rank rank, bool is_view) {
+  static std::map<std::tuple<int, Home, DType, Rank, bool>, SEXP> prototypes;
+  const int device = buffer.device().index();
+  SEXP& prototype = prototypes[{device, buffer.home(), buffer.type(), rank, is_view}];
   if (prototype == nullptr) {
     const Rcpp::RObject made = r_function("new_prototype")(
-        std::string(name(array.type())), array.home() == Home::host ? "gpu" : "vcl",
-        rank == Rank::matrix ? "Matrix" : "Vector", array.device().index() + 1);
+        std::string(name(buffer.type())), buffer.home() == Home::host ? "gpu" : "vcl",
+        rank == Rank::matrix ? "Matrix" : "Vector", is_view, device + 1);
     R_PreserveObject(made);
     prototype = made;
   }
   return prototype;
 }
 
+SEXP object_for(Held held) {
+  const Variable& variable = *held.variable;
+  const Rcpp::Shield<SEXP> object(Rf_shallow_duplicate(
+      prototype_for(*variable.buffer, held.window.rank, variable.parent.has_value())));
+  const Rcpp::Shield<SEXP> address(R_MakeExternalPtr(nullptr, tag(), R_NilValue));
+  R_RegisterCFinalizerEx(address, finalize, FALSE);
+  R_SetExternalPtrAddr(address, new Held(std::move(held)));
+  Rf_setAttrib(object, address_symbol(), address);
+  return object;
+}
+
 }  // namespace
 
-Array array_of(SEXP object) { return live(held_by(object)).array; }
+Shape Shape::from(SEXP extents) {
+  const auto numbers = Rcpp::as<std::vector<double>>(extents);
+  const auto rows = static_cast<Index>(numbers.at(0));
+  if (numbers.size() == 1) return {rows, 1, Rank::vector};
+  return {rows, static_cast<Index>(numbers[1]), Rank::matrix};
+}
 
-Rank rank_of(SEXP x) {
-  if (is_object(x)) return held_by(x).rank;
-  return Rf_isMatrix(x) ? Rank::matrix : Rank::vector;
+std::string Shape::describe() const {
+  return rank == Rank::vector ? text("a vector of length ", rows) : text(rows, " x ", cols);
+}
+
+bool is_bare_object(SEXP x) {
+  static SEXP symbol = Rf_install(".labels");
+  SEXP labels = is_object(x) ? Rf_getAttrib(x, symbol) : R_NilValue;
+  return TYPEOF(labels) == VECSXP && Rf_xlength(labels) == 0;
+}
+
+Array array_of(SEXP object) {
+  const Held& held = live(object);
+  return {held.variable->buffer, held.window.layout};
+}
+
+Shape shape_of(SEXP x) {
+  if (is_object(x)) {
+    const Window& window = live(x).window;
+    return {window.layout.rows, window.layout.cols, window.rank};
+  }
+  if (Rf_isMatrix(x)) return {Rf_nrows(x), Rf_ncols(x), Rank::matrix};
+  return {Rf_xlength(x), 1, Rank::vector};
 }
 
 SEXP new_object(Array array, Rank rank) {
@@ -77,14 +127,33 @@ SEXP new_object(Array array, Rank rank) {
   // The best moment: the device is busy with this result, and R has no object for it yet, which
   // would survive and then be out of reach of minor collections.
   Allocator::of(array.device()).collect_if_due();
-  const Rcpp::Shield<SEXP> object(Rf_shallow_duplicate(prototype_for(array, rank)));
-  const Rcpp::Shield<SEXP> address(R_MakeExternalPtr(nullptr, tag(), R_NilValue));
-  R_RegisterCFinalizerEx(address, finalize, FALSE);
-  R_SetExternalPtrAddr(address, new Held{std::move(array), rank});
-  Rf_setAttrib(object, address_symbol(), address);
-  return object;
+  return object_for(
+      {std::make_shared<Variable>(Variable{std::move(array.buffer)}), {array.layout, rank}});
 }
 
-std::shared_ptr<Buffer> take_buffer(SEXP object) { return std::move(held_by(object).array.buffer); }
+SEXP new_view(SEXP parent, const Layout& layout, Rank rank) {
+  const Held& held = live(parent);
+  if (!held.variable->parent) held.variable->parent = held.window;
+  return object_for({held.variable, {layout, rank}});
+}
+
+SEXP new_parent(SEXP view) {
+  const Held& held = live(view);
+  const Window parent = held.variable->parent.value_or(held.window);
+  return new_object({held.variable->buffer, parent.layout}, parent.rank);
+}
+
+bool writes_through(SEXP object) { return live(object).variable->parent.has_value(); }
+
+void replace_array(SEXP object, Array array) {
+  Held& held = live(object);
+  held.variable->buffer = std::move(array.buffer);
+  held.window.layout = array.layout;
+}
+
+std::shared_ptr<Buffer> take_buffer(SEXP object) {
+  const std::shared_ptr<Variable> variable = std::move(held_by(object).variable);
+  return variable ? variable->buffer : nullptr;
+}
 
 }  // namespace gpumat

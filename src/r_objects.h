@@ -10,16 +10,46 @@ namespace gpumat {
 
 enum class Rank : std::uint8_t { vector, matrix };
 
+// The dimensions of a matrix, or of a vector as one column.
+struct Shape {
+  Index rows, cols;
+  Rank rank;
+
+  // From a vector's length, or a matrix's dimensions.
+  static Shape from(SEXP extents);
+
+  Index size() const { return rows * cols; }
+
+  // Such as "3 x 4", or "a vector of length 3".
+  std::string describe() const;
+};
+
 // Whether this is one of our objects, and not one of base R's.
 inline bool is_object(SEXP x) { return TYPEOF(x) == S4SXP; }
+
+// Whether it is surely one of ours, and has no names or dimnames. It may be anything.
+bool is_bare_object(SEXP x);
 
 // A copy, because finalizers that run during the operation may release the object.
 Array array_of(SEXP object);
 
 // Of one of our objects, or of a base vector or matrix.
-Rank rank_of(SEXP x);
+Shape shape_of(SEXP x);
 
 SEXP new_object(Array array, Rank rank);
+
+// An object over other cells of the parent's buffer. From then on, both write through.
+SEXP new_view(SEXP parent, const Layout& layout, Rank rank);
+
+// A new object with the values of the one that a view was first taken of.
+SEXP new_parent(SEXP view);
+
+// Whether assigning into the object changes it, and does not make a new one.
+bool writes_through(SEXP object);
+
+// Gives the object, its aliases and its views a new version of their buffer.
+// The layout may differ only if there are no views.
+void replace_array(SEXP object, Array array);
 
 // Empties the object and its aliases, and gives what it held: null if it was empty already.
 std::shared_ptr<Buffer> take_buffer(SEXP object);

@@ -38,8 +38,21 @@ Array operand_array(SEXP operand, const Placement& where) {
                    layout_of(operand));
 }
 
-Layout operand_layout(SEXP operand) {
-  return is_object(operand) ? array_of(operand).layout : layout_of(operand);
+Term operand_term(SEXP operand, const Placement& where) {
+  if (is_object(operand)) return array_of(operand);
+  const DType own = type_of(operand);
+  const DType type = is_floating(own) ? where.type : own;
+  if (Rf_xlength(operand) == 1) return Scalar(view_of(operand), type);
+  return from_host({where.device, type, Home::host}, borrow(operand), own, layout_of(operand));
+}
+
+Rcpp::RObject base_vector(const Array& x) {
+  const OpScope scope("read");
+  Rcpp::RObject values = allocate_vector(x.type(), x.size());
+  HostView target = view_of(values);
+  target.layout = Layout::dense(x.rows(), x.cols());
+  to_host(x, target);
+  return values;
 }
 
 }  // namespace gpumat

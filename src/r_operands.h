@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "fuse/expression.h"
 #include "r_objects.h"
 
 namespace gpumat {
@@ -15,6 +16,11 @@ Placement common_placement(const std::vector<SEXP>& operands);
 // An object's own Array, or base data uploaded in the type of `where`.
 Array operand_array(SEXP operand, const Placement& where);
 
-Layout operand_layout(SEXP operand);
+// The same for an element-wise operation. Base data keeps its type unless `where` has a narrower
+// floating one, and a single number needs no memory.
+Term operand_term(SEXP operand, const Placement& where);
+
+// The cells in R's order, as a base vector without attributes.
+Rcpp::RObject base_vector(const Array& x);
 
 }  // namespace gpumat

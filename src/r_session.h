@@ -11,6 +11,12 @@ namespace gpumat {
 // One of the package's R functions. A jump out of it unwinds the C++ stack as an exception.
 Rcpp::Function r_function(const char* name);
 
+// Calls one on a user's value, which might be code that must not run, and a name for it.
+inline SEXP call_quoted(const char* function, SEXP value, const char* name) {
+  const Rcpp::Shield<SEXP> quoted(Rf_lang2(R_QuoteSymbol, value));
+  return r_function(function)(static_cast<SEXP>(quoted), name);
+}
+
 // Neither returns if R's handlers jump.
 void signal_error(const Error& error);
 void signal_warnings();

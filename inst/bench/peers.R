@@ -37,6 +37,7 @@ ask_opencl_peers <- function() {
 
 peers <- rbind(
   data.frame(key = keys, peer = "base R", seconds = ours$base_seconds),
+  data.frame(key = keys, peer = "20 microseconds", seconds = 20e-6)[grepl("looped", keys), ],
   if (on_gpu && nzchar(Sys.which("python3"))) ask("python3", file.path(here, "peers.py")),
   if (on_gpu) ask_opencl_peers()
 )

@@ -12,6 +12,14 @@ except ImportError:
 
 Tensor = torch.Tensor
 
+LOOP = 10_000
+
+
+def multiply_often(a: Tensor, b: Tensor) -> None:
+    for _ in range(LOOP):
+        a @ b
+
+
 # R's name for the work, then the peer's name and its way of doing it.
 WORK: dict[str, tuple[str, Callable[[Tensor, Tensor], object]]] = {
     "a %*% b": ("cuBLAS", lambda a, b: a @ b),
@@ -20,10 +28,17 @@ WORK: dict[str, tuple[str, Callable[[Tensor, Tensor], object]]] = {
     "crossprod(a)": ("cuBLAS", lambda a, b: a.T @ a),
     "a %*% v": ("cuBLAS", lambda a, b: a @ b[:, 0]),
     "a %*% b, host to host": ("PyTorch", lambda a, b: (a.cuda() @ b.cuda()).cpu()),
+    "a %*% b, looped": ("PyTorch", multiply_often),
+    "exp(-(a - 0.5)^2/2) * a + 1": ("PyTorch", lambda a, b: torch.exp(-((a - 0.5) ** 2) / 2) * a + 1),
+    "a + b": ("PyTorch", lambda a, b: a + b),
+    "sum(a)": ("PyTorch", lambda a, b: a.sum().item()),
+    "colSums(a)": ("PyTorch", lambda a, b: a.sum(0)),
+    "rowSums(a)": ("PyTorch", lambda a, b: a.sum(1)),
+    "deepcopy(t(a))": ("PyTorch", lambda a, b: a.contiguous()),
 }
 
 # Work that memory bounds, and how many matrices' worth it moves. A copy moves two.
-TRAFFIC = {"a %*% v": 1}
+TRAFFIC = {"a %*% v": 1, "a + b": 3, "sum(a)": 1, "colSums(a)": 1, "rowSums(a)": 1, "deepcopy(t(a))": 2}
 
 
 def median_seconds(call: Callable[[], object]) -> float:
@@ -47,9 +62,11 @@ def report(key: str) -> None:
     if work.endswith("host to host"):
         a, b = a.cpu(), b.cpu()
     peer, run = WORK[work]
-    print(f"{key}|{peer}|{median_seconds(lambda: run(a, b))}")
+    calls = LOOP if work.endswith("looped") else 1
+    print(f"{key}|{peer}|{median_seconds(lambda: run(a, b)) / calls}")
     if work in TRAFFIC:
-        print(f"{key}|copy bandwidth|{median_seconds(lambda: b.copy_(a)) * TRAFFIC[work] / 2}")
+        traffic = TRAFFIC[work] + (1 / rows if work == "colSums(a)" else 0)
+        print(f"{key}|copy bandwidth|{median_seconds(lambda: b.copy_(a)) * traffic / 2}")
 
 
 if __name__ == "__main__":

@@ -6,12 +6,20 @@
 #define JOIN(a, b) PASTE(a, b)
 
 #define NA(type) JOIN(NA_, type)
+#define NOT_A_NUMBER(type) JOIN(NOT_A_NUMBER_, type)
 #define IS_NA(type, x) JOIN(is_na_, type)(x)
+// NA or NaN.
+#define IS_MISSING(type, x) JOIN(is_missing_, type)(x)
 
 // R's NA is the NaN whose payload is 1954. Arithmetic may set its sign and quiet bits.
 #define NA_PAYLOAD 1954
 #define NA_float as_float(0x7fc00000 | NA_PAYLOAD)
 #define NA_int INT_MIN
+#define NOT_A_NUMBER_float NAN
+#define NOT_A_NUMBER_int NA_int
+#define PI_float M_PI_F
 
 INLINE bool is_na_float(float x) { return (as_uint(x) & 0x7fbfffff) == (0x7f800000 | NA_PAYLOAD); }
 INLINE bool is_na_int(int x) { return x == NA_int; }
+#define is_missing_float isnan
+#define is_missing_int is_na_int

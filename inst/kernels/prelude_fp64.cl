@@ -3,5 +3,8 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define NA_double as_double(0x7ff8000000000000L | NA_PAYLOAD)
+#define NOT_A_NUMBER_double NAN
+#define PI_double M_PI
 
 INLINE bool is_na_double(double x) { return isnan(x) && (uint)as_ulong(x) == NA_PAYLOAD; }
+#define is_missing_double isnan

@@ -7,6 +7,13 @@
 
 namespace gpumat {
 
+// What an Array is to be made as.
+struct Placement {
+  Device& device;
+  DType type;
+  Home home;
+};
+
 // A matrix or vector: a layout over a shared Buffer. Copying one, or taking a view, moves no data.
 struct Array {
   std::shared_ptr<Buffer> buffer;
@@ -15,10 +22,14 @@ struct Array {
   Device& device() const { return buffer->device(); }
   DType type() const { return buffer->type(); }
   Home home() const { return buffer->home(); }
+  Placement placement() const { return {device(), type(), home()}; }
   Index rows() const { return layout.rows; }
   Index cols() const { return layout.cols; }
   Index size() const { return layout.size(); }
   Index bytes() const { return size() * size_of(type()); }
+
+  // Whether it is all of its buffer, in the same order.
+  bool is_whole() const { return layout.is_dense() && size() == buffer->count(); }
 
   Array transposed() const { return {buffer, layout.transposed()}; }
 
@@ -29,13 +40,6 @@ struct Array {
   bool same_view_as(const Array& other) const {
     return buffer == other.buffer && layout == other.layout;
   }
-};
-
-// What an Array is to be made as.
-struct Placement {
-  Device& device;
-  DType type;
-  Home home;
 };
 
 // Dense, with undefined values. Its memory is taken when it is first pinned.
@@ -49,11 +53,5 @@ Array from_host(const Placement& where, std::unique_ptr<HostMemory> data, DType 
                 const Layout& layout);
 
 void to_host(const Array& x, const HostView& to);
-
-// The same values with another device, type or home: `x` itself if nothing differs.
-Array converted(const Array& x, const Placement& where);
-
-// The same cells, in R's order, under other dimensions.
-Array reshaped(const Array& x, Index rows, Index cols);
 
 }  // namespace gpumat

@@ -5,6 +5,7 @@
 #include "blas/engine.h"
 #include "core/error.h"
 #include "core/profiler.h"
+#include "fuse/convert.h"
 
 namespace gpumat {
 namespace {

@@ -5,11 +5,12 @@
 namespace gpumat {
 namespace {
 
-bool recording = false;
-std::vector<ProfileRow> rows;
+// One for each profile that is open, the innermost last.
+std::vector<std::vector<ProfileRow>> profiles;
 const OpScope* innermost = nullptr;
 
-ProfileRow& row_for(std::string_view op, Phase phase, std::string_view engine) {
+ProfileRow& row_for(std::vector<ProfileRow>& rows, std::string_view op, Phase phase,
+                    std::string_view engine) {
   for (ProfileRow& row : rows) {
     if (row.phase == phase && row.op == op && row.engine == engine) return row;
   }
@@ -19,31 +20,31 @@ ProfileRow& row_for(std::string_view op, Phase phase, std::string_view engine) {
 }  // namespace
 
 std::string_view name(Phase phase) {
-  constexpr std::array kNames{"kernel",   "compile", "upload",  "download",
-                              "allocate", "free",    "collect", "host"};
+  constexpr std::array kNames{"kernel", "compile", "upload", "download", "allocate",
+                              "free",   "collect", "spill",  "convert",  "host"};
   return kNames[static_cast<std::size_t>(phase)];
 }
 
-bool profiler::is_on() { return recording; }
+bool profiler::is_on() { return !profiles.empty(); }
 
-void profiler::start() {
-  rows.clear();
-  recording = true;
-}
+void profiler::start() { profiles.emplace_back(); }
 
 std::vector<ProfileRow> profiler::stop() {
-  recording = false;
-  return std::exchange(rows, {});
+  std::vector<ProfileRow> rows = std::move(profiles.back());
+  profiles.pop_back();
+  return rows;
 }
 
 void profiler::record(Phase phase, double seconds, Index bytes) {
-  if (!recording) return;
-  // Outside any operation, only R's own collections do anything.
-  ProfileRow& row = innermost == nullptr ? row_for("gc", phase, "")
-                                         : row_for(innermost->op(), phase, innermost->engine());
-  row.calls++;
-  row.seconds += seconds;
-  row.bytes += bytes;
+  for (std::vector<ProfileRow>& rows : profiles) {
+    // Outside any operation, only collections do anything.
+    ProfileRow& row = innermost == nullptr
+                          ? row_for(rows, "gc", phase, "")
+                          : row_for(rows, innermost->op(), phase, innermost->engine());
+    row.calls++;
+    row.seconds += seconds;
+    row.bytes += bytes;
+  }
 }
 
 OpScope::OpScope(std::string_view op, std::string_view engine)
@@ -52,10 +53,12 @@ OpScope::OpScope(std::string_view op, std::string_view engine)
 OpScope::~OpScope() { innermost = outer_; }
 
 PhaseTimer::PhaseTimer(Phase phase, Index bytes)
-    : phase_(phase), bytes_(bytes), start_(recording ? Clock::now() : Clock::time_point()) {}
+    : phase_(phase),
+      bytes_(bytes),
+      start_(profiler::is_on() ? Clock::now() : Clock::time_point()) {}
 
 PhaseTimer::~PhaseTimer() {
-  if (!recording) return;
+  if (!profiler::is_on()) return;
   profiler::record(phase_, std::chrono::duration<double>(Clock::now() - start_).count(), bytes_);
 }
 

@@ -18,6 +18,8 @@ enum class Phase : std::uint8_t {
   allocate,
   free,
   collect,
+  spill,
+  convert,
   host
 };
 
@@ -32,7 +34,8 @@ struct ProfileRow {
   Index bytes = 0;
 };
 
-// Counts what operations cost, while it is on. Only R's thread may call it.
+// Counts what operations cost, between a start and its stop, which may nest. Only R's thread may
+// call it.
 namespace profiler {
 
 bool is_on();

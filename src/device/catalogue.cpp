@@ -57,6 +57,8 @@ DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
   device.max_allocation = query<Index>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   device.available = query<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0;
   device.has_double = has_extension(device, "cl_khr_fp64");
+  device.can_round_floats_exactly = (query<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
+                                     CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   device.shares_host_memory =
       device.kind == "cpu" || query<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   if (has_extension(device, "cl_nv_device_attribute_query")) {

@@ -31,6 +31,7 @@ struct DeviceInfo {
   int nvidia_capability;  // 90 for 9.0, and 0 for other makers
   bool available;
   bool has_double;
+  bool can_round_floats_exactly;  // in division and square roots
   bool shares_host_memory;
 };
 

@@ -99,4 +99,25 @@ void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {
 
 void Device::finish() { check(cl().Finish(queue()), "running queued work"); }
 
+cl_mem Device::cautions() {
+  if (!cautions_) {
+    cl_int none = 0;
+    cautions_ = create("allocating memory", cl().CreateBuffer, context(), CL_MEM_COPY_HOST_PTR,
+                       sizeof none, &none);
+  }
+  return cautions_.get();
+}
+
+void Device::warn_of_cautions() {
+  if (!std::exchange(cautions_expected_, false)) return;
+  cl_int found = 0;
+  check(cl().EnqueueReadBuffer(queue(), cautions(), CL_TRUE, 0, sizeof found, &found, 0, nullptr,
+                               nullptr),
+        "downloading");
+  if (found != 0) cautions_.reset();
+  if ((found & kNansProduced) != 0) warn("NaNs produced");
+  if ((found & kIntegerOverflow) != 0) warn("NAs produced by integer overflow");
+  if ((found & kOutsideIntegerRange) != 0) warn("NAs introduced by coercion to integer range");
+}
+
 }  // namespace gpumat

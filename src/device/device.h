@@ -33,6 +33,14 @@ class Argument {
   std::size_t size_;
 };
 
+// What a kernel found that base R would warn of. Kernels set these bits in Device::cautions().
+enum Caution : std::uint8_t {
+  kNoCaution = 0,
+  kNansProduced = 1,
+  kIntegerOverflow = 2,
+  kOutsideIntegerRange = 4,
+};
+
 // A started device: its context and its one in-order queue.
 class Device {
  public:
@@ -62,8 +70,19 @@ class Device {
   // `bytes` is the least memory traffic that the launch needs, for the profile.
   void launch(cl_kernel kernel, const Grid& grid, const std::vector<Argument>& arguments,
               Index bytes);
+  // For a kernel with a work-item for each of `items`, which ignores any beyond them.
+  void launch_per_item(cl_kernel kernel, Index items, const std::vector<Argument>& arguments,
+                       Index bytes) {
+    launch(kernel, {group_size_, ceil_div(items, group_size_)}, arguments, bytes);
+  }
   void fill(cl_mem buffer, const void* element, DType type, Index count);
   void finish();
+
+  // Asking after every kernel would stall the queue. So cautions gather on the device, and become
+  // warnings when the host next waits for it anyway, if a kernel that can set any has run.
+  cl_mem cautions();
+  void expect_cautions(int possible) { cautions_expected_ |= possible != 0; }
+  void warn_of_cautions();
 
  private:
   explicit Device(int index);
@@ -79,6 +98,8 @@ class Device {
   Programs programs_;
   Transfers transfers_;
   Index group_size_;
+  Owned<cl_mem> cautions_;
+  bool cautions_expected_ = false;
   bool warned_of_float_ = false;
 };
 

@@ -35,14 +35,16 @@ Defines& Defines::set(std::string_view name, std::string_view value) {
 
 void Programs::set_directory(std::string path) { kernel_directory = std::move(path); }
 
-cl_kernel Programs::kernel(const char* name, std::initializer_list<std::string_view> files,
+cl_kernel Programs::kernel(const char* name, const std::vector<Source>& sources,
                            const Defines& defines) {
   std::string key = name + defines.options();
-  for (const std::string_view file : files) key.append(" ").append(file);
+  for (const Source& part : sources) key.append(" ").append(part.text);
   auto found = outcomes_.find(key);
   if (found == outcomes_.end()) {
     std::string source;
-    for (const std::string_view file : files) source += read_kernel_file(file);
+    for (const Source& part : sources) {
+      source += part.is_file ? read_kernel_file(part.text) : std::string(part.text);
+    }
     found = outcomes_.emplace(std::move(key), build(name, source, defines)).first;
   }
   if (!found->second.kernel) throw KernelRefused(found->second.refusal);
@@ -59,7 +61,8 @@ Programs::Outcome Programs::build(const char* name, const std::string& source,
   const auto program =
       create("loading a kernel", cl().CreateProgramWithSource, context_, 1, &start, nullptr);
   // Some drivers print their count of warnings on the console.
-  const std::string options = "-w" + defines.options();
+  std::string options = "-w" + defines.options();
+  if (device_.can_round_floats_exactly) options += " -cl-fp32-correctly-rounded-divide-sqrt";
   const cl_int status =
       cl().BuildProgram(program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {

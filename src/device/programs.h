@@ -1,9 +1,9 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "core/dtype.h"
 #include "device/catalogue.h"
@@ -23,16 +23,30 @@ class Defines {
   std::string options_;
 };
 
-// Builds each kernel once for a device, from the files under inst/kernels.
+// A part of a program: a file under inst/kernels, or code that we generated.
+struct Source {
+  std::string_view text;
+  bool is_file = true;
+
+  Source(const char* file) : text(file) {}
+
+  static Source literal(std::string_view code) {
+    Source source("");
+    source.text = code;
+    source.is_file = false;
+    return source;
+  }
+};
+
+// Builds each kernel once for a device.
 class Programs {
  public:
   static void set_directory(std::string path);
 
   Programs(const DeviceInfo& device, cl_context context) : device_(device), context_(context) {}
 
-  // The kernel `name` of the files joined in order. Throws KernelRefused if it does not build.
-  cl_kernel kernel(const char* name, std::initializer_list<std::string_view> files,
-                   const Defines& defines);
+  // The kernel `name` of the sources joined in order. Throws KernelRefused if it does not build.
+  cl_kernel kernel(const char* name, const std::vector<Source>& sources, const Defines& defines);
 
  private:
   // A refusal is remembered too, so that each fallback costs one build.

@@ -1,12 +1,14 @@
 #include "memory/buffer.h"
 
+#include "core/profiler.h"
+
 namespace gpumat {
 
 Buffer::Buffer(Device& device, DType type, Index count, Home home)
     : device_(device), allocator_(Allocator::of(device)), type_(type), count_(count), home_(home) {}
 
-Buffer::Buffer(Device& device, DType type, Index count, std::unique_ptr<HostMemory> data)
-    : Buffer(device, type, count, Home::host) {
+Buffer::Buffer(Device& device, DType type, Index count, Home home, std::unique_ptr<HostMemory> data)
+    : Buffer(device, type, count, home) {
   keep_on_host(std::move(data));
 }
 
@@ -25,7 +27,9 @@ void Buffer::pin() {
   if (!on_device_ && count_ > 0) {
     std::unique_ptr<Block> block = allocator_.take(bytes());
     try {
-      if (on_host_) {
+      if (recipe_) {
+        recipe_->produce(block->memory());
+      } else if (on_host_) {
         device_.transfers().upload({host_data(), type_, Layout::dense(count_, 1)}, block->memory(),
                                    type_);
       }
@@ -34,9 +38,16 @@ void Buffer::pin() {
       throw;
     }
     on_device_ = std::move(block);
+    recipe_.reset();
   }
   withdraw_offer();
   pins_++;
+}
+
+void Buffer::take_block_of(Buffer& old, std::unique_ptr<Recipe> recipe_for_old) {
+  const Pin pin(old.shared_from_this());
+  on_device_ = std::move(old.on_device_);
+  old.recipe_ = std::move(recipe_for_old);
 }
 
 void Buffer::unpin() noexcept {
@@ -52,6 +63,7 @@ void Buffer::evict() {
   // Allocating in R can run the finalizer of this buffer's last owner.
   const std::shared_ptr<Buffer> alive = shared_from_this();
   if (!on_host_) {
+    const PhaseTimer timer(Phase::spill, bytes());
     std::unique_ptr<HostMemory> data = allocate_on_host(bytes());
     const Layout all = Layout::dense(count_, 1);
     device_.transfers().download(on_device_->memory(), type_, all, {data->data(), type_, all});

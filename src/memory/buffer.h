@@ -12,7 +12,21 @@ namespace gpumat {
 // A result's home is the greater of its operands' homes.
 enum class Home : std::uint8_t { host, device };
 
-// The storage behind Arrays: `count` elements on a device, on the host, or both.
+// How to make the values of a Buffer that does not hold them.
+class Recipe {
+ public:
+  virtual ~Recipe() = default;
+  virtual void produce(cl_mem into) const = 0;
+};
+
+// The writes that have led to a Buffer since its memory was last copied.
+struct History {
+  Index records = 0;
+  Index cells = 0;
+};
+
+// The storage behind Arrays: `count` elements on a device, on the host, or both, or a recipe
+// for them. Once an Array can see its values they never change.
 // If its home is the host, the device's copy is a cache that the allocator may evict. A result
 // starts in that cache, and is written to the host only then.
 class Buffer final : public std::enable_shared_from_this<Buffer>, private Evictable {
@@ -21,7 +35,7 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
   Buffer(Device& device, DType type, Index count, Home home);
 
   // Adopts data on the host, which it never changes.
-  Buffer(Device& device, DType type, Index count, std::unique_ptr<HostMemory> data);
+  Buffer(Device& device, DType type, Index count, Home home, std::unique_ptr<HostMemory> data);
 
   ~Buffer();
   Buffer(const Buffer&) = delete;
@@ -30,10 +44,22 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
   Device& device() const { return device_; }
   DType type() const { return type_; }
   Home home() const { return home_; }
+  Index count() const { return count_; }
   Index bytes() const { return count_ * size_of(type_); }
+
+  bool is_on_device() const { return on_device_ != nullptr; }
 
   // Null unless the host has a copy.
   void* host_data() const { return on_host_ ? on_host_->data() : nullptr; }
+
+  // Null once the values exist. A recipe is followed when the Buffer is first pinned.
+  const Recipe* recipe() const { return recipe_.get(); }
+  void set_recipe(std::unique_ptr<Recipe> recipe) { recipe_ = std::move(recipe); }
+
+  // Takes over the values of `old` on the device. It keeps its host copy, or else needs a recipe.
+  void take_block_of(Buffer& old, std::unique_ptr<Recipe> recipe_for_old);
+
+  History history;
 
  private:
   friend class Pin;
@@ -51,6 +77,7 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
   Home home_;
   std::unique_ptr<Block> on_device_;
   std::unique_ptr<HostMemory> on_host_;
+  std::unique_ptr<Recipe> recipe_;
   int pins_ = 0;
   std::optional<Allocator::Ticket> offer_;
 };

@@ -13,14 +13,22 @@ used_after_gc <- function() {
   gpuMemory()$used
 }
 
-# Runs `code` after library(gpumat) in a new R process, with these environment variables.
-in_new_process <- function(code, ...) {
+# Runs `code` after library(gpumat) in a new R process, with these environment variables. With
+# `helpers`, it sees what a test sees.
+in_new_process <- function(code, ..., helpers = FALSE, stdout = NULL) {
   skip_if_not_installed("callr")
-  run <- function(code) {
+  run <- function(code, folder) {
     library(gpumat)
-    eval(code, globalenv())
+    scope <- globalenv()
+    if (!is.null(folder)) {
+      library(testthat)
+      scope <- new.env(parent = asNamespace("gpumat"))
+      source_test_helpers(folder, scope)
+    }
+    eval(code, scope)
   }
-  callr::r(run, list(call("local", substitute(code))), env = c(callr::rcmd_safe_env(), ...))
+  arguments <- list(call("local", substitute(code)), if (helpers) normalizePath(test_path()))
+  callr::r(run, arguments, env = c(callr::rcmd_safe_env(), ...), stdout = stdout)
 }
 
 # Hides every driver. NVIDIA's needs no registration, so its cards are hidden as well.

@@ -1,0 +1,117 @@
+# Reductions of each row or column. They are documented with the other reductions.
+
+#' @include classes.R
+NULL
+
+check_matrix <- function(x, name = "x") {
+  if (!is.matrix(x)) abort("shape", "`%s` must be a matrix, not %s.", name, describe(x))
+  x
+}
+
+reduce_lines <- function(reducer, x, margin, na.rm = FALSE) {
+  result <- cpp_reduce_lines(reducer, check_matrix(x), margin, check_flag(na.rm))
+  with_labels(result, list(dimnames(x)[[margin]]))
+}
+
+line_extremes <- function(reducer, x, margin, na.rm = FALSE) {
+  result <- reduce_lines(reducer, x, margin, na.rm)
+  if (!(na.rm || length(x) == 0L) || !anyNA(result)) {
+    return(result)
+  }
+  fill_where(result, is.na(result), if (reducer == "min") Inf else -Inf)
+}
+
+# Two passes, and the first one's rounding is taken out again.
+line_variances <- function(x, margin, na.rm = FALSE, center = NULL) {
+  x <- as_floating(check_matrix(x))
+  deviations <- x - spread(center %or% reduce_lines("mean", x, margin, na.rm), x, margin)
+  count <- dim(x)[3L - margin]
+  if (na.rm) {
+    deviations <- fill_where(deviations, is.na(x), 0)
+    count <- reduce_lines("integer_sum", !is.na(x), margin)
+  }
+  squares <- reduce_lines("sum", deviations^2, margin)
+  if (is.null(center)) {
+    squares <- pmax(squares - reduce_lines("sum", deviations, margin)^2 / count, 0)
+  }
+  fill_where(squares / (count - 1L), count < 2L, NA)
+}
+
+# What each function of a line is for all lines at once.
+line_functions <- list(
+  sum = function(x, margin, na.rm = FALSE) {
+    if (is_floating(x)) {
+      return(reduce_lines("sum", x, margin, na.rm))
+    }
+    sums <- reduce_lines("wide_integer_sum", x, margin, na.rm)
+    if (any(abs(sums) > .Machine$integer.max, na.rm = TRUE)) sums else cast(sums, "integer")
+  },
+  prod = function(...) reduce_lines("prod", ...),
+  mean = function(...) reduce_lines("mean", ...),
+  any = function(...) reduce_lines("any", ...),
+  all = function(...) reduce_lines("all", ...),
+  min = function(...) line_extremes("min", ...),
+  max = function(...) line_extremes("max", ...),
+  var = line_variances,
+  sd = function(...) sqrt(line_variances(...))
+)
+
+local({
+  for (side in 1:2) {
+    for (name in c("Sums", "Means")) {
+      method <- bquote(function(x, na.rm = FALSE, dims = 1, ...) {
+        if (!missing(dims)) check_whole(dims, 1, 1)
+        reduce_lines(.(c(Sums = "sum", Means = "mean")[[name]]), x, .(side), na.rm)
+      })
+      set_device_method(paste0(c("row", "col")[side], name), eval(method, topenv()))
+    }
+  }
+})
+
+set_device_method("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
+  FUN <- match.fun(FUN)
+  name <- name_among(FUN, names(line_functions))
+  only_na_rm <- ...length() == 0L || identical(...names(), "na.rm")
+  if (is.null(name) || !is_margin(MARGIN) || !only_na_rm || !isTRUE(simplify) || length(X) == 0L) {
+    return(on_host(base::apply))
+  }
+  line_functions[[name]](X, MARGIN, ...)
+})
+
+set_device_method("max.col", function(m, ties.method = c("random", "first", "last")) {
+  ties.method <- match.arg(ties.method)
+  m <- as_column_matrix(m)
+  reducer <- if (ties.method == "last") "which_max_last" else "which_max"
+  columns <- as.vector(reduce_lines(reducer, m, 1L))
+  if (ties.method != "random") {
+    return(columns)
+  }
+  # Base R takes values within 1e-5 of the row's largest size for equal.
+  slack <- 2e-5 * reduce_lines("max", fill_where(abs(m), !is.finite(m), 0), 1L)
+  tied <- which(rowSums(m >= reduce_lines("max", m, 1L) - slack) > 1)
+  if (length(tied) > 0L) {
+    columns[tied] <- apply_on_host("max.col", base::max.col, list(m[tied, , drop = FALSE]))
+  }
+  columns
+})
+
+#' @export
+rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
+  if (!is.numeric(x)) abort("type", "`x` must be numeric, not %s.", typeof(x))
+  x <- as_column_matrix(x)
+  group <- to_base(group)
+  if (length(group) != nrow(x)) {
+    abort("shape", "`group` has %.0f values, but `x` has %d rows.", length(group), nrow(x))
+  }
+  if (anyNA(group)) warn("missing values for 'group'")
+  groups <- unique(group)
+  if (reorder) groups <- sort(groups, na.last = TRUE, method = "quick")
+  number <- match(group, groups)
+  sizes <- tabulate(number, length(groups))
+  sorted <- if (is.unsorted(number)) cpp_extract(x, list(order(number), NULL), dim(x)) else x
+  sums <- cpp_reduce_groups(
+    if (is_floating(x)) "sum" else "integer_sum", sorted, c(0L, cumsum(sizes)), max(0L, sizes),
+    check_flag(na.rm)
+  )
+  with_labels(sums, list(as.character(groups), colnames(x)))
+}

@@ -1,0 +1,161 @@
+#' Shape and join device objects
+#'
+#' These follow base R, dimnames included, and keep their result on the device:
+#' * `cbind()`, `rbind()`, `c()` and `rep()`. For `c()`, the first argument must be on a device;
+#' * `dim<-`, `dimnames<-`, `names<-`, `drop()` and `t()`, which move no data;
+#' * `diag()`, `diag<-`, `upper.tri()` and `lower.tri()`;
+#' * `head()`, `tail()` and `subset()`, which [index][indexing].
+#'
+#' `isSymmetric()` and `all.equal()` download their arguments only if those differ.
+#'
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- cbind(intercept = 1, vclMatrix(cars))
+#' g <- crossprod(x)
+#' diag(g) <- diag(g) + 0.5
+#' isSymmetric(g)
+#' g[lower.tri(g)] <- 0
+#' g
+#' @name shape
+#' @aliases drop diag diag<- upper.tri lower.tri all.equal
+#' @include classes.R
+NULL
+
+as_column_matrix <- function(x) {
+  if (is.matrix(x)) x else with_labels(cpp_reshape(x, c(length(x), 1L)), list(names(x), NULL))
+}
+
+#' @export
+t.deviceArray <- function(x) {
+  labels <- x@.labels
+  labels <- if (length(labels) == 1L) c(list(NULL), labels) else rev(labels)
+  with_extras(with_labels(cpp_transpose(x), labels), x)
+}
+
+setMethod("dim<-", "deviceArray", function(x, value) {
+  if (is.null(value) && !is.matrix(x)) {
+    return(x)
+  }
+  if (!is.null(value) && length(value) != 2L) {
+    return(apply_on_host("dim<-", `dim<-`, list(x, value)))
+  }
+  shape <- if (is.null(value)) length(x) else vapply(trunc(value), check_whole, 0, name = "dim")
+  if (prod(shape) != length(x)) {
+    abort("shape", "dims %s do not match the length of the object, %.0f.", format_extents(shape), length(x))
+  }
+  with_extras(cpp_reshape(x, unname(shape)), x)
+})
+
+setMethod("dimnames<-", "deviceArray", function(x, value) {
+  if (is.matrix(x)) {
+    return(with_labels(x, check_dimnames(value, dim(x))))
+  }
+  if (length(value) > 0L) abort("shape", "A vector cannot have dimnames. Use names().")
+  x
+})
+
+setMethod("names<-", "deviceArray", function(x, value) {
+  if (!is.matrix(x)) {
+    stand_in <- as_base(`names<-`(raw(if (is.null(value)) 0L else length(x)), value), "shape")
+    return(with_labels(x, list(names(stand_in))))
+  }
+  if (is.null(value)) x else apply_on_host("names<-", `names<-`, list(x, value))
+})
+
+setMethod("length<-", "deviceArray", function(x, value) {
+  positions <- seq_len(length(x))[seq_len(check_whole(value, 0, max_length))]
+  names <- if (!is.null(names(x))) c(names(x), character(value))[seq_len(value)]
+  with_labels(cpp_extract(x, list(positions), value), list(names))
+})
+
+set_device_method("drop", function(x) {
+  if (!is.matrix(x) || all(dim(x) != 1L)) {
+    return(x)
+  }
+  named <- Filter(Negate(is.null), if (length(x) == 1L) x@.labels else x@.labels[dim(x) != 1L])
+  with_extras(with_labels(cpp_reshape(x, length(x)), if (length(named) == 1L) unname(named)), x)
+})
+
+diagonal_positions <- function(shape) seq(1, by = shape[1L] + 1, length.out = min(shape))
+
+set_device_method("diag", function(x = 1, nrow, ncol, names = TRUE) {
+  if (is.matrix(x)) {
+    if (!missing(nrow) || !missing(ncol)) {
+      abort("argument", "`nrow` and `ncol` cannot be given when `x` is a matrix.")
+    }
+    count <- min(dim(x))
+    labels <- lapply(x@.labels, `[`, seq_len(count))
+    same <- names && length(labels) > 0L && identical(labels[[1L]], labels[[2L]])
+    cells <- cpp_extract(x, list(diagonal_positions(dim(x))), count)
+    return(with_labels(cells, if (same) list(labels[[1L]])))
+  }
+  if (length(x) == 1L && missing(nrow) && missing(ncol)) {
+    return(back_on_device(base::diag(as.vector(x)), list(x)))
+  }
+  rows <- if (missing(nrow)) length(x) else check_whole(nrow)
+  shape <- c(rows, if (missing(ncol)) rows else check_whole(ncol))
+  if (length(x) == 0L && min(shape) > 0) abort("shape", "`x` must have positive length.")
+  zeros <- construct(0L, shape, NULL, typeof(x), family_of(x), x@.context_index)
+  result <- write_cells(zeros, list(diagonal_positions(shape)), x)
+  # Whether a vector's names are kept depends on the version of R.
+  keeps_names <- all(shape == length(x)) && has_labels(base::diag(c(a = 1, b = 2), names = names))
+  with_labels(result, if (keeps_names) list(names(x), names(x)))
+})
+
+set_device_method("diag<-", function(x, value) {
+  positions <- diagonal_positions(dim(check_matrix(x)))
+  if (!length(value) %in% c(1L, length(positions))) {
+    abort("shape", "The diagonal has %d cells, but `value` has %.0f.", length(positions), length(value))
+  }
+  assign_into(x, list(positions), value)
+})
+
+set_device_method("upper.tri", function(x, diag = FALSE) {
+  cpp_compare_positions(if (diag) "<=" else "<", x)
+})
+
+set_device_method("lower.tri", function(x, diag = FALSE) {
+  cpp_compare_positions(if (diag) ">=" else ">", x)
+})
+
+#' @importFrom utils head tail
+#' @export
+head.deviceMatrix <- function(x, ...) utils::head.matrix(x, ...)
+
+#' @export
+tail.deviceMatrix <- function(x, ...) utils::tail.matrix(x, ...)
+
+#' @export
+subset.deviceMatrix <- function(x, subset = TRUE, select, drop = FALSE, ...) {
+  columns <- stats::setNames(as.list(seq_len(ncol(x))), colnames(x))
+  picked <- if (missing(select)) TRUE else eval(substitute(select), columns, parent.frame())
+  x[subset & !is.na(subset), picked, drop = drop]
+}
+
+#' @export
+isSymmetric.deviceMatrix <- function(object, ...) isSymmetric.matrix(object, ...)
+
+# A sufficient test. Base R settles the other cases, and words the differences.
+surely_equal <- function(target, current, tolerance = sqrt(.Machine$double.eps), ...) {
+  describe_alike <- function(f) identical(f(target), f(current))
+  comparable <- ...length() == 0L && all_plain(list(target, current)) &&
+    all(vapply(c(extents, is.numeric, extra_attributes), describe_alike, NA)) &&
+    identical(as.list(labels_of(target)), as.list(labels_of(current)))
+  if (!comparable) {
+    return(FALSE)
+  }
+  # As floats, base R's doubles would lose the digits that are being compared.
+  wide <- function(x) if (is_device(x)) cast(x, "double") else x + 0
+  gap <- abs(wide(target) - wide(current))
+  isTRUE(all(is.finite(gap) & gap <= tolerance * abs(wide(target))))
+}
+
+#' @export
+#' @method all.equal deviceArray
+all.equal.deviceArray <- function(target, current, ...) {
+  if (surely_equal(target, current, ...)) TRUE else all.equal(to_base(target), to_base(current), ...)
+}
+
+set_device_method("all.equal", function(target, current, ...) {
+  all.equal.deviceArray(target, current, ...)
+}, 2L)

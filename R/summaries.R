@@ -1,0 +1,144 @@
+#' Reductions
+#'
+#' These follow base R, `na.rm` included, and take a pending [element-wise][elementwise] chain into
+#' their own kernel. Sums are compensated, variances take two passes, and the order of the work is
+#' fixed, so that results repeat exactly.
+#'
+#' | Functions | Result |
+#' |---|---|
+#' | `sum`, `prod`, `mean`, `min`, `max`, `range`, `any`, `all`, `anyNA`, `norm` | base R |
+#' | `which`, `which.max`, `which.min`, `max.col` | base R, so as to index anything |
+#' | `cumsum`, `cumprod`, `cummax`, `cummin` | device vector |
+#' | `rowSums`, `colSums`, `rowMeans`, `colMeans`, and [more][rowMins] | device vector |
+#' | `apply` with `sum`, `prod`, `mean`, `min`, `max`, `var`, `sd`, `any` or `all` | device vector |
+#' | `rowsum` | device matrix |
+#'
+#' Where both `NA` and `NaN` reach a result, it is `NA`. `max.col()` breaks ties at random on the
+#' host, and draws random numbers for the tied rows only.
+#'
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(mtcars[c("mpg", "wt", "hp")])
+#' sum((x - mean(x))^2)
+#' colMeans(x)
+#' rowsum(x, mtcars$cyl)
+#' @name reductions
+#' @aliases which which.max which.min max.col norm rowSums colSums rowMeans colMeans apply
+#' @include classes.R
+NULL
+
+# A short base vector that has the same summary as `x`, with `na.rm` applied.
+stand_in <- function(op, x, na.rm) {
+  if (length(x) == 0L) {
+    return(as.vector(x))
+  }
+  if (op == "sum" && !is_floating(x)) {
+    total <- cpp_reduce("wide_integer_sum", x, na.rm)
+    return(if (isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total))
+  }
+  if (op %in% c("any", "all") && is_floating(x)) {
+    warn("coercing argument of type 'double' to logical")
+  }
+  values <- unlist(lapply(if (op == "range") c("min", "max") else op, cpp_reduce, x, na.rm))
+  if (na.rm && op %in% c("min", "max", "range")) values[!is.na(values)] else values
+}
+
+summarise <- function(op, operands, na.rm) {
+  na.rm <- check_flag(na.rm)
+  if (op == "range" && isTRUE(operands$finite)) {
+    finite_only <- function(x) map_op("ifelse", is.finite(x), x, NA, extents = extents(x))
+    operands <- lapply(operands, function(x) if (is_device(x)) finite_only(x) else x)
+    na.rm <- TRUE
+  }
+  parts <- lapply(operands, function(x) {
+    if (is_device(x)) stand_in(op, x, na.rm) else if (na.rm) x[!is.na(x)] else x
+  })
+  do.call(op, parts)
+}
+
+setMethod("Summary", "deviceArray", function(x, ..., na.rm = FALSE) {
+  summarise(.Generic, list(x, ...), na.rm)
+})
+
+# R comes here only if the first or second argument is an S4 object, as in max(0, x).
+local({
+  for (class in c("numeric", "logical", "matrix")) {
+    setMethod("Summary", class, function(x, ..., na.rm = FALSE) {
+      operands <- list(x, ...)
+      if (any(vapply(operands, is_device, NA))) {
+        summarise(.Generic, operands, na.rm)
+      } else {
+        callNextMethod()
+      }
+    })
+  }
+})
+
+#' @export
+mean.deviceArray <- function(x, trim = 0, na.rm = FALSE, ...) {
+  if (!isTRUE(trim <= 0)) on_host(mean) else cpp_reduce("mean", x, isTRUE(na.rm))
+}
+
+setMethod("anyNA", "deviceArray", function(x, recursive = FALSE) {
+  cpp_reduce("any", map_op("is.na", x), FALSE)
+})
+
+cumulate <- function(op, x) {
+  if (op == "cumsum" && !is_floating(x)) {
+    sums <- cpp_scan("integer_sum", x)
+    # Base R stays at NA after an overflow.
+    result <- sums + cpp_scan("max", sums * 0L)
+  } else {
+    result <- cpp_scan(sub("cum", "", op), x)
+  }
+  with_labels(result, list(names(x)))
+}
+
+set_device_method("which", function(x, arr.ind = FALSE, useNames = TRUE) {
+  if (typeof(x) != "logical") abort("type", "The argument to `which` must be logical, not %s.", typeof(x))
+  if (length(x) > .Machine$integer.max) {
+    return(on_host(base::which))
+  }
+  found <- cpp_which(x)
+  if (arr.ind && is.matrix(x)) {
+    return(arrayInd(found, dim(x), dimnames(x), useNames))
+  }
+  if (useNames) names(found) <- names(x)[found]
+  found
+})
+
+which_extreme <- function(reducer, x) {
+  found <- cpp_reduce(reducer, x, TRUE)
+  if (is.na(found)) integer() else stats::setNames(found, names(x)[found])
+}
+
+set_device_method("which.max", function(x) which_extreme("which_max", x))
+set_device_method("which.min", function(x) which_extreme("which_min", x))
+
+# Squares overflow or vanish long before the norm does. Then the largest cell is scaled to 1.
+frobenius_norm <- function(x) {
+  norm <- sqrt(sum(x^2))
+  if (is.na(norm) || (is.finite(norm) && norm > 1e-12)) {
+    return(norm)
+  }
+  largest <- max(abs(x))
+  if (is.finite(largest) && largest > 0) largest * sqrt(sum((x / largest)^2)) else largest
+}
+
+matrix_norm <- function(x, type, ...) {
+  kind <- if (is.character(type) && is.matrix(x) && length(x) > 0L) toupper(type[1L])
+  if (!isTRUE(kind %in% c("O", "1", "I", "F", "E", "M"))) {
+    return(on_host(base::norm))
+  }
+  x <- as_floating(x)
+  switch(kind,
+    I = max(rowSums(abs(x))),
+    M = max(abs(x)),
+    F = ,
+    E = frobenius_norm(x),
+    max(colSums(abs(x)))
+  )
+}
+
+set_device_method("norm", matrix_norm)
+setMethod("norm", c("deviceArray", "missing"), function(x, type, ...) matrix_norm(x, "O"))

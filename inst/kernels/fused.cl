@@ -1,0 +1,32 @@
+// Opens every generated program. The generator follows it with math.cl, and then with
+//   PARAMETERS, ARGUMENTS    the expression's buffers, layouts and scalars
+//   Inputs load(cell, row, col, ARGUMENTS)    what one cell needs from memory
+//   VALUE compute(inputs, &warnings)          and its value
+// Loading apart from computing lets a kernel keep several loads in flight.
+
+// R rounds x * x - y twice.
+#pragma OPENCL FP_CONTRACT OFF
+
+// A function of math.cl, for the type T of the current step.
+#define TYPED(name) JOIN(name##_, T)
+
+// The bits of enum Caution in src/device/device.h.
+#define NANS_PRODUCED 1
+#define INTEGER_OVERFLOW 2
+#define OUTSIDE_INTEGER_RANGE 4
+
+INLINE int narrow(long x) { return x > INT_MAX || x < -INT_MAX ? NA_int : (int)x; }
+
+INLINE int int_modulo(int x, int y) {
+  if (y == 0 || x == NA_int || y == NA_int) return NA_int;
+  const int rest = x % y;
+  return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+}
+
+INLINE int int_floor_divide(int x, int y) {
+  return y == 0 ? NA_int : x / y - (x % y != 0 && (x < 0) != (y < 0));
+}
+
+INLINE void report(int warnings, __global int* cautions) {
+  if (warnings != 0) atomic_or(cautions, warnings);
+}

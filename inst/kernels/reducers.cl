@@ -1,0 +1,178 @@
+// How values of type VALUE reduce to one of type RESULT. REDUCE_<name> picks a reducer, which is
+//   Partial                       what it knows of a run of values, none of them missing
+//   nothing()                     the Partial of no values
+//   lift(value, position)         of one
+//   combine(a, b)                 of two runs
+//   conclude(partial, &warnings)  the result
+
+#if defined(REDUCE_sum) || defined(REDUCE_mean)
+
+typedef struct {
+  VALUE sum, lost;  // the second is what rounding took from the first
+  long count;
+} Partial;
+
+INLINE Partial nothing(void) { return (Partial){0, 0, 0}; }
+// Adding minus zero changes nothing, so the compiler leaves it out.
+INLINE Partial lift(VALUE value, long position) { return (Partial){value, -(VALUE)0, 1}; }
+
+// Knuth's two-sum.
+INLINE Partial combine(Partial a, Partial b) {
+  const VALUE sum = a.sum + b.sum, of_b = sum - a.sum;
+  const VALUE lost = (a.sum - (sum - of_b)) + (b.sum - of_b);
+  return (Partial){sum, a.lost + b.lost + lost, a.count + b.count};
+}
+
+INLINE RESULT conclude(Partial p, int* warnings) {
+#ifdef REDUCE_sum
+  return isfinite(p.sum) ? p.sum + p.lost : p.sum;
+#else
+  const VALUE count = p.count, mean = p.sum / count;
+  return isfinite(mean) ? mean + (fma(-mean, count, p.sum) + p.lost) / count : mean;
+#endif
+}
+
+#elif defined(REDUCE_integer_sum)
+
+typedef long Partial;
+
+INLINE Partial nothing(void) { return 0; }
+INLINE Partial lift(VALUE value, long position) { return value; }
+INLINE Partial combine(Partial a, Partial b) { return a + b; }
+
+INLINE RESULT conclude(Partial p, int* warnings) {
+  if ((RESULT)0.5f != 0 || narrow(p) != NA_int) return p;
+  *warnings |= INTEGER_OVERFLOW;
+  return NA(RESULT);
+}
+
+#elif defined(REDUCE_prod)
+
+// Keeping the exponent apart lets a product pass through sizes that the type cannot hold.
+typedef struct {
+  VALUE fraction;
+  long exponent;
+} Partial;
+
+INLINE Partial nothing(void) { return (Partial){1, 0}; }
+
+INLINE Partial lift(VALUE value, long position) {
+  int exponent;
+  const VALUE fraction = frexp(value, &exponent);
+  return isfinite(value) ? (Partial){fraction, exponent} : (Partial){value, 0};
+}
+
+INLINE Partial combine(Partial a, Partial b) {
+  Partial product = lift(a.fraction * b.fraction, 0);
+  product.exponent += a.exponent + b.exponent;
+  return product;
+}
+
+INLINE RESULT conclude(Partial p, int* warnings) {
+  if (p.fraction == 0 || !isfinite(p.fraction)) return p.fraction;
+  return ldexp(p.fraction, (int)clamp(p.exponent, -2000L, 2000L));
+}
+
+#elif defined(REDUCE_any) || defined(REDUCE_all)
+
+// One TRUE settles any(), and one FALSE settles all(), whatever is missing.
+typedef int Partial;
+#define SETTLED(p) (p)
+
+#ifdef REDUCE_any
+#define SETTLING 1
+#else
+#define SETTLING 0
+#endif
+
+INLINE Partial nothing(void) { return 0; }
+INLINE Partial lift(VALUE value, long position) { return (value != 0) == SETTLING; }
+INLINE Partial combine(Partial a, Partial b) { return a | b; }
+INLINE RESULT conclude(Partial p, int* warnings) { return p == SETTLING; }
+
+#else
+
+// The least or greatest value, or its position counted from 1. NA if there is none.
+typedef struct {
+  VALUE value;
+  long position;
+} Partial;
+
+#if defined(REDUCE_min) || defined(REDUCE_which_min)
+#define BEATS <
+#else
+#define BEATS >
+#endif
+
+#ifdef REDUCE_which_max_last
+#define WINS_TIE >
+#else
+#define WINS_TIE <
+#endif
+
+INLINE Partial nothing(void) { return (Partial){0, 0}; }
+INLINE Partial lift(VALUE value, long position) { return (Partial){value, position + 1}; }
+
+INLINE Partial combine(Partial a, Partial b) {
+  const bool better =
+      b.value BEATS a.value || (b.value == a.value && b.position WINS_TIE a.position);
+  return a.position == 0 || (b.position != 0 && better) ? b : a;
+}
+
+INLINE RESULT conclude(Partial p, int* warnings) {
+#if defined(REDUCE_min) || defined(REDUCE_max)
+  return p.position == 0 ? NA(RESULT) : p.value;
+#else
+  return p.position == 0 ? NA(RESULT) : p.position;
+#endif
+}
+
+#endif
+
+#ifndef SETTLED
+#define SETTLED(p) false
+#endif
+
+// A Partial, and which missing values its run had.
+typedef struct {
+  Partial partial;
+  int missing;
+} State;
+
+#define SAW_NAN 1
+#define SAW_NA 2
+
+// The host allows this much for each, as kStateBytes.
+typedef char state_fits[sizeof(State) <= 32 ? 1 : -1];
+
+INLINE State empty_state(void) { return (State){nothing(), 0}; }
+
+INLINE State merge(State a, State b) {
+  return (State){combine(a.partial, b.partial), a.missing | b.missing};
+}
+
+INLINE State add_value(State state, VALUE value, long position) {
+  if (IS_MISSING(VALUE, value))
+    state.missing |= IS_NA(VALUE, value) ? SAW_NA : SAW_NAN;
+  else
+    state.partial = combine(state.partial, lift(value, position));
+  return state;
+}
+
+INLINE RESULT finish(State state, bool skip_missing, int* warnings) {
+  if (skip_missing || state.missing == 0 || SETTLED(state.partial))
+    return conclude(state.partial, warnings);
+  return state.missing & SAW_NA ? NA(RESULT) : NOT_A_NUMBER(RESULT);
+}
+
+// Merges the states of `lanes` work-items, `gap` apart, into the first of them. The order is
+// fixed, so results repeat exactly.
+INLINE State merge_lanes(State own, __local State* states, int lane, int lanes, int gap) {
+  const int id = get_local_id(0);
+  for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    if (lane >= distance && lane < 2 * distance) states[id] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane < distance) own = merge(own, states[id + distance * gap]);
+  }
+  return own;
+}

@@ -1,0 +1,107 @@
+// Element-wise operations and broadcasts.
+
+#include "core/profiler.h"
+#include "fuse/convert.h"
+#include "r_operands.h"
+#include "r_session.h"
+#include "r_vectors.h"
+
+using namespace gpumat;
+
+namespace {
+
+// Base R's rule for the two sides of an operator.
+Shape recycled_shape(const Op& op, Shape x, Shape y) {
+  if (x.rank != y.rank && op.gives == Gives::same) {
+    Shape& matrix = x.rank == Rank::matrix ? x : y;
+    const Index other = (x.rank == Rank::matrix ? y : x).size();
+    if (matrix.size() == 1 && other != 1) matrix.rank = Rank::vector;
+    if (matrix.size() == 1 && other > 1) {
+      warn("Recycling array of length 1 in array-vector arithmetic is deprecated. Use c().");
+    }
+  }
+  const auto refuse = [&](std::string_view what) {
+    return ShapeError(text(what, " in `", op.name, "`: the left side is ", x.describe(),
+                           " but the right is ", y.describe(), "."));
+  };
+  if (x.rank == Rank::matrix && y.rank == Rank::matrix) {
+    if (x.rows != y.rows || x.cols != y.cols) throw refuse("non-conformable arrays");
+    return x;
+  }
+  const auto [shorter, longer] = std::minmax({x.size(), y.size()});
+  const Index size = shorter == 0 ? 0 : longer;
+  const Shape& matrix = x.rank == Rank::matrix ? x : y;
+  const bool keeps_dim = matrix.rank == Rank::matrix && (size > 0 || matrix.size() == 0);
+  if (keeps_dim && matrix.size() != size) throw refuse("dims do not match the length of object");
+  if (size > 0 && longer % shorter != 0) {
+    warn("longer object length is not a multiple of shorter object length");
+  }
+  return keeps_dim ? matrix : Shape{size, 1, Rank::vector};
+}
+
+SEXP new_result(Array x, Rank rank) {
+  static SEXP option = Rf_install("gpumat.fusion");
+  if (Rf_asLogical(Rf_GetOption1(option)) == FALSE) evaluate(x);
+  return new_object(std::move(x), rank);
+}
+
+}  // namespace
+
+// Without `extents`, the operands are an operator's, or a function's one argument.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_map(const std::string& name, const Rcpp::List& operands, SEXP extents) {
+  return guarded([&] {
+    const std::vector<SEXP> all(operands.begin(), operands.end());
+    const Op& op = find_op(name, static_cast<int>(all.size()));
+    const OpScope scope(op.name);
+    const Shape shape = !Rf_isNull(extents) ? Shape::from(extents)
+                        : op.arity == 1     ? shape_of(all[0])
+                                        : recycled_shape(op, shape_of(all[0]), shape_of(all[1]));
+    const Placement where = common_placement(all);
+    std::vector<Term> terms;
+    terms.reserve(all.size());
+    for (SEXP operand : all) terms.push_back(operand_term(operand, where));
+    return new_result(map(op, std::move(terms), where, shape.rows, shape.cols), shape.rank);
+  });
+}
+
+// `values` recycled to fill `extents`, as an operand beside `like`. With `by_row`, it has a value
+// for each column.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row) {
+  return guarded([&] {
+    const OpScope scope("broadcast");
+    const auto [rows, cols, rank] = Shape::from(extents);
+    const Placement where = common_placement({values, like});
+    Term term = operand_term(values, where);
+    if (auto* array = std::get_if<Array>(&term); array != nullptr && by_row) {
+      const Array line = reshaped(*array, cols, 1);
+      *array = {line.buffer, {rows, cols, 0, line.layout.row_stride, line.layout.offset}};
+    }
+    const DType type = type_of(term);
+    return new_result(recycled(std::move(term), {where.device, type, where.home}, rows, cols),
+                      rank);
+  });
+}
+
+// Unlike the constructors, it leaves the conversion pending.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_cast(SEXP object, const std::string& type) {
+  return guarded([&] {
+    const Array x = array_of(object);
+    const Placement where{x.device(), x.device().supported(parse_type(type)), x.home()};
+    return new_result(recycled(x, where, x.rows(), x.cols()), shape_of(object).rank);
+  });
+}
+
+// Compares each cell's row number with its column number.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_compare_positions(const std::string& op, SEXP object) {
+  return guarded([&] {
+    const Array x = array_of(object);
+    const Positions row{{x.rows(), x.cols(), 1, 0}};
+    const Positions col{{x.rows(), x.cols(), 0, 1}};
+    return new_result(map(find_op(op, 2), {row, col}, x.placement(), x.rows(), x.cols()),
+                      Rank::matrix);
+  });
+}

@@ -1,0 +1,154 @@
+// Reading, writing, viewing and joining cells.
+//
+// `subscripts` is a list of rows and columns, or of positions in R's order. Each counts from 1,
+// may hold NA, and is NULL for all. R has checked them.
+
+#include "core/profiler.h"
+#include "fuse/convert.h"
+#include "index/write.h"
+#include "r_operands.h"
+#include "r_session.h"
+
+using namespace gpumat;
+
+namespace {
+
+template <class OffsetOf>
+Offsets offsets_of(SEXP subscript, Index extent, const OffsetOf& offset_of) {
+  const Rcpp::NumericVector positions(subscript);
+  std::vector<Index> offsets;
+  offsets.reserve(positions.size());
+  for (const double position : positions) {
+    const bool inside = position >= 1 && position <= static_cast<double>(extent);
+    offsets.push_back(inside ? offset_of(static_cast<Index>(position) - 1) : -1);
+  }
+  return Offsets::from(std::move(offsets));
+}
+
+Selection selection_of(const Layout& x, const Rcpp::List& subscripts) {
+  Selection cells = Selection::of(x);
+  SEXP first = subscripts[0];
+  if (subscripts.size() == 1) {
+    if (Rf_isNull(first)) return cells;
+    return {offsets_of(first, x.size(), [&](Index i) { return x.at(i % x.rows, i / x.rows); }), {}};
+  }
+  SEXP second = subscripts[1];
+  if (!Rf_isNull(first)) {
+    cells.rows = offsets_of(first, x.rows, [&](Index row) { return x.at(row, 0); });
+  }
+  if (!Rf_isNull(second)) {
+    cells.cols = offsets_of(second, x.cols, [&](Index col) { return col * x.col_stride; });
+  }
+  return cells;
+}
+
+Array block_of(SEXP object, SEXP corner, SEXP extents) {
+  const Array x = array_of(object);
+  const Shape from = Shape::from(corner);
+  const Shape size = Shape::from(extents);
+  if (from.rows + size.rows - 1 > x.rows() || from.cols + size.cols - 1 > x.cols()) {
+    throw ShapeError(text("The block does not lie within ", shape_of(object).describe(), "."));
+  }
+  return x.block(from.rows - 1, from.cols - 1, size.rows, size.cols);
+}
+
+}  // namespace
+
+// The cells as a new object of the given extents.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents) {
+  return guarded([&] {
+    const OpScope scope("extract");
+    const Array x = array_of(object);
+    const auto [rows, cols, rank] = Shape::from(extents);
+    const Array cells = gather(x.buffer, selection_of(x.layout, subscripts), x.home());
+    return new_object(reshaped(cells, rows, cols), rank);
+  });
+}
+
+// The cells as a base vector.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_read(SEXP object, const Rcpp::List& subscripts) {
+  return guarded([&] {
+    const OpScope scope("extract");
+    const Array x = array_of(object);
+    const Selection cells = selection_of(x.layout, subscripts);
+    const std::optional<Layout> layout = cells.as_layout();
+    const bool is_one_run = layout && layout->is_dense();
+    return base_vector(is_one_run ? Array{x.buffer, *layout} : gather(x.buffer, cells, x.home()));
+  });
+}
+
+// The new version of `object`: itself, if it writes through or `in_place` is set. No cell may be
+// chosen twice.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_place) {
+  return guarded([&] {
+    const OpScope scope("write");
+    common_placement({object, value});
+    const Array x = array_of(object);
+    std::shared_ptr<Buffer> newer =
+        written(x.buffer, selection_of(x.layout, subscripts), operand_array(value, x.placement()));
+    if (!in_place && !writes_through(object)) {
+      return new_object({std::move(newer), x.layout}, shape_of(object).rank);
+    }
+    replace_array(object, {std::move(newer), x.layout});
+    return object;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_writes_through(SEXP object) {
+  return guarded([&] { return writes_through(object); });
+}
+
+// The cells from `corner` on, which share the object's memory but not its later changes.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_block(SEXP object, SEXP corner, SEXP extents) {
+  return guarded(
+      [&] { return new_object(block_of(object, corner, extents), Shape::from(extents).rank); });
+}
+
+// The same cells as a view that writes through.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_view(SEXP object, SEXP corner, SEXP extents) {
+  return guarded([&] {
+    return new_view(object, block_of(object, corner, extents).layout, Shape::from(extents).rank);
+  });
+}
+
+// All of a matrix as a vector that writes through.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_flat_view(SEXP object) {
+  return guarded([&] {
+    if (!array_of(object).layout.is_dense()) {
+      if (writes_through(object)) {
+        throw ShapeError(
+            "These cells are not adjacent, so no vector can share them. Use deepcopy().");
+      }
+      replace_array(object, copied(array_of(object)));
+    }
+    const Array x = array_of(object);
+    return new_view(object, reshaped(x, x.size(), 1).layout, Rank::vector);
+  });
+}
+
+// The values of the object that the first view was taken of.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_view_parent(SEXP object) {
+  return guarded([&] { return new_parent(object); });
+}
+
+// Parts that have the same number of rows, if `side_by_side`, or else of columns.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_join(const Rcpp::List& parts, bool side_by_side) {
+  return guarded([&] {
+    const OpScope scope("bind");
+    const std::vector<SEXP> all(parts.begin(), parts.end());
+    const Placement where = common_placement(all);
+    std::vector<Array> arrays;
+    arrays.reserve(all.size());
+    for (SEXP part : all) arrays.push_back(operand_array(part, where));
+    return new_object(joined(arrays, side_by_side, where), shape_of(all.at(0)).rank);
+  });
+}

@@ -1,0 +1,33 @@
+// The profiler.
+
+#include "core/profiler.h"
+#include "r_session.h"
+
+using namespace gpumat;
+using Rcpp::List;
+using Rcpp::Named;
+
+// [[Rcpp::export(rng = false)]]
+void cpp_start_profile() { profiler::start(); }
+
+// [[Rcpp::export(rng = false)]]
+void cpp_record_host_work(const std::string& op, double seconds, double bytes) {
+  const OpScope scope(op);
+  profiler::record(Phase::host, seconds, static_cast<Index>(bytes));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_stop_profile() {
+  std::vector<std::string> op, phase, engine;
+  std::vector<double> calls, seconds, bytes;
+  for (const ProfileRow& row : profiler::stop()) {
+    op.push_back(row.op);
+    phase.emplace_back(name(row.phase));
+    engine.push_back(row.engine);
+    calls.push_back(static_cast<double>(row.calls));
+    seconds.push_back(row.seconds);
+    bytes.push_back(static_cast<double>(row.bytes));
+  }
+  return List::create(Named("op") = op, Named("phase") = phase, Named("engine") = engine,
+                      Named("calls") = calls, Named("seconds") = seconds, Named("bytes") = bytes);
+}

@@ -1,0 +1,55 @@
+// Reductions and scans.
+
+#include "core/profiler.h"
+#include "fuse/reduce.h"
+#include "r_operands.h"
+#include "r_session.h"
+
+using namespace gpumat;
+
+// A base scalar.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_reduce(const std::string& reducer, SEXP x, bool skip_missing) {
+  return guarded([&] {
+    const OpScope scope(reducer);
+    return base_vector(reduce(reducer, array_of(x), Along::all, skip_missing));
+  });
+}
+
+// `margin` is as in apply().
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_reduce_lines(const std::string& reducer, SEXP x, int margin, bool skip_missing) {
+  return guarded([&] {
+    const OpScope scope(reducer);
+    const Along along = margin == 1 ? Along::rows : Along::cols;
+    return new_object(reduce(reducer, array_of(x), along, skip_missing), Rank::vector);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_reduce_groups(const std::string& reducer, SEXP x, SEXP starts, int longest,
+                       bool skip_missing) {
+  return guarded([&] {
+    const OpScope scope(reducer);
+    const Array values = array_of(x);
+    const Array firsts = operand_array(starts, {values.device(), DType::integer, Home::device});
+    return new_object(reduce_groups(reducer, values, firsts, longest, skip_missing), Rank::matrix);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_scan(const std::string& reducer, SEXP x) {
+  return guarded([&] {
+    const OpScope scope(reducer);
+    return new_object(scan(reducer, array_of(x)), Rank::vector);
+  });
+}
+
+// A base vector.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_which(SEXP x) {
+  return guarded([&] {
+    const OpScope scope("which");
+    return base_vector(which(array_of(x)));
+  });
+}

@@ -1,0 +1,166 @@
+#include "fuse/expression.h"
+
+#include <limits>
+#include <map>
+
+#include "fuse/generator.h"
+
+namespace gpumat {
+namespace {
+
+// Bounds the time to build a kernel, and the depth of every recursion over an expression.
+constexpr std::size_t kMaxOps = 32;
+
+// Each leaf adds up to six kernel arguments, and some devices accept only 1 KiB of them.
+constexpr std::size_t kMaxLeaves = 18;
+
+// A pending result that this many kernels have each computed anew is worth its memory.
+constexpr int kMaxTimesComputed = 3;
+
+// Pending results that no operation has consumed. Garbage leaves when it is destroyed.
+std::map<const Expression*, std::weak_ptr<Buffer>>& unconsumed() {
+  static auto* all = new std::map<const Expression*, std::weak_ptr<Buffer>>;
+  return *all;
+}
+
+// What one kernel for some terms would hold.
+class Census {
+ public:
+  Census(const std::vector<Term>& terms, Index size) : size_(size) { add(terms); }
+
+  bool fits_a_kernel() const { return ops_ < kMaxOps && leaves_ <= kMaxLeaves; }
+  Index bytes_read() const { return bytes_; }
+
+ private:
+  void add(const std::vector<Term>& terms) {
+    for (const Term& term : terms) {
+      const auto* array = std::get_if<Array>(&term);
+      const bool is_new = array != nullptr && first_sight(array->buffer.get());
+      if (const Expression* pending = Expression::behind(term, size_)) {
+        ops_ += is_new ? 1 : 0;
+        if (is_new) add(pending->arguments);
+      } else {
+        leaves_++;
+        bytes_ += is_new ? array->buffer->bytes() : 0;
+      }
+    }
+  }
+
+  bool first_sight(const Buffer* buffer) {
+    if (std::find(seen_.begin(), seen_.end(), buffer) != seen_.end()) return false;
+    seen_.push_back(buffer);
+    return true;
+  }
+
+  Index size_;
+  std::vector<const Buffer*> seen_;
+  std::size_t ops_ = 0, leaves_ = 0;
+  Index bytes_ = 0;
+};
+
+// Evaluates whichever arguments cannot or should not join the kernel of their consumer.
+void settle(const std::vector<Term>& arguments, Device& device, Index size) {
+  for (const Term& term : arguments) {
+    const auto* array = std::get_if<Array>(&term);
+    if (array == nullptr) continue;
+    const Expression* pending = Expression::behind(term, size);
+    unconsumed().erase(pending);
+    if (pending == nullptr || pending->times_computed >= kMaxTimesComputed) evaluate(*array);
+  }
+  // A pending result keeps its inputs alive, and its kernel needs them all at once. It must not
+  // need more room than taking one step at a time would.
+  const Index room = Allocator::of(device).stats().budget / 2 - size * size_of(DType::float64);
+  for (const Term& term : arguments) {
+    if (Expression::behind(term, size) == nullptr) continue;
+    const Census census(arguments, size);
+    if (census.fits_a_kernel() && census.bytes_read() <= room) return;
+    evaluate(std::get<Array>(term));
+  }
+}
+
+Array pending(const Op* op, std::vector<Term> arguments, DType argument_type,
+              const Placement& where, Index rows, Index cols) {
+  Array result = uninitialised(where, rows, cols);
+  if (result.size() == 0) return result;
+  settle(arguments, where.device, result.size());
+  auto expression = std::make_unique<Expression>(where.device, op, std::move(arguments),
+                                                 argument_type, where.type, rows, cols);
+  unconsumed()[expression.get()] = result.buffer;
+  result.buffer->set_recipe(std::move(expression));
+  return result;
+}
+
+DType argument_type(const Op& op, const std::vector<Term>& arguments, Device& device) {
+  if (op.takes == Takes::logical) return DType::logical;
+  DType type = op.takes == Takes::choice ? DType::logical : DType::integer;
+  for (std::size_t i = op.takes == Takes::choice ? 1 : 0; i < arguments.size(); i++) {
+    type = promote(type, type_of(arguments[i]));
+  }
+  return op.takes == Takes::real && !is_floating(type) ? device.supported(DType::float64) : type;
+}
+
+}  // namespace
+
+Scalar::Scalar(const HostView& value, DType as) : type(as) {
+  copy_cells(value, {&bits, as, Layout::dense(1, 1)});
+}
+
+Scalar Scalar::na(DType type) {
+  std::int32_t integer_na = std::numeric_limits<std::int32_t>::min();
+  return {{&integer_na, DType::integer, Layout::dense(1, 1)}, type};
+}
+
+DType type_of(const Term& term) {
+  if (const auto* array = std::get_if<Array>(&term)) return array->type();
+  if (const auto* scalar = std::get_if<Scalar>(&term)) return scalar->type;
+  return DType::integer;
+}
+
+Expression::Expression(Device& device, const Op* op, std::vector<Term> arguments,
+                       DType argument_type, DType type, Index rows, Index cols)
+    : device(device),
+      op(op),
+      arguments(std::move(arguments)),
+      argument_type(argument_type),
+      type(type),
+      rows(rows),
+      cols(cols) {}
+
+Expression::~Expression() { unconsumed().erase(this); }
+
+const Expression* Expression::behind(const Term& term, Index size) {
+  const auto* array = std::get_if<Array>(&term);
+  if (array == nullptr || array->size() != size || !array->is_whole()) return nullptr;
+  return dynamic_cast<const Expression*>(array->buffer->recipe());
+}
+
+void Expression::produce(cl_mem into) const { launch_map(*this, into); }
+
+Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Index rows,
+          Index cols) {
+  const DType taken = argument_type(op, arguments, where.device);
+  const DType given = op.gives == Gives::logical ? DType::logical : taken;
+  return pending(&op, std::move(arguments), taken, {where.device, given, where.home}, rows, cols);
+}
+
+Array recycled(Term term, const Placement& where, Index rows, Index cols) {
+  return pending(nullptr, {std::move(term)}, where.type, where, rows, cols);
+}
+
+Expression reading(const Array& x, DType type) {
+  settle({x}, x.device(), x.size());
+  return {x.device(), nullptr, {x}, type, type, x.rows(), x.cols()};
+}
+
+void evaluate_unconsumed(Device& device) {
+  // Weak, so that the garbage among them can be collected to make room for the rest.
+  std::vector<std::weak_ptr<Buffer>> buffers;
+  for (const auto& [expression, buffer] : unconsumed()) {
+    if (&expression->device == &device) buffers.push_back(buffer);
+  }
+  for (const auto& weak : buffers) {
+    if (auto buffer = weak.lock()) Pin{std::move(buffer)};
+  }
+}
+
+}  // namespace gpumat

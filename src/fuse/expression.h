@@ -1,0 +1,71 @@
+#pragma once
+
+// Element-wise results are pending until something needs their memory. Until then an Array's
+// Buffer holds an Expression as its recipe, and later operations take it into their own kernels.
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "array/array.h"
+#include "fuse/ops.h"
+
+namespace gpumat {
+
+// A number that reaches the kernel as an argument, so that a new value needs no new build.
+struct Scalar {
+  DType type;
+  std::uint64_t bits = 0;
+
+  Scalar(const HostView& value, DType as);
+  static Scalar na(DType type);
+};
+
+// An integer matrix that takes no memory: each cell holds its own position in `layout`.
+struct Positions {
+  Layout layout;
+};
+
+// An Array with fewer cells than the result is recycled.
+using Term = std::variant<Array, Scalar, Positions>;
+
+DType type_of(const Term& term);
+
+class Expression final : public Recipe {
+ public:
+  // Without an op, it converts its one argument to `type`.
+  Expression(Device& device, const Op* op, std::vector<Term> arguments, DType argument_type,
+             DType type, Index rows, Index cols);
+  ~Expression() override;
+
+  // The Expression that a kernel may compute in place of reading this term, or null.
+  static const Expression* behind(const Term& term, Index size);
+
+  void produce(cl_mem into) const override;
+
+  Device& device;
+  const Op* const op;
+  const std::vector<Term> arguments;
+  const DType argument_type, type;
+  const Index rows, cols;
+  mutable int times_computed = 0;
+};
+
+// Applies an op to arguments that recycle to rows x cols. Of `where`, the type is not used.
+Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Index rows,
+          Index cols);
+
+// The term as a dense rows x cols matrix of the type and home of `where`.
+Array recycled(Term term, const Placement& where, Index rows, Index cols);
+
+// An Expression for a kernel that consumes `x`, such as a reduction.
+Expression reading(const Array& x, DType type);
+
+inline void evaluate(const Array& x) {
+  if (x.buffer->recipe() != nullptr) Pin{x.buffer};
+}
+
+// Evaluates the pending results on a device that no other operation has consumed.
+void evaluate_unconsumed(Device& device);
+
+}  // namespace gpumat

@@ -1,0 +1,184 @@
+#include "fuse/generator.h"
+
+namespace gpumat {
+namespace {
+
+constexpr std::array<std::string_view, 3> kArgumentNames{"a", "b", "c"};
+
+// Faster than text(), which matters at every launch.
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::string joined;
+  (joined.append(parts), ...);
+  return joined;
+}
+
+// The op's code, behind the tests that let a missing argument through.
+std::string guarded_code(const Op& op, DType taken, DType given) {
+  const bool use_integer = !is_floating(taken) && !op.integer_code.empty();
+  std::string code;
+  for (int i = 0; i < op.arity && op.missing != Missing::in_code; i++) {
+    const std::string_view name = kArgumentNames[i];
+    code += join("IS_MISSING(T, ", name, ") ? ", given == taken ? name : "NA_int", " : ");
+  }
+  return join(code, "(", cl_name(given), ")(", use_integer ? op.integer_code : op.code, ")");
+}
+
+Caution caution_of(const Op& op, DType taken) {
+  if (op.missing == Missing::warns_of_nan) return kNansProduced;
+  return op.missing == Missing::warns_of_overflow && !is_floating(taken) ? kIntegerOverflow
+                                                                         : kNoCaution;
+}
+
+}  // namespace
+
+Generated::Generated(const Expression& root) : root_(root) {
+  const Value result = emit(root);
+  steps_ += join("return ", result.code, ";\n");
+}
+
+std::string Generated::parameter(std::string_view declared_as, Argument value) {
+  std::string name = "p" + std::to_string(arguments_.size());
+  const char* comma = arguments_.empty() ? "" : ", ";
+  parameters_ += join(comma, declared_as, " ", name);
+  names_ += join(comma, name);
+  arguments_.push_back(value);
+  return name;
+}
+
+// Where the cell that the kernel is at lies in an operand, which may be shorter and recycled.
+std::string Generated::address(const Layout& layout) {
+  const auto number = [this](Index value) { return parameter("long", value); };
+  const std::string offset = number(layout.offset);
+  if (layout.size() == root_.rows * root_.cols && layout.is_dense()) return offset + " + cell";
+  const bool same_shape = layout.rows == root_.rows && layout.cols == root_.cols;
+  const bool one_column = layout.rows == root_.rows && layout.cols == 1;
+  const bool one_cell = layout.size() == 1;
+  const std::string row_stride = number(one_cell ? 0 : layout.row_stride);
+  const std::string col_stride = number(one_cell || one_column ? 0 : layout.col_stride);
+  if (same_shape || one_column || one_cell) {
+    reads_a_transpose_ |= same_shape && layout.col_stride == 1 && layout.row_stride > 1;
+    return join(offset, " + row * ", row_stride, " + col * ", col_stride);
+  }
+  const std::string rows = number(layout.rows);
+  const std::string cols = number(layout.cols);
+  return join(offset, " + cell % ", rows, " * ", row_stride, " + cell / ", rows, " % ", cols, " * ",
+              col_stride);
+}
+
+Generated::Value Generated::input(DType type, const std::string& code) {
+  const std::string field = "v" + std::to_string(values_++);
+  fields_ += join(cl_name(type), " ", field, "; ");
+  loads_ += join("in.", field, " = ", code, ";\n");
+  return {"in." + field, type};
+}
+
+Generated::Value Generated::define(DType type, const std::string& code) {
+  const std::string name = "v" + std::to_string(values_++);
+  steps_ += join(cl_name(type), " ", name, code.empty() ? "" : " = ", code, ";\n");
+  return {name, type};
+}
+
+Generated::Value Generated::convert(const Value& value, DType type) {
+  if (value.type == type || (value.type == DType::logical && type == DType::integer)) return value;
+  const std::string& x = value.code;
+  const std::string_view from = cl_name(value.type);
+  const std::string_view to = cl_name(type);
+  if (is_floating(type)) {
+    return define(type, join("IS_NA(", from, ", ", x, ") ? NA_", to, " : (", to, ")", x));
+  }
+  const std::string missing = join("IS_MISSING(", from, ", ", x, ")");
+  if (type == DType::logical) return define(type, join(missing, " ? NA_int : ", x, " != 0"));
+  cautions_ |= kOutsideIntegerRange;
+  steps_ += join("if (fabs(", x, ") >= 0x1p31f) *warnings |= OUTSIDE_INTEGER_RANGE;\n");
+  return define(type, join("fabs(", x, ") < 0x1p31f ? (int)", x, " : NA_int"));
+}
+
+Generated::Value Generated::emit_array(const Array& array) {
+  if (const Expression* pending = Expression::behind(array, root_.rows * root_.cols)) {
+    return emit(*pending);
+  }
+  cl_mem memory = pins_.emplace_back(array.buffer).memory();
+  bytes_read_ += std::min(array.bytes(), array.buffer->bytes());
+  const std::string data = parameter(join("__global const ", cl_name(array.type()), "*"), memory);
+  return input(array.type(), join(data, "[", address(array.layout), "]"));
+}
+
+Generated::Value Generated::emit(const Term& term) {
+  if (const auto* scalar = std::get_if<Scalar>(&term)) {
+    const Argument bits = size_of(scalar->type) == sizeof scalar->bits
+                              ? Argument(scalar->bits)
+                              : Argument(static_cast<std::uint32_t>(scalar->bits));
+    return input(scalar->type, parameter(cl_name(scalar->type), bits));
+  }
+  if (const auto* positions = std::get_if<Positions>(&term)) {
+    return input(DType::integer, address(positions->layout));
+  }
+  const auto& array = std::get<Array>(term);
+  for (const auto& [seen, value] : known_) {
+    if (seen.same_view_as(array)) return value;
+  }
+  Value value = emit_array(array);
+  known_.emplace_back(array, value);
+  return value;
+}
+
+Generated::Value Generated::emit(const Expression& expression) {
+  expression.times_computed++;
+  const DType taken = expression.argument_type;
+  if (expression.op == nullptr) return convert(emit(expression.arguments[0]), taken);
+
+  const Op& op = *expression.op;
+  std::string bindings;
+  std::string none_missing;
+  for (int i = 0; i < op.arity; i++) {
+    const DType type = op.takes == Takes::choice && i == 0 ? DType::logical : taken;
+    const Value argument = convert(emit(expression.arguments[i]), type);
+    bindings += join("const ", cl_name(type), " ", kArgumentNames[i], " = ", argument.code, "; ");
+    none_missing += join(" && !IS_MISSING(T, ", kArgumentNames[i], ")");
+  }
+  Value result = define(expression.type, "");
+  steps_ += join("#define T ", cl_name(taken), "\n{ ", bindings, result.code, " = ",
+                 guarded_code(op, taken, expression.type), ";");
+  if (const Caution caution = caution_of(op, taken)) {
+    cautions_ |= caution;
+    steps_ += join(" if (IS_MISSING(T, ", result.code, ")", none_missing,
+                   ") *warnings |= ", std::to_string(caution), ";");
+  }
+  steps_ += " }\n#undef T\n";
+  op_names_ += join(ops_++ == 0 ? "" : " ", op.name);
+  return result;
+}
+
+cl_kernel Generated::kernel(const char* name, std::initializer_list<Source> files,
+                            Defines defines) const {
+  const std::string code =
+      join("#undef T\n#define PARAMETERS ", parameters_, "\n#define ARGUMENTS ", names_,
+           "\ntypedef struct { ", fields_, "} Inputs;\n",
+           "INLINE Inputs load(long cell, long row, long col, PARAMETERS) {\nInputs in;\n", loads_,
+           "return in;\n}\nINLINE VALUE compute(Inputs in, int* warnings) {\n", steps_, "}\n");
+  std::vector<Source> sources{"fused.cl", Source::literal("#define T float\n"), "math.cl"};
+  if (root_.device.info().has_double) {
+    sources.insert(sources.end(), {Source::literal("#undef T\n#define T double\n"), "math.cl"});
+  }
+  sources.push_back(Source::literal(code));
+  sources.insert(sources.end(), files);
+  defines.set("VALUE", root_.type).set("THREADS", root_.device.group_size());
+  return root_.device.programs().kernel(name, sources, defines);
+}
+
+std::vector<Argument> Generated::arguments_after(std::vector<Argument> own) const {
+  root_.device.expect_cautions(cautions_);
+  own.emplace_back(root_.device.cautions());
+  own.insert(own.end(), arguments_.begin(), arguments_.end());
+  return own;
+}
+
+// About eight loads in flight fill a GPU's bus. A CPU gains nothing, and would build for longer.
+Index Generated::cells_per_item() const {
+  if (root_.device.info().kind == "cpu") return 1;
+  if (pins_.size() > 4 || ops_ > 16) return 2;
+  return pins_.size() > 1 || ops_ > 2 ? 4 : 8;
+}
+
+}  // namespace gpumat

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fuse/expression.h"
+
+namespace gpumat {
+
+// An Expression as OpenCL C in the form that inst/kernels/fused.cl describes, with its inputs
+// pinned. The source depends on the ops, the types and how each input is addressed, and on no
+// size or value.
+class Generated {
+ public:
+  explicit Generated(const Expression& root);
+
+  // The kernel `name` of the files that follow the generated code.
+  cl_kernel kernel(const char* name, std::initializer_list<Source> files, Defines defines) const;
+
+  // A launch's own arguments, followed by the cautions and then the expression's.
+  std::vector<Argument> arguments_after(std::vector<Argument> own) const;
+
+  // How many cells a work-item should have in flight.
+  Index cells_per_item() const;
+
+  // Such as "- square exp", for the profile.
+  const std::string& op_names() const { return op_names_; }
+  Index bytes_read() const { return bytes_read_; }
+  bool reads_a_transpose() const { return reads_a_transpose_; }
+
+ private:
+  struct Value {
+    std::string code;
+    DType type;
+  };
+
+  Value emit(const Expression& expression);
+  Value emit(const Term& term);
+  Value emit_array(const Array& array);
+  Value convert(const Value& value, DType type);
+  Value define(DType type, const std::string& code);
+  Value input(DType type, const std::string& code);
+  std::string address(const Layout& layout);
+  std::string parameter(std::string_view declared_as, Argument value);
+
+  const Expression& root_;
+  std::string parameters_, names_, fields_, loads_, steps_, op_names_;
+  std::vector<Argument> arguments_;
+  std::vector<Pin> pins_;
+  std::vector<std::pair<Array, Value>> known_;
+  int values_ = 0, ops_ = 0, cautions_ = 0;
+  Index bytes_read_ = 0;
+  bool reads_a_transpose_ = false;
+};
+
+// Computes an expression into a dense buffer.
+void launch_map(const Expression& expression, cl_mem into);
+
+}  // namespace gpumat

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace gpumat {
+
+// The type that an op converts its arguments to.
+enum class Takes : std::uint8_t {
+  number,   // the one they promote to, and at least integer
+  real,     // the same, and at least floating
+  logical,  // logical
+  choice,   // logical for the first, and for the others the one they promote to
+};
+
+enum class Gives : std::uint8_t { same, logical };
+
+// What happens to NA and NaN.
+enum class Missing : std::uint8_t {
+  passes,             // a missing argument is the result
+  warns_of_nan,       // that, and a new NaN is reported
+  warns_of_overflow,  // that, and a new integer NA is reported
+  in_code,            // the code sees them
+};
+
+struct Op {
+  std::string_view name;
+  int arity;
+  Takes takes;
+  Gives gives;
+  Missing missing;
+  // OpenCL C in the arguments a, b and c, which have the type T. Integers use the second if given.
+  std::string_view code;
+  std::string_view integer_code = {};
+};
+
+const Op& find_op(std::string_view name, int arity);
+
+}  // namespace gpumat

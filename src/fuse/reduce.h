@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "array/array.h"
+
+namespace gpumat {
+
+// What one result stands for.
+enum class Along : std::uint8_t { all, rows, cols, groups };
+
+// Reducers go by their names in inst/kernels/reducers.cl. Each function computes a pending `x`
+// inside its own kernel, and gives a vector unless it says otherwise.
+
+Array reduce(std::string_view reducer, const Array& x, Along along, bool skip_missing);
+
+// A matrix with a row for each run of rows of `x`. `starts` has the first row of each, and then
+// the number of rows. `longest` is the longest run's length.
+Array reduce_groups(std::string_view reducer, const Array& x, const Array& starts, Index longest,
+                    bool skip_missing);
+
+// The running reduction of all the cells.
+Array scan(std::string_view reducer, const Array& x);
+
+// The positions of the TRUE cells, from 1.
+Array which(const Array& x);
+
+}  // namespace gpumat

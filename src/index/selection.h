@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "array/array.h"
+
+namespace gpumat {
+
+// The offsets of `count` lines in a buffer: evenly spaced, or else listed.
+struct Offsets {
+  Index count = 1, start = 0, step = 0;
+  std::vector<Index> list = {};
+
+  // Negative offsets stand for NA. They read as NA, and writes to them are dropped.
+  static Offsets from(std::vector<Index> offsets);
+
+  Index at(Index i) const { return list.empty() ? start + i * step : list[i]; }
+};
+
+// Cells of a buffer: (i, j) lies at the sum of the i-th row offset and the j-th column offset.
+struct Selection {
+  Offsets rows, cols;
+
+  static Selection of(const Layout& layout) {
+    return {{layout.rows, layout.offset, layout.row_stride}, {layout.cols, 0, layout.col_stride}};
+  }
+
+  Index size() const { return rows.count * cols.count; }
+
+  // Nothing unless both offsets are evenly spaced and rise.
+  std::optional<Layout> as_layout() const;
+};
+
+// The chosen cells, as a new dense matrix.
+Array gather(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home home);
+
+// Overwrites cells with `values`, recycled, which are dense and of the memory's type. Only for
+// memory that no Array can see yet: everything else goes through written().
+void scatter(cl_mem memory, const Selection& cells, const Array& values);
+
+// Values that scatter() accepts.
+Array dense_values(const Array& values, DType type);
+
+// The parts side by side, or one above another. Each has the result's extent the other way.
+Array joined(const std::vector<Array>& parts, bool side_by_side, const Placement& where);
+
+}  // namespace gpumat

@@ -1,0 +1,88 @@
+#include "index/write.h"
+
+#include "core/profiler.h"
+#include "fuse/expression.h"
+#include "fuse/generator.h"
+
+namespace gpumat {
+namespace {
+
+// A surviving old version keeps every later record alive. Starting afresh with a copy, once they
+// are as large as the buffer or this many, bounds both their memory and the time to rebuild.
+constexpr Index kMaxRecords = 1 << 14;
+
+void copy_into(cl_mem memory, const std::shared_ptr<Buffer>& buffer) {
+  launch_map(reading({buffer, Layout::dense(buffer->count(), 1)}, buffer->type()), memory);
+}
+
+// How to get an old version back from the next one.
+class Undo final : public Recipe {
+ public:
+  Undo(std::shared_ptr<Buffer> newer, Selection cells, Array saved)
+      : newer_(std::move(newer)), cells_(std::move(cells)), saved_(std::move(saved)) {}
+
+  // Unlinks the chain of versions in a loop, where the default would recurse.
+  ~Undo() override {
+    while (newer_.use_count() == 1 && next() != nullptr) {
+      std::shared_ptr<Buffer> after = std::move(next()->newer_);
+      newer_ = std::move(after);
+    }
+  }
+
+  void produce(cl_mem into) const override {
+    const OpScope scope("rebuild");
+    std::vector<const Undo*> chain{this};
+    while (const Undo* undo = chain.back()->next()) chain.push_back(undo);
+    copy_into(into, chain.back()->newer_);
+    for (auto undo = chain.rbegin(); undo != chain.rend(); ++undo) {
+      scatter(into, (*undo)->cells_, (*undo)->saved_);
+    }
+  }
+
+ private:
+  const Undo* next() const { return dynamic_cast<const Undo*>(newer_->recipe()); }
+
+  mutable std::shared_ptr<Buffer> newer_;
+  Selection cells_;
+  Array saved_;
+};
+
+bool covers(const Selection& cells, const Buffer& buffer) {
+  const std::optional<Layout> layout = cells.as_layout();
+  return layout && layout->is_dense() && layout->size() == buffer.count();
+}
+
+}  // namespace
+
+std::shared_ptr<Buffer> written(const std::shared_ptr<Buffer>& old, const Selection& cells,
+                                const Array& values) {
+  if (cells.size() == 0) return old;
+  const OpScope scope("write");
+  const Placement where{old->device(), old->type(), old->home()};
+  if (covers(cells, *old)) {
+    const Array all = recycled(values, where, cells.rows.count, cells.cols.count);
+    evaluate(all);
+    return all.buffer;
+  }
+  // Values that come from the old version must leave it before it gives up its memory.
+  const Array source = values.buffer == old ? recycled(values, where, values.rows(), values.cols())
+                                            : dense_values(values, where.type);
+  evaluate(source);
+  auto newer = std::make_shared<Buffer>(old->device(), old->type(), old->count(), old->home());
+
+  const History history{old->history.records + 1, old->history.cells + cells.size()};
+  if (old->host_data() != nullptr) {
+    newer->take_block_of(*old, nullptr);  // the host's copy is the old version
+  } else if (2 * cells.size() < old->count() && history.cells <= old->count() &&
+             history.records <= kMaxRecords) {
+    Array saved = gather(old, cells, Home::device);
+    newer->take_block_of(*old, std::make_unique<Undo>(newer, cells, std::move(saved)));
+    newer->history = history;
+  } else {
+    copy_into(Pin(newer).memory(), old);
+  }
+  scatter(Pin(newer).memory(), cells, source);
+  return newer;
+}
+
+}  // namespace gpumat

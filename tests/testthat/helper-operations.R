@@ -1,0 +1,33 @@
+# One use of every kernel and every path through the back end. The tests that run under Oclgrind
+# and under faults go through this list, so a new operation joins them by being added here.
+
+operation_data <- function() {
+  withr::local_seed(1)
+  list(
+    A = whole(37, 34), B = whole(34, 37), V = c(whole(34, 1)), I = matrix(c(NA, 1:19), 5),
+    Long = whole(8300, 2), N = replace(whole(5, 5), 7, NA)
+  )
+}
+
+operations <- alist(
+  construct = w(matrix(1:6 + 0, 2)),
+  fill = diag(w(c(1, 2))),
+  gemm = A %*% B,
+  gemm_with_na = N %*% N,
+  syrk = crossprod(A),
+  split_k = crossprod(Long),
+  gemv = list(A %*% V, V %*% B),
+  map = abs(A * 2 - 1) + 1:37,
+  transposing_map = A + t(B),
+  convert = I * 0.5,
+  broadcast = sweep(A, 2, V),
+  reduce = list(max(A), rowSums(A), colSums(A)),
+  split_reduce = sum(Long),
+  grouped_reduce = rowsum(A, 1:37 %% 3),
+  scan = cumsum(Long),
+  which = which(A > 2),
+  gather = list(A[c(5, 1, 2), -3], A[c(9, 70, 3)]),
+  write = list(`[<-`(A, c(5, 1, 2), 2, value = 9), A),
+  join = cbind(A, 1, t(B)),
+  random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE
+)

@@ -1,0 +1,98 @@
+# Running the same code on base and device data.
+
+on_host_deeply <- function(x) {
+  if (is_device(x)) x[] else if (is.list(x) && !is.object(x)) lapply(x, on_host_deeply) else x
+}
+
+# The code's value or error, and whether it warned. Objects whose names are capitals get wrapped,
+# and so does whatever the code passes to w().
+outcome <- function(code, data, family = "base", type = NULL) {
+  w <- function(x) wrap(x, family, if (is.double(x)) type)
+  wrapped <- grepl("^[A-Z]", names(data)) & names(data) %in% all.names(code)
+  data[wrapped] <- lapply(data[wrapped], w)
+  scope <- list2env(c(data, w = w), parent = globalenv())
+  warned <- FALSE
+  value <- withCallingHandlers(
+    tryCatch(on_host_deeply(eval(code, scope)), error = identity),
+    warning = function(warning) {
+      warned <<- TRUE
+      invokeRestart("muffleWarning")
+    }
+  )
+  list(value = value, warned = warned)
+}
+
+# Why two values differ, or nothing. Types, attributes and the kind of each NaN must be the same,
+# and every number close.
+differences <- function(got, want, tolerance) {
+  if (inherits(want, "error") || inherits(got, "error")) {
+    errors <- Filter(function(x) inherits(x, "error"), list(device = got, base = want))
+    return(if (length(errors) == 1L) paste(names(errors), "fails:", conditionMessage(errors[[1L]])))
+  }
+  if (typeof(got) != typeof(want)) {
+    return(paste("the type is", typeof(got), "and not", typeof(want)))
+  }
+  found <- all.equal(got, want, tolerance = tolerance)
+  if (!isTRUE(found)) {
+    return(found)
+  }
+  if (is.list(want) && !is.object(want)) {
+    return(unlist(Map(differences, got, want, tolerance)))
+  }
+  if (!is.double(want)) {
+    return(NULL)
+  }
+  c(
+    if (any(is.nan(got) != is.nan(want))) "NA and NaN differ",
+    if (any(abs(got - want) > 20 * tolerance * pmax(1, abs(want)), na.rm = TRUE)) "a cell differs"
+  )
+}
+
+# Each line of the block has the same outcome on the device as in base R.
+expect_lines_like_base <- function(data, block, in_families = names(families), types = "double",
+                                   warnings = TRUE, lines = as.list(substitute(block))[-1L]) {
+  problems <- character()
+  for (code in lines) {
+    want <- outcome(code, data)
+    for (family in in_families) {
+      for (type in types) {
+        got <- outcome(code, data, family, type)
+        found <- c(
+          differences(got$value, want$value, 10 * tolerance_for(type)),
+          if (warnings && got$warned != want$warned && !inherits(want$value, "error")) {
+            paste(if (got$warned) "only the device" else "only base R", "warns")
+          }
+        )
+        problems <- c(problems, sprintf("%s [%s %s]: %s", deparse1(code), family, type, found))
+      }
+    }
+  }
+  expect(length(problems) == 0L, paste(problems, collapse = "\n"))
+}
+
+# A call of each function on each list of arguments.
+calls_of <- function(functions, ...) {
+  arguments <- lapply(as.list(substitute(list(...)))[-1L], function(call) as.list(call)[-1L])
+  unlist(lapply(functions, function(f) lapply(arguments, function(a) as.call(c(as.name(f), a)))))
+}
+
+labelled <- function(x) {
+  dimnames(x) <- list(row = paste0("r", seq_len(nrow(x))), col = letters[seq_len(ncol(x))])
+  x
+}
+
+# Numbers that a float holds exactly.
+eighths <- function(rows, cols) matrix(sample(-40:40, rows * cols, TRUE) / 8, rows, cols)
+
+# One of each type and shape, as the tests of many topics use them.
+samples <- function() {
+  set.seed(7)
+  x <- eighths(5, 4)
+  list(
+    X = x, x = eighths(5, 4), Y = labelled(eighths(5, 4)), Q = eighths(4, 4),
+    N = replace(x, c(2, 8), c(NA, NaN)), I = matrix(c(NA, -9:9), 5), J = matrix(c(2L, -3L), 5, 4),
+    L = matrix(c(TRUE, NA, FALSE, TRUE, FALSE, FALSE, TRUE, TRUE, NA, FALSE), 5, 4),
+    V = c(a = 1.5, b = -2, c = 0, d = 4, e = 0.25), U = c(-3, -1, -2, -5), E = matrix(0, 0, 3),
+    Z = double(), O = matrix(2.5)
+  )
+}

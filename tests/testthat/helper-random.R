@@ -1,0 +1,75 @@
+# Seeded random programs over four matrices. Their numbers stay exact, so results must be the same.
+
+random_data <- function(rows, cols) {
+  cells <- function(values) matrix(sample(values, rows * cols, TRUE), rows, cols)
+  list(
+    A = cells(c(-3:3, 0.5, NA)), B = cells(c(-3:3, Inf)), C = cells(c(-2:2, NA)),
+    D = cells(c(TRUE, FALSE, NA))
+  )
+}
+
+pick <- function(choices) choices[[sample.int(length(choices), 1L)]]
+
+random_name <- function() as.name(pick(c("A", "B", "C", "D")))
+
+random_subscript <- function(extent) {
+  some <- sample.int(extent, min(extent, 3L), TRUE)
+  pick(list(some, -some, seq_len(extent) %% 2 == 0, c(0L, some), integer()))
+}
+
+random_expression <- function(depth) {
+  if (depth == 0L) {
+    return(random_name())
+  }
+  x <- random_expression(depth - 1L)
+  other <- pick(list(random_name(), 2, -1L))
+  pick(list(
+    call(pick(c("+", "-", "*", ">", "==", "&", "pmax")), x, other),
+    call(pick(c("-", "abs", "is.na", "floor")), x),
+    bquote(t(t(.(x)) - 1L)),
+    bquote(.(x) - rowSums(is.na(.(random_name()))))
+  ))
+}
+
+random_statement <- function(rows, cols) {
+  target <- random_name()
+  i <- random_subscript(rows)
+  j <- random_subscript(cols)
+  pick(list(
+    bquote(.(target) <- .(random_expression(2L))),
+    bquote(.(target) <- .(random_name())),
+    bquote(.(target)[.(i), .(j)] <- .(pick(list(1L, NA, 0.5)))),
+    bquote(.(target)[.(i), ] <- .(random_name())[.(i), , drop = FALSE]),
+    bquote(.(target)[is.na(.(random_name()))] <- 0L),
+    bquote(.(target) <- through_view(.(target), .(random_name()))),
+    bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(random_subscript(rows * cols))]))
+  ))
+}
+
+# Marks the corner of `x` where `y` is missing: on a device, by writing through a view.
+through_view <- function(x, y) {
+  if (length(x) == 0L) {
+    return(x)
+  }
+  rows <- seq_len(ceiling(nrow(x) / 2))
+  marks <- is.na(y)[rows, , drop = FALSE]
+  if (!isS4(x)) {
+    x[rows, ] <- marks
+    return(x)
+  }
+  x <- deepcopy(x)
+  corner <- block(x, 1, length(rows), 1, ncol(x))
+  corner[] <- marks
+  deepcopy(x)
+}
+
+expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = names(families)) {
+  withr::local_seed(seed)
+  shape <- shape %or% pick(list(c(4, 3), c(1, 5), c(7, 1), c(0, 3), c(33, 34)))
+  data <- c(random_data(shape[1], shape[2]), list(seen = NULL, through_view = through_view))
+  statements <- replicate(steps, random_statement(shape[1], shape[2]), FALSE)
+  # Where NA meets NaN, base R leaves the result to the processor.
+  result <- quote(lapply(list(A, B, C, D, c(seen, 0)), function(x) replace(x[], is.na(x[]), NA)))
+  program <- as.call(c(as.name("{"), statements, result))
+  expect_lines_like_base(data, lines = list(program), in_families = in_families)
+}

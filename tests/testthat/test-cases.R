@@ -1,0 +1,22 @@
+# Everyday idioms and whole analyses, with base R as the right answer.
+
+skip_without_device()
+skip_on_cran()
+
+test_that("everyday idioms give what base R gives", {
+  set.seed(1)
+  x <- noisy(6, 4)
+  q <- noisy(4, 4)
+  data <- list(x = x, s = crossprod(x), q = q, X = x, S = crossprod(x), Q = q, N = replace(x, 9, NA))
+  lines <- grep("^#|serialize", readLines(test_path("cases", "idioms.txt")), invert = TRUE, value = TRUE)
+  expect_lines_like_base(data, lines = lapply(sprintf("{v <- w(c(-3, -1, -2, -5)); %s}", lines), str2lang))
+})
+
+source(test_path("cases", "workloads.R"), local = TRUE)
+
+for (name in setdiff(names(workloads), c("save_and_restore", "psock_cluster"))) {
+  test_that(paste("the workload", name, "gives what base R gives"), {
+    want <- workloads[[name]](identity)
+    for (make in families) expect_equal(workloads[[name]](make), want, tolerance = 1e-6)
+  })
+}
