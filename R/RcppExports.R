@@ -53,8 +53,12 @@ cpp_devices <- function() {
     .Call(`_gpumat_cpp_devices`)
 }
 
-cpp_synchronize <- function(object, context) {
-    .Call(`_gpumat_cpp_synchronize`, object, context)
+cpp_evaluate <- function(object) {
+    .Call(`_gpumat_cpp_evaluate`, object)
+}
+
+cpp_synchronize <- function(context) {
+    .Call(`_gpumat_cpp_synchronize`, context)
 }
 
 cpp_drain_devices <- function() {
@@ -79,6 +83,10 @@ cpp_release <- function(object) {
 
 cpp_map <- function(name, operands, extents) {
     .Call(`_gpumat_cpp_map`, name, operands, extents)
+}
+
+cpp_map_bare <- function(name, operands) {
+    .Call(`_gpumat_cpp_map_bare`, name, operands)
 }
 
 cpp_broadcast <- function(values, like, extents, by_row) {

@@ -52,7 +52,9 @@ benchmark_work <- function(n) {
     ),
     square_product(n, engine = "tiled", label = "a %*% b, tiled"),
     square_product(n, engine = "tiled", label = "a %*% b, tiled", type = "float"),
-    square_product(8, bquote(multiply_often(a, b, .(loop))), label = "a %*% b, looped", calls = loop),
+    square_product(8, bquote(multiply_often(a, b, .(loop))),
+      label = "a %*% b, looped", calls = loop
+    ),
     streaming(quote(exp(-(a - 0.5)^2 / 2) * a + 1), c(2 * n, 2 * n), 2),
     streaming(quote(a + b), c(4 * n, 4 * n), 3),
     streaming(quote(sum(a)), c(4 * n, 4 * n), 1),

@@ -1,7 +1,8 @@
 #' Time the current device beside base R
 #'
-#' Runs each piece of work three times to warm up, then times single calls from R, each ending with
-#' [synchronize()]. The result is checked against base R's, and a wrong one is an error.
+#' Runs each piece of work at least three times and for 0.1 s to warm up, then times single calls
+#' from R, each ending with [synchronize()].
+#' The result is checked against base R's, and a wrong one is an error.
 #'
 #' @param size The side of the square matrices. Other shapes scale with it, up to four times as
 #'   wide. `NULL` means 4096 on a GPU and 512 on a CPU, or less if memory is short.
@@ -49,7 +50,8 @@ measure_work <- function(work, times) {
   }
   rm(expected)
   gc(verbose = FALSE)
-  time_calls(on_device, 3L)
+  time_calls(on_device, 2L)
+  time_calls(on_device, 20 * times, patience = 0.1) # until the pool has a loop's worth of blocks
   seconds <- time_calls(on_device, times) / work$calls
   middle <- stats::median(seconds)
   base <- stats::median(time_calls(on_host, times, patience = 1)) / work$calls

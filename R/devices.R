@@ -116,6 +116,6 @@ currentPlatform <- function() {
 #' system.time(synchronize(x %*% x + 1))
 #' @export
 synchronize <- function(x = NULL) {
-  if (is_device(x)) cpp_synchronize(x, x@.context_index) else cpp_synchronize(NULL, currentContext())
+  if (is_device(x)) cpp_evaluate(x) else cpp_synchronize(currentContext())
   invisible(x)
 }

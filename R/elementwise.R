@@ -34,19 +34,25 @@ NULL
 # One step of the op table in src/fuse/ops.cpp. The result has no attributes.
 map_op <- function(op, ..., extents = NULL) cpp_map(op, list(...), extents)
 
-map_unary <- function(op, x, extras = TRUE) inherit(map_op(op, x), list(x), extras)
+map_unary <- function(op, x, extras = TRUE) {
+  cpp_map_bare(op, list(x)) %or% inherit(map_op(op, x), list(x), extras)
+}
 
 operate <- function(op, e1, e2, extras) {
   if (!is_plain_operand(e1) || !is_plain_operand(e2)) {
     return(apply_on_host(op, op, list(e1, e2)))
   }
-  is_square <- op == "^" && (identical(e2, 2) || identical(e2, 2L))
-  inherit(if (is_square) map_op("square", e1) else map_op(op, e1, e2), list(e1, e2), extras)
+  inherit(map_op(op, e1, e2), list(e1, e2), extras)
 }
 
-set_device_method("Arith", function(e1, e2) operate(.Generic, e1, e2, TRUE), 2L)
-set_device_method("Compare", function(e1, e2) operate(.Generic, e1, e2, FALSE), 2L)
-set_device_method("Logic", function(e1, e2) operate(.Generic, e1, e2, FALSE), 2L)
+local({
+  for (group in c("Arith", "Compare", "Logic")) {
+    method <- bquote(function(e1, e2) {
+      cpp_map_bare(.Generic, list(e1, e2)) %or% operate(.Generic, e1, e2, .(group == "Arith"))
+    })
+    set_device_method(group, eval(method, topenv()), 2L)
+  }
+})
 
 setMethod("Arith", c("deviceArray", "missing"), function(e1, e2) {
   map_unary(.Generic, e1, typeof(e1) != "logical")

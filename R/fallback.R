@@ -119,8 +119,9 @@ fallback_method <- function(name, f) {
 
 s3_fallbacks <- list(
   base = c(
-    "anyDuplicated", "aperm", "as.table", "by", "chol", "cut", "determinant", "diff", "duplicated", "format",
-    "merge", "plot", "pretty", "qr", "rev", "sort", "split", "toString", "unique"
+    "anyDuplicated", "aperm", "as.table", "by", "chol", "cut", "determinant", "diff",
+    "duplicated", "format", "merge", "plot", "pretty", "qr", "rev", "sort", "split", "toString",
+    "unique"
   ),
   stats = c(
     "aggregate", "as.ts", "density", "median", "na.fail", "na.omit", "qqnorm", "quantile", "t.test"
@@ -161,7 +162,8 @@ s4_fallbacks <- local({
 
 local({
   for (name in names(s4_fallbacks)) {
-    set_device_method(name, fallback_method(name, get(name, asNamespace("stats"))), s4_fallbacks[[name]])
+    method <- fallback_method(name, get(name, asNamespace("stats")))
+    set_device_method(name, method, s4_fallbacks[[name]])
   }
 })
 

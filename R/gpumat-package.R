@@ -39,4 +39,7 @@ state <- new.env(parent = emptyenv())
 
 .onDetach <- function(libpath) stop_following_matrix_stats()
 
+# Dispatch gives each method this name.
+utils::globalVariables(".Generic")
+
 `%or%` <- function(x, otherwise) if (is.null(x)) otherwise else x

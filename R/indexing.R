@@ -42,7 +42,7 @@ extract_cells <- function(x, i) {
   positions <- positions_in(linear_subscript(x, i), length(x), names(x))
   values <- cpp_read(x, list(positions))
   if (!is.null(names(x))) {
-    names(values) <- if (is.character(i)) names(stats::setNames(nm = names(x))[i]) else names(x)[positions]
+    names(values) <- if (is.character(i)) names(setNames(nm = names(x))[i]) else names(x)[positions]
   }
   values
 }
@@ -87,16 +87,24 @@ check_fits <- function(x, value) {
   if (is_floating(x) || type_to_hold(x, value) == typeof(x)) {
     return()
   }
-  fits <- if (typeof(x) == "logical") value == 0 | value == 1 else value == trunc(value) & abs(value) < 2^31
-  if (!all(fits, na.rm = TRUE)) {
+  in_range <- if (typeof(x) == "logical") value >= 0 & value <= 1 else abs(value) < 2^31
+  if (!all(in_range & value == trunc(value), na.rm = TRUE)) {
     abort("type", "Writing in place cannot change the type, and the values are not %s.", typeof(x))
   }
 }
 
-# The one way into cpp_assign(). Of a cell that is chosen twice, the last value stays.
+# Of a cell that is chosen twice, the last value stays.
+last_only <- function(i) {
+  if (anyDuplicated(i)) replace(i, duplicated(i, fromLast = TRUE), NA) else i
+}
+
+# The one way into cpp_assign().
 write_cells <- function(x, subscripts, value, in_place = FALSE) {
-  last_only <- function(i) if (anyDuplicated(i)) replace(i, duplicated(i, fromLast = TRUE), NA) else i
-  if (in_place || cpp_writes_through(x)) check_fits(x, value) else x <- cast(x, type_to_hold(x, value))
+  if (in_place || cpp_writes_through(x)) {
+    check_fits(x, value)
+  } else {
+    x <- cast(x, type_to_hold(x, value))
+  }
   inherit(cpp_assign(x, lapply(subscripts, last_only), value, in_place), list(x))
 }
 
@@ -114,7 +122,8 @@ check_replacement <- function(subscripts, count, value, must_divide) {
   }
   if (count > 0 && count %% length(value) != 0) {
     text <- "number of items to replace is not a multiple of replacement length"
-    if (must_divide) abort("shape", "%s: %.0f and %.0f.", text, count, length(value)) else warn(text)
+    if (must_divide) abort("shape", "%s: %.0f and %.0f.", text, count, length(value))
+    warn(text)
   }
 }
 
@@ -124,11 +133,14 @@ assign_lines <- function(x, subscripts, value) {
   write_cells(x, subscripts, value)
 }
 
-is_full_mask <- function(x, i) is_device(i) && typeof(i) == "logical" && length(i) == length(x)
+# Whether fill_where() can apply `i`, and leave `x` in its family.
+is_full_mask <- function(x, i) {
+  is_device(i) && typeof(i) == "logical" && length(i) == length(x) &&
+    (family_of(x) == "vcl" || family_of(i) == "gpu")
+}
 
 assign_cells <- function(x, i, value) {
-  if (is_full_mask(x, i) && length(value) == 1L && !cpp_writes_through(x) &&
-    (family_of(x) == "vcl" || family_of(i) == "gpu")) {
+  if (is_full_mask(x, i) && length(value) == 1L && !cpp_writes_through(x)) {
     return(fill_where(x, i, value))
   }
   i <- linear_subscript(x, i)

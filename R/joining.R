@@ -6,7 +6,8 @@ NULL
 # What each argument calls its column or row, if it is a vector.
 argument_labels <- function(code, deparse.level) {
   labels <- names(code) %or% character(length(code))
-  deparsed <- !nzchar(labels) & (deparse.level == 2 | (deparse.level == 1 & vapply(code, is.name, NA)))
+  wanted <- deparse.level == 2 | (deparse.level == 1 & vapply(code, is.name, NA))
+  deparsed <- wanted & !nzchar(labels)
   replace(labels, deparsed, vapply(code[deparsed], deparse, "", nlines = 1L))
 }
 
@@ -15,7 +16,7 @@ shared_extent <- function(op, parts, across) {
   found <- unique(unlist(lapply(parts, function(x) dim(x)[across])))
   if (length(found) > 1L) {
     noun <- c("rows", "columns")[across]
-    abort("shape", "The matrices in %s() must have the same number of %s, not %s.", op, noun, toString(found))
+    abort("shape", "%s() needs the same number of %s in each, not %s.", op, noun, toString(found))
   }
   found %or% max(vapply(parts, length, 0))
 }
@@ -42,7 +43,8 @@ bind <- function(op, parts, code, deparse.level) {
   }
   like <- Find(is_device, parts)
   lines <- lapply(which(unname(present)), function(i) {
-    if (is.matrix(parts[[i]])) parts[[i]] else as_line(parts[[i]], like, extent, names[i], across, i)
+    x <- parts[[i]]
+    if (is.matrix(x)) x else as_line(x, like, extent, names[i], across, i)
   })
   with_labels(cpp_join(lines, across == 1L), joined_labels(lines, across))
 }

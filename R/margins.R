@@ -72,7 +72,7 @@ set_device_method("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   FUN <- match.fun(FUN)
   name <- name_among(FUN, names(line_functions))
   only_na_rm <- ...length() == 0L || identical(...names(), "na.rm")
-  if (is.null(name) || !is_margin(MARGIN) || !only_na_rm || !isTRUE(simplify) || length(X) == 0L) {
+  if (!all(!is.null(name), is_margin(MARGIN), only_na_rm, isTRUE(simplify), length(X) > 0L)) {
     return(on_host(base::apply))
   }
   line_functions[[name]](X, MARGIN, ...)

@@ -24,7 +24,7 @@
 #' @export
 gpuProfile <- function(expr) {
   # Work that was queued or pending before is not this code's.
-  settle <- function() for (context in state$open) cpp_synchronize(NULL, context)
+  settle <- function() for (context in state$open) cpp_synchronize(context)
   settle()
   rows <- profile_costs({
     force(expr)

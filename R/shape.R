@@ -41,7 +41,7 @@ setMethod("dim<-", "deviceArray", function(x, value) {
   }
   shape <- if (is.null(value)) length(x) else vapply(trunc(value), check_whole, 0, name = "dim")
   if (prod(shape) != length(x)) {
-    abort("shape", "dims %s do not match the length of the object, %.0f.", format_extents(shape), length(x))
+    abort("shape", "dims %s do not match the length, %.0f.", format_extents(shape), length(x))
   }
   with_extras(cpp_reshape(x, unname(shape)), x)
 })
@@ -78,34 +78,41 @@ set_device_method("drop", function(x) {
 
 diagonal_positions <- function(shape) seq(1, by = shape[1L] + 1, length.out = min(shape))
 
-set_device_method("diag", function(x = 1, nrow, ncol, names = TRUE) {
-  if (is.matrix(x)) {
-    if (!missing(nrow) || !missing(ncol)) {
-      abort("argument", "`nrow` and `ncol` cannot be given when `x` is a matrix.")
-    }
-    count <- min(dim(x))
-    labels <- lapply(x@.labels, `[`, seq_len(count))
-    same <- names && length(labels) > 0L && identical(labels[[1L]], labels[[2L]])
-    cells <- cpp_extract(x, list(diagonal_positions(dim(x))), count)
-    return(with_labels(cells, if (same) list(labels[[1L]])))
-  }
-  if (length(x) == 1L && missing(nrow) && missing(ncol)) {
-    return(back_on_device(base::diag(as.vector(x)), list(x)))
-  }
-  rows <- if (missing(nrow)) length(x) else check_whole(nrow)
-  shape <- c(rows, if (missing(ncol)) rows else check_whole(ncol))
+diagonal_of <- function(x, names) {
+  count <- min(dim(x))
+  labels <- lapply(x@.labels, `[`, seq_len(count))
+  same <- names && length(labels) > 0L && identical(labels[[1L]], labels[[2L]])
+  cells <- cpp_extract(x, list(diagonal_positions(dim(x))), count)
+  with_labels(cells, if (same) list(labels[[1L]]))
+}
+
+diagonal_matrix <- function(x, shape, names) {
   if (length(x) == 0L && min(shape) > 0) abort("shape", "`x` must have positive length.")
   zeros <- construct(0L, shape, NULL, typeof(x), family_of(x), x@.context_index)
   result <- write_cells(zeros, list(diagonal_positions(shape)), x)
   # Whether a vector's names are kept depends on the version of R.
   keeps_names <- all(shape == length(x)) && has_labels(base::diag(c(a = 1, b = 2), names = names))
   with_labels(result, if (keeps_names) list(names(x), names(x)))
+}
+
+set_device_method("diag", function(x = 1, nrow, ncol, names = TRUE) {
+  has_shape <- !missing(nrow) || !missing(ncol)
+  if (is.matrix(x)) {
+    if (has_shape) abort("argument", "`nrow` and `ncol` cannot be given when `x` is a matrix.")
+    return(diagonal_of(x, names))
+  }
+  if (length(x) == 1L && !has_shape) {
+    return(back_on_device(base::diag(as.vector(x)), list(x)))
+  }
+  rows <- if (missing(nrow)) length(x) else check_whole(nrow)
+  diagonal_matrix(x, c(rows, if (missing(ncol)) rows else check_whole(ncol)), names)
 })
 
 set_device_method("diag<-", function(x, value) {
   positions <- diagonal_positions(dim(check_matrix(x)))
   if (!length(value) %in% c(1L, length(positions))) {
-    abort("shape", "The diagonal has %d cells, but `value` has %.0f.", length(positions), length(value))
+    text <- "The diagonal has %d cells, but `value` has %.0f."
+    abort("shape", text, length(positions), length(value))
   }
   assign_into(x, list(positions), value)
 })
@@ -153,7 +160,10 @@ surely_equal <- function(target, current, tolerance = sqrt(.Machine$double.eps),
 #' @export
 #' @method all.equal deviceArray
 all.equal.deviceArray <- function(target, current, ...) {
-  if (surely_equal(target, current, ...)) TRUE else all.equal(to_base(target), to_base(current), ...)
+  if (surely_equal(target, current, ...)) {
+    return(TRUE)
+  }
+  all.equal(to_base(target), to_base(current), ...)
 }
 
 set_device_method("all.equal", function(target, current, ...) {

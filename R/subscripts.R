@@ -32,7 +32,8 @@ line_positions <- function(x, i, margin) {
   positions <- positions_in(i, extent, dimnames(x)[[margin]])
   noun <- c("row", "column")[margin]
   if (is.character(i)) {
-    if (anyNA(positions)) out_of_bounds(sprintf('no %s is "%s"', noun, i[is.na(positions)][1L]), extent)
+    unknown <- i[is.na(positions)]
+    if (length(unknown) > 0L) out_of_bounds(sprintf('no %s is "%s"', noun, unknown[1L]), extent)
   } else if (reaches_past(i, extent)) {
     last <- if (is.logical(i)) length(i) else max(unclass(i), na.rm = TRUE)
     out_of_bounds(sprintf("it reaches %s %.0f", noun, trunc(last)), extent)

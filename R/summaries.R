@@ -27,14 +27,19 @@
 #' @include classes.R
 NULL
 
+# As in base R, it is a double only if it must be.
+integer_sum <- function(x, na.rm) {
+  total <- cpp_reduce("wide_integer_sum", x, na.rm)
+  if (isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total)
+}
+
 # A short base vector that has the same summary as `x`, with `na.rm` applied.
 stand_in <- function(op, x, na.rm) {
   if (length(x) == 0L) {
     return(as.vector(x))
   }
   if (op == "sum" && !is_floating(x)) {
-    total <- cpp_reduce("wide_integer_sum", x, na.rm)
-    return(if (isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total))
+    return(integer_sum(x, na.rm))
   }
   if (op %in% c("any", "all") && is_floating(x)) {
     warn("coercing argument of type 'double' to logical")
@@ -95,7 +100,7 @@ cumulate <- function(op, x) {
 }
 
 set_device_method("which", function(x, arr.ind = FALSE, useNames = TRUE) {
-  if (typeof(x) != "logical") abort("type", "The argument to `which` must be logical, not %s.", typeof(x))
+  if (typeof(x) != "logical") abort("type", "`x` must be logical, not %s.", typeof(x))
   if (length(x) > .Machine$integer.max) {
     return(on_host(base::which))
   }

@@ -34,8 +34,9 @@
 block <- function(object, rowStart, rowEnd, colStart, colEnd) {
   check_matrix(check_device(object), "object")
   first <- c(check_whole(rowStart, 1, nrow(object)), check_whole(colStart, 1, ncol(object)))
-  last <- c(check_whole(rowEnd, rowStart, nrow(object)), check_whole(colEnd, colStart, ncol(object)))
-  view(object, first, last)
+  check_whole(rowEnd, rowStart, nrow(object))
+  check_whole(colEnd, colStart, ncol(object))
+  view(object, first, c(rowEnd, colEnd))
 }
 
 #' @rdname block
@@ -52,7 +53,8 @@ view <- function(object, first, last) {
 }
 
 shared_vector <- function(object, type) {
-  if (family_of(check_device(object)) != "vcl" || !identical(type %or% typeof(object), typeof(object))) {
+  check_device(object)
+  if (family_of(object) != "vcl" || !identical(type %or% typeof(object), typeof(object))) {
     abort("type", "A shared vclVector needs a vclMatrix or vclVector of the same type.")
   }
   cpp_flat_view(object)

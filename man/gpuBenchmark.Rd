@@ -35,8 +35,9 @@ A data frame of class \code{gpuBenchmark}, with the columns
 }
 }
 \description{
-Runs each piece of work three times to warm up, then times single calls from R, each ending with
-\code{\link[=synchronize]{synchronize()}}. The result is checked against base R's, and a wrong one is an error.
+Runs each piece of work at least three times and for 0.1 s to warm up, then times single calls
+from R, each ending with \code{\link[=synchronize]{synchronize()}}.
+The result is checked against base R's, and a wrong one is an error.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

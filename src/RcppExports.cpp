@@ -147,14 +147,23 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_synchronize
-SEXP cpp_synchronize(SEXP object, int context);
-RcppExport SEXP _gpumat_cpp_synchronize(SEXP objectSEXP, SEXP contextSEXP) {
+// cpp_evaluate
+SEXP cpp_evaluate(SEXP object);
+RcppExport SEXP _gpumat_cpp_evaluate(SEXP objectSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_evaluate(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_synchronize
+SEXP cpp_synchronize(int context);
+RcppExport SEXP _gpumat_cpp_synchronize(SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_synchronize(object, context));
+    rcpp_result_gen = Rcpp::wrap(cpp_synchronize(context));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -208,14 +217,25 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_map
-SEXP cpp_map(const std::string& name, const Rcpp::List& operands, SEXP extents);
+SEXP cpp_map(const std::string& name, SEXP operands, SEXP extents);
 RcppExport SEXP _gpumat_cpp_map(SEXP nameSEXP, SEXP operandsSEXP, SEXP extentsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type operands(operandsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_map(name, operands, extents));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_map_bare
+SEXP cpp_map_bare(const std::string& name, SEXP operands);
+RcppExport SEXP _gpumat_cpp_map_bare(SEXP nameSEXP, SEXP operandsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_map_bare(name, operands));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -345,11 +365,11 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_join
-SEXP cpp_join(const Rcpp::List& parts, bool side_by_side);
+SEXP cpp_join(SEXP parts, bool side_by_side);
 RcppExport SEXP _gpumat_cpp_join(SEXP partsSEXP, SEXP side_by_sideSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type parts(partsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type parts(partsSEXP);
     Rcpp::traits::input_parameter< bool >::type side_by_side(side_by_sideSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_join(parts, side_by_side));
     return rcpp_result_gen;
@@ -501,13 +521,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_driver_advice", (DL_FUNC) &_gpumat_cpp_driver_advice, 0},
     {"_gpumat_cpp_platforms", (DL_FUNC) &_gpumat_cpp_platforms, 0},
     {"_gpumat_cpp_devices", (DL_FUNC) &_gpumat_cpp_devices, 0},
-    {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 2},
+    {"_gpumat_cpp_evaluate", (DL_FUNC) &_gpumat_cpp_evaluate, 1},
+    {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 1},
     {"_gpumat_cpp_drain_devices", (DL_FUNC) &_gpumat_cpp_drain_devices, 0},
     {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
     {"_gpumat_cpp_largest_block", (DL_FUNC) &_gpumat_cpp_largest_block, 1},
     {"_gpumat_cpp_set_budget", (DL_FUNC) &_gpumat_cpp_set_budget, 2},
     {"_gpumat_cpp_release", (DL_FUNC) &_gpumat_cpp_release, 1},
     {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},
+    {"_gpumat_cpp_map_bare", (DL_FUNC) &_gpumat_cpp_map_bare, 2},
     {"_gpumat_cpp_broadcast", (DL_FUNC) &_gpumat_cpp_broadcast, 4},
     {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 2},
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},

@@ -17,6 +17,11 @@ double number(Index value) { return static_cast<double>(value); }
 
 Allocator& allocator_of(int context) { return Allocator::of(device_of_context(context)); }
 
+void wait_for(Device& device) {
+  device.finish();
+  device.warn_of_cautions();
+}
+
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
@@ -60,16 +65,19 @@ SEXP cpp_devices() {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_synchronize(SEXP object, int context) {
+SEXP cpp_evaluate(SEXP object) {
   return guarded([&] {
-    Device& device = device_of_context(context);
-    if (is_object(object)) {
-      evaluate(array_of(object));
-    } else {
-      evaluate_unconsumed(device);
-    }
-    device.finish();
-    device.warn_of_cautions();
+    const Array x = array_of(object);
+    evaluate(x);
+    wait_for(x.device());
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_synchronize(int context) {
+  return guarded([&] {
+    evaluate_unconsumed(device_of_context(context));
+    wait_for(device_of_context(context));
   });
 }
 

@@ -45,24 +45,39 @@ SEXP new_result(Array x, Rank rank) {
   return new_object(std::move(x), rank);
 }
 
+bool is_two(SEXP x) {
+  return !is_object(x) && is_bare(x) && Rf_xlength(x) == 1 && !Rf_isMatrix(x) && Rf_asReal(x) == 2;
+}
+
+SEXP apply_op(const std::string& name, const std::vector<SEXP>& operands, SEXP extents) {
+  if (name == "^" && is_two(operands.at(1))) return apply_op("square", {operands[0]}, extents);
+  const Op& op = find_op(name, static_cast<int>(operands.size()));
+  const OpScope scope(op.name);
+  const Shape first = shape_of(operands[0]);
+  const Shape shape = !Rf_isNull(extents) ? Shape::from(extents)
+                      : op.arity == 1     ? first
+                                          : recycled_shape(op, first, shape_of(operands[1]));
+  const Placement where = common_placement(operands);
+  std::vector<Term> terms;
+  terms.reserve(operands.size());
+  for (SEXP operand : operands) terms.push_back(operand_term(operand, where));
+  return new_result(map(op, std::move(terms), where, shape.rows, shape.cols), shape.rank);
+}
+
 }  // namespace
 
 // Without `extents`, the operands are an operator's, or a function's one argument.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_map(const std::string& name, const Rcpp::List& operands, SEXP extents) {
-  return guarded([&] {
-    const std::vector<SEXP> all(operands.begin(), operands.end());
-    const Op& op = find_op(name, static_cast<int>(all.size()));
-    const OpScope scope(op.name);
-    const Shape shape = !Rf_isNull(extents) ? Shape::from(extents)
-                        : op.arity == 1     ? shape_of(all[0])
-                                        : recycled_shape(op, shape_of(all[0]), shape_of(all[1]));
-    const Placement where = common_placement(all);
-    std::vector<Term> terms;
-    terms.reserve(all.size());
-    for (SEXP operand : all) terms.push_back(operand_term(operand, where));
-    return new_result(map(op, std::move(terms), where, shape.rows, shape.cols), shape.rank);
-  });
+SEXP cpp_map(const std::string& name, SEXP operands, SEXP extents) {
+  return guarded([&] { return apply_op(name, elements_of(operands), extents); });
+}
+
+// The same if every operand is bare, and otherwise NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_map_bare(const std::string& name, SEXP operands) {
+  const std::vector<SEXP> all = elements_of(operands);
+  if (!std::all_of(all.begin(), all.end(), is_bare)) return R_NilValue;
+  return guarded([&] { return apply_op(name, all, R_NilValue); });
 }
 
 // `values` recycled to fill `extents`, as an operand beside `like`. With `by_row`, it has a value

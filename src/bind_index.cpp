@@ -8,6 +8,7 @@
 #include "index/write.h"
 #include "r_operands.h"
 #include "r_session.h"
+#include "r_vectors.h"
 
 using namespace gpumat;
 
@@ -141,10 +142,10 @@ SEXP cpp_view_parent(SEXP object) {
 
 // Parts that have the same number of rows, if `side_by_side`, or else of columns.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_join(const Rcpp::List& parts, bool side_by_side) {
+SEXP cpp_join(SEXP parts, bool side_by_side) {
   return guarded([&] {
     const OpScope scope("bind");
-    const std::vector<SEXP> all(parts.begin(), parts.end());
+    const std::vector<SEXP> all = elements_of(parts);
     const Placement where = common_placement(all);
     std::vector<Array> arrays;
     arrays.reserve(all.size());

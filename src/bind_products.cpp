@@ -67,7 +67,7 @@ SEXP product(const std::string& op, SEXP x, SEXP y) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
   return guarded([&] {
-    if (is_bare_object(x) && is_bare_object(y)) return product(op, x, y);
+    if (is_bare(x) && is_bare(y)) return product(op, x, y);
     const Rcpp::RObject left = call_quoted("as_operand", x, "x");
     const Rcpp::RObject right = call_quoted("as_operand", y, "y");
     const Rcpp::RObject result = product(op, left, right);

@@ -61,6 +61,16 @@ void finalize(SEXP address) {
   R_ClearExternalPtr(address);
 }
 
+R_xlen_t attributes_of_prototypes = 0;
+
+R_xlen_t count_attributes(SEXP x) {
+#if R_VERSION >= R_Version(4, 6, 0)
+  return R_getAttribCount(x);
+#else
+  return Rf_xlength(ATTRIB(x));
+#endif
+}
+
 // new() costs ten kernel launches, so objects are copies of one made for each class and device.
 SEXP prototype_for(const Buffer& buffer, Rank rank, bool is_view) {
   static std::map<std::tuple<int, Home, DType, Rank, bool>, SEXP> prototypes;
@@ -72,6 +82,7 @@ SEXP prototype_for(const Buffer& buffer, Rank rank, bool is_view) {
         rank == Rank::matrix ? "Matrix" : "Vector", is_view, device + 1);
     R_PreserveObject(made);
     prototype = made;
+    attributes_of_prototypes = count_attributes(made);
   }
   return prototype;
 }
@@ -100,10 +111,15 @@ std::string Shape::describe() const {
   return rank == Rank::vector ? text("a vector of length ", rows) : text(rows, " x ", cols);
 }
 
-bool is_bare_object(SEXP x) {
+bool is_bare(SEXP x) {
   static SEXP symbol = Rf_install(".labels");
-  SEXP labels = is_object(x) ? Rf_getAttrib(x, symbol) : R_NilValue;
-  return TYPEOF(labels) == VECSXP && Rf_xlength(labels) == 0;
+  if (!is_object(x)) {
+    const bool is_number = TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP;
+    return is_number && count_attributes(x) == (Rf_isMatrix(x) ? 1 : 0);
+  }
+  SEXP labels = Rf_getAttrib(x, symbol);
+  return TYPEOF(labels) == VECSXP && Rf_xlength(labels) == 0 &&
+         count_attributes(x) == attributes_of_prototypes;
 }
 
 Array array_of(SEXP object) {

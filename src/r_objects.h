@@ -27,8 +27,9 @@ struct Shape {
 // Whether this is one of our objects, and not one of base R's.
 inline bool is_object(SEXP x) { return TYPEOF(x) == S4SXP; }
 
-// Whether it is surely one of ours, and has no names or dimnames. It may be anything.
-bool is_bare_object(SEXP x);
+// Whether it is one of ours, or base R's numbers, with no attribute that a result would inherit.
+// Such operands skip the R code, which takes several times as long as a launch.
+bool is_bare(SEXP x);
 
 // A copy, because finalizers that run during the operation may release the object.
 Array array_of(SEXP object);

@@ -54,6 +54,12 @@ HostView view_of(SEXP vector) {
   return {data_of(vector), type, layout_of(vector)};
 }
 
+std::vector<SEXP> elements_of(SEXP list) {
+  std::vector<SEXP> elements(Rf_xlength(list));
+  for (R_xlen_t i = 0; i < Rf_xlength(list); i++) elements[i] = VECTOR_ELT(list, i);
+  return elements;
+}
+
 std::unique_ptr<HostMemory> borrow(SEXP vector) {
   MARK_NOT_MUTABLE(vector);
   return std::make_unique<RVector>(vector);

@@ -3,7 +3,7 @@
 // R's own vectors, as the lower layers see them.
 
 #include <Rcpp/Lightest>
-#include <optional>
+#include <vector>
 
 #include "core/host_view.h"
 #include "memory/host_runtime.h"
@@ -16,6 +16,8 @@ DType parse_type(std::string_view name);
 DType type_of(SEXP vector);
 Layout layout_of(SEXP vector);
 HostView view_of(SEXP vector);
+
+std::vector<SEXP> elements_of(SEXP list);
 
 // Keeps the vector alive and unchanged, without a copy.
 std::unique_ptr<HostMemory> borrow(SEXP vector);

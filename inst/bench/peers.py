@@ -42,13 +42,13 @@ TRAFFIC = {"a %*% v": 1, "a + b": 3, "sum(a)": 1, "colSums(a)": 1, "rowSums(a)":
 
 
 def median_seconds(call: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(3 + 15):
+    seconds: list[float] = []
+    while len(seconds) < 3 + 15 or sum(seconds[2:-15]) < 0.1:
         start = time.perf_counter()
         call()
         torch.cuda.synchronize()
         seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[3:])
+    return statistics.median(seconds[-15:])
 
 
 def report(key: str) -> None:

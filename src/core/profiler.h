@@ -10,6 +10,8 @@
 
 namespace gpumat {
 
+using Clock = std::chrono::steady_clock;
+
 enum class Phase : std::uint8_t {
   kernel,
   compile,
@@ -72,7 +74,6 @@ class PhaseTimer {
   PhaseTimer& operator=(const PhaseTimer&) = delete;
 
  private:
-  using Clock = std::chrono::steady_clock;
   Phase phase_;
   Index bytes_;
   Clock::time_point start_;

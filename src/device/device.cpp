@@ -13,6 +13,9 @@ constexpr Index kPreferredGroupSize = 256;
 // A compute unit of a current GPU holds up to 2048 work-items at a time.
 constexpr Index kGroupsPerUnit = 8;
 
+// A flush starts a kernel while R goes on. For one that moves less, it costs more than it hides.
+constexpr Index kLeastBytesToFlush = 1 << 16;
+
 std::map<int, Device*> started;
 
 double seconds_taken(cl_event event) {
@@ -33,11 +36,14 @@ Device::Device(int index)
       info_(device_catalogue().at(index)),
       context_(create("starting the device", cl().CreateContext, nullptr, 1, &info_.id, nullptr,
                       nullptr)),
-      queue_(create("starting the device", cl().CreateCommandQueue, context(), info_.id,
-                    CL_QUEUE_PROFILING_ENABLE)),
+      queue_(new_queue()),
       programs_(info_, context()),
       transfers_(context(), queue()),
       group_size_(std::min(kPreferredGroupSize, next_power_of_two(info_.max_group_size + 1) / 2)) {}
+
+Owned<cl_command_queue> Device::new_queue(cl_command_queue_properties properties) const {
+  return create("starting the device", cl().CreateCommandQueue, context(), info_.id, properties);
+}
 
 Device& Device::at(int index) {
   auto found = started.find(index);
@@ -61,11 +67,17 @@ DType Device::supported(DType type) {
 
 template <class Enqueue>
 void Device::submit(Index bytes, const Enqueue& enqueue) {
+  if (!profiler::is_on()) {
+    enqueue(queue(), nullptr);
+    if (bytes >= kLeastBytesToFlush) check(cl().Flush(queue()), "starting a kernel");
+    return;
+  }
+  if (!timed_queue_) timed_queue_ = new_queue(CL_QUEUE_PROFILING_ENABLE);
+  finish();
   cl_event event = nullptr;
-  enqueue(profiler::is_on() ? &event : nullptr);
+  enqueue(timed_queue_.get(), &event);
   const Owned<cl_event> owner(event);
-  check(cl().Flush(queue()), "starting a kernel");
-  if (event != nullptr) profiler::record(Phase::kernel, seconds_taken(event), bytes);
+  profiler::record(Phase::kernel, seconds_taken(event), bytes);
 }
 
 void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argument>& arguments,
@@ -78,8 +90,8 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
   const std::array<std::size_t, 2> local{static_cast<std::size_t>(grid.threads), 1};
   const std::array<std::size_t, 2> global{static_cast<std::size_t>(grid.threads * grid.across),
                                           static_cast<std::size_t>(grid.down)};
-  submit(bytes, [&](cl_event* event) {
-    const cl_int status = cl().EnqueueNDRangeKernel(queue(), kernel, 2, nullptr, global.data(),
+  submit(bytes, [&](cl_command_queue queue, cl_event* event) {
+    const cl_int status = cl().EnqueueNDRangeKernel(queue, kernel, 2, nullptr, global.data(),
                                                     local.data(), 0, nullptr, event);
     if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE) {
       throw KernelRefused(text(info_.name, " cannot start a kernel: ", status_name(status)));
@@ -90,10 +102,10 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
 
 void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {
   const Index bytes = count * size_of(type);
-  submit(bytes, [&](cl_event* event) {
-    check(cl().EnqueueFillBuffer(queue(), buffer, element, size_of(type), 0, bytes, 0, nullptr,
-                                 event),
-          "filling a matrix");
+  submit(bytes, [&](cl_command_queue queue, cl_event* event) {
+    check(
+        cl().EnqueueFillBuffer(queue, buffer, element, size_of(type), 0, bytes, 0, nullptr, event),
+        "filling a matrix");
   });
 }
 

@@ -41,7 +41,7 @@ enum Caution : std::uint8_t {
   kOutsideIntegerRange = 4,
 };
 
-// A started device: its context and its one in-order queue.
+// A started device: its context and its in-order queue.
 class Device {
  public:
   // Starts entry `index` of the catalogue at first use. Devices last as long as the process,
@@ -87,7 +87,9 @@ class Device {
  private:
   explicit Device(int index);
 
-  // Has `enqueue` put one command in the queue, and times it if the profiler is on.
+  Owned<cl_command_queue> new_queue(cl_command_queue_properties properties = 0) const;
+
+  // Has `enqueue` put one command in a queue, and times it if the profiler is on.
   template <class Enqueue>
   void submit(Index bytes, const Enqueue& enqueue);
 
@@ -95,6 +97,7 @@ class Device {
   const DeviceInfo& info_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
+  Owned<cl_command_queue> timed_queue_;  // apart, because timing slows every launch
   Programs programs_;
   Transfers transfers_;
   Index group_size_;

@@ -22,6 +22,7 @@ Array dense_copy(const Array& x, const Placement& where) {
   }
   Array copy = recycled(x, where, x.rows(), x.cols());
   evaluate(copy);
+  if (narrows) where.device.warn_of_cautions();
   return copy;
 }
 

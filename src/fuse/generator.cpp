@@ -16,8 +16,10 @@ std::string join(const Parts&... parts) {
 // The op's code, behind the tests that let a missing argument through.
 std::string guarded_code(const Op& op, DType taken, DType given) {
   const bool use_integer = !is_floating(taken) && !op.integer_code.empty();
+  const bool unguarded = op.missing == Missing::in_code ||
+                         (op.missing == Missing::arithmetic && taken == DType::float64);
   std::string code;
-  for (int i = 0; i < op.arity && op.missing != Missing::in_code; i++) {
+  for (int i = 0; i < op.arity && !unguarded; i++) {
     const std::string_view name = kArgumentNames[i];
     code += join("IS_MISSING(T, ", name, ") ? ", given == taken ? name : "NA_int", " : ");
   }
@@ -26,8 +28,7 @@ std::string guarded_code(const Op& op, DType taken, DType given) {
 
 Caution caution_of(const Op& op, DType taken) {
   if (op.missing == Missing::warns_of_nan) return kNansProduced;
-  return op.missing == Missing::warns_of_overflow && !is_floating(taken) ? kIntegerOverflow
-                                                                         : kNoCaution;
+  return op.missing == Missing::arithmetic && !is_floating(taken) ? kIntegerOverflow : kNoCaution;
 }
 
 }  // namespace

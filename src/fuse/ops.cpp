@@ -6,7 +6,7 @@ namespace gpumat {
 namespace {
 
 constexpr Op arithmetic(std::string_view name, std::string_view code, std::string_view integer) {
-  return {name, 2, Takes::number, Gives::same, Missing::warns_of_overflow, code, integer};
+  return {name, 2, Takes::number, Gives::same, Missing::arithmetic, code, integer};
 }
 
 constexpr Op number(std::string_view name, int arity, std::string_view code,
@@ -45,13 +45,13 @@ constexpr Op kOps[] = {
     arithmetic("+", "a + b", "narrow((long)a + b)"),
     arithmetic("-", "a - b", "narrow((long)a - b)"),
     arithmetic("*", "a * b", "narrow((long)a * b)"),
-    real("/", 2, "a / b"),
+    real("/", 2, "a / b", Missing::arithmetic),
     real("^", 2, "TYPED(power)(a, b)", Missing::in_code),
-    real("square", 1, "a * a"),
+    real("square", 1, "a * a", Missing::arithmetic),
     number("%%", 2, "TYPED(modulo)(a, b)", "int_modulo(a, b)", Missing::in_code),
     number("%/%", 2, "TYPED(floor_divide)(a, b)", "int_floor_divide(a, b)"),
     number("+", 1, "a"),
-    number("-", 1, "-a"),
+    number("-", 1, "-a", "a == NA_int ? a : -a", Missing::in_code),
 
     comparison("==", "a == b"),
     comparison("!=", "a != b"),

@@ -17,10 +17,10 @@ enum class Gives : std::uint8_t { same, logical };
 
 // What happens to NA and NaN.
 enum class Missing : std::uint8_t {
-  passes,             // a missing argument is the result
-  warns_of_nan,       // that, and a new NaN is reported
-  warns_of_overflow,  // that, and a new integer NA is reported
-  in_code,            // the code sees them
+  passes,        // a missing argument is the result
+  warns_of_nan,  // that, and a new NaN is reported
+  arithmetic,    // that, and a new integer NA is reported. In double the hardware sees to it.
+  in_code,       // the code sees them
 };
 
 struct Op {

@@ -49,6 +49,9 @@ constexpr Index kLanesAlongMemory = 64;
 // With several loads of work-groups, the last one's idle compute units matter little.
 constexpr Index kLoadsOfGroups = 4;
 
+// Up to this length, work-items that share a column spend longer merging than reading.
+constexpr Index kLongestShortColumn = 32;
+
 const Reducer& find_reducer(std::string_view name) {
   for (const Reducer& reducer : kReducers) {
     if (reducer.name == name) return reducer;
@@ -120,6 +123,10 @@ class Job {
   }
 
   Array reduce(bool skip_missing, cl_mem starts = nullptr, Index groups = 1) {
+    if (has_short_columns()) {
+      reduce_short(skip_missing);
+      return result_;
+    }
     reduce_splits(skip_missing, starts, groups);
     if (parts_) merge_splits(skip_missing);
     return result_;
@@ -137,6 +144,26 @@ class Job {
 
  private:
   cl_mem parts() const { return parts_ ? parts_->memory() : nullptr; }
+
+  // A few columns would not repay the build of another kernel.
+  bool has_short_columns() const {
+    const Index threads = device_.group_size();
+    return plan_.along == Along::cols && plan_.lines >= threads && plan_.length > 0 &&
+           plan_.length <= std::min(kLongestShortColumn, threads);
+  }
+
+  void reduce_short(bool skip_missing) {
+    const Index threads = device_.group_size();
+    const Index cells = generated_.cells_per_item();
+    const Index per_group = threads * cells / plan_.length;
+    device_.launch(
+        generated_.kernel("reduce_short", {"reducers.cl", "reduce_short.cl"},
+                          Defines(defines_).set("CELLS", cells)),
+        {threads, ceil_div(plan_.lines, per_group)},
+        generated_.arguments_after({out_.memory(), static_cast<cl_int>(plan_.length), plan_.lines,
+                                    static_cast<cl_int>(per_group), cl_int{skip_missing}}),
+        generated_.bytes_read() + result_.bytes());
+  }
 
   void reduce_splits(bool skip_missing, cl_mem starts, Index groups) {
     Defines defines = defines_;

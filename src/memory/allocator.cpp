@@ -7,12 +7,14 @@
 namespace gpumat {
 namespace {
 
-// A minor collection takes about a millisecond, which this much new data repays. While there is
-// room, one is due after that or after as much as survived the last one, whichever is more.
+// While there is room, a minor collection waits for this much new data.
 constexpr Index kLeastInterval = Index{256} << 20;
 
 // A tiny block costs the driver far more than its bytes, so one is also due after this many blocks.
 constexpr Index kMostBlocksBetweenCollections = 1024;
+
+// It also waits this many times as long as the last one took, which holds them to 4% of the time.
+constexpr int kWaitPerCollection = 24;
 
 // A loop whose sizes never repeat would otherwise fill the whole budget with idle blocks.
 constexpr Index kPoolShareOfBudget = 4;
@@ -76,18 +78,21 @@ void Allocator::trim_pool(Index bytes) {
 }
 
 void Allocator::collect_if_due() {
-  const Index interval = std::min(std::max(kLeastInterval, survivors_), stats_.budget / 2);
-  const bool due = bytes_since_collection_ >= interval ||
-                   blocks_since_collection_ >= kMostBlocksBetweenCollections;
-  if (due && !pool_.has(last_request_)) collect(Collection::minor);
+  const bool worthwhile = bytes_since_collection_ >= std::min(kLeastInterval, stats_.budget / 2) ||
+                          blocks_since_collection_ >= kMostBlocksBetweenCollections;
+  if (worthwhile && !pool_.has(last_request_) && Clock::now() >= next_collection_) {
+    collect(Collection::minor);
+  }
 }
 
 void Allocator::collect(Collection depth) {
   const PhaseTimer timer(Phase::collect);
   (depth == Collection::full ? stats_.full_collections : stats_.minor_collections)++;
   bytes_since_collection_ = blocks_since_collection_ = 0;
+  const Clock::time_point start = Clock::now();
   collect_garbage(depth);
-  survivors_ = stats_.used;
+  if (depth == Collection::minor)
+    next_collection_ = start + (1 + kWaitPerCollection) * (Clock::now() - start);
 }
 
 void Allocator::set_budget(Index bytes) {

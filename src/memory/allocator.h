@@ -3,6 +3,7 @@
 #include <list>
 #include <memory>
 
+#include "core/profiler.h"
 #include "memory/host_runtime.h"
 #include "memory/pool.h"
 
@@ -75,7 +76,7 @@ class Allocator {
   MemoryStats stats_;
   Index bytes_since_collection_ = 0;
   Index blocks_since_collection_ = 0;
-  Index survivors_ = 0;
+  Clock::time_point next_collection_;
   Index last_request_ = 0;
 };
 

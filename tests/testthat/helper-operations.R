@@ -5,7 +5,7 @@ operation_data <- function() {
   withr::local_seed(1)
   list(
     A = whole(37, 34), B = whole(34, 37), V = c(whole(34, 1)), I = matrix(c(NA, 1:19), 5),
-    Long = whole(8300, 2), N = replace(whole(5, 5), 7, NA)
+    Long = whole(8300, 2), Wide = whole(3, 261), N = replace(whole(5, 5), 7, NA)
   )
 }
 
@@ -22,6 +22,7 @@ operations <- alist(
   convert = I * 0.5,
   broadcast = sweep(A, 2, V),
   reduce = list(max(A), rowSums(A), colSums(A)),
+  short_reduce = colSums(Wide),
   split_reduce = sum(Long),
   grouped_reduce = rowsum(A, 1:37 %% 3),
   scan = cumsum(Long),

@@ -25,8 +25,8 @@ outcome <- function(code, data, family = "base", type = NULL) {
 # Why two values differ, or nothing. Types, attributes and the kind of each NaN must be the same,
 # and every number close.
 differences <- function(got, want, tolerance) {
-  if (inherits(want, "error") || inherits(got, "error")) {
-    errors <- Filter(function(x) inherits(x, "error"), list(device = got, base = want))
+  errors <- Filter(function(x) inherits(x, "error"), list(device = got, base = want))
+  if (length(errors) > 0L) {
     return(if (length(errors) == 1L) paste(names(errors), "fails:", conditionMessage(errors[[1L]])))
   }
   if (typeof(got) != typeof(want)) {
@@ -34,18 +34,25 @@ differences <- function(got, want, tolerance) {
   }
   found <- all.equal(got, want, tolerance = tolerance)
   if (!isTRUE(found)) {
-    return(found)
+    found
+  } else if (is.list(want) && !is.object(want)) {
+    unlist(Map(differences, got, want, tolerance))
+  } else if (is.double(want)) {
+    cell_differences(got, want, tolerance)
   }
-  if (is.list(want) && !is.object(want)) {
-    return(unlist(Map(differences, got, want, tolerance)))
-  }
-  if (!is.double(want)) {
-    return(NULL)
-  }
+}
+
+cell_differences <- function(got, want, tolerance) {
   c(
     if (any(is.nan(got) != is.nan(want))) "NA and NaN differ",
     if (any(abs(got - want) > 20 * tolerance * pmax(1, abs(want)), na.rm = TRUE)) "a cell differs"
   )
+}
+
+warning_difference <- function(got, want) {
+  if (got$warned != want$warned && !inherits(want$value, "error")) {
+    paste(if (got$warned) "only the device" else "only base R", "warns")
+  }
 }
 
 # Each line of the block has the same outcome on the device as in base R.
@@ -59,9 +66,7 @@ expect_lines_like_base <- function(data, block, in_families = names(families), t
         got <- outcome(code, data, family, type)
         found <- c(
           differences(got$value, want$value, 10 * tolerance_for(type)),
-          if (warnings && got$warned != want$warned && !inherits(want$value, "error")) {
-            paste(if (got$warned) "only the device" else "only base R", "warns")
-          }
+          if (warnings) warning_difference(got, want)
         )
         problems <- c(problems, sprintf("%s [%s %s]: %s", deparse1(code), family, type, found))
       }

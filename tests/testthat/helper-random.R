@@ -35,6 +35,7 @@ random_statement <- function(rows, cols) {
   target <- random_name()
   i <- random_subscript(rows)
   j <- random_subscript(cols)
+  cells <- random_subscript(rows * cols)
   pick(list(
     bquote(.(target) <- .(random_expression(2L))),
     bquote(.(target) <- .(random_name())),
@@ -42,7 +43,7 @@ random_statement <- function(rows, cols) {
     bquote(.(target)[.(i), ] <- .(random_name())[.(i), , drop = FALSE]),
     bquote(.(target)[is.na(.(random_name()))] <- 0L),
     bquote(.(target) <- through_view(.(target), .(random_name()))),
-    bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(random_subscript(rows * cols))]))
+    bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(cells)]))
   ))
 }
 

@@ -124,8 +124,8 @@ test_that("matrices of many chunks travel intact, whole or as views", {
     expect_like_base(identity, x)
     expect_like_base(t, x)
     inner <- dim(x) - 1
-    expect_same(cpp_block(vclMatrix(x), c(1, 1), inner), x[-1, -1, drop = FALSE])
-    expect_same(t(cpp_block(vclMatrix(x), c(1, 1), inner)), t(x[-1, -1, drop = FALSE]))
+    expect_same(cpp_block(vclMatrix(x), c(2, 2), inner), x[-1, -1, drop = FALSE])
+    expect_same(t(cpp_block(vclMatrix(x), c(2, 2), inner)), t(x[-1, -1, drop = FALSE]))
   }
 })
 

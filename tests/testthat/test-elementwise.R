@@ -15,7 +15,9 @@ test_that("operators agree on every pair of special values", {
 
 test_that("operators agree on integers and logicals, overflow included", {
   most <- .Machine$integer.max
-  pairs <- expand.grid(A = c(-most, -7L, -1L, 0L, 1L, 2L, most, NA), B = c(-3L, -1L, 0L, 1L, 2L, NA))
+  pairs <- expand.grid(
+    A = c(-most, -7L, -1L, 0L, 1L, 2L, most, NA), B = c(-3L, -1L, 0L, 1L, 2L, NA)
+  )
   data <- c(pairs, samples())
   expect_lines_like_base(data, lines = calls_of(operators, f(A, B)), in_families = "vcl")
   expect_lines_like_base(data, lines = calls_of(c("+", "/", "<", "&"), f(L, I), f(I, X), f(L, 2.5)))
@@ -61,9 +63,9 @@ test_that("functions of several numbers agree", {
 
 test_that("recycling, its warnings and its errors are base R's", {
   expect_lines_like_base(samples(), lines = calls_of(
-    c("-", ">="), f(X, x), f(x, X), f(X, V), f(V, X), f(X, U), f(X, 1:3), f(1:3, V), f(V, U), f(X, Q),
-    f(t(X), Y), f(U, x), f(X, 1:40), f(O, U), f(U, O), f(O, 1), f(E, 1), f(E, 1:2), f(X, Z), f(Z, 1),
-    f(E, Z), f(O, Z), f(X, NULL), f(t(X), t(x)), f(t(X), U), f(t(Y), t(X))
+    c("-", ">="), f(X, x), f(x, X), f(X, V), f(V, X), f(X, U), f(X, 1:3), f(1:3, V), f(V, U),
+    f(X, Q), f(t(X), Y), f(U, x), f(X, 1:40), f(O, U), f(U, O), f(O, 1), f(E, 1), f(E, 1:2),
+    f(X, Z), f(Z, 1), f(E, Z), f(O, Z), f(X, NULL), f(t(X), t(x)), f(t(X), U), f(t(Y), t(X))
   ))
 })
 
@@ -76,8 +78,8 @@ test_that("names and other attributes flow as in base R", {
 
 test_that("pmax, pmin and ifelse agree", {
   lines <- calls_of(
-    c("pmax", "pmin"), f(N, 0), f(0, N), f(N, 0, na.rm = TRUE), f(Y, x, V), f(V, X), f(I, L), f(X, 1:3),
-    f(Z, 1), f(X), f(c(1, NA), 0, na.rm = TRUE)
+    c("pmax", "pmin"), f(N, 0), f(0, N), f(N, 0, na.rm = TRUE), f(Y, x, V), f(V, X), f(I, L),
+    f(X, 1:3), f(Z, 1), f(X), f(c(1, NA), 0, na.rm = TRUE)
   )
   expect_lines_like_base(samples(), lines = lines)
   expect_lines_like_base(samples(), {
@@ -132,5 +134,7 @@ test_that("results keep the family and promote the type", {
   expect_s4_class(vclVector(1:2) > made("gpu", "float"), "lvclMatrix")
   expect_s4_class(scale(made("gpu", "float")), "fgpuMatrix")
   expect_s4_class(outer(vclVector(1:2, type = "float"), c(1.5, 2), "+"), "fvclMatrix")
-  expect_error(made("vcl", "float") + matrix(1, 3, 2), "2 x 2 .* 3 x 2", class = "gpumat_shape_error")
+  expect_error(
+    made("vcl", "float") + matrix(1, 3, 2), "2 x 2 .* 3 x 2", class = "gpumat_shape_error"
+  )
 })

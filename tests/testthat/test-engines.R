@@ -38,7 +38,7 @@ shapes <- list(
   c(3, 5, 2), c(129, 67, 131), c(132, 64, 260), c(1001, 9, 3), c(5, 6007, 3), c(8, 4100, 12)
 )
 
-for (engine in cpp_engines(currentContext())) {
+for (engine in cpp_engines(currentContext())) { # nolint: cyclocomp_linter. It holds whole tests.
   for (type in c("double", "float")) {
     conforms <- function(what, code) {
       withr::local_options(gpumat.engine = engine)

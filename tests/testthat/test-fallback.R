@@ -9,18 +9,27 @@ test_that("base functions without a device method give base R's answer", {
     list(diff(V), diff(Y, 2), cut(U, 2), findInterval(U, -4:0), split(V, V > 0), pretty(X))
     list(format(V), toString(U), paste(U), nchar(U), formatC(U))
     list(match(U, -1), -2 %in% U, setdiff(U, -1), union(U, 1), factor(U))
-    list(apply(Y, 1, median), apply(X, 2, range), apply(X, 1:2, abs), sapply(V, abs), Reduce(`+`, U))
+    list(
+      apply(Y, 1, median), apply(X, 2, range), apply(X, 1:2, abs), sapply(V, abs), Reduce(`+`, U)
+    )
     list(tapply(V, V > 0, sum), mapply(max, U, 1:4), vapply(U, sign, 0), ave(U, c(1, 1, 2, 2)))
     list(matrix(X, 2), array(U, c(2, 1, 2)), aperm(Y), row(X), col(X), rownames(Y), seq_along(V))
     list(var(V), var(X), sd(X), cov(X, x), cor(x, Y), cov2cor(crossprod(Q)), weighted.mean(U, 1:4))
     list(solve(Q), solve(Q[], U), det(Q), chol(crossprod(X)), svd(X)$d, eigen(crossprod(X))$values)
-    list(qr.solve(Q, 1:4), backsolve(Q, U), dist(X)[1:3], prcomp(X)$sdev, mahalanobis(X, U[], diag(4)))
+    list(
+      qr.solve(Q, 1:4), backsolve(Q, U), dist(X)[1:3], prcomp(X)$sdev, mahalanobis(X, U[], diag(4))
+    )
     list(lm.fit(X, V)$coefficients, t.test(V)[c("p.value", "data.name")], na.omit(N), density(U)$y)
     list(atan2(X, x), choose(5, J), qnorm(plogis(V)), dbinom(1, 2, plogis(X)), fft(U), pt(V, 3))
     list(append(U, 1, 2), replace(V, 1, 0), rep_len(U, 6), prop.table(abs(X), 1), zapsmall(X))
-    list(X + 1i, U == "-1", U * array(1:8, c(2, 2, 2)), U + ts(1:4), which(V %in% 0), cumsum(rev(U)))
+    list(
+      X + 1i, U == "-1", U * array(1:8, c(2, 2, 2)), U + ts(1:4), which(V %in% 0), cumsum(rev(U))
+    )
     list(cov.wt(X)$cov, kappa(Q), toeplitz(U), embed(U, 2), ecdf(U)(-2))
-    list(as.table(Y), margin.table(Y, 1), colnames(X, FALSE), nlevels(U), trimws(U), jitter(U, 0, 0) * 0)
+    list(
+      as.table(Y), margin.table(Y, 1), colnames(X, FALSE), nlevels(U), trimws(U),
+      jitter(U, 0, 0) * 0
+    )
   })
 })
 

@@ -6,7 +6,9 @@ test_that("a profile has a row for each operation and phase, heaviest first", {
   expect_s3_class(profile, "data.frame")
   expect_named(profile, c("op", "phase", "engine", "calls", "seconds", "bytes"))
   expect_false(is.unsorted(-profile$seconds))
-  row <- function(op, phase) as.list(profile[profile$op == op & profile$phase == phase, c("calls", "bytes")])
+  row <- function(op, phase) {
+    as.list(profile[profile$op == op & profile$phase == phase, c("calls", "bytes")])
+  }
   expect_identical(row("construct", "upload"), list(calls = 3, bytes = 3 * 1600))
   expect_identical(row("-", "kernel"), list(calls = 3, bytes = 3 * 1600))
   expect_identical(row("read", "download"), list(calls = 3, bytes = 3 * 800))

@@ -3,12 +3,16 @@ skip_on_cran()
 
 test_that("summaries agree for every type, with and without missing values", {
   lines <- calls_of(
-    c(getGroupMembers("Summary"), "mean"), f(X), f(N[, 1:1, drop = FALSE]), f(N[, 2:3]), f(I), f(L), f(Z),
-    f(N, na.rm = TRUE), f(I, na.rm = TRUE), f(L, na.rm = TRUE), f(w(NA_real_), na.rm = TRUE),
+    c(getGroupMembers("Summary"), "mean"), f(X), f(N[, 1:1, drop = FALSE]), f(N[, 2:3]), f(I), f(L),
+    f(Z), f(N, na.rm = TRUE), f(I, na.rm = TRUE), f(L, na.rm = TRUE), f(w(NA_real_), na.rm = TRUE),
     f(w(integer())), f(w(c(Inf, -Inf, NA)), na.rm = TRUE), f(t(X))
   )
-  expect_lines_like_base(samples(), lines = lines, in_families = "vcl", types = c("double", "float"))
-  lines <- calls_of(c("sum", "max", "range"), f(X, V, 100), f(0, X), f(x, I, NA, na.rm = TRUE), f(J, L))
+  expect_lines_like_base(
+    samples(), lines = lines, in_families = "vcl", types = c("double", "float")
+  )
+  lines <- calls_of(
+    c("sum", "max", "range"), f(X, V, 100), f(0, X), f(x, I, NA, na.rm = TRUE), f(J, L)
+  )
   expect_lines_like_base(samples(), lines = lines)
   expect_lines_like_base(samples(), {
     range(N / 0, X, finite = TRUE)
@@ -33,7 +37,9 @@ test_that("positions, norms and running values agree", {
     calls_of("max.col", f(round(X), "first"), f(round(X), "last"), f(N + x / 100), f(E, "first")),
     calls_of("norm", f(X), f(I, "M"), f(J, "I"), f(X, "f"), f(X, "2"), f(E), f(X, "?"), f(U)),
     calls_of("norm", f(X * 1e200, "F"), f(X * 0, "F")),
-    calls_of(c("cumsum", "cumprod", "cummax", "cummin"), f(V), f(t(X)), f(J), f(L), f(Z), f(rev(I))),
+    calls_of(
+      c("cumsum", "cumprod", "cummax", "cummin"), f(V), f(t(X)), f(J), f(L), f(Z), f(rev(I))
+    ),
     quote(cumsum(w(c(.Machine$integer.max, 1L, -5L))))
   ))
   expect_equal(norm(vclMatrix(c(3, 4) * 1e-200), "F") * 1e200, 5)
@@ -44,7 +50,9 @@ test_that("positions, norms and running values agree", {
 test_that("rows and columns agree", {
   sums <- c("rowSums", "colSums", "rowMeans", "colMeans")
   expect_lines_like_base(samples(), lines = c(
-    calls_of(sums, f(Y), f(t(Y)), f(N), f(N, na.rm = TRUE), f(I), f(L, TRUE), f(E), f(V), f(X, dims = 2)),
+    calls_of(
+      sums, f(Y), f(t(Y)), f(N), f(N, na.rm = TRUE), f(I), f(L, TRUE), f(E), f(V), f(X, dims = 2)
+    ),
     calls_of("rowsum", f(Y, c(2, 1, 2, 3, 1)), f(I, c("b", "a", "b", "a", "c"), FALSE), f(X, 1:2)),
     calls_of("rowsum", f(N, factor(c(1, 1, 2, 2, NA)), na.rm = TRUE), f(V, V > 0))
   ))
@@ -82,6 +90,15 @@ test_that("every way of sharing out the work gives the same sums", {
     expect_lines_like_base(list(A = whole(shape[1], shape[2])), in_families = "vcl", {
       list(sum(A), rowSums(A), colSums(A), which.max(A), cumsum(A), which(A > 2))
       rowsum(A, seq_len(nrow(A)) %% 3)
+    })
+  }
+})
+
+test_that("many short columns reduce like any others", {
+  for (rows in c(1, 8, 13, 32)) {
+    data <- list(A = replace(whole(rows, 2100), 5, NA), V = whole(rows, 1)[, 1])
+    expect_lines_like_base(data, in_families = "vcl", {
+      list(colSums(A), colMeans(A * V, na.rm = TRUE), max.col(t(A), "last"))
     })
   }
 })

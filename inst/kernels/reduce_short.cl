@@ -1,0 +1,34 @@
+// Reduces columns that are too short to share among work-items, on reducers.cl. A work-group reads
+// a stretch of whole columns in the order of memory, and each work-item then takes a column.
+
+// Spreads neighbouring columns over the banks of local memory.
+#define PADDED(i) ((i) + (i) / 16)
+
+__kernel void reduce_short(__global RESULT* out, int rows, long cols, int cols_per_group,
+                           int skip_missing, __global int* cautions, PARAMETERS) {
+  __local VALUE values[PADDED(CELLS * THREADS)];
+  const int id = get_local_id(0);
+  const long first_col = (long)get_group_id(0) * cols_per_group;
+  const int own_cols = min((long)cols_per_group, cols - first_col);
+
+  Inputs inputs[CELLS];
+  int warnings = 0;
+  UNROLL for (int turn = 0; turn < CELLS; turn++) {
+    const int i = min(turn * THREADS + id, own_cols * rows - 1);
+    inputs[turn] = load(first_col * rows + i, i % rows, first_col + i / rows, ARGUMENTS);
+  }
+  UNROLL for (int turn = 0; turn < CELLS; turn++) {
+    values[PADDED(turn * THREADS + id)] = compute(inputs[turn], &warnings);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  for (int col = id; col < own_cols; col += THREADS) {
+    State state = empty_state();
+    for (int row = 0; row < rows; row++) {
+      const uint i = col * rows + row;
+      state = add_value(state, values[PADDED(i)], row);
+    }
+    out[first_col + col] = finish(state, skip_missing, &warnings);
+  }
+  report(warnings, cautions);
+}
