@@ -25,6 +25,14 @@ cpp_type <- function(object) {
     .Call(`_gpumat_cpp_type`, object)
 }
 
+cpp_context <- function(object) {
+    .Call(`_gpumat_cpp_context`, object)
+}
+
+cpp_device_name <- function(object) {
+    .Call(`_gpumat_cpp_device_name`, object)
+}
+
 cpp_transpose <- function(object) {
     .Call(`_gpumat_cpp_transpose`, object)
 }
@@ -65,20 +73,16 @@ cpp_drain_devices <- function() {
     invisible(.Call(`_gpumat_cpp_drain_devices`))
 }
 
-cpp_memory <- function(context) {
-    .Call(`_gpumat_cpp_memory`, context)
+cpp_set_longest_launch <- function(seconds) {
+    .Call(`_gpumat_cpp_set_longest_launch`, seconds)
 }
 
-cpp_largest_block <- function(context) {
-    .Call(`_gpumat_cpp_largest_block`, context)
+cpp_set_system_root <- function(folder) {
+    invisible(.Call(`_gpumat_cpp_set_system_root`, folder))
 }
 
-cpp_set_budget <- function(context, bytes) {
-    .Call(`_gpumat_cpp_set_budget`, context, bytes)
-}
-
-cpp_release <- function(object) {
-    .Call(`_gpumat_cpp_release`, object)
+cpp_forget_kernels <- function(context) {
+    invisible(.Call(`_gpumat_cpp_forget_kernels`, context))
 }
 
 cpp_map <- function(name, operands, extents) {
@@ -109,6 +113,10 @@ cpp_read <- function(object, subscripts) {
     .Call(`_gpumat_cpp_read`, object, subscripts)
 }
 
+cpp_read_corner <- function(object, extents) {
+    .Call(`_gpumat_cpp_read_corner`, object, extents)
+}
+
 cpp_assign <- function(object, subscripts, value, in_place) {
     .Call(`_gpumat_cpp_assign`, object, subscripts, value, in_place)
 }
@@ -135,6 +143,42 @@ cpp_view_parent <- function(object) {
 
 cpp_join <- function(parts, side_by_side) {
     .Call(`_gpumat_cpp_join`, parts, side_by_side)
+}
+
+cpp_memory <- function(context) {
+    .Call(`_gpumat_cpp_memory`, context)
+}
+
+cpp_largest_holders <- function(context, most) {
+    .Call(`_gpumat_cpp_largest_holders`, context, most)
+}
+
+cpp_free_memory <- function(context) {
+    .Call(`_gpumat_cpp_free_memory`, context)
+}
+
+cpp_largest_block <- function(context) {
+    .Call(`_gpumat_cpp_largest_block`, context)
+}
+
+cpp_set_budget <- function(context, bytes) {
+    .Call(`_gpumat_cpp_set_budget`, context, bytes)
+}
+
+cpp_release <- function(object) {
+    .Call(`_gpumat_cpp_release`, object)
+}
+
+cpp_discard <- function(object) {
+    .Call(`_gpumat_cpp_discard`, object)
+}
+
+cpp_empty_pools <- function() {
+    .Call(`_gpumat_cpp_empty_pools`)
+}
+
+cpp_poison_blocks <- function(on) {
+    invisible(.Call(`_gpumat_cpp_poison_blocks`, on))
 }
 
 cpp_product <- function(op, x, y) {

@@ -14,7 +14,8 @@ element_types <- c(d = "double", f = "float", i = "integer", l = "logical")
 #' `dvclMatrixBlock` and `dvclVectorSlice`.
 #'
 #' @slot address The pointer to the data.
-#' @slot .context_index,.platform_index,.device_index The object's device, counted from 1.
+#' @slot .context_index,.platform_index,.device_index The device that the object was made on,
+#'   counted from 1.
 #' @slot .platform,.device The names of its platform and device.
 #' @slot .labels The dimnames, or a list of a vector's names. Empty if there are none.
 #' @seealso [vclMatrix()] makes them.

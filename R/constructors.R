@@ -39,7 +39,7 @@ construct <- function(data, extents, labels, type, family, context) {
 }
 
 context_for <- function(data, ctx_id) {
-  open_context(ctx_id %or% if (is_device(data)) data@.context_index)
+  open_context(ctx_id %or% if (is_device(data)) cpp_context(data))
 }
 
 is_given <- function(extent) !is.null(extent) && !identical(is.na(extent), TRUE)

@@ -93,7 +93,7 @@ back_on_device <- function(result, operands) {
   family <- if ("vcl" %in% vapply(ours, family_of, "")) "vcl" else "gpu"
   with_extras(construct(
     result, extents(result), labels_of(result), if (stays_float) "float" else typeof(result),
-    family, ours[[1L]]@.context_index
+    family, cpp_context(ours[[1L]])
   ), result)
 }
 

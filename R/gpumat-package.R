@@ -6,14 +6,16 @@
 #'   \item{`gpumat.fallback`}{`"allow"`, `"warn"` or `"error"`: what a [host fallback][fallback]
 #'     does.}
 #'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].}
+#'   \item{`gpumat.progress`}{The seconds after which work in tiles shows a progress bar. Unset, 2
+#'     in an interactive session and otherwise `Inf`.}
 #' }
 #' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit].
 #'
 #' @section Errors:
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
 #' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
-#' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error` and
-#' `gpumat_lost_error`. Existing objects are intact after one.
+#' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error`,
+#' `gpumat_lost_error` and `gpumat_format_error`. Existing objects are intact after one.
 #' R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
 #' intermediate result to a variable if you mean to catch its error by class.
 #'
@@ -31,8 +33,15 @@ state <- new.env(parent = emptyenv())
 .onLoad <- function(libname, pkgname) {
   cpp_set_kernel_directory(system.file("kernels", package = pkgname))
   # A driver that is still working while the process exits can crash it.
-  reg.finalizer(state, function(state) cpp_drain_devices(), onexit = TRUE)
+  reg.finalizer(state, function(state) if (is.null(state$unloaded)) cpp_drain_devices(), TRUE)
   register_s3_fallbacks()
+}
+
+# The compiled code stays, because objects that are still around need their finalizers.
+.onUnload <- function(libpath) {
+  cpp_drain_devices()
+  cpp_empty_pools()
+  state$unloaded <- TRUE
 }
 
 .onAttach <- function(libname, pkgname) setHook(matrix_stats_attached, stay_ahead_of_matrix_stats)

@@ -1,10 +1,13 @@
 #' Device memory and its budget
 #'
 #' gpumat keeps each device's memory within a budget. By default that is 90% of what a card has
-#' free when it is first used, or half of the host's memory on a device that shares it. When a
-#' request does not fit, gpumat runs R's collector and drops the device copies of `gpuMatrix`
-#' objects, so loops need no `gc()`. If it still does not fit, the error has the class
-#' `gpumat_memory_error` and the fields `requested`, `used` and `budget`, in bytes.
+#' free when it is first used, or half of the host's available memory on a device that shares it.
+#' When a request does not fit, gpumat runs R's collector, drops the device copies of `gpuMatrix`
+#' objects, and then spills the least recently used `vclMatrix` objects to the host. An operation
+#' that is itself too large goes in tiles. `vignette("memory", "gpumat")` explains each step.
+#'
+#' What the host cannot hold either is an error of class `gpumat_memory_error`. Its fields, in
+#' bytes, are `requested` and either `used` and `budget`, or the host's `available`.
 #'
 #' @param size Bytes, or text such as `"2GB"` (powers of 1000) or `"1.5 GiB"` (powers of 1024).
 #'   The environment variable `GPUMAT_MEMORY_LIMIT` takes the same text, and applies to each device
@@ -19,13 +22,17 @@
 #' * `pooled`: the bytes kept for reuse;
 #' * `peak`: the most that `used` has been;
 #' * `host`: the bytes that objects hold on the host;
-#' * `minor_collections`, `full_collections`: how often gpumat has run R's collector.
+#' * `minor_collections`, `full_collections`: how often gpumat has run R's collector;
+#' * `spills`: how often a `vclMatrix` or `vclVector` has had to leave the device;
+#' * `spilled`: the bytes of those that are on the host alone now.
+#'
+#' Its attribute `largest`, which is printed too, is a data frame of the five largest objects.
 #'
 #' `gpuMemoryLimit()` sets the budget, resets `peak`, and gives the old budget invisibly.
 #' Without `size`, it only gives the budget.
 #'
 #' `gpuMaxDim()` gives the largest `n` for which `count` matrices of `n` x `n` fit in the budget.
-#' @seealso [gpuRelease()]
+#' @seealso [gpuRelease()], [gpuBandwidth()]
 #' @examplesIf nrow(listContexts()) > 0
 #' old <- gpuMemoryLimit("1 MiB")
 #' gpuMaxDim("float", count = 3)
@@ -34,16 +41,31 @@
 #' gpuMemoryLimit(old)
 #' @export
 gpuMemory <- function(ctx_id = NULL) {
-  structure(cpp_memory(open_context(ctx_id)), class = c("gpuMemory", "list"))
+  context <- open_context(ctx_id)
+  figures <- cpp_memory(context)
+  largest <- list2DF(cpp_largest_holders(context, 5L))
+  structure(figures, largest = largest, class = c("gpuMemory", "list"))
 }
 
 #' @export
 print.gpuMemory <- function(x, ...) {
-  sizes <- c("budget", "used", "pooled", "peak", "host")
+  sizes <- c("budget", "used", "pooled", "peak", "host", "spilled")
   writeLines(c(
     paste(format(sizes), format(vapply(x[sizes], format_bytes, ""), justify = "right")),
-    sprintf("collections: %.0f minor, %.0f full", x$minor_collections, x$full_collections)
+    sprintf("collections: %.0f minor, %.0f full", x$minor_collections, x$full_collections),
+    sprintf("spills: %.0f", x$spills)
   ))
+  largest <- attr(x, "largest")
+  if (NROW(largest) > 0L) {
+    across <- ifelse(endsWith(largest$class, "Matrix"), sprintf(" x %.0f", largest$cols), "")
+    print_columns(
+      list(largest = largest$class, type = largest$type, on = largest$place),
+      list(
+        shape = sprintf("%.0f%s", largest$rows, across),
+        size = vapply(largest$bytes, format_bytes, "")
+      )
+    )
+  }
   invisible(x)
 }
 
@@ -86,8 +108,17 @@ gpuRelease <- function(x) {
   invisible(cpp_release(check_device(x)))
 }
 
-# C++ calls this.
+# C++ calls the next two.
 collect_garbage <- function(full) gc(verbose = FALSE, full = full)
+
+progress_delay <- function() {
+  delay <- getOption("gpumat.progress", if (interactive()) 2 else Inf)
+  if (is.logical(delay)) delay <- ifelse(delay, 0, Inf)
+  if (!is.numeric(delay) || length(delay) != 1L || is.na(delay)) {
+    abort("argument", "`gpumat.progress` must be a number of seconds, not %s.", describe(delay))
+  }
+  delay
+}
 
 format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "IEC")

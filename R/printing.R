@@ -21,7 +21,7 @@ print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
   }
   most <- if (length(whole) == 2L) c(n %or% 10, width %or% 6) else n %or% 30
   shown <- pmin(whole, vapply(most, check_whole, 0, 0, Inf, "n` and `width"))
-  writeLines(sprintf("<%s> %s on %s", class(x), format_extents(whole), x@.device))
+  writeLines(sprintf("<%s> %s on %s", class(x), format_extents(whole), cpp_device_name(x)))
   print(corner(x, shown), ...)
   hidden <- whole - shown
   nouns <- if (length(whole) == 2L) c("row", "column") else "element"
@@ -53,7 +53,11 @@ format_extents <- function(extents) paste(sprintf("%.0f", extents), collapse = "
 
 corner <- function(x, shown) {
   labels <- Map(utils::head, x@.labels, shown[seq_along(x@.labels)])
-  download(with_labels(cpp_block(x, c(1, 1), shown), labels))
+  values <- cpp_read_corner(x, shown)
+  if (!is.matrix(x)) {
+    return(stats::setNames(values, unlist(labels)))
+  }
+  array(values, shown, if (any(lengths(labels)) || !is.null(names(labels))) labels)
 }
 
 # A table without row numbers, from named lists of text: one aligned left and one right.

@@ -88,7 +88,7 @@ diagonal_of <- function(x, names) {
 
 diagonal_matrix <- function(x, shape, names) {
   if (length(x) == 0L && min(shape) > 0) abort("shape", "`x` must have positive length.")
-  zeros <- construct(0L, shape, NULL, typeof(x), family_of(x), x@.context_index)
+  zeros <- construct(0L, shape, NULL, typeof(x), family_of(x), cpp_context(x))
   result <- write_cells(zeros, list(diagonal_positions(shape)), x)
   # Whether a vector's names are kept depends on the version of R.
   keeps_names <- all(shape == length(x)) && has_labels(base::diag(c(a = 1, b = 2), names = names))

@@ -21,7 +21,8 @@ Each has a subclass for each type, with the prefix \code{d} (double), \code{f} (
 \describe{
 \item{\code{address}}{The pointer to the data.}
 
-\item{\code{.context_index,.platform_index,.device_index}}{The object's device, counted from 1.}
+\item{\code{.context_index,.platform_index,.device_index}}{The device that the object was made on,
+counted from 1.}
 
 \item{\code{.platform,.device}}{The names of its platform and device.}
 

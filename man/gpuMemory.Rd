@@ -31,8 +31,12 @@ when it is first used.}
 \item \code{pooled}: the bytes kept for reuse;
 \item \code{peak}: the most that \code{used} has been;
 \item \code{host}: the bytes that objects hold on the host;
-\item \code{minor_collections}, \code{full_collections}: how often gpumat has run R's collector.
+\item \code{minor_collections}, \code{full_collections}: how often gpumat has run R's collector;
+\item \code{spills}: how often a \code{vclMatrix} or \code{vclVector} has had to leave the device;
+\item \code{spilled}: the bytes of those that are on the host alone now.
 }
+
+Its attribute \code{largest}, which is printed too, is a data frame of the five largest objects.
 
 \code{gpuMemoryLimit()} sets the budget, resets \code{peak}, and gives the old budget invisibly.
 Without \code{size}, it only gives the budget.
@@ -41,10 +45,14 @@ Without \code{size}, it only gives the budget.
 }
 \description{
 gpumat keeps each device's memory within a budget. By default that is 90\% of what a card has
-free when it is first used, or half of the host's memory on a device that shares it. When a
-request does not fit, gpumat runs R's collector and drops the device copies of \code{gpuMatrix}
-objects, so loops need no \code{gc()}. If it still does not fit, the error has the class
-\code{gpumat_memory_error} and the fields \code{requested}, \code{used} and \code{budget}, in bytes.
+free when it is first used, or half of the host's available memory on a device that shares it.
+When a request does not fit, gpumat runs R's collector, drops the device copies of \code{gpuMatrix}
+objects, and then spills the least recently used \code{vclMatrix} objects to the host. An operation
+that is itself too large goes in tiles. \code{vignette("memory", "gpumat")} explains each step.
+}
+\details{
+What the host cannot hold either is an error of class \code{gpumat_memory_error}. Its fields, in
+bytes, are \code{requested} and either \code{used} and \code{budget}, or the host's \code{available}.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
@@ -56,5 +64,5 @@ gpuMemoryLimit(old)
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=gpuRelease]{gpuRelease()}}
+\code{\link[=gpuRelease]{gpuRelease()}}, \code{\link[=gpuBandwidth]{gpuBandwidth()}}
 }

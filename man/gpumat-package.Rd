@@ -17,6 +17,8 @@ Wrap a matrix and keep writing ordinary R. The work runs on any 'OpenCL' device,
 \item{\code{gpumat.fallback}}{\code{"allow"}, \code{"warn"} or \code{"error"}: what a \link[=fallback]{host fallback}
 does.}
 \item{\code{gpumat.engine}}{\code{"auto"}, or the engine to use for \link{products}.}
+\item{\code{gpumat.progress}}{The seconds after which work in tiles shows a progress bar. Unset, 2
+in an interactive session and otherwise \code{Inf}.}
 }
 The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gpuMemoryLimit]{budget}.
 }
@@ -25,8 +27,8 @@ The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gp
 
 Every error inherits from \code{gpumat_error}, and from one of \code{gpumat_argument_error},
 \code{gpumat_shape_error}, \code{gpumat_type_error}, \code{gpumat_memory_error}, \code{gpumat_device_error},
-\code{gpumat_subscript_error}, \code{gpumat_fallback_error}, \code{gpumat_released_error} and
-\code{gpumat_lost_error}. Existing objects are intact after one.
+\code{gpumat_subscript_error}, \code{gpumat_fallback_error}, \code{gpumat_released_error},
+\code{gpumat_lost_error} and \code{gpumat_format_error}. Existing objects are intact after one.
 R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
 intermediate result to a variable if you mean to catch its error by class.
 }

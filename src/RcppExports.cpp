@@ -80,6 +80,26 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_context
+SEXP cpp_context(SEXP object);
+RcppExport SEXP _gpumat_cpp_context(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_context(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_device_name
+SEXP cpp_device_name(SEXP object);
+RcppExport SEXP _gpumat_cpp_device_name(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_device_name(object));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_transpose
 SEXP cpp_transpose(SEXP object);
 RcppExport SEXP _gpumat_cpp_transpose(SEXP objectSEXP) {
@@ -175,45 +195,32 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
-// cpp_memory
-SEXP cpp_memory(int context);
-RcppExport SEXP _gpumat_cpp_memory(SEXP contextSEXP) {
+// cpp_set_longest_launch
+double cpp_set_longest_launch(double seconds);
+RcppExport SEXP _gpumat_cpp_set_longest_launch(SEXP secondsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_memory(context));
+    Rcpp::traits::input_parameter< double >::type seconds(secondsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_set_longest_launch(seconds));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_largest_block
-SEXP cpp_largest_block(int context);
-RcppExport SEXP _gpumat_cpp_largest_block(SEXP contextSEXP) {
+// cpp_set_system_root
+void cpp_set_system_root(const std::string& folder);
+RcppExport SEXP _gpumat_cpp_set_system_root(SEXP folderSEXP) {
 BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_largest_block(context));
-    return rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type folder(folderSEXP);
+    cpp_set_system_root(folder);
+    return R_NilValue;
 END_RCPP
 }
-// cpp_set_budget
-SEXP cpp_set_budget(int context, double bytes);
-RcppExport SEXP _gpumat_cpp_set_budget(SEXP contextSEXP, SEXP bytesSEXP) {
+// cpp_forget_kernels
+void cpp_forget_kernels(int context);
+RcppExport SEXP _gpumat_cpp_forget_kernels(SEXP contextSEXP) {
 BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
-    Rcpp::traits::input_parameter< double >::type bytes(bytesSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_set_budget(context, bytes));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_release
-SEXP cpp_release(SEXP object);
-RcppExport SEXP _gpumat_cpp_release(SEXP objectSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_release(object));
-    return rcpp_result_gen;
+    cpp_forget_kernels(context);
+    return R_NilValue;
 END_RCPP
 }
 // cpp_map
@@ -297,6 +304,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_read_corner
+SEXP cpp_read_corner(SEXP object, SEXP extents);
+RcppExport SEXP _gpumat_cpp_read_corner(SEXP objectSEXP, SEXP extentsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_corner(object, extents));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_assign
 SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_place);
 RcppExport SEXP _gpumat_cpp_assign(SEXP objectSEXP, SEXP subscriptsSEXP, SEXP valueSEXP, SEXP in_placeSEXP) {
@@ -373,6 +391,96 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< bool >::type side_by_side(side_by_sideSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_join(parts, side_by_side));
     return rcpp_result_gen;
+END_RCPP
+}
+// cpp_memory
+SEXP cpp_memory(int context);
+RcppExport SEXP _gpumat_cpp_memory(SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_memory(context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_largest_holders
+SEXP cpp_largest_holders(int context, int most);
+RcppExport SEXP _gpumat_cpp_largest_holders(SEXP contextSEXP, SEXP mostSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    Rcpp::traits::input_parameter< int >::type most(mostSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_largest_holders(context, most));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_free_memory
+SEXP cpp_free_memory(int context);
+RcppExport SEXP _gpumat_cpp_free_memory(SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_free_memory(context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_largest_block
+SEXP cpp_largest_block(int context);
+RcppExport SEXP _gpumat_cpp_largest_block(SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_largest_block(context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_set_budget
+SEXP cpp_set_budget(int context, double bytes);
+RcppExport SEXP _gpumat_cpp_set_budget(SEXP contextSEXP, SEXP bytesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    Rcpp::traits::input_parameter< double >::type bytes(bytesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_set_budget(context, bytes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_release
+SEXP cpp_release(SEXP object);
+RcppExport SEXP _gpumat_cpp_release(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_release(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_discard
+SEXP cpp_discard(SEXP object);
+RcppExport SEXP _gpumat_cpp_discard(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_discard(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_empty_pools
+SEXP cpp_empty_pools();
+RcppExport SEXP _gpumat_cpp_empty_pools() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_empty_pools());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_poison_blocks
+void cpp_poison_blocks(bool on);
+RcppExport SEXP _gpumat_cpp_poison_blocks(SEXP onSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< bool >::type on(onSEXP);
+    cpp_poison_blocks(on);
+    return R_NilValue;
 END_RCPP
 }
 // cpp_product
@@ -514,6 +622,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_dim", (DL_FUNC) &_gpumat_cpp_dim, 1},
     {"_gpumat_cpp_length", (DL_FUNC) &_gpumat_cpp_length, 1},
     {"_gpumat_cpp_type", (DL_FUNC) &_gpumat_cpp_type, 1},
+    {"_gpumat_cpp_context", (DL_FUNC) &_gpumat_cpp_context, 1},
+    {"_gpumat_cpp_device_name", (DL_FUNC) &_gpumat_cpp_device_name, 1},
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
     {"_gpumat_cpp_reshape", (DL_FUNC) &_gpumat_cpp_reshape, 2},
     {"_gpumat_cpp_copy", (DL_FUNC) &_gpumat_cpp_copy, 1},
@@ -524,10 +634,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_evaluate", (DL_FUNC) &_gpumat_cpp_evaluate, 1},
     {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 1},
     {"_gpumat_cpp_drain_devices", (DL_FUNC) &_gpumat_cpp_drain_devices, 0},
-    {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
-    {"_gpumat_cpp_largest_block", (DL_FUNC) &_gpumat_cpp_largest_block, 1},
-    {"_gpumat_cpp_set_budget", (DL_FUNC) &_gpumat_cpp_set_budget, 2},
-    {"_gpumat_cpp_release", (DL_FUNC) &_gpumat_cpp_release, 1},
+    {"_gpumat_cpp_set_longest_launch", (DL_FUNC) &_gpumat_cpp_set_longest_launch, 1},
+    {"_gpumat_cpp_set_system_root", (DL_FUNC) &_gpumat_cpp_set_system_root, 1},
+    {"_gpumat_cpp_forget_kernels", (DL_FUNC) &_gpumat_cpp_forget_kernels, 1},
     {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},
     {"_gpumat_cpp_map_bare", (DL_FUNC) &_gpumat_cpp_map_bare, 2},
     {"_gpumat_cpp_broadcast", (DL_FUNC) &_gpumat_cpp_broadcast, 4},
@@ -535,6 +644,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
+    {"_gpumat_cpp_read_corner", (DL_FUNC) &_gpumat_cpp_read_corner, 2},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
     {"_gpumat_cpp_writes_through", (DL_FUNC) &_gpumat_cpp_writes_through, 1},
     {"_gpumat_cpp_block", (DL_FUNC) &_gpumat_cpp_block, 3},
@@ -542,6 +652,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_flat_view", (DL_FUNC) &_gpumat_cpp_flat_view, 1},
     {"_gpumat_cpp_view_parent", (DL_FUNC) &_gpumat_cpp_view_parent, 1},
     {"_gpumat_cpp_join", (DL_FUNC) &_gpumat_cpp_join, 2},
+    {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
+    {"_gpumat_cpp_largest_holders", (DL_FUNC) &_gpumat_cpp_largest_holders, 2},
+    {"_gpumat_cpp_free_memory", (DL_FUNC) &_gpumat_cpp_free_memory, 1},
+    {"_gpumat_cpp_largest_block", (DL_FUNC) &_gpumat_cpp_largest_block, 1},
+    {"_gpumat_cpp_set_budget", (DL_FUNC) &_gpumat_cpp_set_budget, 2},
+    {"_gpumat_cpp_release", (DL_FUNC) &_gpumat_cpp_release, 1},
+    {"_gpumat_cpp_discard", (DL_FUNC) &_gpumat_cpp_discard, 1},
+    {"_gpumat_cpp_empty_pools", (DL_FUNC) &_gpumat_cpp_empty_pools, 0},
+    {"_gpumat_cpp_poison_blocks", (DL_FUNC) &_gpumat_cpp_poison_blocks, 1},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 3},
     {"_gpumat_cpp_engines", (DL_FUNC) &_gpumat_cpp_engines, 1},
     {"_gpumat_cpp_tile_shapes", (DL_FUNC) &_gpumat_cpp_tile_shapes, 2},
@@ -557,7 +676,9 @@ static const R_CallMethodDef CallEntries[] = {
     {NULL, NULL, 0}
 };
 
+void start_handles(DllInfo* /*library*/);
 RcppExport void R_init_gpumat(DllInfo *dll) {
     R_registerRoutines(dll, NULL, CallEntries, NULL, NULL);
     R_useDynamicSymbols(dll, FALSE);
+    start_handles(dll);
 }

@@ -26,7 +26,7 @@ SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::
     const OpScope scope("construct");
     const Placement where = placement(type, family, context);
     const auto [rows, cols, rank] = Shape::from(extents);
-    const Array x = is_object(data) ? reshaped(converted(array_of(data), where), rows, cols)
+    const Array x = is_object(data) ? reshaped(converted(array_to_read(data), where), rows, cols)
                     : Rf_xlength(data) == 1 && (rows != 1 || cols != 1)
                         ? filled(where, rows, cols, view_of(data))
                         : from_host(where, borrow(data), type_of(data), Layout::dense(rows, cols));
@@ -52,7 +52,7 @@ SEXP cpp_random(SEXP extents, bool normal, const std::vector<double>& key, const
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_download(SEXP object, const Rcpp::List& attributes) {
   return guarded([&] {
-    Rcpp::RObject values = base_vector(array_of(object));
+    Rcpp::RObject values = base_vector(array_to_read(object));
     SEXP names = Rf_getAttrib(attributes, R_NamesSymbol);
     for (R_xlen_t i = 0; i < attributes.size(); i++) {
       values.attr(CHAR(STRING_ELT(names, i))) = attributes[i];
@@ -64,15 +64,15 @@ SEXP cpp_download(SEXP object, const Rcpp::List& attributes) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_dim(SEXP object) {
   return guarded([&] {
-    const Array x = array_of(object);
-    return Rcpp::IntegerVector::create(x.rows(), x.cols());
+    const Shape shape = shape_of(object);
+    return Rcpp::IntegerVector::create(shape.rows, shape.cols);
   });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_length(SEXP object) {
   return guarded([&] {
-    const Index size = array_of(object).size();
+    const Index size = shape_of(object).size();
     return size <= INT_MAX ? Rcpp::wrap(static_cast<int>(size))
                            : Rcpp::wrap(static_cast<double>(size));
   });
@@ -80,7 +80,17 @@ SEXP cpp_length(SEXP object) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_type(SEXP object) {
-  return guarded([&] { return std::string(name(array_of(object).type())); });
+  return guarded([&] { return std::string(name(array_to_read(object).type())); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_context(SEXP object) {
+  return guarded([&] { return array_of(object).device().index() + 1; });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_device_name(SEXP object) {
+  return guarded([&] { return array_to_read(object).device().info().name; });
 }
 
 // [[Rcpp::export(rng = false)]]

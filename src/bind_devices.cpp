@@ -1,6 +1,5 @@
-// Devices and their memory.
+// Devices, and waiting for them.
 
-#include "core/profiler.h"
 #include "device/system.h"
 #include "fuse/expression.h"
 #include "r_objects.h"
@@ -11,11 +10,6 @@ using Rcpp::List;
 using Rcpp::Named;
 
 namespace {
-
-// R has no 64-bit integers.
-double number(Index value) { return static_cast<double>(value); }
-
-Allocator& allocator_of(int context) { return Allocator::of(device_of_context(context)); }
 
 void wait_for(Device& device) {
   device.finish();
@@ -81,38 +75,22 @@ SEXP cpp_synchronize(int context) {
   });
 }
 
+// Waits for every started device, whatever its state.
 // [[Rcpp::export(rng = false)]]
-void cpp_drain_devices() { Device::drain_all(); }
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_memory(int context) {
-  return guarded([&] {
-    const MemoryStats stats = allocator_of(context).stats();
-    return List::create(Named("budget") = number(stats.budget), Named("used") = number(stats.used),
-                        Named("pooled") = number(stats.pooled), Named("peak") = number(stats.peak),
-                        Named("host") = number(stats.host),
-                        Named("minor_collections") = number(stats.minor_collections),
-                        Named("full_collections") = number(stats.full_collections));
-  });
+void cpp_drain_devices() {
+  for (const Device* device : Device::all_started()) cl().Finish(device->queue());
 }
 
+// For tests.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_largest_block(int context) {
-  return guarded([&] { return number(allocator_of(context).largest_block()); });
+double cpp_set_longest_launch(double seconds) {
+  return std::exchange(Device::longest_launch, seconds);
 }
 
+// For tests.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_set_budget(int context, double bytes) {
-  return guarded([&] {
-    const OpScope scope("limit");
-    allocator_of(context).set_budget(static_cast<Index>(bytes));
-  });
-}
+void cpp_set_system_root(const std::string& folder) { system::set_root(folder); }
 
+// For tests.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_release(SEXP object) {
-  return guarded([&] {
-    const OpScope scope("release");
-    release_now(take_buffer(object));
-  });
-}
+void cpp_forget_kernels(int context) { device_of_context(context).programs().forget_all(); }

@@ -50,7 +50,7 @@ Array block_of(SEXP object, SEXP corner, SEXP extents) {
   if (from.rows + size.rows - 1 > x.rows() || from.cols + size.cols - 1 > x.cols()) {
     throw ShapeError(text("The block does not lie within ", shape_of(object).describe(), "."));
   }
-  return x.block(from.rows - 1, from.cols - 1, size.rows, size.cols);
+  return x.block({from.rows - 1, from.cols - 1, size.rows, size.cols});
 }
 
 }  // namespace
@@ -72,11 +72,22 @@ SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents) {
 SEXP cpp_read(SEXP object, const Rcpp::List& subscripts) {
   return guarded([&] {
     const OpScope scope("extract");
-    const Array x = array_of(object);
+    const Array x = array_to_read(object);
     const Selection cells = selection_of(x.layout, subscripts);
     const std::optional<Layout> layout = cells.as_layout();
     const bool is_one_run = layout && layout->is_dense();
     return base_vector(is_one_run ? Array{x.buffer, *layout} : gather(x.buffer, cells, x.home()));
+  });
+}
+
+// The first rows and columns as a base vector.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_read_corner(SEXP object, SEXP extents) {
+  return guarded([&] {
+    const Array x = array_to_read(object);
+    const Shape corner = Shape::from(extents);
+    return base_vector(
+        x.block({0, 0, std::min(corner.rows, x.rows()), std::min(corner.cols, x.cols())}));
   });
 }
 

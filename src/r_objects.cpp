@@ -1,64 +1,42 @@
 #include "r_objects.h"
 
 #include <map>
-#include <optional>
 #include <tuple>
 
+#include "r_handles.h"
 #include "r_session.h"
 
 namespace gpumat {
 namespace {
-
-// The cells of a buffer that an object stands for.
-struct Window {
-  Layout layout;
-  Rank rank;
-};
-
-// The current version of a buffer, which an object shares with its views.
-struct Variable {
-  std::shared_ptr<Buffer> buffer;
-  std::optional<Window> parent = {};  // set by the first view
-};
-
-struct Held {
-  std::shared_ptr<Variable> variable;
-  Window window;
-};
 
 SEXP address_symbol() {
   static SEXP symbol = Rf_install("address");
   return symbol;
 }
 
-// Marks our external pointers, so that no other is ever followed.
-SEXP tag() {
-  static SEXP symbol = Rf_install("gpumat_array");
-  return symbol;
-}
-
-Held& held_by(SEXP object) {
-  SEXP address = Rf_getAttrib(object, address_symbol());
-  if (TYPEOF(address) != EXTPTRSXP || R_ExternalPtrTag(address) != tag()) {
-    throw ArgumentError("This object was not made by gpuMatrix(), vclMatrix() or their kin.");
-  }
-  if (R_ExternalPtrAddr(address) == nullptr) {
-    throw Error("lost", "This object was saved without its data. Save as.matrix(x) in its place.");
-  }
-  return *static_cast<Held*>(R_ExternalPtrAddr(address));
-}
+SEXP handle_of(SEXP object) { return Rf_getAttrib(object, address_symbol()); }
 
 Held& live(SEXP object) {
-  Held& held = held_by(object);
+  Held& held = held_at(handle_of(object));
   if (!held.variable) {
     throw Error("released", "This object was freed by gpuRelease(). Make it again to use it.");
   }
   return held;
 }
 
-void finalize(SEXP address) {
-  delete static_cast<Held*>(R_ExternalPtrAddr(address));
-  R_ClearExternalPtr(address);
+// A loaded object joins the current context when it is first computed with.
+Held& placed(SEXP object) {
+  Held& held = live(object);
+  const std::shared_ptr<Variable>& variable = held.variable;
+  if (&variable->buffer->device() == &Device::absent()) {
+    const std::shared_ptr<Buffer> loaded = variable->buffer;
+    Device& device = device_of_context(Rcpp::as<int>(r_function("open_context")()));
+    const Placement where{device, device.supported(loaded->type()), loaded->home()};
+    variable->buffer =
+        adopted(where, loaded->host_copy(), loaded->type(), Layout::dense(loaded->count(), 1))
+            .buffer;
+  }
+  return held;
 }
 
 R_xlen_t attributes_of_prototypes = 0;
@@ -87,14 +65,10 @@ SEXP prototype_for(const Buffer& buffer, Rank rank, bool is_view) {
   return prototype;
 }
 
-SEXP object_for(Held held) {
-  const Variable& variable = *held.variable;
+SEXP object_for(Held held, SEXP anchor = R_NilValue) {
   const Rcpp::Shield<SEXP> object(Rf_shallow_duplicate(
-      prototype_for(*variable.buffer, held.window.rank, variable.parent.has_value())));
-  const Rcpp::Shield<SEXP> address(R_MakeExternalPtr(nullptr, tag(), R_NilValue));
-  R_RegisterCFinalizerEx(address, finalize, FALSE);
-  R_SetExternalPtrAddr(address, new Held(std::move(held)));
-  Rf_setAttrib(object, address_symbol(), address);
+      prototype_for(*held.variable->buffer, held.window.rank, !Rf_isNull(anchor))));
+  Rf_setAttrib(object, address_symbol(), Rcpp::Shield<SEXP>(new_handle(std::move(held), anchor)));
   return object;
 }
 
@@ -123,6 +97,11 @@ bool is_bare(SEXP x) {
 }
 
 Array array_of(SEXP object) {
+  const Held& held = placed(object);
+  return {held.variable->buffer, held.window.layout};
+}
+
+Array array_to_read(SEXP object) {
   const Held& held = live(object);
   return {held.variable->buffer, held.window.layout};
 }
@@ -148,13 +127,16 @@ SEXP new_object(Array array, Rank rank) {
 }
 
 SEXP new_view(SEXP parent, const Layout& layout, Rank rank) {
-  const Held& held = live(parent);
-  if (!held.variable->parent) held.variable->parent = held.window;
-  return object_for({held.variable, {layout, rank}});
+  const Held& held = placed(parent);
+  if (!held.variable->parent) {
+    set_anchor(handle_of(parent), new_handle(held));
+    held.variable->parent = held.window;
+  }
+  return object_for({held.variable, {layout, rank}}, anchor_of(handle_of(parent)));
 }
 
 SEXP new_parent(SEXP view) {
-  const Held& held = live(view);
+  const Held& held = placed(view);
   const Window parent = held.variable->parent.value_or(held.window);
   return new_object({held.variable->buffer, parent.layout}, parent.rank);
 }
@@ -168,7 +150,8 @@ void replace_array(SEXP object, Array array) {
 }
 
 std::shared_ptr<Buffer> take_buffer(SEXP object) {
-  const std::shared_ptr<Variable> variable = std::move(held_by(object).variable);
+  const std::shared_ptr<Variable> variable = std::move(held_at(handle_of(object)).variable);
+  set_anchor(handle_of(object), R_NilValue);
   return variable ? variable->buffer : nullptr;
 }
 

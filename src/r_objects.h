@@ -34,6 +34,9 @@ bool is_bare(SEXP x);
 // A copy, because finalizers that run during the operation may release the object.
 Array array_of(SEXP object);
 
+// The same for reading alone, which a loaded object does without a device.
+Array array_to_read(SEXP object);
+
 // Of one of our objects, or of a base vector or matrix.
 Shape shape_of(SEXP x);
 

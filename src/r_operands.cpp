@@ -34,7 +34,9 @@ Placement common_placement(const std::vector<SEXP>& operands) {
 Array operand_array(SEXP operand, const Placement& where) {
   if (is_object(operand)) return array_of(operand);
   const OpScope scope("operand");
-  return from_host({where.device, where.type, Home::device}, borrow(operand), type_of(operand),
+  // Converting on the way up spares a copy on the host.
+  const Home home = type_of(operand) == where.type ? Home::host : Home::device;
+  return from_host({where.device, where.type, home}, borrow(operand), type_of(operand),
                    layout_of(operand));
 }
 
@@ -48,6 +50,7 @@ Term operand_term(SEXP operand, const Placement& where) {
 
 Rcpp::RObject base_vector(const Array& x) {
   const OpScope scope("read");
+  x.buffer->evaluate();
   Rcpp::RObject values = allocate_vector(x.type(), x.size());
   HostView target = view_of(values);
   target.layout = Layout::dense(x.rows(), x.cols());

@@ -13,7 +13,7 @@ namespace gpumat {
 // that they promote to. A base double does not widen a float.
 Placement common_placement(const std::vector<SEXP>& operands);
 
-// An object's own Array, or base data uploaded in the type of `where`.
+// An object's own Array, or base data in the type of `where`.
 Array operand_array(SEXP operand, const Placement& where);
 
 // The same for an element-wise operation. Base data keeps its type unless `where` has a narrower

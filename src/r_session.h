@@ -3,6 +3,7 @@
 // Calling R from C++, and reporting to it.
 
 #include <Rcpp/Lightest>
+#include <functional>
 
 #include "core/error.h"
 
@@ -17,27 +18,23 @@ inline SEXP call_quoted(const char* function, SEXP value, const char* name) {
   return r_function(function)(static_cast<SEXP>(quoted), name);
 }
 
-// Neither returns if R's handlers jump.
-void signal_error(const Error& error);
-void signal_warnings();
+// R has no 64-bit integers.
+inline double number(std::int64_t value) { return static_cast<double>(value); }
 
-// Runs the body of a binding. Errors and warnings become classed conditions once it has unwound.
+SEXP run_guarded(const std::function<SEXP()>& body);
+
+// Runs the body of a binding, and again if the memory layer can recover from its failure. Errors
+// and warnings become classed conditions once it has unwound.
 template <class Body>
 SEXP guarded(const Body& body) {
-  Rcpp::RObject result;
-  try {
+  return run_guarded([&body]() -> SEXP {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();
+      return R_NilValue;
     } else {
-      result = Rcpp::wrap(body());
+      return Rcpp::wrap(body());
     }
-  } catch (const Error& error) {
-    signal_error(error);
-  } catch (const std::bad_alloc&) {
-    signal_error(MemoryError("The host is out of memory. Remove large objects, then try again."));
-  }
-  signal_warnings();
-  return result;
+  });
 }
 
 }  // namespace gpumat

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "device/system.h"
+#include "memory/host_room.h"
 
 namespace gpumat {
 namespace {
@@ -20,14 +21,17 @@ void* data_of(SEXP vector) {
 
 class RVector final : public HostMemory {
  public:
-  explicit RVector(SEXP vector) : vector_(vector) {}
+  RVector(SEXP vector, bool is_borrowed) : vector_(vector), is_borrowed_(is_borrowed) {}
   void* data() const override { return data_of(vector_); }
+  bool is_borrowed() const override { return is_borrowed_; }
 
  private:
   Rcpp::RObject vector_;
+  bool is_borrowed_;
 };
 
 Rcpp::RObject allocate(SEXPTYPE type, Index length, Index width) {
+  reserve_on_host(length * width);
   Rcpp::RObject vector = Rcpp::unwindProtect([&] { return Rf_allocVector(type, length); });
   system::advise_large_pages(data_of(vector), length * width);
   return vector;
@@ -60,9 +64,9 @@ std::vector<SEXP> elements_of(SEXP list) {
   return elements;
 }
 
-std::unique_ptr<HostMemory> borrow(SEXP vector) {
+std::shared_ptr<HostMemory> borrow(SEXP vector) {
   MARK_NOT_MUTABLE(vector);
-  return std::make_unique<RVector>(vector);
+  return std::make_shared<RVector>(vector, true);
 }
 
 Rcpp::RObject allocate_vector(DType type, Index length) {
@@ -70,8 +74,10 @@ Rcpp::RObject allocate_vector(DType type, Index length) {
   return allocate(type == DType::logical ? LGLSXP : INTSXP, length, sizeof(int));
 }
 
-std::unique_ptr<HostMemory> allocate_on_host(Index bytes) {
-  return std::make_unique<RVector>(allocate(RAWSXP, bytes, 1));
+Rcpp::RObject allocate_bytes(Index count) { return allocate(RAWSXP, count, 1); }
+
+std::shared_ptr<HostMemory> allocate_on_host(Index bytes) {
+  return std::make_shared<RVector>(allocate_bytes(bytes), false);
 }
 
 }  // namespace gpumat

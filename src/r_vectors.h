@@ -20,9 +20,10 @@ HostView view_of(SEXP vector);
 std::vector<SEXP> elements_of(SEXP list);
 
 // Keeps the vector alive and unchanged, without a copy.
-std::unique_ptr<HostMemory> borrow(SEXP vector);
+std::shared_ptr<HostMemory> borrow(SEXP vector);
 
 // For values of this type, with floats as doubles.
 Rcpp::RObject allocate_vector(DType type, Index length);
+Rcpp::RObject allocate_bytes(Index count);
 
 }  // namespace gpumat

@@ -4,25 +4,15 @@
 #
 # cuBLAS needs python3 with PyTorch. CLBlast and ViennaCL need a C++ compiler and their headers.
 
-library(gpumat)
-here <- system.file("bench", package = "gpumat")
+source(system.file("bench", "common.R", package = "gpumat"))
 on_gpu <- deviceType() == "gpu"
 only <- c(commandArgs(trailingOnly = TRUE), if (on_gpu) "" else "^a %\\*% b$")[1]
 side <- if (on_gpu) 4096 else 2048
 
 ours <- gpuBenchmark(side, only = only)
 print(ours)
-invisible(gc())
-gpuRelease(vclVector(0L)) # empties the pool, to leave the card to the peers
+empty_the_card()
 keys <- paste(ours$work, ours$shape, ours$type, sep = "|")
-
-# A peer reads keys, and prints "key|peer|seconds" for those that it can do.
-ask <- function(command, arguments) {
-  lines <- suppressWarnings(system2(command, shQuote(arguments), stdout = TRUE, input = keys))
-  fields <- regmatches(lines, regexec("^(.*)\\|(.*)\\|(.*)$", lines))
-  fields <- do.call(rbind, c(list(matrix("", 0, 4)), fields))
-  data.frame(key = fields[, 2], peer = fields[, 3], seconds = as.double(fields[, 4]))
-}
 
 ask_opencl_peers <- function() {
   program <- tempfile()
@@ -30,7 +20,7 @@ ask_opencl_peers <- function() {
   source <- c("-O2 -std=c++17 -w", shQuote(file.path(here, "peers.cpp")), "-o", shQuote(program))
   for (libraries in list(c("-DWITH_CLBLAST -lclblast", loader), loader)) {
     if (system2("c++", c(source, libraries), stderr = FALSE) == 0) {
-      return(ask(program, currentDevice()$device))
+      return(ask(program, currentDevice()$device, keys))
     }
   }
 }
@@ -38,7 +28,7 @@ ask_opencl_peers <- function() {
 peers <- rbind(
   data.frame(key = keys, peer = "base R", seconds = ours$base_seconds),
   data.frame(key = keys, peer = "20 microseconds", seconds = 20e-6)[grepl("looped", keys), ],
-  if (on_gpu && nzchar(Sys.which("python3"))) ask("python3", file.path(here, "peers.py")),
+  ask_pytorch(keys),
   if (on_gpu) ask_opencl_peers()
 )
 
@@ -51,10 +41,9 @@ rows <- rows[order(match(rows$key, keys)), ]
 mine <- ours[match(rows$key, keys), c("work", "shape", "type", "seconds")]
 speed <- rows$seconds / mine$seconds
 
-options(width = 140)
 print(data.frame(
   mine[1:3],
   ms = signif(1e3 * mine$seconds, 3), peer = rows$peer, peer_ms = signif(1e3 * rows$seconds, 3),
   speed = round(speed, 2), target = rows$target,
-  verdict = ifelse(is.na(rows$target), "", ifelse(speed >= rows$target, "met", "MISSED"))
+  verdict = verdict(speed >= rows$target)
 ), row.names = FALSE, right = FALSE)

@@ -1,4 +1,4 @@
-"""Times NVIDIA's libraries through PyTorch, for peers.R, by gpuBenchmark()'s method."""
+"""Times NVIDIA's libraries through PyTorch, for the R scripts, by gpuBenchmark()'s method."""
 
 import statistics
 import sys
@@ -28,6 +28,8 @@ WORK: dict[str, tuple[str, Callable[[Tensor, Tensor], object]]] = {
     "crossprod(a)": ("cuBLAS", lambda a, b: a.T @ a),
     "a %*% v": ("cuBLAS", lambda a, b: a @ b[:, 0]),
     "a %*% b, host to host": ("PyTorch", lambda a, b: (a.cuda() @ b.cuda()).cpu()),
+    "upload": ("pageable", lambda a, b: b.copy_(a)),
+    "download": ("pageable", lambda a, b: a.copy_(b)),
     "a %*% b, looped": ("PyTorch", multiply_often),
     "exp(-(a - 0.5)^2/2) * a + 1": ("PyTorch", lambda a, b: torch.exp(-((a - 0.5) ** 2) / 2) * a + 1),
     "a + b": ("PyTorch", lambda a, b: a + b),
@@ -61,6 +63,8 @@ def report(key: str) -> None:
     a, b = (torch.rand(cols, rows, dtype=dtype, device="cuda").mul_(2).sub_(1).T for _ in "ab")
     if work.endswith("host to host"):
         a, b = a.cpu(), b.cpu()
+    if work in ("upload", "download"):
+        a = a.cpu()
     peer, run = WORK[work]
     calls = LOOP if work.endswith("looped") else 1
     print(f"{key}|{peer}|{median_seconds(lambda: run(a, b)) / calls}")

@@ -54,10 +54,10 @@ INLINE Panel panel_at(__global const T* data, long lead, bool along_k, long line
 // Grid axis 0 numbers the tiles. Axis 1 numbers the splits of k, each with a C of its own.
 INLINE Tile place_tile(GEMM_PARAMETERS) {
   const uint tile_rows = (m + BM - 1) / BM, per_band = BAND * (uint)((n + BN - 1) / BN);
-  const uint band = (uint)get_group_id(0) / per_band, within = (uint)get_group_id(0) % per_band;
+  const uint band = (uint)GROUP_ACROSS / per_band, within = (uint)GROUP_ACROSS % per_band;
   const uint height = min((uint)BAND, tile_rows - band * BAND);
   const long row = (long)(band * BAND + within % height) * BM, col = (long)(within / height) * BN;
-  const long split = get_group_id(1), first = split * split_depth;
+  const long split = GROUP_DOWN, first = split * split_depth;
   c += c_offset + split * n * c_lead;
 
   Tile tile;

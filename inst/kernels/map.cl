@@ -4,7 +4,7 @@
 
 // Work-groups take consecutive stretches of memory.
 INLINE bool place(int turn, long rows, long cols, long* cell, long* row, long* col) {
-  const long wanted = (get_group_id(0) * CELLS + turn) * THREADS + get_local_id(0);
+  const long wanted = (GROUP_ACROSS * CELLS + turn) * THREADS + get_local_id(0);
   *cell = min(wanted, rows * cols - 1);
   *col = *cell / rows;
   *row = *cell - *col * rows;
@@ -16,7 +16,7 @@ INLINE bool place(int turn, long rows, long cols, long* cell, long* row, long* c
 // An operand is transposed. Work-groups take squares, and each 32 neighbours an 8 x 4 patch, so
 // that both orientations are read in whole sectors and the rest of each line is still in cache.
 INLINE bool place(int turn, long rows, long cols, long* cell, long* row, long* col) {
-  const uint down = (rows + SQUARE - 1) / SQUARE, group = get_group_id(0);
+  const uint down = (rows + SQUARE - 1) / SQUARE, group = GROUP_ACROSS;
   const uint index = turn * THREADS + get_local_id(0), patch = index / 32;
   const long i = (long)(group % down) * SQUARE + patch % (SQUARE / 8) * 8 + index % 8;
   const long j = (long)(group / down) * SQUARE + patch / (SQUARE / 8) * 4 + index / 8 % 4;

@@ -5,6 +5,10 @@
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 
+// A work-group's place in the whole grid, of which this launch may be a slice.
+#define GROUP_ACROSS (get_group_id(0) + get_global_offset(0) / THREADS)
+#define GROUP_DOWN get_global_id(1)
+
 #define NA(type) JOIN(NA_, type)
 #define NOT_A_NUMBER(type) JOIN(NOT_A_NUMBER_, type)
 #define IS_NA(type, x) JOIN(is_na_, type)(x)

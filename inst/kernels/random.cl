@@ -17,12 +17,13 @@ INLINE T uniform(uint high, uint low) {
   return ((T)(upsample(high, low) >> (64 - bits)) + (T)0.5f) / (T)(1UL << bits);
 }
 
-__kernel void draw(__global T* out, long count, uint key_low, uint key_high, int normal) {
-  const long cell = get_global_id(0);
-  if (cell >= count) return;
+__kernel void draw(__global T* out, long first, long count, uint key_low, uint key_high,
+                   int normal) {
+  const long cell = first + get_global_id(0);
+  if (cell >= first + count) return;
   const uint4 bits =
       philox((uint4)((uint)cell, (uint)(cell >> 32), 0, 0), (uint2)(key_low, key_high));
   const T u = uniform(bits.x, bits.y);
   // Box and Muller's transform.
-  out[cell] = normal ? sqrt(-2 * log(u)) * cospi(2 * uniform(bits.z, bits.w)) : u;
+  out[cell - first] = normal ? sqrt(-2 * log(u)) * cospi(2 * uniform(bits.z, bits.w)) : u;
 }

@@ -15,18 +15,20 @@ INLINE Inputs load_at(long line, long position, long rows, long groups, PARAMETE
   return load(row + col * rows, row, col, ARGUMENTS);
 }
 
-// ALONG_groups cuts each column into `groups` lines, at the rows in `starts`.
+// ALONG_groups cuts each column into `groups` lines, at the rows in `starts`. If the lines began
+// in an earlier tile, `first_position` is how far they have come.
 __kernel void reduce(__global RESULT* out, __global State* parts, long rows, long lines,
-                     long length, long split_length, int lanes, int skip_missing,
-                     __global const int* starts, long groups, __global int* cautions, PARAMETERS) {
+                     long length, long split_length, long splits, long first_position, int lanes,
+                     int skip_missing, __global const int* starts, long groups,
+                     __global int* cautions, PARAMETERS) {
   __local State states[THREADS];
   const int id = get_local_id(0), across = THREADS / lanes;
 #ifdef ALONG_rows
   const int lane = id / across, gap = across;
-  const long line = get_group_id(0) * across + id % across;
+  const long line = GROUP_ACROSS * across + id % across;
 #else
   const int lane = id % lanes, gap = 1;
-  const long line = get_group_id(0) * across + id / lanes;
+  const long line = GROUP_ACROSS * across + id / lanes;
 #endif
 #ifdef ALONG_groups
   const long start = starts[line % groups], stop = starts[line % groups + 1];
@@ -34,7 +36,7 @@ __kernel void reduce(__global RESULT* out, __global State* parts, long rows, lon
   const long start = 0, stop = length;
   groups = 1;
 #endif
-  const long split = get_group_id(1), first = start + split * split_length;
+  const long split = GROUP_DOWN, first = start + split * split_length;
   const long end = line < lines ? min(stop, first + split_length) : 0;
 
   State state = empty_state();
@@ -45,15 +47,15 @@ __kernel void reduce(__global RESULT* out, __global State* parts, long rows, lon
       inputs[turn] = load_at(line, min(position + turn * lanes, end - 1), rows, groups, ARGUMENTS);
     }
     UNROLL for (int turn = 0; turn < CELLS; turn++) {
-      if (position + turn * lanes < end)
-        state = add_value(state, compute(inputs[turn], &warnings), position + turn * lanes);
+      const long at = position + turn * lanes;
+      if (at < end) state = add_value(state, compute(inputs[turn], &warnings), first_position + at);
     }
   }
 
   state = merge_lanes(state, states, lane, lanes, gap);
   if (lane == 0 && line < lines) {
     if (parts)
-      parts[line * get_num_groups(1) + split] = state;
+      parts[line * splits + split] = state;
     else
       out[line] = finish(state, skip_missing, &warnings);
   }

@@ -8,7 +8,7 @@ __kernel void reduce_short(__global RESULT* out, int rows, long cols, int cols_p
                            int skip_missing, __global int* cautions, PARAMETERS) {
   __local VALUE values[PADDED(CELLS * THREADS)];
   const int id = get_local_id(0);
-  const long first_col = (long)get_group_id(0) * cols_per_group;
+  const long first_col = GROUP_ACROSS * cols_per_group;
   const int own_cols = min((long)cols_per_group, cols - first_col);
 
   Inputs inputs[CELLS];

@@ -1,5 +1,6 @@
 // The running reduction of a generated expression, on reducers.cl. Each work-group takes one
-// split, and starts from the States that reduce.cl left for the splits before it.
+// split, and starts from the States that reduce.cl left for the splits before it, and from
+// the one `carried` over from earlier tiles.
 
 // Each work-item takes this many consecutive cells at a time.
 #define RUN 8
@@ -22,11 +23,12 @@ INLINE State states_before(State own, __local State* states, State* total) {
 }
 
 __kernel void scan(__global RESULT* out, __global const State* parts, long rows, long length,
-                   long split_length, __global int* cautions, PARAMETERS) {
+                   long split_length, __global const State* carried, __global int* cautions,
+                   PARAMETERS) {
   __local State states[THREADS];
   const int id = get_local_id(0);
-  const long split = get_group_id(0), end = min(length, (split + 1) * split_length);
-  State earlier = empty_state(), total = empty_state();
+  const long split = GROUP_ACROSS, end = min(length, (split + 1) * split_length);
+  State earlier = empty_state(), total = carried ? *carried : empty_state();
   for (long part = id; part < split; part += THREADS) earlier = merge(earlier, parts[part]);
   states_before(earlier, states, &total);
 

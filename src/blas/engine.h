@@ -18,6 +18,8 @@ struct Product {
   Index m() const { return c.rows(); }
   Index n() const { return c.cols(); }
   Index k() const { return a.cols(); }
+  double operations() const { return static_cast<double>(c.size()) * static_cast<double>(k()); }
+  double seconds_at_worst() const { return device().seconds_at_worst(operations(), type()); }
   Index bytes() const { return a.bytes() + (symmetric ? 0 : b.bytes()) + c.bytes(); }
 };
 

@@ -130,13 +130,13 @@ void multiply_floats(const HostView& a, const HostView& b, const HostView& c, bo
   for (Index col = 0; col < c.layout.cols; col += kFloatBlock) {
     for (Index row = 0; row < (symmetric ? col + 1 : c.layout.rows); row += kFloatBlock) {
       const HostView tile =
-          c.block(row, col, extent(row, c.layout.rows), extent(col, c.layout.cols));
+          c.block({row, col, extent(row, c.layout.rows), extent(col, c.layout.cols)});
       const HostView sums = dense_view(c_storage, tile.layout);
       c_storage.setZero();
       for (Index k = 0; k < a.layout.cols; k += kFloatBlock) {
         const Index depth = extent(k, a.layout.cols);
-        call_blas(widened(a.block(row, k, tile.layout.rows, depth), a_storage),
-                  widened(b.block(k, col, depth, tile.layout.cols), b_storage), 1, sums,
+        call_blas(widened(a.block({row, k, tile.layout.rows, depth}), a_storage),
+                  widened(b.block({k, col, depth, tile.layout.cols}), b_storage), 1, sums,
                   symmetric && row == col);
       }
       copy_cells_in_parallel(sums, tile);
@@ -148,9 +148,9 @@ void mirror_upper_triangle(const HostView& c) {
   constexpr Index kStrip = 32;
   for (Index first = 0; first < c.layout.cols; first += kStrip) {
     const Index width = std::min(kStrip, c.layout.cols - first);
-    copy_cells(c.block(0, first, first, width).transposed(), c.block(first, 0, width, first));
+    copy_cells(c.block({0, first, first, width}).transposed(), c.block({first, 0, width, first}));
     for (Index i = 1; i < width; i++) {
-      copy_cells(c.block(first, first + i, i, 1).transposed(), c.block(first + i, first, 1, i));
+      copy_cells(c.block({first, first + i, i, 1}).transposed(), c.block({first + i, first, 1, i}));
     }
   }
 }

@@ -108,12 +108,13 @@ void launch(GemmKernel kernel, const Product& product, const Plan& plan) {
   cl_kernel built = build(kernel, product, plan);
   const SplitK splits(product, plan.splits, plan.shape.bk);
   const Layout c = splits.layout();
-  product.device().launch(
-      built, {threads_of(kernel, plan.shape), all_tiles(product, plan.shape), splits.count()},
-      {product.a_memory, a.offset, a.lead, product.b_memory, b.offset, b.lead, splits.memory(),
-       c.offset, c.col_stride, product.m(), product.n(), product.k(), splits.depth(),
-       cl_int{product.symmetric}},
-      product.bytes());
+  product.device().launch(built,
+                          {threads_of(kernel, plan.shape), all_tiles(product, plan.shape),
+                           splits.count(), product.seconds_at_worst()},
+                          {product.a_memory, a.offset, a.lead, product.b_memory, b.offset, b.lead,
+                           splits.memory(), c.offset, c.col_stride, product.m(), product.n(),
+                           product.k(), splits.depth(), cl_int{product.symmetric}},
+                          product.bytes());
   splits.sum_into_result();
 }
 

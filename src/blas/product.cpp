@@ -3,9 +3,11 @@
 #include <array>
 
 #include "blas/engine.h"
+#include "blas/tiling.h"
 #include "core/error.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
+#include "memory/footprint.h"
 
 namespace gpumat {
 namespace {
@@ -14,10 +16,10 @@ std::array<const Engine*, 3> all_engines() {
   return {&tensor_engine(), &host_engine(), &tiled_engine()};
 }
 
-std::string_view routine_name(Index m, Index n, bool symmetric) {
-  if (m == 1 && n == 1) return "dot";
-  if (m == 1 || n == 1) return "gemv";
-  return symmetric ? "syrk" : "gemm";
+std::string_view routine_name(const Array& a, const Array& b) {
+  if (a.rows() == 1 && b.cols() == 1) return "dot";
+  if (a.rows() == 1 || b.cols() == 1) return "gemv";
+  return b.same_view_as(a.transposed()) ? "syrk" : "gemm";
 }
 
 void check_runs(std::string_view engine, const DeviceInfo& device) {
@@ -58,6 +60,32 @@ Array in_type(const Array& x, DType type) {
   return x.type() == type ? x : converted(x, {x.device(), type, Home::device});
 }
 
+Array multiply_on_device(const Array& a, const Array& b, const Placement& where,
+                         std::string_view engine) {
+  const bool symmetric = b.same_view_as(a.transposed());
+  Array c = uninitialised(where, a.rows(), b.cols());
+  const Array left = in_type(a, where.type);
+  const Pin left_pin(left.buffer);
+  const Array right = symmetric ? left.transposed() : in_type(b, where.type);
+  const Pin right_pin(right.buffer);
+  const Pin c_pin(c.buffer);
+  run({left, right, c, left_pin.memory(), right_pin.memory(), c_pin.memory(), symmetric},
+      routine_name(a, b), engine);
+  return c;
+}
+
+bool fits(const Array& a, const Array& b, const Placement& where) {
+  Footprint footprint(where.device);
+  for (const Array* operand : {&a, &b}) {
+    if (operand->type() == where.type) {
+      footprint.add(*operand->buffer);
+    } else if (operand == &a || !b.same_view_as(a.transposed())) {
+      footprint.add(operand->size() * size_of(where.type));
+    }
+  }
+  return footprint.add(a.rows() * b.cols() * size_of(where.type)).fits();
+}
+
 }  // namespace
 
 std::vector<std::string_view> engines_for(const DeviceInfo& device) {
@@ -70,23 +98,19 @@ std::vector<std::string_view> engines_for(const DeviceInfo& device) {
 
 Array multiply(const Array& a, const Array& b, const Placement& where, std::string_view engine) {
   if (!engine.empty()) check_runs(engine, where.device.info());
-  const bool symmetric = b.same_view_as(a.transposed());
-  const std::string_view routine = routine_name(a.rows(), b.cols(), symmetric);
-  const OpScope scope(routine);
+  const OpScope scope(routine_name(a, b));
   if (a.size() == 0 || b.size() == 0) {
     double zero = 0;
     return filled(where, a.rows(), b.cols(), {&zero, DType::float64, Layout::dense(1, 1)});
   }
-
-  Array c = uninitialised(where, a.rows(), b.cols());
-  const Array left = in_type(a, where.type);
-  const Pin left_pin(left.buffer);
-  const Array right = symmetric ? left.transposed() : in_type(b, where.type);
-  const Pin right_pin(right.buffer);
-  const Pin c_pin(c.buffer);
-  run({left, right, c, left_pin.memory(), right_pin.memory(), c_pin.memory(), symmetric}, routine,
-      engine);
-  return c;
+  where.device.check_works();
+  Allocator::of(where.device).check_possible(a.rows(), b.cols(), where.type);
+  a.buffer->evaluate();
+  b.buffer->evaluate();
+  if (fits(a, b, where)) return multiply_on_device(a, b, where, engine);
+  return multiply_in_tiles(a, b, where, [&](const Array& left, const Array& right) {
+    return multiply_on_device(left, right, where, engine);
+  });
 }
 
 }  // namespace gpumat

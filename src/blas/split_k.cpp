@@ -1,6 +1,6 @@
 #include "blas/split_k.h"
 
-#include "core/error.h"
+#include "memory/footprint.h"
 
 namespace gpumat {
 namespace {
@@ -11,6 +11,9 @@ constexpr Index kMaxSplits = 512;
 }  // namespace
 
 Index SplitK::count_for(const Product& product, Index groups, Index wanted, Index least_depth) {
+  // A slice of a launch lasts at least as long as one work-group, which has one unit to itself.
+  const double in_turn = product.seconds_at_worst() * product.device().info().compute_units;
+  wanted = std::max(wanted, static_cast<Index>(in_turn / Device::longest_launch));
   const Index affordable = (product.a.size() + product.b.size()) / product.c.size();
   return std::clamp<Index>(std::min({wanted / groups, product.k() / least_depth, affordable}), 1,
                            kMaxSplits);
@@ -21,10 +24,10 @@ SplitK::SplitK(const Product& product, Index splits, Index granule)
       depth_(ceil_div(product.k(), splits * granule) * granule),
       count_(ceil_div(product.k(), depth_)) {
   if (count_ == 1) return;
-  try {
+  if (Footprint(product.device()).add(product.c.bytes() * count_).fits()) {
     const Placement where{product.device(), product.type(), Home::device};
     parts_.emplace(uninitialised(where, product.c.size(), count_).buffer);
-  } catch (const MemoryError&) {
+  } else {
     depth_ = product.k();
     count_ = 1;
   }

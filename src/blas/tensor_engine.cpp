@@ -1,5 +1,6 @@
 #include "blas/launch.h"
 #include "core/error.h"
+#include "memory/footprint.h"
 
 namespace gpumat {
 namespace {
@@ -12,13 +13,6 @@ constexpr double kLeastFloatWork = 1e9;
 
 // As in tf32_range.cl.
 constexpr Index kLoadsPerItem = 8;
-
-// The A100, H100 and B200 generations. On other cards 64-bit tensor cores are no faster than the
-// plain units, and three TF32 products are slower than one in float.
-bool has_fast_tensor_cores(const DeviceInfo& device) {
-  const int capability = device.nvidia_capability;
-  return capability == 80 || capability == 90 || capability == 100;
-}
 
 void flag_outside_tf32(const Array& x, cl_mem memory, cl_mem flag) {
   Device& device = x.device();
@@ -33,6 +27,7 @@ void flag_outside_tf32(const Array& x, cl_mem memory, cl_mem flag) {
 
 bool splits_into_tf32(const Product& product) {
   std::int32_t outside = 0;
+  if (!Footprint(product.device()).add(sizeof outside).fits()) return false;
   const HostView answer{&outside, DType::integer, Layout::dense(1, 1)};
   const Array flag = filled({product.device(), DType::integer, Home::device}, 1, 1, answer);
   const Pin pin(flag.buffer);
@@ -48,10 +43,11 @@ class TensorEngine final : public Engine {
   bool runs_on(const DeviceInfo& device) const override { return device.nvidia_capability >= 80; }
 
   bool is_fastest_for(const Product& product) const override {
-    if (!has_fast_tensor_cores(product.device().info())) return false;
-    const double work = static_cast<double>(product.c.size()) * static_cast<double>(product.k());
+    // On other cards 64-bit tensor cores are no faster than the plain units, and three TF32
+    // products are slower than one in float.
+    if (!product.device().info().has_fast_doubles()) return false;
     return product.type() == DType::float64 ||
-           (product.k() >= kLeastFloatDepth && work >= kLeastFloatWork);
+           (product.k() >= kLeastFloatDepth && product.operations() >= kLeastFloatWork);
   }
 
   bool gemm(const Product& product) const override {
@@ -61,8 +57,6 @@ class TensorEngine final : public Engine {
       return true;
     } catch (const KernelRefused&) {
       return false;
-    } catch (const MemoryError&) {
-      return false;  // the tiled engine needs no room for the flag
     }
   }
 

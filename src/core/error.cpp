@@ -1,5 +1,6 @@
 #include "core/error.h"
 
+#include <algorithm>
 #include <array>
 #include <iomanip>
 
@@ -17,7 +18,12 @@ std::string format_bytes(double bytes) {
   return text(std::setprecision(4), bytes, " ", kUnits[unit]);
 }
 
-void warn(std::string message) { pending_warnings.push_back(std::move(message)); }
+void warn(std::string message) {
+  // An operation that is retried, or runs in tiles, warns once.
+  if (std::count(pending_warnings.begin(), pending_warnings.end(), message) == 0) {
+    pending_warnings.push_back(std::move(message));
+  }
+}
 
 std::vector<std::string> take_warnings() { return std::exchange(pending_warnings, {}); }
 

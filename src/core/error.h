@@ -61,6 +61,16 @@ struct MemoryError : Error {
       : Error("memory", message, std::move(figures)) {}
 };
 
+// The driver had less memory than the budget promised. A lower budget may still work.
+struct DriverShortage : MemoryError {
+  using MemoryError::MemoryError;
+};
+
+// An object's values no longer exist anywhere.
+struct LostError : Error {
+  explicit LostError(const std::string& message) : Error("lost", message) {}
+};
+
 // Warnings wait until the operation is over, because R's handlers may jump out of it.
 void warn(std::string message);
 std::vector<std::string> take_warnings();

@@ -122,10 +122,10 @@ Pieces::Pieces(const Layout& whole, Index capacity)
       width_(capacity / height_),
       down_(ceil_div(rows_, height_)) {}
 
-Layout Pieces::of(const Layout& layout, Index number) const {
+Region Pieces::region(Index number) const {
   const Index row = number % down_ * height_;
   const Index col = number / down_ * width_;
-  return layout.block(row, col, std::min(height_, rows_ - row), std::min(width_, cols_ - col));
+  return {row, col, std::min(height_, rows_ - row), std::min(width_, cols_ - col)};
 }
 
 }  // namespace gpumat

@@ -12,10 +12,7 @@ struct HostView {
   Layout layout;
 
   HostView transposed() const { return {data, type, layout.transposed()}; }
-
-  HostView block(Index row, Index col, Index height, Index width) const {
-    return {data, type, layout.block(row, col, height, width)};
-  }
+  HostView block(const Region& part) const { return {data, type, layout.block(part)}; }
 };
 
 // Copies between views of one shape on the calling thread, converting as R does and keeping NA.
@@ -29,10 +26,15 @@ class Pieces {
  public:
   Pieces(const Layout& whole, Index capacity);
 
-  Index count() const { return down_ * ceil_div(cols_, width_); }
+  // Numbers run down the matrix first.
+  Index down() const { return down_; }
+  Index across() const { return ceil_div(cols_, width_); }
+  Index count() const { return down() * across(); }
+
+  Region region(Index number) const;
 
   // Piece `number` of any layout that has the matrix's shape.
-  Layout of(const Layout& layout, Index number) const;
+  Layout of(const Layout& layout, Index number) const { return layout.block(region(number)); }
   HostView of(const HostView& view, Index number) const {
     return {view.data, view.type, of(view.layout, number)};
   }

@@ -16,6 +16,14 @@ constexpr Index next_power_of_two(Index n) {
   return power;
 }
 
+// A rectangle of cells, by its first row and column.
+struct Region {
+  Index row, col, rows, cols;
+
+  Index size() const { return rows * cols; }
+  Region transposed() const { return {col, row, cols, rows}; }
+};
+
 // Where a matrix's cells lie in linear memory, in elements. A vector is one column.
 struct Layout {
   Index rows = 0;
@@ -42,8 +50,8 @@ struct Layout {
 
   Layout transposed() const { return {cols, rows, col_stride, row_stride, offset}; }
 
-  Layout block(Index row, Index col, Index height, Index width) const {
-    return {height, width, row_stride, col_stride, at(row, col)};
+  Layout block(const Region& part) const {
+    return {part.rows, part.cols, row_stride, col_stride, at(part.row, part.col)};
   }
 
   bool operator==(const Layout& other) const {

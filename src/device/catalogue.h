@@ -33,6 +33,11 @@ struct DeviceInfo {
   bool has_double;
   bool can_round_floats_exactly;  // in division and square roots
   bool shares_host_memory;
+
+  // The A100, H100 and B200 generations, which also have the fastest tensor cores.
+  bool has_fast_doubles() const {
+    return nvidia_capability == 80 || nvidia_capability == 90 || nvidia_capability == 100;
+  }
 };
 
 const std::vector<PlatformInfo>& platforms();

@@ -31,12 +31,13 @@ double seconds_taken(cl_event event) {
 
 }  // namespace
 
-Device::Device(int index)
+Device::Device(int index, const DeviceInfo& info)
     : index_(index),
-      info_(device_catalogue().at(index)),
-      context_(create("starting the device", cl().CreateContext, nullptr, 1, &info_.id, nullptr,
-                      nullptr)),
-      queue_(new_queue()),
+      info_(info),
+      context_(index < 0 ? nullptr
+                         : create("starting the device", cl().CreateContext, nullptr, 1, &info_.id,
+                                  nullptr, nullptr)),
+      queue_(index < 0 ? nullptr : new_queue()),
       programs_(info_, context()),
       transfers_(context(), queue()),
       group_size_(std::min(kPreferredGroupSize, next_power_of_two(info_.max_group_size + 1) / 2)) {}
@@ -47,12 +48,47 @@ Owned<cl_command_queue> Device::new_queue(cl_command_queue_properties properties
 
 Device& Device::at(int index) {
   auto found = started.find(index);
-  if (found == started.end()) found = started.emplace(index, new Device(index)).first;
+  if (found == started.end()) {
+    found = started.emplace(index, new Device(index, device_catalogue().at(index))).first;
+  }
   return *found->second;
 }
 
-void Device::drain_all() noexcept {
-  for (const auto& [index, device] : started) cl().Finish(device->queue());
+Device& Device::absent() {
+  static Device* const device = [] {
+    auto* info = new DeviceInfo{};
+    info->name = "the host";
+    return new Device(-1, *info);
+  }();
+  return *device;
+}
+
+std::vector<Device*> Device::all_started() {
+  std::vector<Device*> devices;
+  devices.reserve(started.size());
+  for (const auto& [index, device] : started) devices.push_back(device);
+  return devices;
+}
+
+void Device::check_works() const {
+  if (works()) return;
+  if (is_forked()) check(kForked, "");
+  throw DeviceError(text(info_.name,
+                         " has stopped working. Objects that have a copy on the host can still be "
+                         "read and saved. Restart R to use the device again."));
+}
+
+bool Device::notice_loss() {
+  if (!works()) return false;
+  cl().Finish(queue());  // which may still report the failure that led here
+  lost_ = cl().Finish(queue()) != CL_SUCCESS;
+  return lost_;
+}
+
+double Device::seconds_at_worst(double operations, DType type) const {
+  // Multiply-adds in a cycle of one unit. Most cards have a token number of 64-bit lanes.
+  const double lanes = info_.has_fast_doubles() ? 64 : type == DType::float64 ? 2 : 16;
+  return operations / (lanes * info_.compute_units * std::max(info_.clock_mhz, 300) * 1e6);
 }
 
 Index Device::groups_to_fill() const { return info_.compute_units * kGroupsPerUnit; }
@@ -87,17 +123,25 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
     check(cl().SetKernelArg(kernel, position++, argument.size(), argument.data()),
           "passing an argument to a kernel");
   }
-  const std::array<std::size_t, 2> local{static_cast<std::size_t>(grid.threads), 1};
-  const std::array<std::size_t, 2> global{static_cast<std::size_t>(grid.threads * grid.across),
-                                          static_cast<std::size_t>(grid.down)};
-  submit(bytes, [&](cl_command_queue queue, cl_event* event) {
-    const cl_int status = cl().EnqueueNDRangeKernel(queue, kernel, 2, nullptr, global.data(),
-                                                    local.data(), 0, nullptr, event);
-    if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE) {
-      throw KernelRefused(text(info_.name, " cannot start a kernel: ", status_name(status)));
-    }
-    check(status, "starting a kernel");
-  });
+  using Sizes = std::array<std::size_t, 2>;
+  const auto items = [&](Index across, Index down) {
+    return Sizes{static_cast<std::size_t>(grid.threads * across), static_cast<std::size_t>(down)};
+  };
+  const Layout groups = Layout::dense(grid.across, grid.down);
+  const auto wanted = static_cast<Index>(grid.seconds / longest_launch) + 1;
+  const Pieces slices(groups, ceil_div(groups.size(), wanted));
+  for (Index number = 0; number < slices.count(); number++) {
+    const Region slice = slices.region(number);
+    submit(bytes / slices.count(), [&](cl_command_queue queue, cl_event* event) {
+      const cl_int status = cl().EnqueueNDRangeKernel(
+          queue, kernel, 2, items(slice.row, slice.col).data(),
+          items(slice.rows, slice.cols).data(), items(1, 1).data(), 0, nullptr, event);
+      if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE) {
+        throw KernelRefused(text(info_.name, " cannot start a kernel: ", status_name(status)));
+      }
+      check(status, "starting a kernel");
+    });
+  }
 }
 
 void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {
@@ -110,6 +154,27 @@ void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {
 }
 
 void Device::finish() { check(cl().Finish(queue()), "running queued work"); }
+
+cl_command_queue Device::side_queue() {
+  if (!side_queue_) side_queue_ = new_queue();
+  return side_queue_.get();
+}
+
+void Device::beside_kernels(const std::function<void()>& run_transfers) {
+  check(cl().Flush(queue()), "starting a kernel");
+  transfers_.use_queue(side_queue());
+  const auto rejoin = [this] {
+    transfers_.use_queue(queue());
+    return cl().Finish(side_queue_.get());
+  };
+  try {
+    run_transfers();
+  } catch (...) {
+    rejoin();
+    throw;
+  }
+  check(rejoin(), "moving data");
+}
 
 cl_mem Device::cautions() {
   if (!cautions_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <vector>
 
 #include "device/catalogue.h"
@@ -9,11 +10,14 @@
 
 namespace gpumat {
 
-// A launch of across x down work-groups, each a line of `threads` work-items.
+// A launch of across x down work-groups, each a line of `threads` work-items. If it might outlast a
+// display's watchdog it runs in slices, so a kernel that gives `seconds` finds its place by
+// GROUP_*.
 struct Grid {
   Index threads;
   Index across;
   Index down = 1;
+  double seconds = 0;  // from Device::seconds_at_worst()
 };
 
 // A kernel's argument: a cl_mem or a number, whose C++ type must match the parameter's.
@@ -48,8 +52,13 @@ class Device {
   // because finalizers may run at any time and drivers may be gone when static objects die.
   static Device& at(int index);
 
-  // Waits for every started device, whatever its state.
-  static void drain_all() noexcept;
+  // Stands for no device, and never works. Loaded objects are on it until they are computed with.
+  static Device& absent();
+
+  static std::vector<Device*> all_started();
+
+  // Under the 2 s after which Windows resets a card, with a margin. Tests shorten it.
+  static inline double longest_launch = 0.5;
 
   int index() const { return index_; }
   const DeviceInfo& info() const { return info_; }
@@ -57,6 +66,16 @@ class Device {
   cl_command_queue queue() const { return queue_.get(); }
   Programs& programs() { return programs_; }
   Transfers& transfers() { return transfers_; }
+
+  bool works() const { return context_ && !lost_ && !is_forked(); }
+  void check_works() const;
+
+  // Asks the driver whether the context has died, and tells if that is news.
+  bool notice_loss();
+  bool is_lost() const { return lost_; }
+
+  // How long so many multiply-adds take on the slowest device with these units and this clock.
+  double seconds_at_worst(double operations, DType type) const;
 
   // The size of work-group for kernels that have no shape of their own: a power of two.
   Index group_size() const { return group_size_; }
@@ -78,6 +97,10 @@ class Device {
   void fill(cl_mem buffer, const void* element, DType type, Index count);
   void finish();
 
+  // Runs transfers beside the queued kernels, which must not use their buffers, and waits for them.
+  void beside_kernels(const std::function<void()>& run_transfers);
+  cl_command_queue side_queue();
+
   // Asking after every kernel would stall the queue. So cautions gather on the device, and become
   // warnings when the host next waits for it anyway, if a kernel that can set any has run.
   cl_mem cautions();
@@ -85,7 +108,7 @@ class Device {
   void warn_of_cautions();
 
  private:
-  explicit Device(int index);
+  Device(int index, const DeviceInfo& info);
 
   Owned<cl_command_queue> new_queue(cl_command_queue_properties properties = 0) const;
 
@@ -98,12 +121,14 @@ class Device {
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
   Owned<cl_command_queue> timed_queue_;  // apart, because timing slows every launch
+  Owned<cl_command_queue> side_queue_;
   Programs programs_;
   Transfers transfers_;
   Index group_size_;
   Owned<cl_mem> cautions_;
   bool cautions_expected_ = false;
   bool warned_of_float_ = false;
+  bool lost_ = false;
 };
 
 }  // namespace gpumat

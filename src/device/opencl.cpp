@@ -6,6 +6,7 @@
 #endif
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/error.h"
 #include "device/system.h"
@@ -14,6 +15,7 @@ namespace gpumat {
 namespace {
 
 EntryPoints entry_points;
+bool forked = false;
 
 using ListPlatforms = decltype(&::clGetPlatformIDs);
 
@@ -59,7 +61,26 @@ std::vector<cl_platform_id> nvidia_platforms() {
   return list_platforms(reinterpret_cast<ListPlatforms>(address_of("clIcdGetPlatformIDsKHR")));
 }
 
+// An entry point's status is its result, or else goes where its last argument points.
+template <class Result, class... Arguments>
+Result CL_API_CALL refuse_in_child([[maybe_unused]] Arguments... arguments) {
+  if constexpr (std::is_pointer_v<Result>) {
+    *std::get<sizeof...(Arguments) - 1>(std::tie(arguments...)) = kForked;
+    return nullptr;
+  } else {
+    return kForked;
+  }
+}
+
+void close_drivers_to_child() {
+  forked = true;
+#define GPUMAT_REFUSE(name) entry_points.name = refuse_in_child;
+  GPUMAT_ENTRY_POINTS(GPUMAT_REFUSE)
+#undef GPUMAT_REFUSE
+}
+
 std::vector<cl_platform_id> open_drivers() {
+  system::on_fork(close_drivers_to_child);
   bool resolved = resolve_from_loader();
   std::vector<cl_platform_id> ids = list_platforms(resolved ? cl().GetPlatformIDs : nullptr);
   for (cl_platform_id id : nvidia_platforms()) {
@@ -72,6 +93,8 @@ std::vector<cl_platform_id> open_drivers() {
 }  // namespace
 
 const EntryPoints& cl() { return entry_points; }
+
+bool is_forked() { return forked; }
 
 const std::vector<cl_platform_id>& platform_ids() {
   static const std::vector<cl_platform_id> ids = open_drivers();
@@ -99,10 +122,14 @@ std::string status_name(cl_int status) {
 
 void check(cl_int status, std::string_view doing) {
   if (status == CL_SUCCESS) return;
+  if (status == kForked) {
+    throw DeviceError(
+        "A forked process, such as a worker of mclapply(), cannot use a device once its parent "
+        "has. Use parallel::makeCluster() and parLapply() instead.");
+  }
   const std::string failure = text("The driver failed while ", doing, ": ", status_name(status));
   if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY) {
-    throw MemoryError(failure +
-                      ". Another program may have taken memory: lower gpuMemoryLimit() to match.");
+    throw DriverShortage(failure + ". Other programs may hold its memory: close some.");
   }
   throw DeviceError(failure + ". If this persists, restart R.");
 }

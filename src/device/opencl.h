@@ -62,6 +62,11 @@ const EntryPoints& cl();
 // Opens the drivers at its first call. Empty if there are none.
 const std::vector<cl_platform_id>& platform_ids();
 
+// Drivers hang in the forked child of a process that has opened them. There, every entry point
+// fails with kForked instead.
+inline constexpr cl_int kForked = -10'000;
+bool is_forked();
+
 // Such as "CL_OUT_OF_RESOURCES (-5)".
 std::string status_name(cl_int status);
 

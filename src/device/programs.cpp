@@ -51,6 +51,12 @@ cl_kernel Programs::kernel(const char* name, const std::vector<Source>& sources,
   return found->second.kernel.get();
 }
 
+void Programs::forget_refusals() {
+  for (auto entry = outcomes_.begin(); entry != outcomes_.end();) {
+    entry = entry->second.kernel ? std::next(entry) : outcomes_.erase(entry);
+  }
+}
+
 Programs::Outcome Programs::build(const char* name, const std::string& source,
                                   const Defines& defines) const {
   const PhaseTimer timer(Phase::compile);

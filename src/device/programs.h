@@ -48,6 +48,10 @@ class Programs {
   // The kernel `name` of the sources joined in order. Throws KernelRefused if it does not build.
   cl_kernel kernel(const char* name, const std::vector<Source>& sources, const Defines& defines);
 
+  // Lets the kernels that did not build be tried again.
+  void forget_refusals();
+  void forget_all() { outcomes_.clear(); }
+
  private:
   // A refusal is remembered too, so that each fallback costs one build.
   struct Outcome {

@@ -1,17 +1,14 @@
 #include "device/system.h"
 
 #include <array>
-#include <fstream>
-#include <limits>
-#include <string>
 
 #ifdef _WIN32
 #define NOMINMAX
 #include <windows.h>
 #else
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #endif
 
 namespace gpumat::system {
@@ -57,47 +54,23 @@ void* find_symbol(void* library, const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
 }
 
-Index memory_allowed() {
-  MEMORYSTATUSEX status{};
-  status.dwLength = sizeof status;
-  GlobalMemoryStatusEx(&status);
-  return static_cast<Index>(status.ullTotalPhys);
+void on_fork(void (*)()) {}
+
+void keep_loaded() {
+  HMODULE module = nullptr;
+  GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     reinterpret_cast<LPCSTR>(&keep_loaded), &module);
 }
 
 #else
 
 void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 
-namespace {
+void on_fork(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 
-// The least number in `file` of a control group and of those above it.
-Index least_limit(const std::string& root, std::string group, const std::string& file) {
-  Index least = std::numeric_limits<Index>::max();
-  for (;; group.erase(group.rfind('/'))) {
-    Index limit = 0;
-    if (std::ifstream(std::string(root).append(group).append(file)) >> limit) {
-      least = std::min(least, limit);
-    }
-    if (group.find('/') == std::string::npos) return least;
-  }
-}
-
-}  // namespace
-
-Index memory_allowed() {
-  Index allowed = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  std::ifstream groups("/proc/self/cgroup");
-  // Each line is "id:controllers:path". Version 2 names no controllers.
-  for (std::string line; std::getline(groups, line);) {
-    const std::string group = line.substr(line.rfind(':') + 1);
-    if (line.find("::") != std::string::npos) {
-      allowed = std::min(allowed, least_limit("/sys/fs/cgroup", group, "/memory.max"));
-    } else if (line.find(":memory:") != std::string::npos) {
-      allowed =
-          std::min(allowed, least_limit("/sys/fs/cgroup/memory", group, "/memory.limit_in_bytes"));
-    }
-  }
-  return allowed;
+void keep_loaded() {
+  Dl_info self{};
+  if (dladdr(reinterpret_cast<void*>(&keep_loaded), &self) != 0) dlopen(self.dli_fname, RTLD_NOW);
 }
 
 #endif

@@ -3,6 +3,7 @@
 // Everything that depends on the operating system.
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "core/layout.h"
@@ -20,8 +21,21 @@ Function* find_function(void* library, const char* name) {
   return library == nullptr ? nullptr : reinterpret_cast<Function*>(find_symbol(library, name));
 }
 
-// The host's memory, or its control group's limit if that is less.
-Index memory_allowed();
+// Within the limits of the process's control groups.
+struct HostRoom {
+  Index total;
+  Index available;  // without swapping
+};
+HostRoom host_room();
+
+// Tests give a folder to read in place of the root that holds /proc and /sys.
+void set_root(std::string folder);
+
+// Has `handler` run in each child that this process forks.
+void on_fork(void (*handler)());
+
+// Keeps this library's code in memory, for the finalizers of objects that outlive the package.
+void keep_loaded();
 
 // Asks for large pages, which halve the cost of first touching a big fresh vector.
 void advise_large_pages(void* data, Index bytes);

@@ -15,6 +15,8 @@ class Transfers {
  public:
   Transfers(cl_context context, cl_command_queue queue) : context_(context), queue_(queue) {}
 
+  void use_queue(cl_command_queue queue) { queue_ = queue; }
+
   // Fills a buffer with a dense matrix of `type`. The host's memory is free again on return.
   void upload(const HostView& from, cl_mem to, DType type);
 

@@ -6,15 +6,14 @@ namespace gpumat {
 namespace {
 
 Array copy_through_host(const Array& x, const Placement& where) {
-  const Layout dense = Layout::dense(x.rows(), x.cols());
-  std::unique_ptr<HostMemory> data = allocate_on_host(x.size() * size_of(where.type));
-  to_host(x, {data->data(), where.type, dense});
-  return from_host(where, std::move(data), where.type, dense);
+  const Array copy = uninitialised_on_host(where, x.rows(), x.cols());
+  to_host(x, copy.on_host());
+  return from_host(where, copy.buffer->host_copy(), where.type, copy.layout);
 }
 
 // Not left pending: the caller may be converting in order to let go of `x`.
 Array dense_copy(const Array& x, const Placement& where) {
-  const bool stays_on_host = x.buffer->host_data() != nullptr && where.home == Home::host;
+  const bool stays_on_host = x.buffer->host_copy() && where.home == Home::host;
   // Only the kernel reports values that are outside the integer range.
   const bool narrows = where.type == DType::integer && is_floating(x.type());
   if (&where.device != &x.device() || (stays_on_host && !narrows)) {

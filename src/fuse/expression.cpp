@@ -3,7 +3,8 @@
 #include <limits>
 #include <map>
 
-#include "fuse/generator.h"
+#include "fuse/map.h"
+#include "memory/footprint.h"
 
 namespace gpumat {
 namespace {
@@ -30,6 +31,7 @@ class Census {
 
   bool fits_a_kernel() const { return ops_ < kMaxOps && leaves_ <= kMaxLeaves; }
   Index bytes_read() const { return bytes_; }
+  const std::vector<const Array*>& inputs() const { return inputs_; }
 
  private:
   void add(const std::vector<Term>& terms) {
@@ -42,6 +44,7 @@ class Census {
       } else {
         leaves_++;
         bytes_ += is_new ? array->buffer->bytes() : 0;
+        if (array != nullptr) inputs_.push_back(array);
       }
     }
   }
@@ -54,9 +57,19 @@ class Census {
 
   Index size_;
   std::vector<const Buffer*> seen_;
+  std::vector<const Array*> inputs_;
   std::size_t ops_ = 0, leaves_ = 0;
   Index bytes_ = 0;
 };
+
+// A pending result keeps its inputs alive, and its kernel needs them all at once. That must not
+// push off the device what would fit a step at a time, which takes two operands. What goes in tiles
+// anyway may have more, since each step would cross the bus.
+Index most_bytes_to_read(Device& device, Index size) {
+  const Index budget = Allocator::of(device).budget();
+  const Index operand = size * size_of(DType::float64);
+  return std::max(budget / 2 - operand, (3 * operand <= budget ? 2 : 4) * operand);
+}
 
 // Evaluates whichever arguments cannot or should not join the kernel of their consumer.
 void settle(const std::vector<Term>& arguments, Device& device, Index size) {
@@ -67,9 +80,7 @@ void settle(const std::vector<Term>& arguments, Device& device, Index size) {
     unconsumed().erase(pending);
     if (pending == nullptr || pending->times_computed >= kMaxTimesComputed) evaluate(*array);
   }
-  // A pending result keeps its inputs alive, and its kernel needs them all at once. It must not
-  // need more room than taking one step at a time would.
-  const Index room = Allocator::of(device).stats().budget / 2 - size * size_of(DType::float64);
+  const Index room = most_bytes_to_read(device, size);
   for (const Term& term : arguments) {
     if (Expression::behind(term, size) == nullptr) continue;
     const Census census(arguments, size);
@@ -134,7 +145,27 @@ const Expression* Expression::behind(const Term& term, Index size) {
   return dynamic_cast<const Expression*>(array->buffer->recipe());
 }
 
-void Expression::produce(cl_mem into) const { launch_map(*this, into); }
+std::shared_ptr<Buffer> Expression::make() const { return computed(*this).buffer; }
+
+std::vector<Array> Expression::inputs() const {
+  const Census census(arguments, rows * cols);
+  std::vector<Array> found;
+  for (const Array* input : census.inputs()) {
+    const auto is_same = [&](const Array& other) { return other.same_view_as(*input); };
+    if (std::none_of(found.begin(), found.end(), is_same)) found.push_back(*input);
+  }
+  const auto is_pending = [](const Array& input) { return input.buffer->recipe() != nullptr; };
+  if (std::none_of(found.begin(), found.end(), is_pending)) return found;
+  for (const Array& input : found) evaluate(input);
+  return inputs();  // which may now include a former step
+}
+
+bool Expression::fits_beside(std::initializer_list<Index> blocks) const {
+  Footprint footprint(device);
+  for (const Array& input : inputs()) footprint.add(*input.buffer);
+  for (const Index bytes : blocks) footprint.add(bytes);
+  return footprint.fits();
+}
 
 Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Index rows,
           Index cols) {
@@ -159,7 +190,7 @@ void evaluate_unconsumed(Device& device) {
     if (&expression->device == &device) buffers.push_back(buffer);
   }
   for (const auto& weak : buffers) {
-    if (auto buffer = weak.lock()) Pin{std::move(buffer)};
+    if (const auto buffer = weak.lock()) buffer->evaluate();
   }
 }
 

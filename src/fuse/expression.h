@@ -41,7 +41,13 @@ class Expression final : public Recipe {
   // The Expression that a kernel may compute in place of reading this term, or null.
   static const Expression* behind(const Term& term, Index size);
 
-  void produce(cl_mem into) const override;
+  std::shared_ptr<Buffer> make() const override;
+
+  // The Arrays that its kernel would read, each evaluated and listed once.
+  std::vector<Array> inputs() const;
+
+  // Whether the device can hold the inputs beside new blocks of these sizes.
+  bool fits_beside(std::initializer_list<Index> blocks) const;
 
   Device& device;
   const Op* const op;
@@ -61,9 +67,7 @@ Array recycled(Term term, const Placement& where, Index rows, Index cols);
 // An Expression for a kernel that consumes `x`, such as a reduction.
 Expression reading(const Array& x, DType type);
 
-inline void evaluate(const Array& x) {
-  if (x.buffer->recipe() != nullptr) Pin{x.buffer};
-}
+inline void evaluate(const Array& x) { x.buffer->evaluate(); }
 
 // Evaluates the pending results on a device that no other operation has consumed.
 void evaluate_unconsumed(Device& device);

@@ -5,6 +5,9 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kArgumentNames{"a", "b", "c"};
 
+// The multiply-adds that a costly op, such as exp, takes.
+constexpr double kOperationsPerOp = 32;
+
 // Faster than text(), which matters at every launch.
 template <class... Parts>
 std::string join(const Parts&... parts) {
@@ -127,6 +130,7 @@ Generated::Value Generated::emit(const Term& term) {
 Generated::Value Generated::emit(const Expression& expression) {
   expression.times_computed++;
   const DType taken = expression.argument_type;
+  widest_type_ = promote(widest_type_, taken);
   if (expression.op == nullptr) return convert(emit(expression.arguments[0]), taken);
 
   const Op& op = *expression.op;
@@ -173,6 +177,11 @@ std::vector<Argument> Generated::arguments_after(std::vector<Argument> own) cons
   own.emplace_back(root_.device.cautions());
   own.insert(own.end(), arguments_.begin(), arguments_.end());
   return own;
+}
+
+double Generated::seconds_at_worst() const {
+  const auto cells = static_cast<double>(root_.rows * root_.cols);
+  return root_.device.seconds_at_worst(cells * (ops_ + 1) * kOperationsPerOp, widest_type_);
 }
 
 // About eight loads in flight fill a GPU's bus. A CPU gains nothing, and would build for longer.

@@ -24,6 +24,9 @@ class Generated {
   // How many cells a work-item should have in flight.
   Index cells_per_item() const;
 
+  // For all the cells, as Grid takes it.
+  double seconds_at_worst() const;
+
   // Such as "- square exp", for the profile.
   const std::string& op_names() const { return op_names_; }
   Index bytes_read() const { return bytes_read_; }
@@ -51,10 +54,8 @@ class Generated {
   std::vector<std::pair<Array, Value>> known_;
   int values_ = 0, ops_ = 0, cautions_ = 0;
   Index bytes_read_ = 0;
+  DType widest_type_ = DType::logical;
   bool reads_a_transpose_ = false;
 };
-
-// Computes an expression into a dense buffer.
-void launch_map(const Expression& expression, cl_mem into);
 
 }  // namespace gpumat

@@ -1,5 +1,8 @@
+#include "fuse/map.h"
+
 #include "core/profiler.h"
 #include "fuse/generator.h"
+#include "fuse/tiles.h"
 
 namespace gpumat {
 namespace {
@@ -7,12 +10,16 @@ namespace {
 // The side of a work-group's tile when an operand is transposed.
 constexpr Index kSquare = 32;
 
-}  // namespace
+Placement placement_of(const Expression& expression) {
+  return {expression.device, expression.type, Home::device};
+}
 
-void launch_map(const Expression& expression, cl_mem into) {
+Array computed_on_device(const Expression& expression) {
+  Array result = uninitialised(placement_of(expression), expression.rows, expression.cols);
   const Generated generated(expression);
   const OpScope scope(
       generated.op_names().empty() ? "copy" : std::string_view(generated.op_names()), "fused");
+  const Pin into(result.buffer);
   Device& device = expression.device;
   const Index threads = device.group_size();
   const Index rows = expression.rows;
@@ -25,8 +32,28 @@ void launch_map(const Expression& expression, cl_mem into) {
                                   : ceil_div(rows * cols, threads * cells);
   cl_kernel kernel = generated.kernel(
       "map", {"map.cl"}, Defines().set("CELLS", cells).set("SQUARE", in_squares ? kSquare : 0));
-  device.launch(kernel, {threads, groups}, generated.arguments_after({into, rows, cols}),
-                generated.bytes_read() + rows * cols * size_of(expression.type));
+  device.launch(kernel, {threads, groups, 1, generated.seconds_at_worst()},
+                generated.arguments_after({into.memory(), rows, cols}),
+                generated.bytes_read() + result.bytes());
+  return result;
+}
+
+Array computed_in_tiles(const Expression& expression) {
+  const OpScope scope("tiles", "fused");
+  Array result = uninitialised_on_host(placement_of(expression), expression.rows, expression.cols);
+  Tiles tiles(expression, 2 * Index{size_of(expression.type)});
+  tiles.for_each(Tiles::Order::by_column, [&](const Expression& tile, const Region& region) {
+    tiles.deliver(computed_on_device(tile), result.block(region));
+  });
+  return result;
+}
+
+}  // namespace
+
+Array computed(const Expression& expression) {
+  const Index bytes = expression.rows * expression.cols * size_of(expression.type);
+  return expression.fits_beside({bytes}) ? computed_on_device(expression)
+                                         : computed_in_tiles(expression);
 }
 
 }  // namespace gpumat

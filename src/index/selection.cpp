@@ -1,6 +1,7 @@
 #include "index/selection.h"
 
 #include "fuse/expression.h"
+#include "memory/footprint.h"
 
 namespace gpumat {
 namespace {
@@ -29,25 +30,51 @@ void launch(const char* name, Device& device, DType type, const Selection& cells
                          cells.size(), arguments, 2 * cells.size() * size_of(type));
 }
 
-// Spares data that is on the host alone from being uploaded whole.
-Array gather_on_host(const Buffer& buffer, const Selection& cells, Home home) {
-  const Index width = size_of(buffer.type());
-  std::unique_ptr<HostMemory> data = allocate_on_host(cells.size() * width);
-  const Scalar na = Scalar::na(buffer.type());
-  const auto* from = static_cast<const char*>(buffer.host_data());
-  auto* to = static_cast<char*>(data->data());
+// Calls visit(offset) for each cell in R's order. The offset is negative for an NA subscript.
+template <class Visit>
+void for_each_cell(const Selection& cells, const Visit& visit) {
   for (Index j = 0; j < cells.cols.count; j++) {
-    for (Index i = 0; i < cells.rows.count; i++, to += width) {
+    for (Index i = 0; i < cells.rows.count; i++) {
       const Index row = cells.rows.at(i);
       const Index col = cells.cols.at(j);
-      const void* cell = &na.bits;
-      if (row >= 0 && col >= 0) cell = from + (row + col) * width;
-      std::memcpy(to, cell, width);
+      visit(row < 0 || col < 0 ? -1 : row + col);
     }
   }
-  return {
-      std::make_shared<Buffer>(buffer.device(), buffer.type(), cells.size(), home, std::move(data)),
-      Layout::dense(cells.rows.count, cells.cols.count)};
+}
+
+Array gather_on_host(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home home) {
+  const DType type = buffer->type();
+  Array values =
+      uninitialised_on_host({buffer->device(), type, home}, cells.rows.count, cells.cols.count);
+  if (const std::optional<Layout> layout = cells.as_layout()) {
+    to_host({buffer, *layout}, values.on_host());
+    return values;
+  }
+  const Index width = size_of(type);
+  const Scalar na = Scalar::na(type);
+  const auto* from = static_cast<const char*>(buffer->host_copy()->data());
+  auto* to = static_cast<char*>(values.on_host().data);
+  for_each_cell(cells, [&](Index offset) {
+    std::memcpy(to, offset < 0 ? static_cast<const void*>(&na.bits) : from + offset * width, width);
+    to += width;
+  });
+  return values;
+}
+
+void scatter_on_host(Buffer& buffer, const Selection& cells, const Array& values) {
+  auto* to = static_cast<char*>(buffer.write_on_host());
+  const std::optional<Layout> layout = cells.as_layout();
+  if (layout && layout->rows == values.rows() && layout->cols == values.cols()) {
+    return to_host(values, {to, buffer.type(), *layout});
+  }
+  const Array source = dense_on_host(values);
+  const Index width = size_of(buffer.type());
+  const auto* from = static_cast<const char*>(source.on_host().data) + source.layout.offset * width;
+  Index cell = 0;
+  for_each_cell(cells, [&](Index offset) {
+    if (offset >= 0) std::memcpy(to + offset * width, from + cell * width, width);
+    if (++cell == source.size()) cell = 0;
+  });
 }
 
 bool is_evenly_spaced(const std::vector<Index>& offsets) {
@@ -74,24 +101,46 @@ std::optional<Layout> Selection::as_layout() const {
                 std::max<Index>(cols.step, 1), rows.start + cols.start};
 }
 
+bool fits_on_device(const Buffer& buffer, const Selection& cells, Index other_bytes) {
+  Footprint footprint(buffer.device());
+  for (const Offsets* axis : {&cells.rows, &cells.cols}) {
+    footprint.add(static_cast<Index>(axis->list.size() * sizeof(Index)));
+  }
+  return footprint.add(buffer).add(other_bytes).fits();
+}
+
 Array gather(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home home) {
-  Array values =
-      uninitialised({buffer->device(), buffer->type(), home}, cells.rows.count, cells.cols.count);
-  if (values.size() == 0) return values;
-  if (!buffer->is_on_device() && buffer->host_data() != nullptr) {
-    return gather_on_host(*buffer, cells, home);
+  if (cells.size() == 0) {
+    return {std::make_shared<Buffer>(buffer->device(), buffer->type(), 0, home),
+            Layout::dense(cells.rows.count, cells.cols.count)};
+  }
+  Allocator::of(buffer->device())
+      .check_possible(cells.rows.count, cells.cols.count, buffer->type());
+  buffer->evaluate();
+  if (!fits_on_device(*buffer, cells, cells.size() * size_of(buffer->type()))) buffer->evict();
+  // Data that is on the host alone is spared being uploaded whole.
+  if (buffer->host_copy() && !(buffer->is_on_device() && buffer->device().works())) {
+    return gather_on_host(buffer, cells, home);
   }
   const Pin from(buffer);
+  Array values =
+      uninitialised({buffer->device(), buffer->type(), home}, cells.rows.count, cells.cols.count);
   const Pin to(values.buffer);
   launch("gather", values.device(), values.type(), cells, {from.memory(), to.memory()});
   return values;
 }
 
-void scatter(cl_mem memory, const Selection& cells, const Array& values) {
+void scatter(const std::shared_ptr<Buffer>& buffer, const Selection& cells, const Array& values) {
   if (cells.size() == 0) return;
+  evaluate(values);
+  if (!fits_on_device(*buffer, cells, values.buffer->bytes())) {
+    return scatter_on_host(*buffer, cells, values);
+  }
+  const Pin to(buffer);
   const Pin from(values.buffer);
+  buffer->write_on_device();
   launch("scatter", values.device(), values.type(), cells,
-         {memory, from.memory(), values.layout.offset, values.size()});
+         {to.memory(), from.memory(), values.layout.offset, values.size()});
 }
 
 Array dense_values(const Array& values, DType type) {
@@ -104,12 +153,11 @@ Array joined(const std::vector<Array>& parts, bool side_by_side, const Placement
   for (const Array& part : parts) length += side_by_side ? part.cols() : part.rows();
   Array whole = side_by_side ? uninitialised(where, parts.at(0).rows(), length)
                              : uninitialised(where, length, parts.at(0).cols());
-  const Pin pin(whole.buffer);
   Index first = 0;
   for (const Array& part : parts) {
-    const Layout place = whole.layout.block(side_by_side ? 0 : first, side_by_side ? first : 0,
-                                            part.rows(), part.cols());
-    scatter(pin.memory(), Selection::of(place), dense_values(part, where.type));
+    const Region place{side_by_side ? 0 : first, side_by_side ? first : 0, part.rows(),
+                       part.cols()};
+    scatter(whole.buffer, Selection::of(whole.layout.block(place)), dense_values(part, where.type));
     first += side_by_side ? part.cols() : part.rows();
   }
   return whole;

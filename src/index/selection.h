@@ -32,12 +32,17 @@ struct Selection {
   std::optional<Layout> as_layout() const;
 };
 
+// Whether the device has room to move these cells of the buffer, to or from `other_bytes`.
+bool fits_on_device(const Buffer& buffer, const Selection& cells, Index other_bytes);
+
+// The rest work on the host when it has not.
+
 // The chosen cells, as a new dense matrix.
 Array gather(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home home);
 
-// Overwrites cells with `values`, recycled, which are dense and of the memory's type. Only for
-// memory that no Array can see yet: everything else goes through written().
-void scatter(cl_mem memory, const Selection& cells, const Array& values);
+// Overwrites cells with `values`, recycled, which are dense and of the buffer's type. Only for
+// a buffer that no Array can see yet: everything else goes through written().
+void scatter(const std::shared_ptr<Buffer>& buffer, const Selection& cells, const Array& values);
 
 // Values that scatter() accepts.
 Array dense_values(const Array& values, DType type);

@@ -2,7 +2,6 @@
 
 #include "core/profiler.h"
 #include "fuse/expression.h"
-#include "fuse/generator.h"
 
 namespace gpumat {
 namespace {
@@ -11,8 +10,11 @@ namespace {
 // are as large as the buffer or this many, bounds both their memory and the time to rebuild.
 constexpr Index kMaxRecords = 1 << 14;
 
-void copy_into(cl_mem memory, const std::shared_ptr<Buffer>& buffer) {
-  launch_map(reading({buffer, Layout::dense(buffer->count(), 1)}, buffer->type()), memory);
+std::shared_ptr<Buffer> duplicate(const std::shared_ptr<Buffer>& buffer) {
+  const Array all{buffer, Layout::dense(buffer->count(), 1)};
+  const Array copy = recycled(all, all.placement(), all.rows(), 1);
+  evaluate(copy);
+  return copy.buffer;
 }
 
 // How to get an old version back from the next one.
@@ -29,14 +31,15 @@ class Undo final : public Recipe {
     }
   }
 
-  void produce(cl_mem into) const override {
+  std::shared_ptr<Buffer> make() const override {
     const OpScope scope("rebuild");
     std::vector<const Undo*> chain{this};
     while (const Undo* undo = chain.back()->next()) chain.push_back(undo);
-    copy_into(into, chain.back()->newer_);
+    std::shared_ptr<Buffer> rebuilt = duplicate(chain.back()->newer_);
     for (auto undo = chain.rbegin(); undo != chain.rend(); ++undo) {
-      scatter(into, (*undo)->cells_, (*undo)->saved_);
+      scatter(rebuilt, (*undo)->cells_, (*undo)->saved_);
     }
+    return rebuilt;
   }
 
  private:
@@ -68,20 +71,22 @@ std::shared_ptr<Buffer> written(const std::shared_ptr<Buffer>& old, const Select
   const Array source = values.buffer == old ? recycled(values, where, values.rows(), values.cols())
                                             : dense_values(values, where.type);
   evaluate(source);
+  old->evaluate();
   auto newer = std::make_shared<Buffer>(old->device(), old->type(), old->count(), old->home());
 
   const History history{old->history.records + 1, old->history.cells + cells.size()};
-  if (old->host_data() != nullptr) {
-    newer->take_block_of(*old, nullptr);  // the host's copy is the old version
+  if (old->host_copy() && fits_on_device(*old, cells, source.buffer->bytes())) {
+    Pin{old};
+    newer->take_device_copy_of(*old);
   } else if (2 * cells.size() < old->count() && history.cells <= old->count() &&
              history.records <= kMaxRecords) {
     Array saved = gather(old, cells, Home::device);
-    newer->take_block_of(*old, std::make_unique<Undo>(newer, cells, std::move(saved)));
+    newer->take_values_of(*old, std::make_unique<Undo>(newer, cells, std::move(saved)));
     newer->history = history;
   } else {
-    copy_into(Pin(newer).memory(), old);
+    newer = duplicate(old);
   }
-  scatter(Pin(newer).memory(), cells, source);
+  scatter(newer, cells, source);
   return newer;
 }
 

@@ -1,111 +1,98 @@
 #include "memory/allocator.h"
 
 #include "core/error.h"
-#include "core/profiler.h"
 #include "device/system.h"
+#include "memory/host_room.h"
 
 namespace gpumat {
 namespace {
-
-// While there is room, a minor collection waits for this much new data.
-constexpr Index kLeastInterval = Index{256} << 20;
-
-// A tiny block costs the driver far more than its bytes, so one is also due after this many blocks.
-constexpr Index kMostBlocksBetweenCollections = 1024;
-
-// It also waits this many times as long as the last one took, which holds them to 4% of the time.
-constexpr int kWaitPerCollection = 24;
 
 // A loop whose sizes never repeat would otherwise fill the whole budget with idle blocks.
 constexpr Index kPoolShareOfBudget = 4;
 constexpr std::size_t kMaxPooledBlocks = 8192;
 
 Index default_budget(const DeviceInfo& device) {
-  if (device.shares_host_memory) return std::min(device.memory, system::memory_allowed() / 2);
+  if (device.shares_host_memory) return std::min(device.memory, system::host_room().available / 2);
   return free_memory(device) / 10 * 9;
 }
 
 }  // namespace
 
-Allocator::Allocator(Device& device) : device_(device) {
-  stats_.budget = default_budget(device.info());
-}
+Allocator::Allocator(Device& device) : device_(device), budget_(default_budget(device.info())) {}
 
 Allocator& Allocator::of(Device& device) {
-  static std::map<const Device*, Allocator*> all;
+  static auto& all = *new std::map<const Device*, Allocator*>;
   Allocator*& allocator = all[&device];
   if (allocator == nullptr) allocator = new Allocator(device);
   return *allocator;
 }
 
 std::unique_ptr<Block> Allocator::take(Index bytes) {
-  check_possible(static_cast<double>(bytes));
-  std::unique_ptr<Block> block = has_room(bytes) ? pool_.take(bytes) : nullptr;
-  if (!block) {
-    if (!make_room(bytes)) refuse(static_cast<double>(bytes), "the budget has no room for it");
-    block = pool_.take(bytes);
+  if (bytes > largest_block()) {
+    refuse(static_cast<double>(bytes), "that is more than its largest buffer");
   }
-  if (!block) {
-    trim_pool(std::min(stats_.budget - stats_.used - bytes, stats_.budget / kPoolShareOfBudget));
-    block = std::make_unique<Block>(device_, bytes);
+  if (bytes > room() || !make_room(bytes)) {
+    refuse(static_cast<double>(bytes), "the budget has no room for it");
   }
-  bytes_since_collection_ += bytes;
-  blocks_since_collection_++;
+  std::unique_ptr<Block> block = pool_.take(bytes);
+  if (!block) block = new_block(bytes);
+  if (poisons_blocks) {
+    const std::int32_t nan = -1;
+    device_.fill(block->memory(), &nan, DType::integer, bytes / size_of(DType::integer));
+  }
+  collector.count_allocation(bytes);
   last_request_ = bytes;
-  stats_.used += bytes;
-  stats_.peak = std::max(stats_.peak, stats_.used);
+  used_ += bytes;
+  peak_ = std::max(peak_, used_);
   return block;
 }
 
+std::unique_ptr<Block> Allocator::new_block(Index bytes) {
+  if (device_.info().shares_host_memory) reserve_on_host(bytes);
+  trim_pool(std::min(budget_ - used_ - bytes, budget_ / kPoolShareOfBudget));
+  demand_ = used_ + pooled() + bytes;
+  return std::make_unique<Block>(device_, bytes);
+}
+
 void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
-  stats_.used -= block->bytes();
-  if (has_room(pool_.bytes() + block->bytes())) pool_.put(std::move(block));
+  used_ -= block->bytes();
+  if (has_room(pooled() + block->bytes())) pool_.put(std::move(block));
 }
 
 // The rungs of the ladder that follow the pool, cheapest first.
 bool Allocator::make_room(Index bytes) {
-  if (!has_room(bytes)) collect(Collection::minor);
-  if (!has_room(bytes)) collect(Collection::full);
-  while (!has_room(bytes) && !evictable_.empty()) evictable_.front()->evict();
+  if (!has_room(bytes)) collector.run(Collection::minor);
+  if (!has_room(bytes) && collector.is_full_one_due()) {
+    collector.run(Collection::full);
+    if (!has_room(bytes)) collector.note_full_one_in_vain();
+  }
+  for (const std::list<Evictable*>& queue : evictable_) {
+    while (!has_room(bytes) && !queue.empty()) queue.front()->evict();
+  }
   return has_room(bytes);
 }
 
 void Allocator::trim_pool(Index bytes) {
-  const auto too_full = [&] { return pool_.bytes() > bytes || pool_.count() > kMaxPooledBlocks; };
+  const auto too_full = [&] { return pooled() > bytes || pool_.count() > kMaxPooledBlocks; };
   if (!too_full()) return;
-  device_.finish();  // the driver keeps a released block while queued work uses it
+  // The driver keeps a released block while queued work uses it.
+  if (device_.works()) device_.finish();
   while (too_full()) pool_.drop_oldest();
 }
 
 void Allocator::collect_if_due() {
-  const bool worthwhile = bytes_since_collection_ >= std::min(kLeastInterval, stats_.budget / 2) ||
-                          blocks_since_collection_ >= kMostBlocksBetweenCollections;
-  if (worthwhile && !pool_.has(last_request_) && Clock::now() >= next_collection_) {
-    collect(Collection::minor);
+  if (collector.is_early_one_due(budget_) && !pool_.has(last_request_)) {
+    collector.run(Collection::minor);
   }
 }
 
-void Allocator::collect(Collection depth) {
-  const PhaseTimer timer(Phase::collect);
-  (depth == Collection::full ? stats_.full_collections : stats_.minor_collections)++;
-  bytes_since_collection_ = blocks_since_collection_ = 0;
-  const Clock::time_point start = Clock::now();
-  collect_garbage(depth);
-  if (depth == Collection::minor)
-    next_collection_ = start + (1 + kWaitPerCollection) * (Clock::now() - start);
-}
-
 void Allocator::set_budget(Index bytes) {
-  stats_.budget = bytes;
-  if (!has_room(0)) make_room(0);
-  trim_pool(std::max<Index>(0, stats_.budget - stats_.used));
-  stats_.peak = stats_.used;
-}
-
-MemoryStats Allocator::stats() const {
-  MemoryStats stats = stats_;
-  stats.pooled = pool_.bytes();
-  return stats;
+  budget_ = bytes;
+  collector.forget_failures();
+  if (device_.works()) make_room(0);
+  trim_pool(std::max<Index>(0, budget_ - used_));
+  peak_ = used_;
+  demand_ = 0;
 }
 
 Index Allocator::largest_block() const {
@@ -114,20 +101,23 @@ Index Allocator::largest_block() const {
   return device.nvidia_capability > 0 ? device.memory : device.max_allocation;
 }
 
-void Allocator::check_possible(double bytes) const {
-  if (bytes > static_cast<double>(stats_.budget)) refuse(bytes, "that is more than the budget");
-  const auto largest = static_cast<double>(largest_block());
-  if (bytes > largest) refuse(bytes, text("its largest buffer is ", format_bytes(largest)));
+void Allocator::check_possible(Index rows, Index cols, DType type) const {
+  // In floating point, because the count of bytes may not fit in 64 bits.
+  const double bytes = static_cast<double>(rows) * static_cast<double>(cols) * size_of(type);
+  if (bytes <= static_cast<double>(std::min(budget_, largest_block()))) return;
+  const auto host = static_cast<double>(system::host_room().total);
+  if (bytes > host) {
+    refuse(bytes, text("neither it nor the host, with ", format_bytes(host), ", can hold that"));
+  }
 }
 
 void Allocator::refuse(double bytes, std::string_view reason) const {
-  const auto used = static_cast<double>(stats_.used);
-  const auto budget = static_cast<double>(stats_.budget);
+  const auto used = static_cast<double>(used_);
+  const auto budget = static_cast<double>(budget_);
   throw MemoryError(
       text("Cannot allocate ", format_bytes(bytes), " on ", device_.info().name, ": ", reason,
            ". Objects hold ", format_bytes(used), " of the ", format_bytes(budget),
-           " allowed.\nFree some with gpuRelease(), use type = \"float\" or smaller matrices, or "
-           "raise gpuMemoryLimit()."),
+           " allowed.\nUse type = \"float\" or smaller matrices, or raise gpuMemoryLimit()."),
       {{"requested", bytes}, {"used", used}, {"budget", budget}});
 }
 

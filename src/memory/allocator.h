@@ -1,22 +1,24 @@
 #pragma once
 
+#include <array>
 #include <list>
 #include <memory>
 
-#include "core/profiler.h"
-#include "memory/host_runtime.h"
+#include "memory/collector.h"
 #include "memory/pool.h"
 
 namespace gpumat {
 
-struct MemoryStats {
-  Index budget = 0;
-  Index used = 0;
-  Index pooled = 0;
-  Index peak = 0;
+// Where data belongs: the one difference between gpuMatrix (host) and vclMatrix (device).
+// A result's home is the greater of its operands' homes.
+enum class Home : std::uint8_t { host, device };
+
+// What Buffers report of themselves, in bytes but for the count of spills.
+struct Holdings {
+  Index pinned = 0;
   Index host = 0;
-  Index minor_collections = 0;
-  Index full_collections = 0;
+  Index spilled = 0;
+  Index spills = 0;
 };
 
 // Something that holds a block and can give it up without losing data.
@@ -36,20 +38,25 @@ class Allocator {
   // Like devices, allocators last as long as the process.
   static Allocator& of(Device& device);
 
+  // The one whose memory was last put to use, and so the one that a driver's error is about.
+  static inline Allocator* latest = nullptr;
+
+  // Tests set this, to fill each block with NaNs before it is handed out.
+  static inline bool poisons_blocks = false;
+
   // Climbs the ladder of reclaiming until the request fits, or throws MemoryError. R's finalizers
   // may run inside.
   std::unique_ptr<Block> take(Index bytes);
   void give_back(std::unique_ptr<Block> block) noexcept;
 
-  // Refuses a request that no amount of reclaiming could meet.
-  void check_possible(double bytes) const;
+  // Refuses an array that neither the device nor the host could ever hold.
+  void check_possible(Index rows, Index cols, DType type) const;
 
-  // Offers a block for eviction, as the most recently used, until the offer is withdrawn.
-  Ticket offer(Evictable& holder) { return evictable_.insert(evictable_.end(), &holder); }
-  void withdraw(Ticket ticket) noexcept { evictable_.erase(ticket); }
-
-  void count_host_bytes(Index change) noexcept { stats_.host += change; }
-  void collect(Collection depth);
+  // Offers a block for eviction, as the most recently used of its home, until it is withdrawn.
+  Ticket offer(Evictable& holder, Home home) {
+    return queue_of(home).insert(queue_of(home).end(), &holder);
+  }
+  void withdraw(Ticket ticket, Home home) noexcept { queue_of(home).erase(ticket); }
 
   // Collects early, if much was allocated and a loop's next turn would find the pool empty.
   void collect_if_due();
@@ -58,26 +65,38 @@ class Allocator {
 
   // Reclaims what it can of any excess, and starts a new peak.
   void set_budget(Index bytes);
+  void restore_budget(Index bytes) noexcept { budget_ = std::max(budget_, bytes); }
 
-  MemoryStats stats() const;
+  Device& device() const { return device_; }
+  Index budget() const { return budget_; }
+  Index used() const { return used_; }
+  Index pooled() const { return pool_.bytes(); }
+  Index peak() const { return peak_; }
   Index largest_block() const;
+
+  // What an operation can have, if everything that is not pinned gives way.
+  Index room() const { return budget_ - holdings.pinned; }
+
+  // What the driver had been asked for in all, when it was last asked for more.
+  Index demand() const { return std::max(demand_, used_ + pooled()); }
+
+  Holdings holdings;
+  Collector collector;
 
  private:
   explicit Allocator(Device& device);
 
-  bool has_room(Index bytes) const { return stats_.used + bytes <= stats_.budget; }
+  std::list<Evictable*>& queue_of(Home home) { return evictable_[static_cast<std::size_t>(home)]; }
+  bool has_room(Index bytes) const { return used_ + bytes <= budget_; }
   bool make_room(Index bytes);
+  std::unique_ptr<Block> new_block(Index bytes);
   void trim_pool(Index bytes);
   [[noreturn]] void refuse(double bytes, std::string_view reason) const;
 
   Device& device_;
   Pool pool_;
-  std::list<Evictable*> evictable_;
-  MemoryStats stats_;
-  Index bytes_since_collection_ = 0;
-  Index blocks_since_collection_ = 0;
-  Clock::time_point next_collection_;
-  Index last_request_ = 0;
+  std::array<std::list<Evictable*>, 2> evictable_;
+  Index budget_, used_ = 0, peak_ = 0, demand_ = 0, last_request_ = 0;
 };
 
 }  // namespace gpumat

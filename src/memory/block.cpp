@@ -7,6 +7,21 @@
 #include <viennacl/ocl/handle.hpp>
 
 namespace gpumat {
+namespace {
+
+// A smaller block is unlikely to be the one that does not fit, and not worth the wait.
+constexpr Index kLeastBytesToClaim = Index{1} << 20;
+
+// Drivers allocate at first use, and some would report a failure only after the operation is over.
+void claim(Device& device, cl_mem memory) {
+  const cl_int zero = 0;
+  const cl_int status = cl().EnqueueWriteBuffer(device.side_queue(), memory, CL_TRUE, 0,
+                                                sizeof zero, &zero, 0, nullptr, nullptr);
+  check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status,
+        "allocating memory");
+}
+
+}  // namespace
 
 struct Block::Handle : viennacl::ocl::handle<cl_mem> {
   using handle::operator=;
@@ -17,6 +32,7 @@ Block::Block(Device& device, Index bytes) : handle_(std::make_unique<Handle>()),
   *handle_ = create("allocating memory", cl().CreateBuffer, device.context(), CL_MEM_READ_WRITE,
                     bytes, nullptr)
                  .release();
+  if (bytes >= kLeastBytesToClaim && !device.info().shares_host_memory) claim(device, memory());
 }
 
 Block::~Block() {

@@ -1,76 +1,142 @@
 #include "memory/buffer.h"
 
-#include "core/profiler.h"
+#include "core/error.h"
 
 namespace gpumat {
 
-Buffer::Buffer(Device& device, DType type, Index count, Home home)
-    : device_(device), allocator_(Allocator::of(device)), type_(type), count_(count), home_(home) {}
+// Surrounds every change of a Buffer's copies or pins, so that the allocator's books stay right.
+// Nothing may throw or call R in its scope.
+class Buffer::Change {
+ public:
+  explicit Change(Buffer& buffer) : buffer_(buffer) { buffer_.tally(-1); }
+  ~Change() { buffer_.tally(1); }
+  Change(const Change&) = delete;
+  Change& operator=(const Change&) = delete;
 
-Buffer::Buffer(Device& device, DType type, Index count, Home home, std::unique_ptr<HostMemory> data)
-    : Buffer(device, type, count, home) {
-  keep_on_host(std::move(data));
+ private:
+  Buffer& buffer_;
+};
+
+// Enters the buffer in the books, or with a negative sign strikes it out.
+void Buffer::tally(Index sign) noexcept {
+  Holdings& holdings = allocator_.holdings;
+  if (on_host_) holdings.host += sign * bytes();
+  if (on_host_ && !on_device_ && home_ == Home::device) holdings.spilled += sign * bytes();
+  if (!on_device_) return;
+  if (is_pinned()) {
+    holdings.pinned += sign * bytes();
+  } else if (sign > 0) {
+    offer_ = allocator_.offer(*this, home_);
+  } else {
+    allocator_.withdraw(offer_, home_);
+  }
+}
+
+Buffer::Buffer(Device& device, DType type, Index count, Home home, std::shared_ptr<HostMemory> data)
+    : allocator_(Allocator::of(device)),
+      type_(type),
+      count_(count),
+      home_(home),
+      on_host_(std::move(data)) {
+  tally(1);
 }
 
 Buffer::~Buffer() {
-  withdraw_offer();
+  tally(-1);
   if (on_device_) allocator_.give_back(std::move(on_device_));
-  if (on_host_) allocator_.count_host_bytes(-bytes());
 }
 
-void Buffer::keep_on_host(std::unique_ptr<HostMemory> data) {
-  on_host_ = std::move(data);
-  allocator_.count_host_bytes(bytes());
+void Buffer::check_readable() const {
+  if (device().is_lost() && on_device_ && !on_host_) {
+    throw LostError(text("This object's data is gone: it was only on ", device().info().name,
+                         ", which has stopped working. Restart R, and make it again."));
+  }
+  device().check_works();
+}
+
+void Buffer::evaluate() {
+  if (!recipe_) return;
+  take_values_of(*recipe_->make(), nullptr);
+  recipe_.reset();
 }
 
 void Buffer::pin() {
-  if (!on_device_ && count_ > 0) {
-    std::unique_ptr<Block> block = allocator_.take(bytes());
+  evaluate();
+  std::unique_ptr<Block> block;
+  if (count_ > 0) check_readable();
+  Allocator::latest = &allocator_;
+  if (!on_device_ && count_ > 0) block = allocator_.take(bytes());
+  if (block && on_host_) {
     try {
-      if (recipe_) {
-        recipe_->produce(block->memory());
-      } else if (on_host_) {
-        device_.transfers().upload({host_data(), type_, Layout::dense(count_, 1)}, block->memory(),
-                                   type_);
-      }
+      device().transfers().upload({on_host_->data(), type_, Layout::dense(count_, 1)},
+                                  block->memory(), type_);
     } catch (...) {
       allocator_.give_back(std::move(block));
       throw;
     }
-    on_device_ = std::move(block);
-    recipe_.reset();
   }
-  withdraw_offer();
+  const Change change(*this);
+  if (block) on_device_ = std::move(block);
   pins_++;
 }
 
-void Buffer::take_block_of(Buffer& old, std::unique_ptr<Recipe> recipe_for_old) {
-  const Pin pin(old.shared_from_this());
-  on_device_ = std::move(old.on_device_);
-  old.recipe_ = std::move(recipe_for_old);
-}
-
 void Buffer::unpin() noexcept {
-  if (--pins_ == 0 && on_device_ && home_ == Home::host) offer_ = allocator_.offer(*this);
-}
-
-void Buffer::withdraw_offer() noexcept {
-  if (offer_) allocator_.withdraw(*offer_);
-  offer_.reset();
+  const Change change(*this);
+  pins_--;
 }
 
 void Buffer::evict() {
   // Allocating in R can run the finalizer of this buffer's last owner.
   const std::shared_ptr<Buffer> alive = shared_from_this();
-  if (!on_host_) {
+  evaluate();
+  if (!on_device_) return;
+  std::shared_ptr<HostMemory> data = on_host_;
+  if (!data) {
+    check_readable();
     const PhaseTimer timer(Phase::spill, bytes());
-    std::unique_ptr<HostMemory> data = allocate_on_host(bytes());
+    data = allocate_on_host(bytes());
     const Layout all = Layout::dense(count_, 1);
-    device_.transfers().download(on_device_->memory(), type_, all, {data->data(), type_, all});
-    keep_on_host(std::move(data));
+    device().transfers().download(on_device_->memory(), type_, all, {data->data(), type_, all});
   }
-  withdraw_offer();
-  allocator_.give_back(std::move(on_device_));
+  allocator_.collector.count_eviction(bytes());
+  if (home_ == Home::device) allocator_.holdings.spills++;
+  const Change change(*this);
+  on_host_ = std::move(data);
+  if (!is_pinned()) allocator_.give_back(std::move(on_device_));
+}
+
+void* Buffer::write_on_host() {
+  evict();
+  if (!on_host_ || on_host_->is_borrowed() || on_host_.use_count() > 1) {
+    std::shared_ptr<HostMemory> own = allocate_on_host(bytes());
+    if (on_host_) {
+      const PhaseTimer timer(Phase::convert, bytes());
+      const Layout all = Layout::dense(count_, 1);
+      copy_cells_in_parallel({on_host_->data(), type_, all}, {own->data(), type_, all});
+    }
+    const Change change(*this);
+    on_host_ = std::move(own);
+  }
+  return on_host_->data();
+}
+
+void Buffer::write_on_device() {
+  const Change change(*this);
+  on_host_.reset();
+}
+
+void Buffer::take_device_copy_of(Buffer& old) {
+  const Change theirs(old);
+  const Change ours(*this);
+  on_device_ = std::move(old.on_device_);
+}
+
+void Buffer::take_values_of(Buffer& old, std::unique_ptr<Recipe> recipe_for_old) {
+  take_device_copy_of(old);
+  const Change theirs(old);
+  const Change ours(*this);
+  on_host_ = std::move(old.on_host_);
+  old.recipe_ = std::move(recipe_for_old);
 }
 
 void release_now(std::shared_ptr<Buffer> buffer) {
@@ -78,7 +144,7 @@ void release_now(std::shared_ptr<Buffer> buffer) {
   Allocator& allocator = Allocator::of(buffer->device());
   // The other owners are often garbage, such as the t(x) of an earlier line.
   for (const Collection depth : {Collection::minor, Collection::full}) {
-    if (buffer.use_count() > 1) allocator.collect(depth);
+    if (buffer.use_count() > 1) allocator.collector.run(depth);
   }
   buffer.reset();
   allocator.empty_pool();

@@ -8,15 +8,15 @@
 
 namespace gpumat {
 
-// Where data belongs: the one difference between gpuMatrix (host) and vclMatrix (device).
-// A result's home is the greater of its operands' homes.
-enum class Home : std::uint8_t { host, device };
+class Buffer;
 
 // How to make the values of a Buffer that does not hold them.
 class Recipe {
  public:
   virtual ~Recipe() = default;
-  virtual void produce(cl_mem into) const = 0;
+
+  // A new Buffer that holds them, on the device or on the host.
+  virtual std::shared_ptr<Buffer> make() const = 0;
 };
 
 // The writes that have led to a Buffer since its memory was last copied.
@@ -26,60 +26,68 @@ struct History {
 };
 
 // The storage behind Arrays: `count` elements on a device, on the host, or both, or a recipe
-// for them. Once an Array can see its values they never change.
-// If its home is the host, the device's copy is a cache that the allocator may evict. A result
-// starts in that cache, and is written to the host only then.
+// for them. Once an Array can see its values they never change, so neither copy goes stale.
+// The allocator may evict it whenever it is not pinned, those whose home is the host first.
 class Buffer final : public std::enable_shared_from_this<Buffer>, private Evictable {
  public:
-  // Holds nothing until it is first pinned, and then undefined values.
-  Buffer(Device& device, DType type, Index count, Home home);
-
-  // Adopts data on the host, which it never changes.
-  Buffer(Device& device, DType type, Index count, Home home, std::unique_ptr<HostMemory> data);
-
+  // Without `data`, it holds nothing until it is first pinned or written, and then undefined
+  // values.
+  Buffer(Device& device, DType type, Index count, Home home, std::shared_ptr<HostMemory> data = {});
   ~Buffer();
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
-  Device& device() const { return device_; }
+  Device& device() const { return allocator_.device(); }
   DType type() const { return type_; }
   Home home() const { return home_; }
   Index count() const { return count_; }
   Index bytes() const { return count_ * size_of(type_); }
 
   bool is_on_device() const { return on_device_ != nullptr; }
+  bool is_pinned() const { return pins_ > 0; }
 
   // Null unless the host has a copy.
-  void* host_data() const { return on_host_ ? on_host_->data() : nullptr; }
+  const std::shared_ptr<HostMemory>& host_copy() const { return on_host_; }
 
-  // Null once the values exist. A recipe is followed when the Buffer is first pinned.
+  // Null once the values exist.
   const Recipe* recipe() const { return recipe_.get(); }
   void set_recipe(std::unique_ptr<Recipe> recipe) { recipe_ = std::move(recipe); }
+  void evaluate();
 
-  // Takes over the values of `old` on the device. It keeps its host copy, or else needs a recipe.
-  void take_block_of(Buffer& old, std::unique_ptr<Recipe> recipe_for_old);
+  // Leaves the values on the host alone.
+  void evict() override;
+
+  // Only before any Array can see the values: the copy to write to, which becomes the only one.
+  // On the device, that is the one of a Pin.
+  void* write_on_host();
+  void write_on_device();
+
+  // Takes the device's copy from `old`, which keeps the one on the host.
+  void take_device_copy_of(Buffer& old);
+
+  // Takes all that `old` holds, and leaves it a recipe.
+  void take_values_of(Buffer& old, std::unique_ptr<Recipe> recipe_for_old);
 
   History history;
 
  private:
   friend class Pin;
+  class Change;
 
   void pin();
   void unpin() noexcept;
-  void evict() override;
-  void withdraw_offer() noexcept;
-  void keep_on_host(std::unique_ptr<HostMemory> data);
+  void check_readable() const;
+  void tally(Index sign) noexcept;
 
-  Device& device_;
   Allocator& allocator_;
   DType type_;
   Index count_;
   Home home_;
   std::unique_ptr<Block> on_device_;
-  std::unique_ptr<HostMemory> on_host_;
+  std::shared_ptr<HostMemory> on_host_;
   std::unique_ptr<Recipe> recipe_;
   int pins_ = 0;
-  std::optional<Allocator::Ticket> offer_;
+  Allocator::Ticket offer_;
 };
 
 // Gives a buffer's memory back to the driver, unless a live Array still shares it.

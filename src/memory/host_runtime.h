@@ -1,11 +1,12 @@
 #pragma once
 
-// What the memory layer needs from R. The bindings define these functions.
+// What the lower layers need from R. The bindings define it.
 
 #include <cstdint>
 #include <memory>
 
 #include "core/layout.h"
+#include "core/profiler.h"
 
 namespace gpumat {
 
@@ -16,13 +17,34 @@ class HostMemory {
 
   // Valid until the next call into R.
   virtual void* data() const = 0;
+
+  // Whether R code can see the vector too, so that it must never change.
+  virtual bool is_borrowed() const = 0;
 };
 
-std::unique_ptr<HostMemory> allocate_on_host(Index bytes);
+std::shared_ptr<HostMemory> allocate_on_host(Index bytes);
 
 enum class Collection : std::uint8_t { minor, full };
 
 // Runs R's collector, and with it finalizers that destroy Buffers.
 void collect_garbage(Collection depth);
+
+// An operation of many steps, which the user can interrupt, and which shows a bar if it takes long.
+class Progress {
+ public:
+  explicit Progress(Index steps);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  // Throws if the user has interrupted.
+  void step();
+
+ private:
+  Index steps_, done_ = 0;
+  double delay_;
+  Clock::time_point start_ = Clock::now();
+  int percent_shown_ = -1;
+};
 
 }  // namespace gpumat

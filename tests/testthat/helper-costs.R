@@ -8,6 +8,12 @@ local_budget <- function(bytes, frame = parent.frame()) {
   withr::defer(gpuMemoryLimit(old), frame)
 }
 
+# Every block holds NaNs when it is handed out, so nothing can lean on what it held before.
+local_poison <- function(frame = parent.frame()) {
+  cpp_poison_blocks(TRUE)
+  withr::defer(cpp_poison_blocks(FALSE), frame)
+}
+
 used_after_gc <- function() {
   gc()
   gpuMemory()$used

@@ -10,14 +10,14 @@ test_that("everyday idioms give what base R gives", {
   data <- list(x = x, s = crossprod(x), q = q, X = x, S = crossprod(x), Q = q)
   data$N <- replace(x, 9, NA)
   lines <- readLines(test_path("cases", "idioms.txt"))
-  lines <- grep("^#|serialize", lines, invert = TRUE, value = TRUE)
+  lines <- grep("^#", lines, invert = TRUE, value = TRUE)
   lines <- lapply(sprintf("{v <- w(c(-3, -1, -2, -5)); %s}", lines), str2lang)
   expect_lines_like_base(data, lines = lines)
 })
 
 source(test_path("cases", "workloads.R"), local = TRUE)
 
-for (name in setdiff(names(workloads), c("save_and_restore", "psock_cluster"))) {
+for (name in names(workloads)) {
   test_that(paste("the workload", name, "gives what base R gives"), {
     want <- workloads[[name]](identity)
     for (make in families) expect_equal(workloads[[name]](make), want, tolerance = 1e-6)

@@ -11,7 +11,7 @@ stored <- function(x, type, transposed = FALSE, margin = 0) {
   }
   framed <- matrix(NaN, nrow(x) + 2 * margin, ncol(x) + 2 * margin)
   framed[margin + seq_len(nrow(x)), margin + seq_len(ncol(x))] <- x
-  cpp_block(vclMatrix(framed, type = type), c(margin, margin), dim(x))
+  cpp_block(vclMatrix(framed, type = type), c(margin, margin) + 1, dim(x))
 }
 
 expect_product <- function(a, b, type, layouts = 0:3, margin = 0, want = a %*% b) {
@@ -105,7 +105,7 @@ for (engine in cpp_engines(currentContext())) { # nolint: cyclocomp_linter. It h
     conforms("splits a tall product along k", {
       x <- stored(whole(6007, 5), type)
       launches <- function(x) kernel_costs(crossprod(x))$calls
-      expect_identical(launches(x), launches(cpp_block(x, c(0, 0), c(50, 5))) + 1)
+      expect_identical(launches(x), launches(cpp_block(x, c(1, 1), c(50, 5))) + 1)
     })
 
     conforms("is right with every tile shape", {

@@ -71,27 +71,16 @@ test_that("gpuMatrix objects and their results may total more than the budget", 
   expect_lte(gpuMemory()$peak, gpuMemory()$budget)
 })
 
-test_that("what cannot fit is an error with the figures, and harms nothing", {
-  local_budget(2.5 * matrix_bytes)
+test_that("a budget too small for any tile is an error with the figures, and harms nothing", {
+  local_budget(matrix_bytes)
   x <- vclMatrix(a)
-  y <- vclMatrix(b)
-  before <- used_after_gc()
-  error <- expect_error(x %*% y, "Cannot allocate 78.12 KiB", class = "gpumat_memory_error")
+  gpuMemoryLimit(12)
+  error <- expect_error(x %*% b, "Cannot allocate 8 bytes", class = "gpumat_memory_error")
   expect_identical(
-    unclass(error)[c("requested", "used", "budget")],
-    list(requested = matrix_bytes, used = before, budget = gpuMemory()$budget)
+    unclass(error)[c("requested", "used", "budget")], list(requested = 8, used = 8, budget = 12)
   )
-  expect_identical(gpuMemory()$used, before)
-  expect_same(x %*% b[, 1], a %*% b[, 1])
-  expect_same(y, b)
-})
-
-test_that("what can never fit is refused before any collection", {
-  before <- gpuMemory()$full_collections
-  tall <- vclVector(0, 2e6)
-  expect_error(tcrossprod(tall), class = "gpumat_memory_error")
-  expect_error(vclMatrix(0, 2^31 - 1, 2^31 - 1), "EiB", class = "gpumat_memory_error")
-  expect_identical(gpuMemory()$full_collections, before)
+  expect_identical(gpuMemory()$used, 0)
+  expect_same(x, a)
 })
 
 test_that("a split product with no room for its partial results still runs", {

@@ -1,0 +1,41 @@
+#' Saving and sending device objects
+#'
+#' `saveRDS()`, `save()`, `save.image()`, knitr's cache, callr and the clusters of the parallel
+#' package carry device objects like any other, with no extra call. Floats take four bytes each.
+#'
+#' A loaded object waits on the host, where it can be printed, read and saved again without a
+#' device. It joins the current context when it is first computed with; its slots still name the
+#' device that it was made on.
+#'
+#' A [view][block] is saved with all of its parent, and those that are saved together share memory
+#' again when loaded. To send only a view's cells, send `deepcopy()` of it.
+#'
+#' @section Forking:
+#' OpenCL drivers hang in a forked process. So in a worker of `mclapply()`, using a device is an
+#' error if the parent has used one or listed them. Use `parallel::makeCluster()` instead.
+#'
+#' @section The stored form:
+#' The external pointer in `@address` protects a list, which R saves with it. Dimnames and other
+#' attributes are saved on the object, as usual. Version 1 of the list has these fields:
+#'
+#' | Field | Holds |
+#' |---|---|
+#' | `version` | `1L` |
+#' | `extents` | a matrix's dimensions, or a vector's length |
+#' | `strides`, `offset` | where the cells lie in `bytes`, in elements counted from 0 |
+#' | `type`, `family` | as `typeof()` gives it, and `"gpu"` or `"vcl"` |
+#' | `bytes` | a raw vector of little-endian elements: 8 bytes for a double, and otherwise 4 |
+#' | `checksum` | Fletcher's sums of its 32-bit words, modulo 2^64, in hexadecimal, joined by `-` |
+#'
+#' A view or its parent has `anchor` in place of the last four: another such pointer, which stands
+#' for the parent. An object with no data has only `version`, and `gone`: `"released"` or `"lost"`.
+#'
+#' Using an object whose list is damaged or of a later version is a `gpumat_format_error`. R's
+#' serialization version 2 drops the list, which gives a `gpumat_lost_error`.
+#' @examplesIf nrow(listContexts()) > 0
+#' file <- tempfile()
+#' saveRDS(vclMatrix(volcano, type = "float"), file)
+#' x <- readRDS(file)
+#' sum(x)
+#' @name saving
+NULL

@@ -1,0 +1,25 @@
+# Shared by the scripts in this folder.
+
+library(gpumat)
+options(width = 140)
+here <- system.file("bench", package = "gpumat")
+
+# A peer reads keys, and prints "key|peer|seconds" for those that it can do.
+ask <- function(command, arguments, keys) {
+  lines <- suppressWarnings(system2(command, shQuote(arguments), stdout = TRUE, input = keys))
+  fields <- regmatches(lines, regexec("^(.*)\\|(.*)\\|(.*)$", lines))
+  fields <- do.call(rbind, c(list(matrix("", 0, 4)), fields))
+  data.frame(key = fields[, 2], peer = fields[, 3], seconds = as.double(fields[, 4]))
+}
+
+ask_pytorch <- function(keys) {
+  if (deviceType() == "gpu" && nzchar(Sys.which("python3"))) ask("python3", file.path(here, "peers.py"), keys)
+}
+
+# Leaves the card to the peers.
+empty_the_card <- function() {
+  gc()
+  gpuRelease(vclVector(0L))
+}
+
+verdict <- function(is_met) ifelse(is.na(is_met), "", ifelse(is_met, "met", "MISSED"))

@@ -1,0 +1,94 @@
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <sstream>
+
+#include "device/system.h"
+
+#ifdef _WIN32
+#define NOMINMAX
+#include <windows.h>
+#else
+#include <unistd.h>
+#endif
+
+namespace gpumat::system {
+namespace {
+
+std::string root;
+
+}  // namespace
+
+void set_root(std::string folder) { root = std::move(folder); }
+
+#ifdef _WIN32
+
+HostRoom host_room() {
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
+  GlobalMemoryStatusEx(&status);
+  return {static_cast<Index>(status.ullTotalPhys), static_cast<Index>(status.ullAvailPhys)};
+}
+
+#else
+
+namespace {
+
+// The names that each version of Linux's control groups uses.
+struct GroupFiles {
+  const char *folder, *limit, *usage, *active_cache, *inactive_cache;
+};
+constexpr GroupFiles kVersion1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes",
+                               "/memory.usage_in_bytes", "total_active_file",
+                               "total_inactive_file"};
+constexpr GroupFiles kVersion2{"/sys/fs/cgroup", "/memory.max", "/memory.current", "active_file",
+                               "inactive_file"};
+
+// The number after `key` at the start of a line, or without a key the one that the file holds.
+std::optional<Index> number_in(const std::string& path, std::string_view key = "") {
+  std::ifstream file(root + path);
+  for (std::string line; std::getline(file, line);) {
+    Index number = 0;
+    if (line.rfind(key, 0) == 0 && std::istringstream(line.substr(key.size())) >> number) {
+      return number;
+    }
+  }
+  return std::nullopt;
+}
+
+// A group is bound by its own limit and by those above it. The file cache counts as room, because
+// the kernel drops it before it kills.
+void narrow(HostRoom& room, const GroupFiles& files, std::string group) {
+  for (;; group.erase(group.rfind('/'))) {
+    const std::string folder = files.folder + group;
+    const Index limit = number_in(folder + files.limit).value_or(std::numeric_limits<Index>::max());
+    if (limit < std::numeric_limits<Index>::max() / 2) {
+      const std::string details = folder + "/memory.stat";
+      const Index held = number_in(folder + files.usage).value_or(0) -
+                         number_in(details, files.active_cache).value_or(0) -
+                         number_in(details, files.inactive_cache).value_or(0);
+      room.total = std::min(room.total, limit);
+      room.available = std::clamp<Index>(limit - held, 0, room.available);
+    }
+    if (group.find('/') == std::string::npos) return;
+  }
+}
+
+}  // namespace
+
+HostRoom host_room() {
+  const Index total = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  HostRoom room{total, 1024 * number_in("/proc/meminfo", "MemAvailable:").value_or(total / 1024)};
+  std::ifstream groups(root + "/proc/self/cgroup");
+  // Each line is "id:controllers:path". Version 2 names no controllers.
+  for (std::string line; std::getline(groups, line);) {
+    const std::string group = line.substr(line.rfind(':') + 1);
+    if (line.find("::") != std::string::npos) narrow(room, kVersion2, group);
+    if (line.find(":memory:") != std::string::npos) narrow(room, kVersion1, group);
+  }
+  return room;
+}
+
+#endif
+
+}  // namespace gpumat::system

@@ -1,0 +1,46 @@
+#include "memory/collector.h"
+
+namespace gpumat {
+namespace {
+
+// While there is room, a minor collection waits for this much new data.
+constexpr Index kLeastNewBytes = Index{256} << 20;
+
+// Or for this many blocks, because a tiny one costs the driver far more than its bytes.
+constexpr Index kLeastNewBlocks = 1024;
+
+// It also waits this many times as long as the last one took, which holds them to 4% of the time.
+constexpr int kWaitPerCollection = 24;
+
+// Evicting this much takes about as long as a full collection. No eviction counts as less than the
+// second, since each has a minor collection before it.
+constexpr Index kBytesPerFullCollection = Index{2} << 30;
+constexpr Index kLeastEvictionBytes = Index{16} << 20;
+
+}  // namespace
+
+void Collector::run(Collection depth) {
+  const PhaseTimer timer(Phase::collect);
+  (depth == Collection::full ? full_count_ : minor_count_)++;
+  new_bytes_ = new_blocks_ = 0;
+  const Clock::time_point start = Clock::now();
+  collect_garbage(depth);
+  const Clock::time_point end = Clock::now();
+  if (depth == Collection::minor) next_early_one_ = end + kWaitPerCollection * (end - start);
+}
+
+void Collector::count_allocation(Index bytes) {
+  new_bytes_ += bytes;
+  new_blocks_++;
+}
+
+void Collector::count_eviction(Index bytes) { credit_ -= std::max(bytes, kLeastEvictionBytes); }
+
+bool Collector::is_early_one_due(Index budget) const {
+  return (new_bytes_ >= std::min(kLeastNewBytes, budget / 2) || new_blocks_ >= kLeastNewBlocks) &&
+         Clock::now() >= next_early_one_;
+}
+
+void Collector::note_full_one_in_vain() { credit_ = kBytesPerFullCollection; }
+
+}  // namespace gpumat

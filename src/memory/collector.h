@@ -1,0 +1,34 @@
+#pragma once
+
+#include "memory/host_runtime.h"
+
+namespace gpumat {
+
+// Runs R's collector for one device, and judges when that is worth its time.
+class Collector {
+ public:
+  void run(Collection depth);
+
+  void count_allocation(Index bytes);
+  void count_eviction(Index bytes);
+
+  // Whether a minor collection is due although there is room.
+  bool is_early_one_due(Index budget) const;
+
+  // While live objects exceed the budget, a full collection before each eviction would be in vain.
+  // After one that was, evictions go ahead until they have cost about as much as another.
+  bool is_full_one_due() const { return credit_ <= 0; }
+  void note_full_one_in_vain();
+  void forget_failures() { credit_ = 0; }
+
+  Index minor_count() const { return minor_count_; }
+  Index full_count() const { return full_count_; }
+
+ private:
+  Index minor_count_ = 0, full_count_ = 0;
+  Index new_bytes_ = 0, new_blocks_ = 0;
+  Index credit_ = 0;
+  Clock::time_point next_early_one_;
+};
+
+}  // namespace gpumat

@@ -1,0 +1,241 @@
+// An OpenCL layer that passes calls on to the real driver, and fails them when a test says so.
+// The loader finds it through OPENCL_LAYERS, and helper-faults.R steers it through .C().
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string>
+#include <tuple>
+
+namespace {
+
+// In the order of fault_kinds and fault_effects in helper-faults.R.
+enum Kind : int { kAllocation, kBuild, kLaunch, kTransfer, kOther };
+enum Effect : int { kFail, kLoseContext, kInterrupt };
+
+struct Allocation {
+  std::size_t bytes;
+  bool is_claimed;
+};
+
+struct State {
+  std::recursive_mutex mutex;  // transfers come from several threads
+  const cl_icd_dispatch* driver = nullptr;
+  cl_icd_dispatch layer{};
+
+  // What the test has set.
+  std::map<std::string, double> settings{{"kind", -1},      {"countdown", 0}, {"effect", kFail},
+                                         {"cap", HUGE_VAL}, {"lazy", 0},      {"hide_fp64", 0},
+                                         {"largest", 0},    {"lost", 0}};
+
+  // What it can ask.
+  std::map<std::string, double> counts{{"fired", 0},    {"bytes", 0},   {"refusals", 0},
+                                       {"programs", 0}, {"events", 0},  {"mappings", 0},
+                                       {"staging", 0},  {"sources", 0}, {"sources_with_double", 0}};
+
+  std::map<cl_mem, Allocation> allocations;
+  std::map<cl_kernel, std::map<cl_uint, cl_mem>> arguments;
+};
+
+State& state = *new State;
+using Lock = std::lock_guard<std::recursive_mutex>;
+
+// The status that the next call of this kind gets in place of the driver's, or else success.
+cl_int fault(Kind kind, cl_int status = CL_OUT_OF_RESOURCES) {
+  const Lock lock(state.mutex);
+  if (state.settings["kind"] == static_cast<int>(kind) && --state.settings["countdown"] == 0) {
+    state.counts["fired"]++;
+    if (state.settings["effect"] == static_cast<int>(kFail)) return status;
+    if (state.settings["effect"] == static_cast<int>(kLoseContext)) state.settings["lost"] = 1;
+    if (state.settings["effect"] == static_cast<int>(kInterrupt)) std::raise(SIGINT);
+  }
+  return state.settings["lost"] != 0 ? CL_INVALID_COMMAND_QUEUE : CL_SUCCESS;
+}
+
+void count(const char* name, double change) {
+  const Lock lock(state.mutex);
+  state.counts[name] += change;
+}
+
+// Charges a buffer to the cap, unless it has been charged.
+cl_int claim(cl_mem memory) {
+  const Lock lock(state.mutex);
+  const auto found = state.allocations.find(memory);
+  if (found == state.allocations.end() || found->second.is_claimed) return CL_SUCCESS;
+  std::size_t claimed = found->second.bytes;
+  for (const auto& [other, allocation] : state.allocations) {
+    claimed += allocation.is_claimed ? allocation.bytes : 0;
+  }
+  found->second.is_claimed = static_cast<double>(claimed) <= state.settings["cap"];
+  if (found->second.is_claimed) return CL_SUCCESS;
+  count("refusals", 1);
+  return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+cl_int release_buffer(cl_mem memory) {
+  const Lock lock(state.mutex);
+  if (const auto node = state.allocations.extract(memory)) {
+    count("bytes", -static_cast<double>(node.mapped().bytes));
+  }
+  return state.driver->clReleaseMemObject(memory);
+}
+
+// Buffers with host memory are the staging chunks and the flag for warnings, outside the budget.
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, void* data,
+                     cl_int* status) {
+  const Lock lock(state.mutex);
+  *status = fault(kAllocation, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  const double largest = state.settings["largest"];
+  const bool is_ours = (flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)) == 0;
+  if (is_ours && largest > 0 && static_cast<double>(bytes) > largest)
+    *status = CL_INVALID_BUFFER_SIZE;
+  if (*status != CL_SUCCESS) return nullptr;
+  cl_mem memory = state.driver->clCreateBuffer(context, flags, bytes, data, status);
+  if ((flags & CL_MEM_ALLOC_HOST_PTR) != 0) count("staging", 1);
+  if (*status != CL_SUCCESS || !is_ours) return memory;
+  state.allocations[memory] = {bytes, false};
+  count("bytes", static_cast<double>(bytes));
+  if (state.settings["lazy"] == 0) *status = claim(memory);
+  if (*status != CL_SUCCESS) release_buffer(memory);
+  return *status == CL_SUCCESS ? memory : nullptr;
+}
+
+cl_int set_argument(cl_kernel kernel, cl_uint position, std::size_t size, const void* value) {
+  const Lock lock(state.mutex);
+  cl_mem memory = nullptr;  // a number is harmless here, as it names no allocation
+  if (size == sizeof(void*)) std::memcpy(&memory, value, size);
+  state.arguments[kernel][position] = memory;
+  return state.driver->clSetKernelArg(kernel, position, size, value);
+}
+
+cl_int claim(cl_kernel kernel) {
+  const Lock lock(state.mutex);
+  for (const auto& [position, memory] : state.arguments[kernel]) {
+    if (const cl_int status = claim(memory)) return status;
+  }
+  return CL_SUCCESS;
+}
+
+// Any command but a mapping. It acts on a buffer or a kernel, and its last argument is its event.
+template <auto member, Kind kind, class Subject, class... Rest>
+cl_int enqueue(cl_command_queue queue, Subject subject, Rest... rest) {
+  if (const cl_int status = fault(kind)) return status;
+  if (const cl_int status = claim(subject)) return status;
+  const cl_int status = (state.driver->*member)(queue, subject, rest...);
+  const cl_event* event = std::get<sizeof...(Rest) - 1>(std::tie(rest...));
+  if (status == CL_SUCCESS && event != nullptr) count("events", 1);
+  return status;
+}
+
+void* map(cl_command_queue queue, cl_mem memory, cl_bool blocking, cl_map_flags flags,
+          std::size_t offset, std::size_t bytes, cl_uint waits, const cl_event* list,
+          cl_event* event, cl_int* status) {
+  *status = fault(kTransfer);
+  if (*status == CL_SUCCESS) *status = claim(memory);
+  if (*status != CL_SUCCESS) return nullptr;
+  const Lock lock(state.mutex);
+  count("mappings", static_cast<double>(state.allocations.count(memory)));
+  return state.driver->clEnqueueMapBuffer(queue, memory, blocking, flags, offset, bytes, waits,
+                                          list, event, status);
+}
+
+cl_program create_program(cl_context context, cl_uint parts, const char** texts,
+                          const std::size_t* lengths, cl_int* status) {
+  *status = fault(kBuild);
+  if (*status != CL_SUCCESS) return nullptr;
+  count("programs", 1);
+  count("sources", 1);
+  if (std::strstr(texts[0], "double") != nullptr) count("sources_with_double", 1);
+  return state.driver->clCreateProgramWithSource(context, parts, texts, lengths, status);
+}
+
+cl_int build(cl_program program, cl_uint devices, const cl_device_id* list, const char* options,
+             void (*notify)(cl_program, void*), void* data) {
+  if (const cl_int status = fault(kBuild, CL_BUILD_PROGRAM_FAILURE)) return status;
+  if (std::strstr(options, "double") != nullptr) count("sources_with_double", 1);
+  return state.driver->clBuildProgram(program, devices, list, options, notify, data);
+}
+
+cl_int describe(cl_device_id device, cl_device_info what, std::size_t size, void* value,
+                std::size_t* needed) {
+  const cl_int status = state.driver->clGetDeviceInfo(device, what, size, value, needed);
+  if (status != CL_SUCCESS || value == nullptr) return status;
+  if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && state.settings["largest"] > 0) {
+    *static_cast<cl_ulong*>(value) = static_cast<cl_ulong>(state.settings["largest"]);
+  }
+  if (what == CL_DEVICE_EXTENSIONS && state.settings["hide_fp64"] != 0) {
+    const char* name = "cl_khr_fp64";
+    if (char* found = std::strstr(static_cast<char*>(value), name))
+      std::fill_n(found, std::strlen(name), ' ');
+  }
+  return status;
+}
+
+void intercept(cl_icd_dispatch& layer) {
+  using Table = cl_icd_dispatch;
+  layer.clGetDeviceInfo = describe;
+  layer.clCreateBuffer = create_buffer;
+  layer.clReleaseMemObject = release_buffer;
+  layer.clCreateProgramWithSource = create_program;
+  layer.clBuildProgram = build;
+  layer.clSetKernelArg = set_argument;
+  layer.clEnqueueNDRangeKernel = enqueue<&Table::clEnqueueNDRangeKernel, kLaunch>;
+  layer.clEnqueueFillBuffer = enqueue<&Table::clEnqueueFillBuffer, kLaunch>;
+  layer.clEnqueueReadBuffer = enqueue<&Table::clEnqueueReadBuffer, kTransfer>;
+  layer.clEnqueueReadBufferRect = enqueue<&Table::clEnqueueReadBufferRect, kTransfer>;
+  layer.clEnqueueWriteBuffer = enqueue<&Table::clEnqueueWriteBuffer, kTransfer>;
+  layer.clEnqueueMapBuffer = map;
+  layer.clEnqueueUnmapMemObject = [](auto... arguments) {
+    count("mappings", -1);
+    return state.driver->clEnqueueUnmapMemObject(arguments...);
+  };
+  layer.clCreateKernel = [](cl_program program, const char* name, cl_int* status) {
+    *status = fault(kBuild);
+    return *status != CL_SUCCESS ? nullptr : state.driver->clCreateKernel(program, name, status);
+  };
+  layer.clFinish = [](cl_command_queue queue) {
+    const cl_int status = state.driver->clFinish(queue);
+    return status != CL_SUCCESS ? status : fault(kOther);
+  };
+  layer.clReleaseProgram = [](cl_program program) {
+    count("programs", -1);
+    return state.driver->clReleaseProgram(program);
+  };
+  layer.clReleaseEvent = [](cl_event event) {
+    count("events", -1);
+    return state.driver->clReleaseEvent(event);
+  };
+}
+
+}  // namespace
+
+extern "C" {
+
+void fault_set(const char** name, const double* value) { state.settings.at(*name) = *value; }
+void fault_count(const char** name, double* value) { *value = state.counts.at(*name); }
+
+cl_int clGetLayerInfo(cl_layer_info what, std::size_t size, void* value, std::size_t* needed) {
+  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+  if (what != CL_LAYER_API_VERSION || (value != nullptr && size < sizeof version))
+    return CL_INVALID_VALUE;
+  if (value != nullptr) std::memcpy(value, &version, sizeof version);
+  if (needed != nullptr) *needed = sizeof version;
+  return CL_SUCCESS;
+}
+
+// The loader passes on the calls whose entries stay null.
+cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* driver, cl_uint* own_entries,
+                   const cl_icd_dispatch** layer) {
+  state.driver = driver;
+  intercept(state.layer);
+  *own_entries = std::min<cl_uint>(entries, sizeof state.layer / sizeof(void*));
+  *layer = &state.layer;
+  return CL_SUCCESS;
+}
+}

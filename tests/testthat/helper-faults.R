@@ -1,0 +1,92 @@
+# Steering fault-layer.cpp, which sits between gpumat and the driver.
+
+# Builds it once. FAULT_LAYER names one that is built already, for a machine with no compiler.
+fault_layer <- local({
+  path <- Sys.getenv("FAULT_LAYER")
+  function() {
+    skip_on_cran()
+    skip_on_os(c("windows", "mac"))
+    if (!nzchar(path)) {
+      path <<- file.path(tempdir(), "fault-layer.so")
+      compiler <- system2(file.path(R.home("bin"), "R"), "CMD config CXX17", stdout = TRUE)
+      flags <- system2(file.path(R.home("bin"), "R"), "CMD config CPPFLAGS", stdout = TRUE)
+      files <- shQuote(c(test_path("fault-layer.cpp"), path))
+      command <- paste(compiler, flags, "-std=c++17 -shared -fPIC", files[1], "-o", files[2])
+      stopifnot(system(command) == 0)
+    }
+    path
+  }
+})
+
+# Runs `code` in a new process that has the layer. Expectations that fail in it are errors here.
+under_faults <- function(code) {
+  code <- bquote({
+    dyn.load(Sys.getenv("OPENCL_LAYERS"))
+    .(substitute(code))
+    layer_count("sources")
+  })
+  call <- bquote(in_new_process(.(code), OPENCL_LAYERS = .(fault_layer()), helpers = TRUE))
+  expect_gt(eval(call), 0)
+}
+
+call_layer <- function(name, entry, value) {
+  .C(getNativeSymbolInfo(name, "fault-layer"), entry, as.double(value))[[2L]]
+}
+
+set_layer <- function(...) invisible(Map(call_layer, "fault_set", ...names(), c(...)))
+
+layer_count <- function(name) call_layer("fault_count", name, 0)
+
+fault_kinds <- c("allocation", "build", "launch", "transfer")
+fault_effects <- c("fail", "lose", "interrupt")
+
+# The value of `code`, or the condition that ended it, if its nth call of a kind has a fault. NULL
+# if it makes no such call.
+with_fault <- function(code, kind, n, effect = "fail") {
+  before <- layer_count("fired")
+  set_layer(
+    kind = match(kind, fault_kinds) - 1, countdown = n, effect = match(effect, fault_effects) - 1
+  )
+  on.exit(set_layer(kind = -1))
+  value <- tryCatch(suppressWarnings(code), error = identity, interrupt = identity)
+  if (layer_count("fired") > before) value
+}
+
+# By the layer's own count, the driver holds what the allocator says and nothing else.
+expect_books_balance <- function(info = NULL) {
+  memory <- cpp_memory(currentContext())
+  leaks <- c(
+    bytes = layer_count("bytes") - memory$used - memory$pooled, programs = layer_count("programs"),
+    mappings = layer_count("mappings"), events = max(0, layer_count("events") - layer_count("staging"))
+  )
+  expect(all(leaks == 0), paste(info, "leaks", toString(names(which(leaks != 0)))))
+}
+
+# R strips the class from an error in the argument of an S4 generic, and keeps the message.
+is_classed_error <- function(x) {
+  inherits(x, "gpumat_error") ||
+    grepl("selecting a method.*(driver failed|cannot (start|build))", conditionMessage(x))
+}
+
+# Gives one operation a fault at each call of a kind in turn, and tells how many there were.
+expect_survives_faults <- function(code, kind, budget) {
+  data <- operation_data()
+  data <- data[names(data) %in% all.names(code)]
+  want <- outcome(code, data)$value
+  for (turn in seq_len(1000)) {
+    gpuMemoryLimit(budget)
+    inputs <- lapply(data, wrap)
+    cpp_empty_pools()
+    if (kind == "build") cpp_forget_kernels(currentContext())
+    got <- with_fault(on_host_deeply(eval(code, c(inputs, w = wrap), globalenv())), kind, turn)
+    info <- paste(deparse1(code), "with a fault in", kind, turn)
+    expect_books_balance(info)
+    for (name in names(data)) expect_same(inputs[[name]], data[[name]], info)
+    if (is.null(got)) break
+    problem <- if (!inherits(got, "error")) differences(got, want, 0)
+    if (inherits(got, "error") && !is_classed_error(got)) problem <- conditionMessage(got)
+    expect(is.null(problem), paste(c(info, problem), collapse = ": "))
+  }
+  expect_null(differences(outcome(code, data, "vcl")$value, want, 0))
+  turn - 1
+}
