@@ -25,6 +25,10 @@ cpp_type <- function(object) {
     .Call(`_gpumat_cpp_type`, object)
 }
 
+cpp_is_bare <- function(x) {
+    .Call(`_gpumat_cpp_is_bare`, x)
+}
+
 cpp_context <- function(object) {
     .Call(`_gpumat_cpp_context`, object)
 }

@@ -23,7 +23,7 @@ gpuBandwidth <- function(sizes = 2^seq(14, 29, by = 3), times = 5L) {
   sizes <- 4 * ceiling(vapply(sizes, parse_bytes, 0, "sizes", USE.NAMES = FALSE) / 4)
   context <- open_context()
   gc(verbose = FALSE)
-  # The device holds two blocks. The host holds one, the garbage of downloads, and perhaps those two.
+  # The device holds two blocks. The host holds one, downloads, and perhaps those two as well.
   most <- min(cpp_free_memory(context) / c(2, 6), cpp_largest_block(context))
   if (!any(sizes <= most)) {
     abort("memory", "There is no room to time blocks of more than %s.", format_bytes(max(0, most)))
@@ -61,7 +61,8 @@ rates_by_size <- function(x) {
 print.gpuBandwidth <- function(x, ...) {
   writeLines(paste0(attr(x, "device"), ", GB/s"))
   blocks <- vapply(sort(unique(x$bytes)), format_bytes, "")
-  print_columns(list(), c(list(block = blocks), lapply(as.data.frame(rates_by_size(x)), three_digits)))
+  rates <- lapply(as.data.frame(rates_by_size(x)), three_digits)
+  print_columns(list(), c(list(block = blocks), rates))
   invisible(x)
 }
 

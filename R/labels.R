@@ -31,16 +31,17 @@ with_extras <- function(result, x) {
   result
 }
 
+inherit_from <- function(result, x, extras) {
+  if (has_labels(x) && identical(extents(x), extents(result))) {
+    attr(result, ".labels") <- labels_of(x)
+  }
+  if (extras && length(x) == length(result)) with_extras(result, x) else result
+}
+
 # Gives `result` the attributes of the operands that have its extents. Earlier operands win.
 inherit <- function(result, operands, extras = TRUE) {
   for (x in operands[seq.int(length(operands), 1L)]) {
-    labelled <- has_labels(x)
-    if (labelled && identical(extents(x), extents(result))) {
-      attr(result, ".labels") <- labels_of(x)
-    }
-    if (extras && length(extra_attributes(x)) > 0L && length(x) == length(result)) {
-      result <- with_extras(result, x)
-    }
+    if (!cpp_is_bare(x)) result <- inherit_from(result, x, extras)
   }
   result
 }

@@ -10,7 +10,7 @@ check_matrix <- function(x, name = "x") {
 
 reduce_lines <- function(reducer, x, margin, na.rm = FALSE) {
   result <- cpp_reduce_lines(reducer, check_matrix(x), margin, check_flag(na.rm))
-  with_labels(result, list(dimnames(x)[[margin]]))
+  if (cpp_is_bare(x)) result else with_labels(result, list(dimnames(x)[[margin]]))
 }
 
 line_extremes <- function(reducer, x, margin, na.rm = FALSE) {

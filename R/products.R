@@ -59,7 +59,8 @@ side_labels <- function(x, side, extent) {
   }
 }
 
-set_device_method("%*%", function(x, y) cpp_product("%*%", x, y), 2L)
+# Going round cpp_product() saves a tenth of a small product's time.
+set_device_method("%*%", function(x, y) .Call(`_gpumat_cpp_product`, "%*%", x, y), 2L)
 
 setMethod("%*%", c("deviceVector", "deviceVector"), function(x, y) {
   result <- cpp_product("%*%", x, y)

@@ -27,6 +27,9 @@ as_column_matrix <- function(x) {
 
 #' @export
 t.deviceArray <- function(x) {
+  if (cpp_is_bare(x)) {
+    return(cpp_transpose(x))
+  }
   labels <- x@.labels
   labels <- if (length(labels) == 1L) c(list(NULL), labels) else rev(labels)
   with_extras(with_labels(cpp_transpose(x), labels), x)

@@ -6,7 +6,7 @@
 \alias{gpumat-package}
 \title{gpumat: Matrices on the Graphics Card that Behave Like Base R's}
 \description{
-Wrap a matrix and keep writing ordinary R. The work runs on any 'OpenCL' device, on tensor cores where the card has them, with only the graphics driver installed. Device memory is tracked against a budget and reclaimed on demand, so loops do not run out of it. Class and function names follow the 'gpuR' package.
+Wrap a matrix and keep writing ordinary R. The work runs on any 'OpenCL' device, on tensor cores where the card has them, with only the graphics driver installed. Device memory is tracked against a budget and reclaimed on demand, and what does not fit spills to the host or runs in tiles. Class and function names follow the 'gpuR' package.
 }
 \section{Options}{
 

@@ -80,6 +80,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_is_bare
+bool cpp_is_bare(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_bare(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_bare(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_context
 SEXP cpp_context(SEXP object);
 RcppExport SEXP _gpumat_cpp_context(SEXP objectSEXP) {
@@ -622,6 +632,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_dim", (DL_FUNC) &_gpumat_cpp_dim, 1},
     {"_gpumat_cpp_length", (DL_FUNC) &_gpumat_cpp_length, 1},
     {"_gpumat_cpp_type", (DL_FUNC) &_gpumat_cpp_type, 1},
+    {"_gpumat_cpp_is_bare", (DL_FUNC) &_gpumat_cpp_is_bare, 1},
     {"_gpumat_cpp_context", (DL_FUNC) &_gpumat_cpp_context, 1},
     {"_gpumat_cpp_device_name", (DL_FUNC) &_gpumat_cpp_device_name, 1},
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},

@@ -84,6 +84,9 @@ SEXP cpp_type(SEXP object) {
 }
 
 // [[Rcpp::export(rng = false)]]
+bool cpp_is_bare(SEXP x) { return is_bare(x); }
+
+// [[Rcpp::export(rng = false)]]
 SEXP cpp_context(SEXP object) {
   return guarded([&] { return array_of(object).device().index() + 1; });
 }

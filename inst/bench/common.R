@@ -13,7 +13,20 @@ ask <- function(command, arguments, keys) {
 }
 
 ask_pytorch <- function(keys) {
-  if (deviceType() == "gpu" && nzchar(Sys.which("python3"))) ask("python3", file.path(here, "peers.py"), keys)
+  if (deviceType() == "gpu" && nzchar(Sys.which("python3"))) {
+    ask("python3", file.path(here, "peers.py"), keys)
+  }
+}
+
+ask_opencl_peers <- function(keys) {
+  program <- tempfile()
+  loader <- "-l:libOpenCL.so.1"
+  source <- c("-O2 -std=c++17 -w", shQuote(file.path(here, "peers.cpp")), "-o", shQuote(program))
+  for (libraries in list(c("-DWITH_CLBLAST -lclblast", loader), loader)) {
+    if (system2("c++", c(source, libraries), stderr = FALSE) == 0) {
+      return(ask(program, currentDevice()$device, keys))
+    }
+  }
 }
 
 # Leaves the card to the peers.

@@ -48,7 +48,8 @@ empty_the_card()
 rates <- gpuBandwidth(times = 9)
 print(rates)
 ours <- rates$seconds[rates$bytes == 2^29][1:2]
-pageable <- c(ask_pytorch(paste0(c("upload", "download"), "|8192 x 8192|double"))$seconds, NA, NA)[1:2]
+pageable <- ask_pytorch(paste0(c("upload", "download"), "|8192 x 8192|double"))
+pageable <- c(pageable$seconds, NA, NA)[1:2]
 
 rows <- data.frame(
   work = c("product in tiles", "upload of 512 MiB", "download of 512 MiB", "collector in a loop"),

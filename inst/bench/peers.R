@@ -14,22 +14,11 @@ print(ours)
 empty_the_card()
 keys <- paste(ours$work, ours$shape, ours$type, sep = "|")
 
-ask_opencl_peers <- function() {
-  program <- tempfile()
-  loader <- "-l:libOpenCL.so.1"
-  source <- c("-O2 -std=c++17 -w", shQuote(file.path(here, "peers.cpp")), "-o", shQuote(program))
-  for (libraries in list(c("-DWITH_CLBLAST -lclblast", loader), loader)) {
-    if (system2("c++", c(source, libraries), stderr = FALSE) == 0) {
-      return(ask(program, currentDevice()$device, keys))
-    }
-  }
-}
-
 peers <- rbind(
   data.frame(key = keys, peer = "base R", seconds = ours$base_seconds),
   data.frame(key = keys, peer = "20 microseconds", seconds = 20e-6)[grepl("looped", keys), ],
   ask_pytorch(keys),
-  if (on_gpu) ask_opencl_peers()
+  if (on_gpu) ask_opencl_peers(keys)
 )
 
 targets <- utils::read.csv(file.path(here, "targets.csv"), strip.white = TRUE)

@@ -6,8 +6,8 @@
 
 namespace gpumat {
 
-// More threads than this add nothing to a copy's speed.
-inline constexpr int kMaxWorkers = 8;
+// More threads than this add little to a copy's speed, even into pages that were never touched.
+inline constexpr int kMaxWorkers = 16;
 
 // How many threads to give to so many tasks. It respects OMP_THREAD_LIMIT.
 int workers_for(Index tasks);

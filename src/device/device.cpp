@@ -134,7 +134,7 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
     const Region slice = slices.region(number);
     submit(bytes / slices.count(), [&](cl_command_queue queue, cl_event* event) {
       const cl_int status = cl().EnqueueNDRangeKernel(
-          queue, kernel, 2, items(slice.row, slice.col).data(),
+          queue, kernel, 2, number == 0 ? nullptr : items(slice.row, slice.col).data(),
           items(slice.rows, slice.cols).data(), items(1, 1).data(), 0, nullptr, event);
       if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE) {
         throw KernelRefused(text(info_.name, " cannot start a kernel: ", status_name(status)));

@@ -11,8 +11,10 @@ constexpr Index kLeastPerItem = 32;
 // This many neighbours read whole cache lines.
 constexpr Index kLanesAlongMemory = 64;
 
-// With several loads of work-groups, the last one's idle compute units matter little.
-constexpr Index kLoadsOfGroups = 4;
+// With several loads of work-groups, the last one's idle compute units matter little. But each
+// load adds to the merging, so it must have enough to read.
+constexpr Index kMostLoads = 4;
+constexpr Index kCellsPerLoad = Index{1} << 26;
 
 // Up to this length, work-items that share a column spend longer merging than reading.
 constexpr Index kLongestShortColumn = 32;
@@ -39,7 +41,8 @@ Reduction::Plan::Plan(const Task& task, const Expression& values)
   const Index most = std::min(threads, next_power_of_two(length / 4));
   lanes = std::min(most, std::max({wanted, spare, Index{4}}));
   groups = ceil_div(lines, threads / lanes);
-  const Index fill = kLoadsOfGroups * values.device.groups_to_fill() / groups;
+  const Index loads = std::clamp<Index>(lines * length / kCellsPerLoad, 1, kMostLoads);
+  const Index fill = loads * values.device.groups_to_fill() / groups;
   const Index pieces = std::max<Index>(1, std::min(fill, length / (lanes * kLeastPerItem)));
   split_length = std::max<Index>(1, ceil_div(length, pieces * lanes) * lanes);
   splits = std::max<Index>(1, ceil_div(length, split_length));
@@ -108,7 +111,7 @@ bool Reduction::has_short_columns() const {
 
 void Reduction::reduce_short(cl_mem out) {
   const Index threads = device_.group_size();
-  const Index cells = generated_.cells_per_item();
+  const Index cells = std::min<Index>(4, generated_.cells_per_item());
   const Index per_group = threads * cells / plan_.length;
   device_.launch(
       generated_.kernel("reduce_short", {"reducers.cl", "reduce_short.cl"},

@@ -9,7 +9,7 @@ namespace {
 
 // A loop whose sizes never repeat would otherwise fill the whole budget with idle blocks.
 constexpr Index kPoolShareOfBudget = 4;
-constexpr std::size_t kMaxPooledBlocks = 8192;
+constexpr std::size_t kMaxPooledBlocks = 1 << 14;
 
 Index default_budget(const DeviceInfo& device) {
   if (device.shares_host_memory) return std::min(device.memory, system::host_room().available / 2);

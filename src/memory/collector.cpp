@@ -6,11 +6,11 @@ namespace {
 // While there is room, a minor collection waits for this much new data.
 constexpr Index kLeastNewBytes = Index{256} << 20;
 
-// Or for this many blocks, because a tiny one costs the driver far more than its bytes.
-constexpr Index kLeastNewBlocks = 1024;
-
 // It also waits this many times as long as the last one took, which holds them to 4% of the time.
 constexpr int kWaitPerCollection = 24;
+
+// A tiny block costs the driver far more than its bytes, so this many bring one on at once.
+constexpr Index kMostNewBlocks = 4096;
 
 // Evicting this much takes about as long as a full collection. No eviction counts as less than the
 // second, since each has a minor collection before it.
@@ -37,8 +37,8 @@ void Collector::count_allocation(Index bytes) {
 void Collector::count_eviction(Index bytes) { credit_ -= std::max(bytes, kLeastEvictionBytes); }
 
 bool Collector::is_early_one_due(Index budget) const {
-  return (new_bytes_ >= std::min(kLeastNewBytes, budget / 2) || new_blocks_ >= kLeastNewBlocks) &&
-         Clock::now() >= next_early_one_;
+  return new_blocks_ >= kMostNewBlocks ||
+         (new_bytes_ >= std::min(kLeastNewBytes, budget / 2) && Clock::now() >= next_early_one_);
 }
 
 void Collector::note_full_one_in_vain() { credit_ = kBytesPerFullCollection; }

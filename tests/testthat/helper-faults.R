@@ -57,7 +57,8 @@ expect_books_balance <- function(info = NULL) {
   memory <- cpp_memory(currentContext())
   leaks <- c(
     bytes = layer_count("bytes") - memory$used - memory$pooled, programs = layer_count("programs"),
-    mappings = layer_count("mappings"), events = max(0, layer_count("events") - layer_count("staging"))
+    mappings = layer_count("mappings"),
+    events = max(0, layer_count("events") - layer_count("staging"))
   )
   expect(all(leaks == 0), paste(info, "leaks", toString(names(which(leaks != 0)))))
 }

@@ -62,7 +62,9 @@ expect_lines_like_base <- function(data, block, in_families = names(families), t
   for (code in lines) {
     want <- outcome(code, data)
     # An error on both sides would hide the rest of a list.
-    if (identical(as.list(code)[[1L]], quote(list)) && inherits(want$value, "error")) stop(want$value)
+    if (identical(as.list(code)[[1L]], quote(list)) && inherits(want$value, "error")) stop(
+      want$value
+    )
     for (family in in_families) {
       for (type in types) {
         got <- outcome(code, data, family, type)

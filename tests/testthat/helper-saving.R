@@ -3,17 +3,19 @@ objects_to_save <- function() {
   a <- saved_values()$double
   parent <- vclMatrix(a)
   list(
-    double = vclMatrix(a), float = gpuMatrix(a, type = "float"), integer = vclMatrix(saved_values()$integer),
-    logical = gpuVector(saved_values()$logical), transposed = t(vclMatrix(a)), empty = vclMatrix(0, 0, 3),
-    parent = parent, view = block(parent, 2, 3, 2, 3)
+    double = vclMatrix(a), float = gpuMatrix(a, type = "float"),
+    integer = vclMatrix(saved_values()$integer), logical = gpuVector(saved_values()$logical),
+    transposed = t(vclMatrix(a)), empty = vclMatrix(0, 0, 3), parent = parent,
+    view = block(parent, 2, 3, 2, 3)
   )
 }
 
 saved_values <- function() {
   a <- labelled(matrix(c(0.5, NA, NaN, Inf, -2, 0:6), 3))
   list(
-    double = a, float = a, integer = matrix(c(NA, -2:2), 2), logical = c(a = TRUE, b = NA, c = FALSE),
-    transposed = t(a), empty = matrix(0, 0, 3), parent = a, view = a[2:3, 2:3]
+    double = a, float = a, integer = matrix(c(NA, -2:2), 2),
+    logical = c(a = TRUE, b = NA, c = FALSE), transposed = t(a), empty = matrix(0, 0, 3),
+    parent = a, view = a[2:3, 2:3]
   )
 }
 

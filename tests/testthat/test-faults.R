@@ -133,7 +133,9 @@ test_that("an interrupt stops work in tiles, and leaks nothing", {
     a <- whole(150, 150)
     x <- vclMatrix(a)
     for (code in alist(x %*% x, synchronize(x * 2), rowSums(x), cumsum(x), vclRandom(150, 150))) {
-      costs <- profile_costs(expect_s3_class(with_fault(eval(code), "launch", 3, "interrupt"), "interrupt"))
+      costs <- profile_costs(
+        expect_s3_class(with_fault(eval(code), "launch", 3, "interrupt"), "interrupt")
+      )
       expect_lte(cost(costs, "kernel"), 6)
       expect_identical(used_after_gc(), 0)
       expect_books_balance()

@@ -14,7 +14,10 @@ local_system <- function(files, frame = parent.frame()) {
   root
 }
 
-meminfo <- function(bytes) list("proc/meminfo" = c("MemFree: 1 kB", paste("MemAvailable:", bytes / 1024, "kB")))
+meminfo <- function(bytes) {
+  list("proc/meminfo" = c("MemFree: 1 kB", paste("MemAvailable:", bytes / 1024, "kB")))
+}
+
 available <- function() cpp_free_memory(currentContext())[["host"]]
 
 test_that("the host's room is the least that the system and any enclosing group leave", {
@@ -58,7 +61,9 @@ test_that("what the host cannot hold now is an error, and harms nothing", {
   local_system(meminfo(2^28))
   for (code in alist(tcrossprod(v), synchronize(outer(v, v, "+")), vclMatrix(0, 5000, 5000))) {
     error <- expect_error(eval(code), "190.7 MiB on the host", class = "gpumat_memory_error")
-    expect_identical(unclass(error)[c("requested", "available")], list(requested = 2e8, available = 2^27))
+    expect_identical(
+      unclass(error)[c("requested", "available")], list(requested = 2e8, available = 2^27)
+    )
   }
   expect_identical(sum(v), 5000)
 })
@@ -67,8 +72,9 @@ test_that("what nothing could ever hold is refused before anything is done", {
   v <- gpuVector(1:6e5 + 0)
   x <- gpuMatrix(1)
   ones <- rep(1, 6e5)
+  lines <- alist(tcrossprod(v), v %o% ones, outer(v, v, "+"), vclMatrix(0, 6e5, 6e5), x[ones, ones])
   costs <- profile_costs({
-    for (code in alist(tcrossprod(v), v %o% ones, outer(v, v, "+"), vclMatrix(0, 6e5, 6e5), x[ones, ones])) {
+    for (code in lines) {
       expect_error(eval(code), "2.619 TiB.*neither", class = "gpumat_memory_error")
     }
   })

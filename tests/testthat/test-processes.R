@@ -15,7 +15,9 @@ test_that("a forked child of a process that used the device gets an error, and c
       parallel::mccollect(job, wait = FALSE, timeout = 20)[[1]]
     }
     list(
-      errors = list(in_child(x + 1), in_child(x[]), in_child(vclMatrix(1)), in_child(synchronize())),
+      errors = lapply(alist(x + 1, x[], vclMatrix(1), synchronize()), function(code) {
+        in_child(eval(code))
+      }),
       read = in_child({
         rm(garbage)
         gc()
@@ -69,6 +71,8 @@ test_that("R quits cleanly with work queued, and after unloading", {
     script <- withr::local_tempfile()
     writeLines(code, script)
     ended <- callr::rscript(script, show = FALSE, fail_on_status = FALSE)
-    expect_identical(ended[c("status", "stdout", "stderr")], list(status = 0L, stdout = "", stderr = ""))
+    expect_identical(
+      ended[c("status", "stdout", "stderr")], list(status = 0L, stdout = "", stderr = "")
+    )
   }
 })

@@ -74,8 +74,8 @@ test_that("loading and reading need no device", {
     library(gpumat)
     list(
       values = lapply(objects, function(x) x[]), cell = objects$float[3, 4],
-      printed = capture.output(objects$view), error = tryCatch(objects$double + 1, error = identity),
-      again = objects
+      printed = capture.output(objects$view),
+      error = tryCatch(objects$double + 1, error = identity), again = objects
     )
   }, list(file), env = c(callr::rcmd_safe_env(), no_drivers()))
   expect_identical(seen$values, saved_values())
@@ -103,10 +103,12 @@ test_that("save.image and knitr's cache keep objects for a later R", {
   withr::local_dir(withr::local_tempdir())
   chunk <- function(options, code) c(sprintf("```{r%s}", options), code, "```")
   writeLines(c(
-    chunk(", cache = TRUE", "x <- gpumat::vclMatrix(volcano); cat('made', file = 'log', append = TRUE)"),
+    chunk(", cache = TRUE", "x <- gpumat::vclMatrix(volcano); cat('made', file = 'log', append = T)"),
     chunk("", "total <- sum(x * 2); save.image('image.RData')")
   ), "report.Rmd")
-  for (time in 1:2) callr::r(function() knitr::knit("report.Rmd", quiet = TRUE, envir = globalenv()))
+  for (time in 1:2) callr::r(
+    function() knitr::knit("report.Rmd", quiet = TRUE, envir = globalenv())
+  )
   expect_identical(readLines("log", warn = FALSE), "made")
   load("image.RData")
   expect_identical(total, 2 * sum(volcano))

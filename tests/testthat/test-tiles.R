@@ -128,7 +128,9 @@ test_that("long work shows a progress bar", {
 test_that("a launch that might outlast a watchdog runs in slices", {
   withr::local_options(gpumat.engine = "tiled")
   data <- list(A = whole(300, 270), Long = whole(40000, 2), Wide = whole(3, 5000))
-  lines <- alist(A %*% t(A + 1), crossprod(A), A + 1, rowSums(A), sum(Long), colSums(Wide), cumsum(Long))
+  lines <- alist(
+    A %*% t(A + 1), crossprod(A), A + 1, rowSums(A), sum(Long), colSums(Wide), cumsum(Long)
+  )
   launches <- function(code) cost(profile_costs(outcome(code, data, "vcl")), "kernel")
   whole_launches <- vapply(lines, launches, 0)
   usual <- cpp_set_longest_launch(1e-9)
