@@ -125,6 +125,10 @@ cpp_assign <- function(object, subscripts, value, in_place) {
     .Call(`_gpumat_cpp_assign`, object, subscripts, value, in_place)
 }
 
+cpp_relabel_in_place <- function(object, labels) {
+    invisible(.Call(`_gpumat_cpp_relabel_in_place`, object, labels))
+}
+
 cpp_writes_through <- function(object) {
     .Call(`_gpumat_cpp_writes_through`, object)
 }

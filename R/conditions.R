@@ -21,6 +21,8 @@ users_call <- function() {
       break
     }
   }
+  # Some dispatch puts values in the call, and saving the condition would then need their data.
+  for (i in seq_along(call)) if (is_device(call[[i]])) call[[i]] <- as.name(class(call[[i]]))
   call
 }
 
@@ -61,7 +63,9 @@ check_choice <- function(x, choices, kind = "argument", name = deparse(substitut
 # Runs base R on the user's arguments, and gives its errors our class.
 as_base <- function(code, kind = "argument") {
   withCallingHandlers(code, error = function(error) {
-    if (!inherits(error, "gpumat_error")) signal_error(kind, conditionMessage(error))
+    text <- conditionMessage(error)
+    if (grepl("cannot allocate", text, fixed = TRUE)) kind <- "memory"
+    if (!inherits(error, "gpumat_error")) signal_error(kind, text)
   })
 }
 

@@ -109,9 +109,13 @@ rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   number <- match(group, groups)
   sizes <- tabulate(number, length(groups))
   sorted <- if (is.unsorted(number)) cpp_extract(x, list(order(number), NULL), dim(x)) else x
-  sums <- cpp_reduce_groups(
-    if (is_floating(x)) "sum" else "integer_sum", sorted, c(0L, cumsum(sizes)), max(0L, sizes),
-    check_flag(na.rm)
+  reducer <- if (is_floating(x)) "sum" else "integer_sum"
+  sums <- tryCatch(
+    cpp_reduce_groups(reducer, sorted, c(0L, cumsum(sizes)), max(0L, sizes), check_flag(na.rm)),
+    # Its tiles are whole columns, so a few of those must fit.
+    gpumat_memory_error = function(error) {
+      back_on_device(apply_on_host("rowsum", rowsum, list(x, number, na.rm = na.rm)), list(x))
+    }
   )
   with_labels(sums, list(as.character(groups), colnames(x)))
 }

@@ -7,6 +7,9 @@
 #' device. It joins the current context when it is first computed with; its slots still name the
 #' device that it was made on.
 #'
+#' Loading one loads gpumat but does not attach it. So code that runs in another process needs
+#' `library(gpumat)` there as it does here, or base R's `colSums()` and the like will be found.
+#'
 #' A [view][block] is saved with all of its parent, and those that are saved together share memory
 #' again when loaded. To send only a view's cells, send `deepcopy()` of it.
 #'
@@ -23,12 +26,16 @@
 #' | `version` | `1L` |
 #' | `extents` | a matrix's dimensions, or a vector's length |
 #' | `strides`, `offset` | where the cells lie in `bytes`, in elements counted from 0 |
+#' | `checksum` | see below |
 #' | `type`, `family` | as `typeof()` gives it, and `"gpu"` or `"vcl"` |
 #' | `bytes` | a raw vector of little-endian elements: 8 bytes for a double, and otherwise 4 |
-#' | `checksum` | Fletcher's sums of its 32-bit words, modulo 2^64, in hexadecimal, joined by `-` |
 #'
-#' A view or its parent has `anchor` in place of the last four: another such pointer, which stands
+#' A view or its parent has `anchor` in place of the last three: another such pointer, which stands
 #' for the parent. An object with no data has only `version`, and `gone`: `"released"` or `"lost"`.
+#'
+#' The checksum is Fletcher's two sums modulo 2^64, in hexadecimal and joined by `-`. They run over
+#' the 32-bit words of `bytes`, and then the rows, the columns (1 for a vector), the strides and the
+#' offset.
 #'
 #' Using an object whose list is damaged or of a later version is a `gpumat_format_error`. R's
 #' serialization version 2 drops the list, which gives a `gpumat_lost_error`.

@@ -4,7 +4,8 @@
 #'
 #' `block()`, `slice()` and `as.vclVector(x, shared = TRUE)` give a view that shares the memory of
 #' `object`. From then on, assigning into either changes both, and any variable assigned from them
-#' by `y <- x`. `deepcopy()` gives an independent object again.
+#' by `y <- x`. So does a function that assigns into its argument, such as `replace()`.
+#' `deepcopy()` gives an independent object again.
 #'
 #' `inplace()` and `permute()` overwrite `x`, and with it any variable assigned from it.
 #'
@@ -96,5 +97,6 @@ permute <- function(x, MARGIN = 1, order) {
   result <- write_cells(x, list(NULL), cpp_extract(x, subscripts, shape), in_place = TRUE)
   labels <- x@.labels
   if (length(labels) > 0L) labels[MARGIN] <- list(labels[[MARGIN]][order])
+  cpp_relabel_in_place(x, labels)
   invisible(with_labels(result, labels))
 }

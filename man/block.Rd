@@ -45,7 +45,8 @@ Device objects are values, as in base R. These are the ways to write through to 
 \details{
 \code{block()}, \code{slice()} and \code{as.vclVector(x, shared = TRUE)} give a view that shares the memory of
 \code{object}. From then on, assigning into either changes both, and any variable assigned from them
-by \code{y <- x}. \code{deepcopy()} gives an independent object again.
+by \code{y <- x}. So does a function that assigns into its argument, such as \code{replace()}.
+\code{deepcopy()} gives an independent object again.
 
 \code{inplace()} and \code{permute()} overwrite \code{x}, and with it any variable assigned from it.
 

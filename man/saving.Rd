@@ -12,6 +12,9 @@ A loaded object waits on the host, where it can be printed, read and saved again
 device. It joins the current context when it is first computed with; its slots still name the
 device that it was made on.
 
+Loading one loads gpumat but does not attach it. So code that runs in another process needs
+\code{library(gpumat)} there as it does here, or base R's \code{colSums()} and the like will be found.
+
 A \link[=block]{view} is saved with all of its parent, and those that are saved together share memory
 again when loaded. To send only a view's cells, send \code{deepcopy()} of it.
 }
@@ -29,14 +32,18 @@ attributes are saved on the object, as usual. Version 1 of the list has these fi
    \code{version} \tab \code{1L} \cr
    \code{extents} \tab a matrix's dimensions, or a vector's length \cr
    \code{strides}, \code{offset} \tab where the cells lie in \code{bytes}, in elements counted from 0 \cr
+   \code{checksum} \tab see below \cr
    \code{type}, \code{family} \tab as \code{typeof()} gives it, and \code{"gpu"} or \code{"vcl"} \cr
    \code{bytes} \tab a raw vector of little-endian elements: 8 bytes for a double, and otherwise 4 \cr
-   \code{checksum} \tab Fletcher's sums of its 32-bit words, modulo 2^64, in hexadecimal, joined by \code{-} \cr
 }
 
 
-A view or its parent has \code{anchor} in place of the last four: another such pointer, which stands
+A view or its parent has \code{anchor} in place of the last three: another such pointer, which stands
 for the parent. An object with no data has only \code{version}, and \code{gone}: \code{"released"} or \code{"lost"}.
+
+The checksum is Fletcher's two sums modulo 2^64, in hexadecimal and joined by \code{-}. They run over
+the 32-bit words of \code{bytes}, and then the rows, the columns (1 for a vector), the strides and the
+offset.
 
 Using an object whose list is damaged or of a later version is a \code{gpumat_format_error}. R's
 serialization version 2 drops the list, which gives a \code{gpumat_lost_error}.

@@ -338,6 +338,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_relabel_in_place
+void cpp_relabel_in_place(SEXP object, SEXP labels);
+RcppExport SEXP _gpumat_cpp_relabel_in_place(SEXP objectSEXP, SEXP labelsSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    cpp_relabel_in_place(object, labels);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_writes_through
 SEXP cpp_writes_through(SEXP object);
 RcppExport SEXP _gpumat_cpp_writes_through(SEXP objectSEXP) {
@@ -657,6 +667,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
     {"_gpumat_cpp_read_corner", (DL_FUNC) &_gpumat_cpp_read_corner, 2},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
+    {"_gpumat_cpp_relabel_in_place", (DL_FUNC) &_gpumat_cpp_relabel_in_place, 2},
     {"_gpumat_cpp_writes_through", (DL_FUNC) &_gpumat_cpp_writes_through, 1},
     {"_gpumat_cpp_block", (DL_FUNC) &_gpumat_cpp_block, 3},
     {"_gpumat_cpp_view", (DL_FUNC) &_gpumat_cpp_view, 3},

@@ -110,6 +110,9 @@ SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_p
 }
 
 // [[Rcpp::export(rng = false)]]
+void cpp_relabel_in_place(SEXP object, SEXP labels) { replace_labels(object, labels); }
+
+// [[Rcpp::export(rng = false)]]
 SEXP cpp_writes_through(SEXP object) {
   return guarded([&] { return writes_through(object); });
 }

@@ -14,6 +14,11 @@ SEXP address_symbol() {
   return symbol;
 }
 
+SEXP labels_symbol() {
+  static SEXP symbol = Rf_install(".labels");
+  return symbol;
+}
+
 SEXP handle_of(SEXP object) { return Rf_getAttrib(object, address_symbol()); }
 
 Held& live(SEXP object) {
@@ -86,12 +91,11 @@ std::string Shape::describe() const {
 }
 
 bool is_bare(SEXP x) {
-  static SEXP symbol = Rf_install(".labels");
   if (!is_object(x)) {
     const bool is_number = TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP;
     return is_number && count_attributes(x) == (Rf_isMatrix(x) ? 1 : 0);
   }
-  SEXP labels = Rf_getAttrib(x, symbol);
+  SEXP labels = Rf_getAttrib(x, labels_symbol());
   return TYPEOF(labels) == VECSXP && Rf_xlength(labels) == 0 &&
          count_attributes(x) == attributes_of_prototypes;
 }
@@ -148,6 +152,8 @@ void replace_array(SEXP object, Array array) {
   held.variable->buffer = std::move(array.buffer);
   held.window.layout = array.layout;
 }
+
+void replace_labels(SEXP object, SEXP labels) { Rf_setAttrib(object, labels_symbol(), labels); }
 
 std::shared_ptr<Buffer> take_buffer(SEXP object) {
   const std::shared_ptr<Variable> variable = std::move(held_at(handle_of(object)).variable);

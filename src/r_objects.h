@@ -55,6 +55,9 @@ bool writes_through(SEXP object);
 // The layout may differ only if there are no views.
 void replace_array(SEXP object, Array array);
 
+// Changes the dimnames that every variable holding this very object sees.
+void replace_labels(SEXP object, SEXP labels);
+
 // Empties the object and its aliases, and gives what it held: null if it was empty already.
 std::shared_ptr<Buffer> take_buffer(SEXP object);
 

@@ -13,19 +13,21 @@ using Rcpp::Named;
 
 constexpr int kVersion = 1;
 
-// Fletcher's two running sums, over 32-bit words and modulo 2^64.
-std::string checksum(SEXP bytes) {
-  const auto* words = reinterpret_cast<const std::uint32_t*>(RAW(bytes));
+// Fletcher's two running sums, modulo 2^64. `bytes` may be NULL.
+std::string checksum(SEXP bytes, const Window& window) {
   std::uint64_t sum = 0;
   std::uint64_t sum_of_sums = 0;
-  for (R_xlen_t i = 0, count = Rf_xlength(bytes) / 4; i < count; i++) {
-    sum += words[i];
-    sum_of_sums += sum;
+  const auto add = [&](std::uint64_t word) { sum_of_sums += sum += word; };
+  if (!Rf_isNull(bytes)) {
+    const auto* words = reinterpret_cast<const std::uint32_t*>(RAW(bytes));
+    std::for_each(words, words + Rf_xlength(bytes) / 4, add);
   }
+  const Layout& x = window.layout;
+  for (const Index number : {x.rows, x.cols, x.row_stride, x.col_stride, x.offset}) add(number);
   return text(std::hex, sum, "-", sum_of_sums);
 }
 
-List form_of(const Window& window) {
+List form_of(const Window& window, SEXP bytes = R_NilValue) {
   const auto numbers = [](Index a, Index b, bool both) {
     std::vector<double> pair{static_cast<double>(a), static_cast<double>(b)};
     pair.resize(both ? 2 : 1);
@@ -35,23 +37,34 @@ List form_of(const Window& window) {
   return List::create(Named("version") = kVersion,
                       Named("extents") = numbers(x.rows, x.cols, window.rank == Rank::matrix),
                       Named("strides") = numbers(x.row_stride, x.col_stride, true),
-                      Named("offset") = static_cast<double>(x.offset));
+                      Named("offset") = static_cast<double>(x.offset),
+                      Named("checksum") = checksum(bytes, window));
 }
 
 List form_with_cells(const Array& cells, const Window& window) {
   const OpScope scope("save");
+  cells.buffer->evaluate();
   const Rcpp::RObject bytes = allocate_bytes(cells.bytes());
   to_host(cells, {RAW(bytes), cells.type(), Layout::dense(cells.rows(), cells.cols())});
-  List form = form_of(window);
+  List form = form_of(window, bytes);
   form["type"] = std::string(name(cells.type()));
   form["family"] = cells.home() == Home::host ? "gpu" : "vcl";
   form["bytes"] = bytes;
-  form["checksum"] = checksum(bytes);
   return form;
 }
 
 List form_without_cells(const char* reason) {
   return List::create(Named("version") = kVersion, Named("gone") = reason);
+}
+
+bool is_gone(Buffer& buffer) {
+  if (!buffer.device().is_lost() || buffer.count() == 0) return false;
+  try {
+    buffer.evaluate();
+  } catch (const Error&) {
+    return true;
+  }
+  return !buffer.host_copy();
 }
 
 [[noreturn]] void refuse_damaged(std::string_view part) {
@@ -103,7 +116,7 @@ bool lies_within(const Layout& x, Index count) {
              static_cast<double>(count - x.offset);
 }
 
-Window window_in(SEXP form, const Buffer& buffer) {
+Window window_in(SEXP form, const Buffer& buffer, SEXP bytes = R_NilValue) {
   const std::vector<Index> extents = counts_field(form, "extents", 1, 2);
   const std::vector<Index> strides = counts_field(form, "strides", 2, 2);
   const Rank rank = extents.size() == 2 ? Rank::matrix : Rank::vector;
@@ -111,6 +124,7 @@ Window window_in(SEXP form, const Buffer& buffer) {
                       counts_field(form, "offset", 1, 1)[0]};
   const bool allowed = rank == Rank::vector || std::max(layout.rows, layout.cols) <= INT_MAX;
   if (!allowed || !lies_within(layout, buffer.count())) refuse_damaged("extents");
+  if (checksum(bytes, {layout, rank}) != text_field(form, "checksum")) refuse_damaged("checksum");
   return {layout, rank};
 }
 
@@ -123,7 +137,6 @@ std::shared_ptr<Buffer> buffer_in(SEXP form) {
   if (family != "gpu" && family != "vcl") refuse_damaged("family");
   SEXP bytes = field(form, "bytes");
   if (TYPEOF(bytes) != RAWSXP || Rf_xlength(bytes) % size_of(type) != 0) refuse_damaged("bytes");
-  if (checksum(bytes) != text_field(form, "checksum")) refuse_damaged("checksum");
   return std::make_shared<Buffer>(Device::absent(), type, Rf_xlength(bytes) / size_of(type),
                                   family == "gpu" ? Home::host : Home::device, borrow(bytes));
 }
@@ -140,7 +153,7 @@ List stored_form(SEXP handle) {
   }
   const std::shared_ptr<Buffer> buffer = held.variable->buffer;
   // One object that is gone must not stop save.image() from rescuing the others.
-  if (buffer->device().is_lost() && buffer->count() > 0 && !buffer->host_copy()) {
+  if (is_gone(*buffer)) {
     warn(text("An object was saved without its data, which was only on ",
               buffer->device().info().name, "."));
     return form_without_cells("lost");
@@ -173,7 +186,7 @@ Restored restored(SEXP form) {
   SEXP anchor = field(form, "anchor");
   if (Rf_isNull(anchor)) {
     auto variable = std::make_shared<Variable>(Variable{buffer_in(form)});
-    return {{variable, window_in(form, *variable->buffer)}, R_NilValue};
+    return {{variable, window_in(form, *variable->buffer, field(form, "bytes"))}, R_NilValue};
   }
   // An anchor with an anchor of its own could lead round in a circle.
   if (TYPEOF(anchor) != EXTPTRSXP) refuse_damaged("anchor");

@@ -77,7 +77,9 @@ Rcpp::RObject allocate_vector(DType type, Index length) {
 Rcpp::RObject allocate_bytes(Index count) { return allocate(RAWSXP, count, 1); }
 
 std::shared_ptr<HostMemory> allocate_on_host(Index bytes) {
-  return std::make_shared<RVector>(allocate_bytes(bytes), false);
+  auto memory = std::make_shared<RVector>(allocate_bytes(bytes), false);
+  note_unwritten(memory, bytes);
+  return memory;
 }
 
 }  // namespace gpumat

@@ -3,6 +3,13 @@
 #   Rscript tools/run-tests.R [regular expression that picks test files]
 
 Sys.setenv(NOT_CRAN = "true")
+
+# The tests build hundreds of kernels and run each briefly, so PoCL's optimiser would take most of
+# their time. Set POCL_EXTRA_BUILD_FLAGS to nothing to have it back.
+if (is.na(Sys.getenv("POCL_EXTRA_BUILD_FLAGS", NA))) {
+  Sys.setenv(POCL_EXTRA_BUILD_FLAGS = "-cl-opt-disable", POCL_WORK_GROUP_METHOD = "loops")
+}
+
 folder <- "tests/testthat"
 topics <- sub("^test-(.*)\\.R$", "\\1", list.files(folder, "^test-"))
 topics <- grep(c(commandArgs(trailingOnly = TRUE), "")[1], topics, value = TRUE)

@@ -119,7 +119,7 @@ Array gather(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home
   buffer->evaluate();
   if (!fits_on_device(*buffer, cells, cells.size() * size_of(buffer->type()))) buffer->evict();
   // Data that is on the host alone is spared being uploaded whole.
-  if (buffer->host_copy() && !(buffer->is_on_device() && buffer->device().works())) {
+  if (buffer->is_served_by_host()) {
     return gather_on_host(buffer, cells, home);
   }
   const Pin from(buffer);
@@ -133,7 +133,7 @@ Array gather(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home
 void scatter(const std::shared_ptr<Buffer>& buffer, const Selection& cells, const Array& values) {
   if (cells.size() == 0) return;
   evaluate(values);
-  if (!fits_on_device(*buffer, cells, values.buffer->bytes())) {
+  if (!buffer->device().works() || !fits_on_device(*buffer, cells, values.buffer->bytes())) {
     return scatter_on_host(*buffer, cells, values);
   }
   const Pin to(buffer);

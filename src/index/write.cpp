@@ -10,7 +10,16 @@ namespace {
 // are as large as the buffer or this many, bounds both their memory and the time to rebuild.
 constexpr Index kMaxRecords = 1 << 14;
 
+// Replaying a record takes about as long as downloading this much, and so many are always cheap.
+constexpr Index kBytesPerReplay = Index{64} << 10;
+constexpr std::size_t kShortChain = 16;
+
+// For writing to. It may share the host's copy until then.
 std::shared_ptr<Buffer> duplicate(const std::shared_ptr<Buffer>& buffer) {
+  if (buffer->is_served_by_host()) {
+    return std::make_shared<Buffer>(buffer->device(), buffer->type(), buffer->count(),
+                                    buffer->home(), buffer->host_copy());
+  }
   const Array all{buffer, Layout::dense(buffer->count(), 1)};
   const Array copy = recycled(all, all.placement(), all.rows(), 1);
   evaluate(copy);
@@ -35,6 +44,14 @@ class Undo final : public Recipe {
     const OpScope scope("rebuild");
     std::vector<const Undo*> chain{this};
     while (const Undo* undo = chain.back()->next()) chain.push_back(undo);
+    // Reading the states that a loop kept, oldest first, would replay the whole chain for each. So
+    // the one halfway is rebuilt first, if anything else still holds it.
+    const std::shared_ptr<Buffer>& halfway = chain[chain.size() / 2]->newer_;
+    if (chain.size() > kShortChain && halfway.use_count() > 1 &&
+        static_cast<Index>(chain.size()) * kBytesPerReplay > halfway->bytes()) {
+      halfway->evaluate();
+      return make();
+    }
     std::shared_ptr<Buffer> rebuilt = duplicate(chain.back()->newer_);
     for (auto undo = chain.rbegin(); undo != chain.rend(); ++undo) {
       scatter(rebuilt, (*undo)->cells_, (*undo)->saved_);
@@ -74,11 +91,12 @@ std::shared_ptr<Buffer> written(const std::shared_ptr<Buffer>& old, const Select
   old->evaluate();
   auto newer = std::make_shared<Buffer>(old->device(), old->type(), old->count(), old->home());
 
+  const bool is_borrowed = old->host_copy() && old->host_copy()->is_borrowed();
   const History history{old->history.records + 1, old->history.cells + cells.size()};
   if (old->host_copy() && fits_on_device(*old, cells, source.buffer->bytes())) {
     Pin{old};
     newer->take_device_copy_of(*old);
-  } else if (2 * cells.size() < old->count() && history.cells <= old->count() &&
+  } else if (!is_borrowed && 2 * cells.size() < old->count() && history.cells <= old->count() &&
              history.records <= kMaxRecords) {
     Array saved = gather(old, cells, Home::device);
     newer->take_values_of(*old, std::make_unique<Undo>(newer, cells, std::move(saved)));

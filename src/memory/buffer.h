@@ -49,6 +49,9 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
   // Null unless the host has a copy.
   const std::shared_ptr<HostMemory>& host_copy() const { return on_host_; }
 
+  // Whether to work from that copy: the device has none, or cannot be used.
+  bool is_served_by_host() const { return on_host_ && !(on_device_ && device().works()); }
+
   // Null once the values exist.
   const Recipe* recipe() const { return recipe_.get(); }
   void set_recipe(std::unique_ptr<Recipe> recipe) { recipe_ = std::move(recipe); }

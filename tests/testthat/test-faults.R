@@ -98,6 +98,17 @@ test_that("after a lost context, what the host has can be read and saved", {
   })
 })
 
+test_that("so can the older versions of a matrix that was assigned into on the host", {
+  under_faults({
+    gpuMemoryLimit(5000)
+    a <- whole(50, 50)
+    versions <- Reduce(function(x, i) replace(x, i, 9), 1:3, gpuMatrix(a), accumulate = TRUE)
+    expect_s3_class(with_fault(sum(vclVector(1)), "launch", 1, "lose"), "gpumat_error")
+    loaded <- unserialize(serialize(versions, NULL))
+    for (i in 1:4) expect_same(loaded[[i]], replace(a, seq_len(i - 1), 9))
+  })
+})
+
 test_that("a read is the first to meet the lost context", {
   under_faults({
     x <- gpuMatrix(volcano)

@@ -81,3 +81,23 @@ test_that("what nothing could ever hold is refused before anything is done", {
   expect_identical(cost(costs, "allocate") + cost(costs, "upload") + cost(costs, "kernel"), 0)
   expect_error(vclMatrix(0, 2^31 - 1, 2^31 - 1), "EiB", class = "gpumat_memory_error")
 })
+
+test_that("a result that is not written yet counts against the next request", {
+  skip_on_cran()
+  skip_if_not(file.exists("/proc/self/statm"))
+  resident <- function() 4096 * scan("/proc/self/statm", quiet = TRUE)[2]
+  local_budget(2^24)
+  x <- vclMatrix(1L, 4096, 6400)
+  gc()
+  # There is room for the result or the transposed part. So the system must see the first by the
+  # time the second is made.
+  local_system(meminfo(2^27 + 1.5e8))
+  before <- resident()
+  withr::defer(suppressMessages(untrace("progress_delay", where = asNamespace("gpumat"))))
+  growth <- NULL
+  suppressMessages(trace("progress_delay", function() growth <<- resident() - before,
+    where = asNamespace("gpumat"), print = FALSE
+  ))
+  joined <- cbind(1L, t(x))
+  expect_gt(growth, 0.9e8)
+})

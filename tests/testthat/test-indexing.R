@@ -116,3 +116,12 @@ test_that("reading a few cells moves only those", {
     expect_lte(cost(costs, "download", "bytes") + cost(costs, "upload", "bytes"), 8 * 201)
   }
 })
+
+test_that("reading every state that a loop kept does not replay the whole loop for each", {
+  n <- 300
+  x <- vclVector(0, n)
+  states <- lapply(seq_len(n), function(i) x <<- replace(x, i, i))
+  costs <- profile_costs(values <- vapply(states, as.vector, double(n)))
+  expect_identical(values, row(values) * (row(values) <= col(values)) + 0)
+  expect_lte(cost(costs, "kernel"), 15 * n)
+})

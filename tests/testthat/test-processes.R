@@ -15,7 +15,7 @@ test_that("a forked child of a process that used the device gets an error, and c
       parallel::mccollect(job, wait = FALSE, timeout = 20)[[1]]
     }
     list(
-      errors = lapply(alist(x + 1, x[], vclMatrix(1), synchronize()), function(code) {
+      errors = lapply(alist(x + 1, sum(x), x[], vclMatrix(1), synchronize()), function(code) {
         in_child(eval(code))
       }),
       read = in_child({

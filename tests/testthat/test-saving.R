@@ -103,7 +103,7 @@ test_that("save.image and knitr's cache keep objects for a later R", {
   withr::local_dir(withr::local_tempdir())
   chunk <- function(options, code) c(sprintf("```{r%s}", options), code, "```")
   writeLines(c(
-    chunk(", cache = TRUE", "x <- gpumat::vclMatrix(volcano); cat('made', file = 'log', append = T)"),
+    chunk(", cache = TRUE", c("x <- gpumat::vclMatrix(volcano)", "write('made', 'log', 1, TRUE)")),
     chunk("", "total <- sum(x * 2); save.image('image.RData')")
   ), "report.Rmd")
   for (time in 1:2) callr::r(
@@ -121,7 +121,7 @@ test_that("damaged data is an error that says so", {
     checksum = c("\nf8\n3f\n", "\nf9\n3f\n"), extents = c("\n14\n2\n7\n1\n", "\n14\n2\n8\n1\n"),
     extents = c("\n14\n2\n7\n1\n", "\n14\n2\n-7\n1\n"), strides = c("strides", "strudel"),
     type = c("\ndouble\n", "\ntriple\n"), family = c("\n3\nvcl\n", "\n3\nxyz\n"),
-    bytes = c("\nbytes\n", "\nbites\n")
+    checksum = c("\n14\n2\n7\n1\n", "\n14\n2\n6\n1\n"), bytes = c("\nbytes\n", "\nbites\n")
   )
   for (i in seq_along(damage)) {
     broken <- tampered(x, damage[[i]][1], damage[[i]][2])

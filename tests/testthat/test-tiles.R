@@ -75,7 +75,8 @@ test_that("reductions are right, whichever way their lines cross the tiles", {
       list(sum(A), mean(N, na.rm = TRUE), sum(I), range(A), anyNA(N), is.na(max(N)), all(A > -5))
       list(which.max(A + seq_along(A) %/% 400), which.min(t(A)), max.col(A, "last"), which(A > 3))
       list(rowSums(A * 2), colSums(A), rowSums(t(A)), colMeans(N, TRUE), rowMeans(N, TRUE))
-      list(cumsum(A), cumsum(I), cummax(t(A)), apply(A, 2, var), rowsum(A[1:2, ], 2:1))
+      list(cumsum(A), cumsum(I), cummax(t(A)), apply(A, 2, var))
+      rowsum(A, seq_len(nrow(A)) %% 3)
     })
   }
 })

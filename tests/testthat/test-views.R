@@ -102,3 +102,12 @@ test_that("vclRandom() repeats under set.seed() and has its distribution", {
   expect_false(identical(vclRandom(3, 3)[], vclRandom(3, 3)[]))
   expect_error(vclRandom(2, 2, type = "integer"), class = "gpumat_type_error")
 })
+
+test_that("permute moves the names with the values", {
+  a <- labelled(whole(3, 2))
+  x <- vclMatrix(a)
+  other <- x + 0
+  permute(x, 1, c(3, 1, 2))
+  expect_same(x, a[c(3, 1, 2), ])
+  expect_same(other, a)
+})
