@@ -169,3 +169,7 @@ local({
 
 setMethod("lengths", "deviceArray", function(x, use.names = TRUE) on_host(lengths))
 setMethod("xtfrm", "deviceArray", function(x) on_host(xtfrm))
+
+# R's own generic passes a missing `norm` on, which the base function then refuses.
+setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) base::rcond(x, ...))
+setMethod("rcond", c("deviceArray", "missing"), function(x, norm, ...) on_host(base::rcond))

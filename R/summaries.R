@@ -147,3 +147,6 @@ matrix_norm <- function(x, type, ...) {
 
 set_device_method("norm", matrix_norm)
 setMethod("norm", c("deviceArray", "missing"), function(x, type, ...) matrix_norm(x, "O"))
+
+# R's own generic passes a missing `type` on, which the base function then refuses.
+setMethod("norm", c("ANY", "missing"), function(x, type, ...) base::norm(x, ...))

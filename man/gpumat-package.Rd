@@ -344,8 +344,10 @@ intermediate result to a variable if you mean to catch its error by class.
 \alias{rbinom,deviceArray,ANY,deviceArray-method}
 \alias{rbinom,deviceArray,deviceArray,ANY-method}
 \alias{rbinom,deviceArray,deviceArray,deviceArray-method}
-\alias{rcond,ANY-method}
-\alias{rcond,deviceArray-method}
+\alias{rcond,ANY,ANY-method}
+\alias{rcond,ANY,missing-method}
+\alias{rcond,deviceArray,ANY-method}
+\alias{rcond,deviceArray,missing-method}
 \alias{rep,deviceArray-method}
 \alias{rep_len,ANY-method}
 \alias{rep_len,deviceArray-method}

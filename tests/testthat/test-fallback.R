@@ -57,3 +57,24 @@ test_that("plots keep their labels", {
   heights <- vclVector(c(1, 2, 2, 3))
   expect_identical(hist(heights, plot = FALSE)$xname, "heights")
 })
+
+test_that("no function that gpumat makes generic changes for base data", {
+  attempt <- function(f, arguments) {
+    withr::with_seed(
+      1, tryCatch(suppressWarnings(do.call(f, arguments)), error = function(e) "error")
+    )
+  }
+  withr::local_pdf(NULL)
+  s <- matrix(c(4, 1, 1, 3), 2)
+  for (name in getGenerics(asNamespace("gpumat"))) {
+    original <- get0(name, asNamespace("stats"))
+    ours <- get0(name, asNamespace("gpumat"), inherits = FALSE)
+    if (is.null(original) || is.null(ours)) next
+    for (arguments in list(list(s), list(s, 1:2), list(s, s), list(qr(s)), list(qr(s), 1:2))) {
+      want <- attempt(original, arguments)
+      if (!identical(want, "error")) {
+        expect_equal(attempt(ours, arguments), want, ignore_attr = "call", info = name)
+      }
+    }
+  }
+})
