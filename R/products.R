@@ -67,12 +67,6 @@ setMethod("%*%", c("deviceVector", "deviceVector"), function(x, y) {
   if (length(x) == length(y)) download(result) else result
 })
 
-# From R 4.4 these are primitives, which are generic already.
-if (is.primitive(base::crossprod)) {
-  crossprod <- base::crossprod
-  tcrossprod <- base::tcrossprod
-}
-
 local({
   for (name in c("crossprod", "tcrossprod")) {
     set_device_method(name, function(x, y = NULL, ...) cpp_product(.Generic, x, y %or% x), 2L)
