@@ -153,6 +153,34 @@ cpp_join <- function(parts, side_by_side) {
     .Call(`_gpumat_cpp_join`, parts, side_by_side)
 }
 
+cpp_lu <- function(x) {
+    .Call(`_gpumat_cpp_lu`, x)
+}
+
+cpp_cholesky <- function(x) {
+    .Call(`_gpumat_cpp_cholesky`, x)
+}
+
+cpp_solve_triangular <- function(t, b, lower, unit) {
+    .Call(`_gpumat_cpp_solve_triangular`, t, b, lower, unit)
+}
+
+cpp_qr <- function(x, tolerance) {
+    .Call(`_gpumat_cpp_qr`, x, tolerance)
+}
+
+cpp_reflect <- function(qr, leading, y, transposed) {
+    .Call(`_gpumat_cpp_reflect`, qr, leading, y, transposed)
+}
+
+cpp_symmetric_eigen <- function(x, with_vectors) {
+    .Call(`_gpumat_cpp_symmetric_eigen`, x, with_vectors)
+}
+
+cpp_distances <- function(x, y, metric, power) {
+    .Call(`_gpumat_cpp_distances`, x, y, metric, power)
+}
+
 cpp_memory <- function(context) {
     .Call(`_gpumat_cpp_memory`, context)
 }

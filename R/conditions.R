@@ -1,7 +1,11 @@
 signal_error <- function(kind, message, fields = list()) {
+  if (kind == "memory") tryInvokeRestart("gpumat_use_host")
   class <- c(sprintf("gpumat_%s_error", kind), "gpumat_error", "error", "condition")
   stop(structure(c(list(message = message, call = users_call()), fields), class = class))
 }
+
+# NULL if `code` runs out of memory. A handler would not do, as S4 dispatch strips errors' classes.
+unless_out_of_memory <- function(code) withRestarts(code, gpumat_use_host = function() NULL)
 
 abort <- function(kind, format, ...) signal_error(kind, sprintf(format, ...))
 
@@ -44,6 +48,8 @@ check_whole <- function(x, least = 0, most = .Machine$integer.max, name = depars
   }
   x
 }
+
+is_number <- function(x) is.numeric(x) && length(x) == 1L && !is.object(x) && !is.na(x)
 
 check_flag <- function(x, name = deparse(substitute(x))) {
   if (!(is.logical(x) || is.numeric(x)) || length(x) != 1L || is.na(x)) {

@@ -1,13 +1,13 @@
 #' Functions that run on a host copy
 #'
 #' A base function that has no device method works on a copy in R's memory: `sort()`, `quantile()`,
-#' `median()`, `unique()`, `plot()`, `solve()`, `cor()`, `apply()` with any function, and so on. So
+#' `median()`, `unique()`, `plot()`, `fft()`, `apply()` with any function, and so on. So
 #' does a device method for input that it does not cover, such as text, complex numbers or an array
 #' of three dimensions. [gpuProfile()] shows each as a row with the phase `"host"`.
 #'
 #' `options(gpumat.fallback = "warn")` makes each a warning, and `"error"` an error of class
 #' `gpumat_fallback_error`. Functions that call `as.matrix()` or `as.vector()` themselves, such as
-#' `svd()`, show only as a download.
+#' `kmeans()`, show only as a download.
 #'
 #' @section Limits:
 #' R gives a package no say in a few places. Use `x[]` there:
@@ -16,8 +16,8 @@
 #' * for `is.atomic()`, `is.double()`, `is.logical()`, `is.vector()` and `identical()`, which see an
 #'   S4 object;
 #' * for other compiled code, which stops with an error.
-#' @return The base result. Where that is a matrix of the same kind as the input, as from `solve()`,
-#'   `chol()` or `cor()`, it goes back to the device.
+#' @return The base result. Where that is a matrix of the same kind as the input, as from `aperm()`
+#'   or `sweep()`, it goes back to the device.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(volcano)
@@ -38,6 +38,10 @@ through_host <- function(op, code, bytes = 0) {
   text <- sprintf("`%s` has no device method for this input, so it needs a host copy.", op)
   if (policy == "error") abort("fallback", "%s Use x[] to make one yourself.", text)
   if (policy == "warn") warn(text)
+  time_on_host(op, bytes, code)
+}
+
+time_on_host <- function(op, bytes, code) {
   start <- Sys.time()
   on.exit(cpp_record_host_work(op, as.double(Sys.time()) - as.double(start), bytes))
   code
@@ -97,15 +101,11 @@ back_on_device <- function(result, operands) {
   ), result)
 }
 
-matrix_results <- c(
-  "aperm", "backsolve", "chol", "chol2inv", "cor", "cov", "cov2cor", "forwardsolve", "solve", "var"
-)
-
 # Runs `name` on host copies of the arguments of the method that calls this.
 run_fallback <- function(name, f) {
   caller <- sys.parent()
   result <- on_host(f, name, caller)
-  if (!name %in% matrix_results || !is.matrix(result)) {
+  if (name != "aperm" || !is.matrix(result)) {
     return(result)
   }
   given <- given_arguments(sys.frame(caller), names(formals(sys.function(caller))))
@@ -119,9 +119,8 @@ fallback_method <- function(name, f) {
 
 s3_fallbacks <- list(
   base = c(
-    "anyDuplicated", "aperm", "as.table", "by", "chol", "cut", "determinant", "diff",
-    "duplicated", "format", "merge", "plot", "pretty", "qr", "rev", "sort", "split", "toString",
-    "unique"
+    "anyDuplicated", "aperm", "as.table", "by", "cut", "diff", "duplicated", "format", "merge",
+    "plot", "pretty", "rev", "sort", "split", "toString", "unique"
   ),
   stats = c(
     "aggregate", "as.ts", "density", "median", "na.fail", "na.omit", "qqnorm", "quantile", "t.test"
@@ -147,14 +146,13 @@ s4_fallbacks <- local({
   )
   three <- c("dbinom", "lm.wfit", "rbinom", "rnorm")
   two <- c(
-    "%in%", "atan2", "backsolve", "beta", "choose", "cor", "cov", "dpois", "forwardsolve", "lbeta",
-    "lchoose", "lm.fit", "match", "rpois", "solve", "var"
+    "%in%", "atan2", "beta", "choose", "dpois", "lbeta", "lchoose", "lm.fit", "match", "rpois"
   )
   one <- c(
     setdiff(outer(c("d", "p", "q"), laws, paste0), c("dnorm", "pnorm", "plogis", two, three)),
-    "chisq.test", "chol2inv", "cov.wt", "cov2cor", "embed", "fft", "fisher.test", "formatC",
-    "heatmap", "margin.table", "marginSums", "mvfft", "nchar", "poly", "promax", "psigamma", "rank",
-    "rcond", "rep_len", "rle", "sd", "shapiro.test", "tabulate", "toeplitz", "ts", "varimax"
+    "chisq.test", "cov.wt", "embed", "fft", "fisher.test", "formatC", "heatmap", "margin.table",
+    "marginSums", "mvfft", "nchar", "poly", "promax", "psigamma", "rank", "rep_len", "rle",
+    "shapiro.test", "tabulate", "toeplitz", "ts", "varimax"
   )
   counts <- rep(1:3, lengths(list(one, two, three)))
   stats::setNames(counts, c(one, two, three))
@@ -169,7 +167,3 @@ local({
 
 setMethod("lengths", "deviceArray", function(x, use.names = TRUE) on_host(lengths))
 setMethod("xtfrm", "deviceArray", function(x) on_host(xtfrm))
-
-# R's own generic passes a missing `norm` on, which the base function then refuses.
-setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) base::rcond(x, ...))
-setMethod("rcond", c("deviceArray", "missing"), function(x, norm, ...) on_host(base::rcond))

@@ -5,7 +5,8 @@
 #'   \item{`gpumat.fusion`}{`FALSE` evaluates each [element-wise][elementwise] operation at once.}
 #'   \item{`gpumat.fallback`}{`"allow"`, `"warn"` or `"error"`: what a [host fallback][fallback]
 #'     does.}
-#'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].}
+#'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products] and
+#'     [factorisations][solve-methods].}
 #'   \item{`gpumat.progress`}{The seconds after which work in tiles shows a progress bar. Unset, 2
 #'     in an interactive session and otherwise `Inf`.}
 #' }
@@ -15,7 +16,8 @@
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
 #' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
 #' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error`,
-#' `gpumat_lost_error` and `gpumat_format_error`. Existing objects are intact after one.
+#' `gpumat_numeric_error`, `gpumat_lost_error` and `gpumat_format_error`.
+#' Existing objects are intact after one.
 #' R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
 #' intermediate result to a variable if you mean to catch its error by class.
 #'

@@ -110,12 +110,9 @@ rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   sizes <- tabulate(number, length(groups))
   sorted <- if (is.unsorted(number)) cpp_extract(x, list(order(number), NULL), dim(x)) else x
   reducer <- if (is_floating(x)) "sum" else "integer_sum"
-  sums <- tryCatch(
-    cpp_reduce_groups(reducer, sorted, c(0L, cumsum(sizes)), max(0L, sizes), check_flag(na.rm)),
-    # Its tiles are whole columns, so a few of those must fit.
-    gpumat_memory_error = function(error) {
-      back_on_device(apply_on_host("rowsum", rowsum, list(x, number, na.rm = na.rm)), list(x))
-    }
-  )
+  # Its tiles are whole columns, so a few of those must fit.
+  sums <- unless_out_of_memory(
+    cpp_reduce_groups(reducer, sorted, c(0L, cumsum(sizes)), max(0L, sizes), check_flag(na.rm))
+  ) %or% back_on_device(apply_on_host("rowsum", rowsum, list(x, number, na.rm = na.rm)), list(x))
   with_labels(sums, list(as.character(groups), colnames(x)))
 }

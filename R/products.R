@@ -27,7 +27,7 @@
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(mtcars[c("wt", "hp")])
 #' crossprod(x)
-#' solve(crossprod(x)[], crossprod(x, mtcars$mpg)[])
+#' solve(crossprod(x), crossprod(x, mtcars$mpg))
 #' @name products
 #' @aliases crossprod tcrossprod %o%
 #' @rawNamespace export(crossprod, tcrossprod)

@@ -132,6 +132,9 @@ frobenius_norm <- function(x) {
 
 matrix_norm <- function(x, type, ...) {
   kind <- if (is.character(type) && is.matrix(x) && length(x) > 0L) toupper(type[1L])
+  if (identical(kind, "2")) {
+    return(if (anyNA(x)) NA_real_ else svd(x, nu = 0L, nv = 0L)$d[1L])
+  }
   if (!isTRUE(kind %in% c("O", "1", "I", "F", "E", "M"))) {
     return(on_host(base::norm))
   }

@@ -58,6 +58,7 @@ is(x, "vclMatrix")
 \alias{fvclVector-class}
 \alias{fvclVectorSlice-class}
 \alias{gpuMatrix-class}
+\alias{gpuQR-class}
 \alias{gpuVector-class}
 \alias{igpuMatrix-class}
 \alias{igpuMatrixBlock-class}

@@ -40,9 +40,7 @@
 \alias{pweibull}
 \alias{qweibull}
 \alias{chisq.test}
-\alias{chol2inv}
 \alias{cov.wt}
-\alias{cov2cor}
 \alias{embed}
 \alias{fft}
 \alias{fisher.test}
@@ -56,10 +54,8 @@
 \alias{promax}
 \alias{psigamma}
 \alias{rank}
-\alias{rcond}
 \alias{rep_len}
 \alias{rle}
-\alias{sd}
 \alias{shapiro.test}
 \alias{tabulate}
 \alias{toeplitz}
@@ -67,39 +63,33 @@
 \alias{varimax}
 \alias{\%in\%}
 \alias{atan2}
-\alias{backsolve}
 \alias{beta}
 \alias{choose}
-\alias{cor}
-\alias{cov}
 \alias{dpois}
-\alias{forwardsolve}
 \alias{lbeta}
 \alias{lchoose}
 \alias{lm.fit}
 \alias{match}
 \alias{rpois}
-\alias{solve}
-\alias{var}
 \alias{dbinom}
 \alias{lm.wfit}
 \alias{rbinom}
 \alias{rnorm}
 \title{Functions that run on a host copy}
 \value{
-The base result. Where that is a matrix of the same kind as the input, as from \code{solve()},
-\code{chol()} or \code{cor()}, it goes back to the device.
+The base result. Where that is a matrix of the same kind as the input, as from \code{aperm()}
+or \code{sweep()}, it goes back to the device.
 }
 \description{
 A base function that has no device method works on a copy in R's memory: \code{sort()}, \code{quantile()},
-\code{median()}, \code{unique()}, \code{plot()}, \code{solve()}, \code{cor()}, \code{apply()} with any function, and so on. So
+\code{median()}, \code{unique()}, \code{plot()}, \code{fft()}, \code{apply()} with any function, and so on. So
 does a device method for input that it does not cover, such as text, complex numbers or an array
 of three dimensions. \code{\link[=gpuProfile]{gpuProfile()}} shows each as a row with the phase \code{"host"}.
 }
 \details{
 \code{options(gpumat.fallback = "warn")} makes each a warning, and \code{"error"} an error of class
 \code{gpumat_fallback_error}. Functions that call \code{as.matrix()} or \code{as.vector()} themselves, such as
-\code{svd()}, show only as a download.
+\code{kmeans()}, show only as a download.
 }
 \section{Limits}{
 

@@ -16,7 +16,8 @@ Wrap a matrix and keep writing ordinary R. The work runs on any 'OpenCL' device,
 \item{\code{gpumat.fusion}}{\code{FALSE} evaluates each \link[=elementwise]{element-wise} operation at once.}
 \item{\code{gpumat.fallback}}{\code{"allow"}, \code{"warn"} or \code{"error"}: what a \link[=fallback]{host fallback}
 does.}
-\item{\code{gpumat.engine}}{\code{"auto"}, or the engine to use for \link{products}.}
+\item{\code{gpumat.engine}}{\code{"auto"}, or the engine to use for \link{products} and
+\link[=solve-methods]{factorisations}.}
 \item{\code{gpumat.progress}}{The seconds after which work in tiles shows a progress bar. Unset, 2
 in an interactive session and otherwise \code{Inf}.}
 }
@@ -28,7 +29,8 @@ The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gp
 Every error inherits from \code{gpumat_error}, and from one of \code{gpumat_argument_error},
 \code{gpumat_shape_error}, \code{gpumat_type_error}, \code{gpumat_memory_error}, \code{gpumat_device_error},
 \code{gpumat_subscript_error}, \code{gpumat_fallback_error}, \code{gpumat_released_error},
-\code{gpumat_lost_error} and \code{gpumat_format_error}. Existing objects are intact after one.
+\code{gpumat_numeric_error}, \code{gpumat_lost_error} and \code{gpumat_format_error}.
+Existing objects are intact after one.
 R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
 intermediate result to a variable if you mean to catch its error by class.
 }
@@ -158,6 +160,8 @@ intermediate result to a variable if you mean to catch its error by class.
 \alias{dim<-,deviceArray-method}
 \alias{dimnames,deviceMatrix-method}
 \alias{dimnames<-,deviceArray-method}
+\alias{dist,ANY-method}
+\alias{dist,deviceArray-method}
 \alias{dlnorm,ANY-method}
 \alias{dlnorm,deviceArray-method}
 \alias{dlogis,ANY-method}
@@ -182,6 +186,8 @@ intermediate result to a variable if you mean to catch its error by class.
 \alias{dunif,deviceArray-method}
 \alias{dweibull,ANY-method}
 \alias{dweibull,deviceArray-method}
+\alias{eigen,ANY-method}
+\alias{eigen,deviceArray-method}
 \alias{embed,ANY-method}
 \alias{embed,deviceArray-method}
 \alias{fft,ANY-method}
@@ -234,6 +240,14 @@ intermediate result to a variable if you mean to catch its error by class.
 \alias{log,deviceArray-method}
 \alias{lower.tri,ANY-method}
 \alias{lower.tri,deviceArray-method}
+\alias{mahalanobis,ANY,ANY,ANY-method}
+\alias{mahalanobis,ANY,ANY,deviceArray-method}
+\alias{mahalanobis,ANY,deviceArray,ANY-method}
+\alias{mahalanobis,ANY,deviceArray,deviceArray-method}
+\alias{mahalanobis,deviceArray,ANY,ANY-method}
+\alias{mahalanobis,deviceArray,ANY,deviceArray-method}
+\alias{mahalanobis,deviceArray,deviceArray,ANY-method}
+\alias{mahalanobis,deviceArray,deviceArray,deviceArray-method}
 \alias{margin.table,ANY-method}
 \alias{margin.table,deviceArray-method}
 \alias{marginSums,ANY-method}
@@ -328,6 +342,48 @@ intermediate result to a variable if you mean to catch its error by class.
 \alias{qnorm,deviceArray-method}
 \alias{qpois,ANY-method}
 \alias{qpois,deviceArray-method}
+\alias{qr.Q,ANY-method}
+\alias{qr.Q,gpuQR-method}
+\alias{qr.R,ANY-method}
+\alias{qr.R,gpuQR-method}
+\alias{qr.X,ANY-method}
+\alias{qr.X,gpuQR-method}
+\alias{qr.coef,ANY,ANY-method}
+\alias{qr.coef,ANY,deviceArray-method}
+\alias{qr.coef,deviceArray,ANY-method}
+\alias{qr.coef,deviceArray,deviceArray-method}
+\alias{qr.coef,gpuQR,ANY-method}
+\alias{qr.coef,gpuQR,deviceArray-method}
+\alias{qr.fitted,ANY,ANY-method}
+\alias{qr.fitted,ANY,deviceArray-method}
+\alias{qr.fitted,deviceArray,ANY-method}
+\alias{qr.fitted,deviceArray,deviceArray-method}
+\alias{qr.fitted,gpuQR,ANY-method}
+\alias{qr.fitted,gpuQR,deviceArray-method}
+\alias{qr.qty,ANY,ANY-method}
+\alias{qr.qty,ANY,deviceArray-method}
+\alias{qr.qty,deviceArray,ANY-method}
+\alias{qr.qty,deviceArray,deviceArray-method}
+\alias{qr.qty,gpuQR,ANY-method}
+\alias{qr.qty,gpuQR,deviceArray-method}
+\alias{qr.qy,ANY,ANY-method}
+\alias{qr.qy,ANY,deviceArray-method}
+\alias{qr.qy,deviceArray,ANY-method}
+\alias{qr.qy,deviceArray,deviceArray-method}
+\alias{qr.qy,gpuQR,ANY-method}
+\alias{qr.qy,gpuQR,deviceArray-method}
+\alias{qr.resid,ANY,ANY-method}
+\alias{qr.resid,ANY,deviceArray-method}
+\alias{qr.resid,deviceArray,ANY-method}
+\alias{qr.resid,deviceArray,deviceArray-method}
+\alias{qr.resid,gpuQR,ANY-method}
+\alias{qr.resid,gpuQR,deviceArray-method}
+\alias{qr.solve,ANY,ANY-method}
+\alias{qr.solve,ANY,deviceArray-method}
+\alias{qr.solve,deviceArray,ANY-method}
+\alias{qr.solve,deviceArray,deviceArray-method}
+\alias{qr.solve,gpuQR,ANY-method}
+\alias{qr.solve,gpuQR,deviceArray-method}
 \alias{qt,ANY-method}
 \alias{qt,deviceArray-method}
 \alias{qunif,ANY-method}
@@ -378,6 +434,8 @@ intermediate result to a variable if you mean to catch its error by class.
 \alias{solve,ANY,deviceArray-method}
 \alias{solve,deviceArray,ANY-method}
 \alias{solve,deviceArray,deviceArray-method}
+\alias{svd,ANY-method}
+\alias{svd,deviceArray-method}
 \alias{sweep,ANY-method}
 \alias{sweep,deviceArray-method}
 \alias{tabulate,ANY-method}

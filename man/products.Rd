@@ -43,6 +43,6 @@ not finite, and \code{"tensor"} for floats that are not zero or between 2e-31 an
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 x <- vclMatrix(mtcars[c("wt", "hp")])
 crossprod(x)
-solve(crossprod(x)[], crossprod(x, mtcars$mpg)[])
+solve(crossprod(x), crossprod(x, mtcars$mpg))
 \dontshow{\}) # examplesIf}
 }

@@ -413,6 +413,87 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_lu
+SEXP cpp_lu(SEXP x);
+RcppExport SEXP _gpumat_cpp_lu(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lu(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cholesky
+SEXP cpp_cholesky(SEXP x);
+RcppExport SEXP _gpumat_cpp_cholesky(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cholesky(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solve_triangular
+SEXP cpp_solve_triangular(SEXP t, SEXP b, bool lower, bool unit);
+RcppExport SEXP _gpumat_cpp_solve_triangular(SEXP tSEXP, SEXP bSEXP, SEXP lowerSEXP, SEXP unitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type t(tSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< bool >::type lower(lowerSEXP);
+    Rcpp::traits::input_parameter< bool >::type unit(unitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_triangular(t, b, lower, unit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_qr
+SEXP cpp_qr(SEXP x, double tolerance);
+RcppExport SEXP _gpumat_cpp_qr(SEXP xSEXP, SEXP toleranceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_qr(x, tolerance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_reflect
+SEXP cpp_reflect(SEXP qr, SEXP leading, SEXP y, bool transposed);
+RcppExport SEXP _gpumat_cpp_reflect(SEXP qrSEXP, SEXP leadingSEXP, SEXP ySEXP, SEXP transposedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type qr(qrSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type leading(leadingSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< bool >::type transposed(transposedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reflect(qr, leading, y, transposed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_symmetric_eigen
+SEXP cpp_symmetric_eigen(SEXP x, bool with_vectors);
+RcppExport SEXP _gpumat_cpp_symmetric_eigen(SEXP xSEXP, SEXP with_vectorsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type with_vectors(with_vectorsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_symmetric_eigen(x, with_vectors));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_distances
+SEXP cpp_distances(SEXP x, SEXP y, const std::string& metric, double power);
+RcppExport SEXP _gpumat_cpp_distances(SEXP xSEXP, SEXP ySEXP, SEXP metricSEXP, SEXP powerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type metric(metricSEXP);
+    Rcpp::traits::input_parameter< double >::type power(powerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_distances(x, y, metric, power));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_memory
 SEXP cpp_memory(int context);
 RcppExport SEXP _gpumat_cpp_memory(SEXP contextSEXP) {
@@ -674,6 +755,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_flat_view", (DL_FUNC) &_gpumat_cpp_flat_view, 1},
     {"_gpumat_cpp_view_parent", (DL_FUNC) &_gpumat_cpp_view_parent, 1},
     {"_gpumat_cpp_join", (DL_FUNC) &_gpumat_cpp_join, 2},
+    {"_gpumat_cpp_lu", (DL_FUNC) &_gpumat_cpp_lu, 1},
+    {"_gpumat_cpp_cholesky", (DL_FUNC) &_gpumat_cpp_cholesky, 1},
+    {"_gpumat_cpp_solve_triangular", (DL_FUNC) &_gpumat_cpp_solve_triangular, 4},
+    {"_gpumat_cpp_qr", (DL_FUNC) &_gpumat_cpp_qr, 2},
+    {"_gpumat_cpp_reflect", (DL_FUNC) &_gpumat_cpp_reflect, 4},
+    {"_gpumat_cpp_symmetric_eigen", (DL_FUNC) &_gpumat_cpp_symmetric_eigen, 2},
+    {"_gpumat_cpp_distances", (DL_FUNC) &_gpumat_cpp_distances, 4},
     {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
     {"_gpumat_cpp_largest_holders", (DL_FUNC) &_gpumat_cpp_largest_holders, 2},
     {"_gpumat_cpp_free_memory", (DL_FUNC) &_gpumat_cpp_free_memory, 1},

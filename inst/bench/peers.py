@@ -39,25 +39,44 @@ WORK: dict[str, tuple[str, Callable[[Tensor, Tensor], object]]] = {
     "deepcopy(t(a))": ("PyTorch", lambda a, b: a.contiguous()),
 }
 
+# Each takes a general matrix and a positive definite one.
+FACTORISATIONS: dict[str, Callable[[Tensor, Tensor], object]] = {
+    "chol(s)": lambda a, s: torch.linalg.cholesky(s),
+    "solve(a, b)": lambda a, s: torch.linalg.solve(a, s[:, 0]),
+    "solve(a)": lambda a, s: torch.linalg.inv(a),
+    "qr(a)": lambda a, s: torch.geqrf(a),
+    "eigen(s)": lambda a, s: torch.linalg.eigh(s),
+    "svd(a)": lambda a, s: torch.linalg.svd(a, driver="gesvd"),
+}
+
 # Work that memory bounds, and how many matrices' worth it moves. A copy moves two.
 TRAFFIC = {"a %*% v": 1, "a + b": 3, "sum(a)": 1, "colSums(a)": 1, "rowSums(a)": 1, "deepcopy(t(a))": 2}
 
 
-def median_seconds(call: Callable[[], object]) -> float:
+def median_seconds(call: Callable[[], object], warm_ups: int = 3, times: int = 15) -> float:
     seconds: list[float] = []
-    while len(seconds) < 3 + 15 or sum(seconds[2:-15]) < 0.1:
+    while len(seconds) < warm_ups + times or sum(seconds[warm_ups - 1 : -times]) < 0.1:
         start = time.perf_counter()
         call()
         torch.cuda.synchronize()
         seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[-15:])
+    return statistics.median(seconds[-times:])
+
+
+def report_factorisation(key: str, work: str, side: int) -> None:
+    torch.backends.cuda.preferred_linalg_library("cusolver")
+    a = torch.randn(side, side, dtype=torch.float64, device="cuda").T
+    s = (a.T @ a).T
+    print(f"{key}|cuSOLVER|{median_seconds(lambda: FACTORISATIONS[work](a, s), 1, 3)}")
 
 
 def report(key: str) -> None:
     work, shape, element = key.split("|")
+    rows, cols = (int(extent) for extent in shape.split(" x "))
+    if work in FACTORISATIONS:
+        report_factorisation(key, work, rows)
     if work not in WORK:
         return
-    rows, cols = (int(extent) for extent in shape.split(" x "))
     dtype = torch.float64 if element == "double" else torch.float32
     # Column-major, as in R.
     a, b = (torch.rand(cols, rows, dtype=dtype, device="cuda").mul_(2).sub_(1).T for _ in "ab")

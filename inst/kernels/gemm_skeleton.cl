@@ -4,7 +4,8 @@
 // "lines". Its memory is contiguous either along k or across lines, which covers every transpose.
 // A work-group owns a BM x BN tile of C and walks k in steps of BK.
 //
-// Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K and VEC, the elements in one load.
+// Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K and VEC, the elements in one load. With
+// SUBTRACTS, the product is taken from C.
 
 #define GEMM_PARAMETERS                                                                \
   __global const T *a, long a_offset, long a_lead, __global const T *b, long b_offset, \
@@ -127,11 +128,26 @@ INLINE bool is_plain(const Tile* tile) {
   return tile->a.lines == BM && tile->b.lines == BN && !tile->symmetric;
 }
 
+INLINE bool has_cell(const Tile* tile, int i, int j, bool plain) {
+  return plain || (i < tile->a.lines && j < tile->b.lines && i - j <= tile->diagonal);
+}
+
+// What a cell is to hold. Kernels ask for all before they store any, so that the loads overlap.
+INLINE T outcome(const Tile* tile, int i, int j, T sum, bool plain) {
+#ifdef SUBTRACTS
+  return (has_cell(tile, i, j, plain) ? (tile->c + j * tile->c_lead)[i] : 0) - sum;
+#else
+  return sum;
+#endif
+}
+
 // Writes a cell of the tile, if C has it, and tells whether it was NaN.
 INLINE bool store(const Tile* tile, int i, int j, T value, bool plain) {
-  if (!plain && (i >= tile->a.lines || j >= tile->b.lines || i - j > tile->diagonal)) return false;
+  if (!has_cell(tile, i, j, plain)) return false;
   (tile->c + j * tile->c_lead)[i] = value;
+#ifndef SUBTRACTS
   if (!plain && tile->symmetric) tile->mirror[j + i * tile->c_lead] = value;
+#endif
   return isnan(value);
 }
 

@@ -110,12 +110,11 @@ INLINE void accumulate(T c[2 * B_FRAGMENTS][4], const T* a, T b[B_FRAGMENTS][4])
 INLINE bool store_patch(const Tile* tile, int a_patch, int b_patch,
                         T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4], bool plain) {
   const int g = get_local_id(0) % 32 / 4, t = get_local_id(0) % 4;
+#define ROW (a_patch + 16 * i + fragment_line(g, e / 2, A_ALONG_K))
+#define COL (b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K))
+  FOR_EACH_SUM (i, j, e) sums[i][j][e] = outcome(tile, ROW, COL, sums[i][j][e], plain);
   bool stored_nan = false;
-  FOR_EACH_SUM (i, j, e) {
-    const int row = a_patch + 16 * i + fragment_line(g, e / 2, A_ALONG_K);
-    const int col = b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K);
-    stored_nan |= store(tile, row, col, sums[i][j][e], plain);
-  }
+  FOR_EACH_SUM (i, j, e) stored_nan |= store(tile, ROW, COL, sums[i][j][e], plain);
   return stored_nan;
 }
 

@@ -76,12 +76,10 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
     }
   }
 
+#define FOR_EACH_SUM(i, j) UNROLL for (int j = 0; j < PN; j++) UNROLL for (int i = 0; i < PM; i++)
+#define CELL patch_line(a_item, i, BM, PM), patch_line(b_item, j, BN, PN)
+  FOR_EACH_SUM (i, j) sums[j][i] = outcome(&tile, CELL, sums[j][i], false);
   bool stored_nan = false;
-  UNROLL for (int j = 0; j < PN; j++) {
-    UNROLL for (int i = 0; i < PM; i++) {
-      const int row = patch_line(a_item, i, BM, PM), col = patch_line(b_item, j, BN, PN);
-      stored_nan |= store(&tile, row, col, sums[j][i], false);
-    }
-  }
+  FOR_EACH_SUM (i, j) stored_nan |= store(&tile, CELL, sums[j][i], false);
   restore_na(&tile, stored_nan, flags);
 }

@@ -22,6 +22,8 @@
 #define NOT_A_NUMBER_float NAN
 #define NOT_A_NUMBER_int NA_int
 #define PI_float M_PI_F
+#define LEAST_float FLT_MIN
+#define EPSILON_float FLT_EPSILON
 
 INLINE bool is_na_float(float x) { return (as_uint(x) & 0x7fbfffff) == (0x7f800000 | NA_PAYLOAD); }
 INLINE bool is_na_int(int x) { return x == NA_int; }

@@ -5,6 +5,8 @@
 #define NA_double as_double(0x7ff8000000000000L | NA_PAYLOAD)
 #define NOT_A_NUMBER_double NAN
 #define PI_double M_PI
+#define LEAST_double DBL_MIN
+#define EPSILON_double DBL_EPSILON
 
 INLINE bool is_na_double(double x) { return isnan(x) && (uint)as_ulong(x) == NA_PAYLOAD; }
 #define is_missing_double isnan

@@ -2,7 +2,7 @@
 // fixed, so results repeat exactly and a symmetric product stays symmetric.
 
 __kernel void sum_splits(__global const T* parts, long splits, long rows, long cells, __global T* c,
-                         long c_offset, long c_lead) {
+                         long c_offset, long c_lead, int subtracts) {
   const long cell = get_global_id(0);
   if (cell >= cells) return;
   T sum = 0;
@@ -13,5 +13,6 @@ __kernel void sum_splits(__global const T* parts, long splits, long rows, long c
     sum += part;
     missing |= IS_NA(T, part);
   }
-  c[c_offset + cell % rows + cell / rows * c_lead] = missing ? NA(T) : sum;
+  c += c_offset + cell % rows + cell / rows * c_lead;
+  *c = missing ? NA(T) : subtracts ? *c - sum : sum;
 }

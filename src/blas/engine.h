@@ -7,11 +7,14 @@
 namespace gpumat {
 
 // c = a * b. All three are pinned, not empty and of one floating type. Each has a unit stride or
-// is a single line, and `c` is column-major. Engines never read `c`.
+// is a single line, and `c` is column-major. Engines read `c` only to subtract from it.
 struct Product {
   Array a, b, c;
   cl_mem a_memory, b_memory, c_memory;
   bool symmetric;  // `b` is the transpose of `a`
+
+  // c -= a * b instead. If that is symmetric, only the upper triangle of `c` is sure to change.
+  bool subtracts = false;
 
   Device& device() const { return c.device(); }
   DType type() const { return c.type(); }

@@ -84,7 +84,7 @@ std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
   return plans;
 }
 
-cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan) {
+cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan, bool subtracts) {
   const TileShape& shape = plan.shape;
   Defines defines;
   defines.set("T", product.type()).set("THREADS", threads_of(kernel, shape));
@@ -92,6 +92,7 @@ cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan) {
   defines.set("PM", shape.pm).set("PN", shape.pn).set("VEC", plan.load);
   defines.set("A_ALONG_K", Index{a_panel(product).along_k});
   defines.set("B_ALONG_K", Index{b_panel(product).along_k});
+  if (subtracts) defines.set("SUBTRACTS", 1);
   Programs& programs = product.device().programs();
   if (kernel == GemmKernel::tiled) {
     return programs.kernel("gemm", {"gemm_skeleton.cl", "gemm_tiled.cl"},
@@ -105,8 +106,8 @@ cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan) {
 void launch(GemmKernel kernel, const Product& product, const Plan& plan) {
   const Panel a = a_panel(product);
   const Panel b = b_panel(product);
-  cl_kernel built = build(kernel, product, plan);
   const SplitK splits(product, plan.splits, plan.shape.bk);
+  cl_kernel built = build(kernel, product, plan, product.subtracts && splits.count() == 1);
   const Layout c = splits.layout();
   product.device().launch(built,
                           {threads_of(kernel, plan.shape), all_tiles(product, plan.shape),

@@ -45,7 +45,7 @@ Product as_gemv(const Product& p) {
 }
 
 void run(const Product& product, std::string_view routine, std::string_view forced) {
-  const bool is_gemv = product.m() == 1 || product.n() == 1;
+  const bool is_gemv = (product.m() == 1 || product.n() == 1) && !product.subtracts;
   for (const Engine* engine : all_engines()) {
     const bool wanted =
         forced.empty() ? engine->runs_on(product.device().info()) && engine->is_fastest_for(product)
@@ -94,6 +94,13 @@ std::vector<std::string_view> engines_for(const DeviceInfo& device) {
     if (engine->runs_on(device)) names.push_back(engine->name());
   }
   return names;
+}
+
+void run_on_device(const Product& product) {
+  // The host engine cannot map one buffer to read and to write at once.
+  const Engine& tensor = tensor_engine();
+  const bool use_tensor = tensor.runs_on(product.device().info()) && tensor.is_fastest_for(product);
+  run(product, routine_name(product.a, product.b), (use_tensor ? tensor : tiled_engine()).name());
 }
 
 Array multiply(const Array& a, const Array& b, const Placement& where, std::string_view engine) {

@@ -107,12 +107,8 @@ void copy_cells(const HostView& from, const HostView& to) {
 
 void copy_cells_in_parallel(const HostView& from, const HostView& to) {
   const Pieces pieces(from.layout, kCellsPerTask);
-  const int workers = workers_for(pieces.count());
-  run_workers(workers, [&](int worker) {
-    for (Index piece = worker; piece < pieces.count(); piece += workers) {
-      copy_cells(pieces.of(from, piece), pieces.of(to, piece));
-    }
-  });
+  share_out(
+      pieces.count(), [&](Index i) { copy_cells(pieces.of(from, i), pieces.of(to, i)); }, 1);
 }
 
 Pieces::Pieces(const Layout& whole, Index capacity)

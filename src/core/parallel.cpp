@@ -31,4 +31,11 @@ void run_workers(int workers, const std::function<void(int)>& work) {
   for (auto& other : others) other.get();
 }
 
+void share_out(Index count, const std::function<void(Index)>& work, Index least_share) {
+  const int workers = workers_for(count / least_share);
+  run_workers(workers, [&](int worker) {
+    for (Index i = worker; i < count; i += workers) work(i);
+  });
+}
+
 }  // namespace gpumat

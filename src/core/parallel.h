@@ -16,4 +16,7 @@ int workers_for(Index tasks);
 // before it passes on an exception. The work must not call R.
 void run_workers(int workers, const std::function<void(int)>& work);
 
+// Calls work(0) to work(count - 1), on as many threads as can each have `least_share` of them.
+void share_out(Index count, const std::function<void(Index)>& work, Index least_share = 64);
+
 }  // namespace gpumat

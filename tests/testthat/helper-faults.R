@@ -69,23 +69,34 @@ is_classed_error <- function(x) {
     grepl("selecting a method.*(driver failed|cannot (start|build))", conditionMessage(x))
 }
 
+fault_problem <- function(got, want) {
+  if (!inherits(got, "error")) {
+    differences(got, want, 0)
+  } else if (!is_classed_error(got)) {
+    conditionMessage(got)
+  }
+}
+
 # Gives one operation a fault at each call of a kind in turn, and tells how many there were.
 expect_survives_faults <- function(code, kind, budget) {
   data <- operation_data()
   data <- data[names(data) %in% all.names(code)]
   want <- outcome(code, data)$value
+  skipped <- 0
   for (turn in seq_len(1000)) {
     gpuMemoryLimit(budget)
     inputs <- lapply(data, wrap)
     cpp_empty_pools()
-    if (kind == "build") cpp_forget_kernels(currentContext())
-    got <- with_fault(on_host_deeply(eval(code, c(inputs, w = wrap), globalenv())), kind, turn)
+    if (kind == "build" && skipped == 0) cpp_forget_kernels(currentContext())
+    run <- function() on_host_deeply(eval(code, c(inputs, w = wrap), globalenv()))
+    got <- with_fault(run(), kind, turn - skipped)
+    # A kernel takes three calls to build. Those before a failure need not be built again.
+    if (kind == "build") skipped <- if (inherits(got, "error")) (turn - 1) %/% 3 * 3 else 0
     info <- paste(deparse1(code), "with a fault in", kind, turn)
     expect_books_balance(info)
     for (name in names(data)) expect_same(inputs[[name]], data[[name]], info)
     if (is.null(got)) break
-    problem <- if (!inherits(got, "error")) differences(got, want, 0)
-    if (inherits(got, "error") && !is_classed_error(got)) problem <- conditionMessage(got)
+    problem <- fault_problem(got, want)
     expect(is.null(problem), paste(c(info, problem), collapse = ": "))
   }
   expect_null(differences(outcome(code, data, "vcl")$value, want, 0))

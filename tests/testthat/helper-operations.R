@@ -5,7 +5,8 @@ operation_data <- function() {
   withr::local_seed(1)
   list(
     A = whole(37, 34), B = whole(34, 37), V = c(whole(34, 1)), I = matrix(c(NA, 1:19), 5),
-    Long = whole(8300, 2), Wide = whole(3, 261), N = replace(whole(5, 5), 7, NA)
+    Long = whole(8300, 2), Wide = whole(3, 261), N = replace(whole(5, 5), 7, NA),
+    Triangle = upper.tri(diag(17), TRUE) + 0, Deficient = cbind(1:6, 2 * 1:6, c(1, 0))
   )
 }
 
@@ -30,5 +31,12 @@ operations <- alist(
   gather = list(A[c(5, 1, 2), -3], A[c(9, 70, 3)]),
   write = list(`[<-`(A, c(5, 1, 2), 2, value = 9), A),
   join = cbind(A, 1, t(B)),
+  solve = solve(Triangle[, 17:1], 1:17),
+  chol = chol(crossprod(Triangle)),
+  qr = round(qr.fitted(qr(Deficient), Deficient)),
+  eigen = round(eigen(w(diag(2, 3) + 1))$values) + dim(eigen(w(diag(2)))$vectors)[1],
+  svd = round(svd(w(rbind(diag(3:4), 0)))$d),
+  cor = round(cor(Deficient[, 1:2], use = "pairwise.complete.obs")),
+  distance = as.vector(as.dist(dist(A, "manhattan"))),
   random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE
 )

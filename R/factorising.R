@@ -1,0 +1,81 @@
+# What the factorisations share: the choice between the device and R's own LAPACK.
+
+# Below this many multiplications, LAPACK on the host is done before the device has started.
+least_device_work <- 2^24
+
+# Runs `blocked` on the operands, in their common floating type. If they do not suit the device, or
+# `blocked` declines them with NULL, base R's `f` gets host copies and the other `arguments`, and
+# `keep` puts its result on the device. So base R decides what unusual input means.
+factorise <- function(op, f, operands, arguments, work, blocked, keep = back_on_device) {
+  result <- if (suits_device(operands, work)) {
+    unless_out_of_memory(do.call(blocked, in_common_type(operands)))
+  }
+  result %or% keep(with_lapack(op, f, operands, arguments), operands)
+}
+
+suits_device <- function(operands, work) {
+  engine <- check_engine(getOption("gpumat.engine", "auto"), "gpumat.engine")
+  device <- devices()[[cpp_context(Find(is_device, operands))]]
+  is_faster <- device$kind == "gpu" && work >= least_device_work
+  wanted <- if (engine == "auto") is_faster else engine != "host"
+  is_finite <- function(x) length(x) > 0L && all(is.finite(x))
+  wanted && all_plain(operands) && all(vapply(operands, is_finite, NA))
+}
+
+with_lapack <- function(op, f, operands, arguments) {
+  copies <- lapply(operands, to_base)
+  reclass <- function(error) {
+    text <- conditionMessage(error)
+    is_numeric <- grepl("singular|minor|zero|infinite|NA", text)
+    signal_error(if (is_numeric) "numeric" else "argument", text)
+  }
+  time_on_host(op, device_bytes(operands), {
+    withCallingHandlers(do.call(f, c(unname(copies), arguments), quote = TRUE), error = reclass)
+  })
+}
+
+in_common_type <- function(operands) {
+  types <- vapply(Filter(is_device, operands), typeof, "")
+  type <- if ("float" %in% types && !"double" %in% types) "float" else "double"
+  lapply(operands, function(x) if (is_device(x)) cast(x, type) else back_on_device(x + 0, operands))
+}
+
+# A function for `keep` that moves the named parts of a list.
+keeping <- function(...) {
+  function(result, operands) {
+    for (name in intersect(c(...), names(result))) {
+      if (!is.null(result[[name]])) result[[name]] <- back_on_device(result[[name]], operands)
+    }
+    result
+  }
+}
+
+is_square <- function(x) is.matrix(x) && nrow(x) == ncol(x)
+
+# The multiplications in factoring `x`, roughly.
+cubic_work <- function(x) as.double(length(x)) * min(NROW(x), NCOL(x))
+
+epsilon_of <- function(x) if (typeof(x) == "float") 2^-23 else .Machine$double.eps
+
+# Dividing by it brings a size near 1 without rounding anything.
+power_of_two_near <- function(size) ifelse(size > 0, 2^floor(log2(size)), 1)
+
+identity_like <- function(x, rows, cols = rows) {
+  zeros <- construct(0L, c(rows, cols), NULL, typeof(x), family_of(x), cpp_context(x))
+  write_cells(zeros, list(diagonal_positions(c(rows, cols))), 1L)
+}
+
+# The first rows and columns, without a copy.
+leading_block <- function(x, rows, cols = ncol(x)) cpp_block(x, c(1, 1), c(rows, cols))
+
+# Neither pending nor a view, so that it keeps nothing else alive.
+settled <- function(x) inherit(cpp_copy(x), list(x))
+
+# A solution is a vector if the right-hand side was one.
+shaped_like <- function(solution, side, row_names = NULL, col_names = colnames(side)) {
+  if (is.matrix(side)) {
+    with_labels(solution, list(row_names, col_names))
+  } else {
+    with_labels(cpp_reshape(solution, length(solution)), list(row_names))
+  }
+}

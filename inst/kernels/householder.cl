@@ -1,0 +1,72 @@
+// One column of the Householder QR of a panel of up to SIDE columns, in LINPACK's storage.
+//
+// Work-groups cannot wait for each other, so each column is a launch. Launch k applies column k's
+// reflector, and gathers what the next one needs: the products of column k + 1 with the later ones
+// below its diagonal, a row of `notes` from each work-group, and then its row of the panel.
+// Launches alternate between two such tables. Launch -1 only gathers.
+
+#define LANES (THREADS < 32 ? THREADS : 32)
+#define TEAMS (THREADS / LANES)
+#define OWN_COLS (SIDE / TEAMS)
+#define FOR_OWN_COLS(c, j) UNROLL for (int c = 0, j = team; c < OWN_COLS; c++, j += TEAMS)
+
+// Adds up each column's sums over the lanes.
+INLINE void add_lanes(const T* sums, __local T* shares, __local T* totals) {
+  const int lane = get_local_id(0) % LANES, team = get_local_id(0) / LANES;
+  FOR_OWN_COLS (c, j) shares[j * (LANES + 1) + lane] = sums[c];
+  SYNC;
+  FOR_SHARE (j, 0, SIDE) {
+    T total = 0;
+    UNROLL for (int other = 0; other < LANES; other++) total += shares[j * (LANES + 1) + other];
+    totals[j] = total;
+  }
+  SYNC;
+}
+
+__kernel void householder(__global T* a, long offset, long lead, long rows, int cols, int k,
+                          __global T* notes, __global T* leading, long first) {
+  __local T shares[SIDE * (LANES + 1)], products[SIDE];
+  const int lane = get_local_id(0) % LANES, team = get_local_id(0) / LANES;
+  const int groups = get_num_groups(0), group = get_group_id(0);
+  __global const T* given = notes + (k & 1) * (groups + 1) * SIDE;
+  __global T* gathered = notes + (~k & 1) * (groups + 1) * SIDE;
+  __global const T* top = given + groups * SIDE;
+  a += offset;
+
+  T sums[OWN_COLS] = {0}, multiples[OWN_COLS];
+  for (int other = lane; other < groups && k >= 0; other += LANES) {
+    FOR_OWN_COLS (c, j) sums[c] += given[other * SIDE + j];
+  }
+  add_lanes(sums, shares, products);
+  // The last row needs no reflector.
+  const T norm = k < 0 || k == rows - 1 ? 0 : signed_norm(top[k], products[k]);
+  const T inverse = norm == 0 ? 0 : 1 / norm, head = norm == 0 ? 0 : 1 + top[k] * inverse;
+#define MULTIPLE(j) (norm == 0 || (j) >= cols ? 0 : -top[j] - products[j] * inverse / head)
+  FOR_OWN_COLS (c, j) multiples[c] = j > k ? MULTIPLE(j) : 0, sums[c] = 0;
+  const T next_multiple = MULTIPLE(k + 1);
+
+  // Every team reads columns k and k + 1, so they change only after the barriers.
+  const long start = group * LANES + lane, step = groups * LANES;
+  for (long i = start; i < rows && k + 1 < cols; i += step) {
+    if (i < k) continue;
+    const T u = k < 0 ? 0 : i == k ? head : a[i + k * lead] * inverse;
+    const T next = fma(next_multiple, u, a[i + (k + 1) * lead]);
+    T row[OWN_COLS];
+    FOR_OWN_COLS (c, j) row[c] = j > k && j < cols ? a[i + j * lead] : 0;
+    FOR_OWN_COLS (c, j) {
+      const T value = fma(multiples[c], u, row[c]);
+      if (j > k + 1 && j < cols) a[i + j * lead] = value;
+      if (i == k + 1) gathered[groups * SIDE + j] = value;
+      if (i > k + 1) sums[c] += next * value;
+    }
+  }
+  add_lanes(sums, shares, products);
+  FOR_SHARE (j, 0, SIDE) gathered[group * SIDE + j] = products[j];
+  for (long i = start + team * step; i < rows && k >= 0; i += TEAMS * step) {
+    if (i < k) continue;
+    const T u = i == k ? head : a[i + k * lead] * inverse;
+    if (k + 1 < cols) a[i + (k + 1) * lead] = fma(next_multiple, u, a[i + (k + 1) * lead]);
+    if (i > k || norm != 0) a[i + k * lead] = i > k ? u : -norm;
+    if (i == k) leading[first + k] = head;
+  }
+}

@@ -1,0 +1,92 @@
+// LU with partial pivoting, a panel of up to SIDE columns at a time.
+
+typedef struct {
+  T size;
+  int row;
+} Candidate;
+
+// Of equals, the first wins, as in LAPACK.
+INLINE Candidate larger(Candidate a, Candidate b) {
+  return b.size > a.size || (b.size == a.size && b.row < a.row) ? b : a;
+}
+
+// Each round, an eighth of the work-items that are left take in the others' candidates.
+INLINE int pivot_row(Candidate own, __local Candidate* all) {
+  const int id = get_local_id(0);
+  all[id] = own;
+  SYNC;
+  UNROLL for (int left = THREADS; left > 1; left = (left + 7) / 8) {
+    const int staying = (left + 7) / 8;
+    if (id < staying) {
+      UNROLL for (int gap = staying; gap < left; gap += staying) own = larger(own, all[id + gap]);
+      all[id] = own;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  return all[0].row;
+}
+
+// One work-group factors the panel of a whose corner is (first, first). `swaps` gets the row that
+// each was exchanged with, counted from `first`.
+__kernel void lu_panel(__global T* a, long lead, int first, int rows, int cols,
+                       __global int* swaps) {
+  __local Candidate all[THREADS];
+  __local T top[SIDE];
+  a += first + first * lead;
+  Candidate own = {-1, 0};
+  FOR_SHARE (i, 0, rows) own = larger(own, (Candidate){fabs(a[i]), i});
+  for (int k = 0; k < cols; k++) {
+    const int chosen = max(k, pivot_row(own, all));
+    if (get_local_id(0) == 0) swaps[first + k] = chosen;
+    FOR_SHARE (j, 0, cols) {
+      const T displaced = a[k + j * lead];
+      top[j] = a[chosen + j * lead];
+      a[chosen + j * lead] = displaced;
+      a[k + j * lead] = top[j];
+    }
+    SYNC;
+    own = (Candidate){-1, 0};
+    FOR_SHARE (i, k + 1, rows) {
+      T row[SIDE];
+      UNROLL for (int j = 0; j < SIDE; j++) row[j] = j > k && j < cols ? a[i + j * lead] : 0;
+      const T factor = top[k] == 0 ? 0 : a[i + k * lead] / top[k];
+      a[i + k * lead] = factor;
+      UNROLL for (int j = 1; j < SIDE; j++) {
+        if (j <= k || j >= cols) continue;
+        const T value = row[j] - factor * top[j];
+        a[i + j * lead] = value;
+        if (j == k + 1) own = larger(own, (Candidate){fabs(value), i});
+      }
+    }
+  }
+}
+
+// Makes a panel's exchanges in all the other columns of a, COLS to a work-group. They are composed
+// first, so that all the rows move at once.
+__kernel void lu_swap(__global T* a, long lead, int n, int first, int count,
+                      __global const int* swaps) {
+  __local int with[SIDE], target[2 * SIDE], source[2 * SIDE];
+  __local T values[COLS * 2 * SIDE];
+  FOR_SHARE (k, 0, count) with[k] = swaps[first + k];
+  SYNC;
+  FOR_SHARE (move, 0, 2 * SIDE) {
+    const int own = move % SIDE;
+    int row = own >= count ? -1 : move < SIDE ? own : with[own] < count ? -1 : with[own];
+    for (int k = 0; k < own && move >= SIDE; k++) row = with[k] == row ? -1 : row;
+    target[move] = row;
+    for (int k = count - 1; k >= 0; k--) row = row == k ? with[k] : row == with[k] ? k : row;
+    source[move] = row;
+  }
+  for (int writing = 0; writing < 2; writing++) {
+    SYNC;
+    FOR_SHARE (e, 0, COLS * 2 * SIDE) {
+      const int move = e % (2 * SIDE), col = get_group_id(0) * COLS + e / (2 * SIDE);
+      if (target[move] == source[move] || col >= n || (col >= first && col < first + count))
+        continue;
+      if (writing)
+        a[first + target[move] + col * lead] = values[e];
+      else
+        values[e] = a[first + source[move] + col * lead];
+    }
+  }
+}

@@ -1,0 +1,107 @@
+// Factorisations and distances. R has checked the shapes, and given each operand the floating type
+// of the result.
+
+#include "linalg/cholesky.h"
+#include "linalg/distance.h"
+#include "linalg/eigen.h"
+#include "linalg/lu.h"
+#include "linalg/qr.h"
+#include "linalg/reflectors.h"
+#include "linalg/triangular.h"
+#include "r_operands.h"
+#include "r_session.h"
+
+using namespace gpumat;
+using Rcpp::List;
+using Rcpp::Named;
+using Rcpp::RObject;
+
+namespace {
+
+Work copy_of(SEXP object, const std::vector<SEXP>& operands) {
+  return Work::copy_of(array_of(object), common_placement(operands));
+}
+
+RObject matrix_of(const Work& x) { return new_object(x.array(), Rank::matrix); }
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_lu(SEXP x) {
+  return guarded([&] {
+    const OpScope scope("lu");
+    const Work a = copy_of(x, {x});
+    const Pivoting pivoting = factor_lu(a);
+    const std::vector<double> diagonal = a.diagonal().values();
+    return List::create(Named("factors") = matrix_of(a), Named("rows") = pivoting.rows,
+                        Named("sign") = pivoting.sign, Named("diagonal") = diagonal);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_cholesky(SEXP x) {
+  return guarded([&] {
+    const OpScope scope("chol");
+    const Work a = copy_of(x, {x});
+    factor_cholesky(a);
+    const std::vector<double> diagonal = a.diagonal().values();
+    return List::create(Named("factor") = matrix_of(a), Named("diagonal") = diagonal);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_solve_triangular(SEXP t, SEXP b, bool lower, bool unit) {
+  return guarded([&] {
+    const OpScope scope("trsm");
+    const Work x = copy_of(b, {t, b});
+    solve_triangular(Work::reading(array_of(t), x.array().type()),
+                     lower ? Triangle::lower : Triangle::upper,
+                     unit ? Diagonal::ones : Diagonal::stored, x);
+    return matrix_of(x);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_qr(SEXP x, double tolerance) {
+  return guarded([&] {
+    const OpScope scope("qr");
+    const Work a = copy_of(x, {x});
+    const QrSummary summary = factor_qr(a, tolerance);
+    return List::create(Named("qr") = matrix_of(a), Named("rank") = summary.rank,
+                        Named("qraux") = summary.leading, Named("pivot") = summary.columns);
+  });
+}
+
+// As many reflectors as `leading`, a base vector, has values.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_reflect(SEXP qr, SEXP leading, SEXP y, bool transposed) {
+  return guarded([&] {
+    const OpScope scope("reflect");
+    const Work c = copy_of(y, {qr, y});
+    const DType type = c.array().type();
+    Reflectors{Work::reading(array_of(qr), type),
+               Work::reading(operand_array(leading, c.placement()), type)}
+        .apply_to(c, transposed);
+    return matrix_of(c);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_symmetric_eigen(SEXP x, bool with_vectors) {
+  return guarded([&] {
+    const OpScope scope("eigen");
+    const Eigensystem system =
+        symmetric_eigensystem(array_of(x), common_placement({x}), with_vectors);
+    const RObject vectors = system.vectors ? matrix_of(*system.vectors) : RObject();
+    return List::create(Named("values") = system.values, Named("vectors") = vectors);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_distances(SEXP x, SEXP y, const std::string& metric, double power) {
+  return guarded([&] {
+    return new_object(
+        distances(array_of(x), array_of(y), {metric, power}, common_placement({x, y})),
+        Rank::matrix);
+  });
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "linalg/work.h"
+
+namespace gpumat {
+
+struct QrSummary {
+  std::vector<double> leading;  // R's qraux
+  std::vector<int> columns;     // R's pivot
+  int rank;
+};
+
+// Overwrites a dense matrix with its QR factors, as base R's LINPACK routine stores and pivots
+// them: a column that has shrunk below `tolerance` of its length moves to the end. The largest
+// value of each column must be near 1, or zero.
+QrSummary factor_qr(const Work& a, double tolerance);
+
+}  // namespace gpumat

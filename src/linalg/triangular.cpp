@@ -1,0 +1,57 @@
+#include "linalg/triangular.h"
+
+#include "core/profiler.h"
+
+namespace gpumat {
+namespace {
+
+constexpr Index kColumnsPerGroup = 16;
+
+Work upside_down(const Work& x) {
+  const Layout& cells = x.layout();
+  return x.with(
+      {cells.rows, cells.cols, -cells.row_stride, cells.col_stride, cells.at(cells.rows - 1, 0)});
+}
+
+void substitute(const Work& t, Diagonal diagonal, const Work& b) {
+  const OpScope scope("trsm");
+  const Index threads = b.device().group_size();
+  std::vector<Argument> arguments;
+  t.add_to(arguments);
+  b.add_to(arguments);
+  arguments.insert(arguments.end(),
+                   {static_cast<cl_int>(b.rows()), b.cols(), static_cast<cl_int>(diagonal)});
+  b.device().launch(b.kernel("substitute", "substitute.cl", threads,
+                             Defines().set("SIDE", kBlockSide).set("COLS", kColumnsPerGroup)),
+                    {threads, ceil_div(b.cols(), kColumnsPerGroup)}, arguments,
+                    2 * b.array().bytes());
+}
+
+}  // namespace
+
+void solve_triangular(const Work& t, Triangle triangle, Diagonal diagonal, const Work& b) {
+  const Index n = b.rows();
+  if (n == 0 || b.cols() == 0) return;
+  if (n <= kBlockSide) {
+    if (triangle == Triangle::lower) return substitute(t, diagonal, b);
+    // Backwards in both rows and columns, an upper triangle is a lower one.
+    return substitute(upside_down(upside_down(t).transposed()).transposed(), diagonal,
+                      upside_down(b));
+  }
+  struct Half {
+    Index start, size;
+  };
+  Half first{0, middle(n, kBlockSide)};
+  Half second{first.size, n - first.size};
+  if (triangle == Triangle::upper) std::swap(first, second);
+  const auto part = [&](Half rows, Half cols) {
+    return t.block({rows.start, cols.start, rows.size, cols.size});
+  };
+  const Work solved = b.rows_from(first.start, first.size);
+  const Work rest = b.rows_from(second.start, second.size);
+  solve_triangular(part(first, first), triangle, diagonal, solved);
+  rest.subtract_product(part(second, first), solved);
+  solve_triangular(part(second, second), triangle, diagonal, rest);
+}
+
+}  // namespace gpumat

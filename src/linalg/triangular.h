@@ -1,0 +1,21 @@
+#pragma once
+
+#include "linalg/work.h"
+
+namespace gpumat {
+
+// The side of the blocks that one work-group handles in local memory.
+inline constexpr Index kBlockSide = 64;
+
+enum class Triangle : std::uint8_t { lower, upper };
+
+// What stands on the diagonal. The last is for block reflectors, and takes a zero for a one.
+enum class Diagonal : std::uint8_t { stored, ones, halved };
+
+// Overwrites `b` with the solution of t x = b. It reads only that triangle of `t`.
+void solve_triangular(const Work& t, Triangle triangle, Diagonal diagonal, const Work& b);
+
+// Where to halve n rows or columns: at a multiple of `block`, which is less than n.
+inline Index middle(Index n, Index block) { return ceil_div(n, 2 * block) * block; }
+
+}  // namespace gpumat

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <vector>
+
+#include "array/array.h"
+
+namespace gpumat {
+
+// A matrix, or a block of one, that is pinned on the device for a factorisation to work on in
+// place. Making one throws MemoryError if it does not fit.
+class Work {
+ public:
+  // With undefined values.
+  Work(const Placement& where, Index rows, Index cols);
+
+  // A dense copy of `x`, in the type of `where`.
+  static Work copy_of(const Array& x, const Placement& where);
+
+  // `x` itself if it has that type, so it must only be read.
+  static Work reading(const Array& x, DType type);
+
+  const Array& array() const { return array_; }
+  const Layout& layout() const { return array_.layout; }
+  cl_mem memory() const { return pin_->memory(); }
+  Device& device() const { return array_.device(); }
+  Placement placement() const { return array_.placement(); }
+  Index rows() const { return array_.rows(); }
+  Index cols() const { return array_.cols(); }
+
+  Work with(const Layout& layout) const { return {{array_.buffer, layout}, pin_}; }
+  Work block(const Region& part) const { return with(layout().block(part)); }
+  Work transposed() const { return with(layout().transposed()); }
+  Work rows_from(Index first, Index count) const { return block({first, 0, count, cols()}); }
+  Work cols_from(Index first, Index count) const { return block({0, first, rows(), count}); }
+
+  // All that lies below and to the right of a cell, that cell included.
+  Work from(Index row, Index col) const { return block({row, col, rows() - row, cols() - col}); }
+
+  // As one column.
+  Work diagonal() const;
+
+  std::vector<double> values() const;
+
+  // Of the same shape.
+  void assign(const Work& source) const;
+
+  // The part of `source` below its diagonal, with `diagonal` on that and zeros above it.
+  void assign_lower(const Work& source, const Work& diagonal) const;
+
+  void assign_product(const Work& a, const Work& b) const { multiply(a, b, false); }
+
+  // If `b` is the transpose of `a`, only the upper triangle is sure to change.
+  void subtract_product(const Work& a, const Work& b) const { multiply(a, b, true); }
+
+  // Adds the arguments that MATRIX declares in strided.cl.
+  void add_to(std::vector<Argument>& arguments) const;
+
+  // A kernel of a file that follows strided.cl, for this type and so many work-items.
+  cl_kernel kernel(const char* name, const char* file, Index threads, Defines defines = {}) const;
+
+ private:
+  Work(Array array, std::shared_ptr<Pin> pin) : array_(std::move(array)), pin_(std::move(pin)) {}
+  explicit Work(const Array& array) : Work(array, std::make_shared<Pin>(array.buffer)) {}
+
+  void copy(const Work& source, const Work* diagonal) const;
+  void multiply(const Work& a, const Work& b, bool subtracts) const;
+
+  Array array_;
+  std::shared_ptr<Pin> pin_;
+};
+
+// Runs `launch` with the largest work-group that the device will start it with, for a kernel that
+// is one work-group in all.
+void with_widest_group(Device& device, const std::function<void(Index threads)>& launch);
+
+}  // namespace gpumat

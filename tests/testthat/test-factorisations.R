@@ -1,0 +1,124 @@
+# The blocked algorithms, by their residuals. Sizes lie around the blocks of 16, 32, 64 and 256.
+
+skip_without_device()
+skip_on_cran()
+withr::local_seed(8)
+local_blocked()
+
+expect_solves <- function(a, type, info, sides = 3) {
+  x <- vclMatrix(a, type = type)
+  b <- vclMatrix(a %*% noisy(nrow(a), sides), type = type)
+  solution <- on_device_alone(solve(x, b, tol = 0))[]
+  expect_small(x[] %*% solution - b[], norm(a) * norm(solution), type, paste("solve", info))
+}
+
+expect_cholesky <- function(a, type, info) {
+  x <- vclMatrix(a, type = type)
+  r <- on_device_alone(chol(x))[]
+  expect_true(all(r[lower.tri(r)] == 0))
+  expect_small(crossprod(r) - x[], norm(a), type, paste("chol", info))
+}
+
+expect_qr <- function(a, type, info) {
+  x <- vclMatrix(a, type = type)
+  parts <- on_device_alone(qr(x, tol = 0))
+  q <- on_device_alone(qr.Q(parts))[]
+  expect_orthogonal(q, type, paste("qr", info))
+  expect_small(q %*% qr.R(parts)[] - x[], norm(a), type, paste("qr", info))
+}
+
+expect_eigen <- function(a, type, info) {
+  x <- vclMatrix(a, type = type)
+  e <- on_device_alone(eigen(x))
+  v <- e$vectors[]
+  info <- paste("eigen", info)
+  expect_false(is.unsorted(-e$values))
+  expect_orthogonal(v, type, info)
+  expect_small(x[] %*% v - v * rep(e$values, each = nrow(v)), norm(a), type, info)
+}
+
+expect_svd <- function(a, type, info) {
+  x <- vclMatrix(a, type = type)
+  s <- on_device_alone(svd(x))
+  info <- paste("svd", info)
+  expect_orthogonal(s$u, type, info)
+  expect_orthogonal(s$v, type, info)
+  expect_small(s$u[] %*% (s$d * t(s$v[])) - x[], norm(a), type, info)
+  want <- svd(x[], 0, 0)$d
+  expect_lte(max(abs(s$d - want)), 30 * epsilon_for(type) * sqrt(max(dim(a))) * want[1])
+}
+
+for (type in c("double", "float")) { # nolint: cyclocomp_linter. It holds whole tests.
+  test_that(paste("solve and chol have small residuals in", type), {
+    for (n in c(1, 2, 15, 16, 17, 63, 64, 65, 129, 200)) {
+      expect_solves(noisy(n, n), type, n, sides = n %% 19 + 1)
+      expect_cholesky(crossprod(noisy(n + 3, n)), type, n)
+    }
+    hard <- hard_matrices(70, type)
+    for (name in c("wilkinson", "hilbert", "graded", "huge", "tiny")) expect_solves(
+      hard[[name]], type, name
+    )
+    for (name in c("clustered", "huge", "tiny")) expect_cholesky(hard[[name]], type, name)
+    scales <- 10^seq(-6, 6, length.out = 70)
+    expect_solves(noisy(70, 70) * scales, type, "badly scaled")
+    expect_cholesky(hard$clustered * outer(scales, scales), type, "badly scaled")
+  })
+
+  test_that(paste("qr is orthogonal and has a small residual in", type), {
+    for (s in list(c(1, 1), c(5, 1), c(1, 5), c(32, 31), c(33, 70), c(700, 65), c(270, 260))) {
+      expect_qr(noisy(s[1], s[2]), type, toString(s))
+    }
+    hard <- hard_matrices(40, type)
+    for (name in names(hard)) expect_qr(hard[[name]], type, name)
+  })
+
+  test_that(paste("eigen is orthogonal and has a small residual in", type), {
+    for (n in c(1, 2, 3, 32, 33, 34, 64, 65, 131)) expect_eigen(
+      with_spectrum(rnorm(n), symmetric = TRUE), type, n
+    )
+    hard <- hard_matrices(67, type)
+    for (name in names(hard)) expect_eigen(hard[[name]], type, name)
+    expect_eigen(kronecker(diag(7), wilkinson(21)) + 1e-9 * (wilkinson(147) == 1), type, "glued")
+  })
+
+  test_that(paste("svd is as accurate as LAPACK's in", type), {
+    for (s in list(c(1, 1), c(6, 1), c(2, 9), c(66, 66), c(90, 33))) expect_svd(
+      noisy(s[1], s[2]), type, toString(s)
+    )
+    hard <- hard_matrices(20, type)
+    for (name in names(hard)) expect_svd(hard[[name]], type, name)
+    expect_svd(with_spectrum(10^-(0:19), 25), type, "falling")
+    expect_svd(noisy(20, 20) * 10^-(19:0), type, "badly scaled")
+  })
+}
+
+test_that("qr finds base R's rank, pivot and missing coefficients", {
+  for (s in list(c(90, 75), c(40, 75), c(33, 33))) {
+    a <- noisy(s[1], s[2])
+    a[, c(1, 20)] <- 0
+    a[, c(5, 32, 33)] <- a[, 2:4] %*% noisy(3, 3)
+    if (s[2] > 70) a[, c(60, 70)] <- a[, c(40, 6)] + a[, 8]
+    y <- noisy(s[1], 2)
+    want <- qr(a)
+    got <- on_device_alone(qr(vclMatrix(a)))
+    expect_identical(got[c("rank", "pivot")], want[c("rank", "pivot")])
+    expect_equal(on_device_alone(qr.coef(got, y))[], qr.coef(want, y))
+    expect_equal(qr.resid(got, y)[], qr.resid(want, y))
+    expect_identical(qr(vclMatrix(a, type = "float"))$rank, want$rank)
+  }
+})
+
+test_that("a tall matrix never forms its full Q", {
+  a <- noisy(3000, 4)
+  y <- rnorm(3000)
+  local_budget(12 * 8 * length(a))
+  expect_equal(on_device_alone(qr.solve(vclMatrix(a), y))[], qr.solve(a, y))
+  expect_identical(dim(on_device_alone(svd(vclMatrix(a)))$u), dim(a))
+})
+
+test_that("what does not fit the budget goes to LAPACK", {
+  a <- noisy(50, 50)
+  local_budget(8 * length(a) / 2)
+  expect_equal(solve(vclMatrix(a))[], solve(a))
+  expect_equal(svd(vclMatrix(a))$d, svd(a)$d)
+})
