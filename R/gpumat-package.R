@@ -50,7 +50,8 @@ state <- new.env(parent = emptyenv())
 
 .onDetach <- function(libpath) stop_following_matrix_stats()
 
-# Dispatch gives each method this name.
-utils::globalVariables(".Generic")
+# Dispatch gives each method the first. The others are in the defaults of base R's own functions,
+# which their generics copy.
+utils::globalVariables(c(".Generic", "nc", "nr", "nseries", "R"))
 
 `%or%` <- function(x, otherwise) if (is.null(x)) otherwise else x

@@ -15,7 +15,7 @@
 #' decomposition$rank
 #' qr.coef(decomposition, mtcars$mpg)
 #' @name qr-methods
-#' @aliases qr.X qr.Q qr.R qr.qy qr.qty qr.coef qr.fitted qr.resid qr.solve gpuQR-class
+#' @aliases qr.X qr.Q qr.R qr.qy qr.qty qr.coef qr.fitted qr.resid qr.solve
 #' @include classes.R
 #' @exportClass gpuQR
 NULL
@@ -143,6 +143,7 @@ set_qr_method("qr.solve", function(a, b, tol = 1e-7) {
 })
 
 #' @export
+#' @method solve gpuQR
 solve.gpuQR <- function(a, b, ...) {
   shape <- dim(a$qr)
   if (a$rank != min(shape)) abort("numeric", "singular matrix 'a' in 'solve'")

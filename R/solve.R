@@ -88,6 +88,7 @@ solve_blocked <- function(a, b, tol) {
 }
 
 #' @export
+#' @method solve deviceArray
 solve.deviceArray <- function(a, b, tol, ...) {
   if (inherits(a, "qr")) {
     return(solve.gpuQR(a, b))

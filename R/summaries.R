@@ -139,7 +139,7 @@ matrix_norm <- function(x, type, ...) {
     return(on_host(base::norm))
   }
   x <- as_floating(x)
-  switch(kind,
+  switch(EXPR = kind,
     I = max(rowSums(abs(x))),
     M = max(abs(x)),
     F = ,

@@ -11,7 +11,6 @@
 \alias{qr.fitted}
 \alias{qr.resid}
 \alias{qr.solve}
-\alias{gpuQR-class}
 \title{QR decomposition and least squares}
 \value{
 \code{qr()} gives base R's list, of class \code{c("gpuQR", "qr")}, with its \code{qr} on the device.
