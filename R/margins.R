@@ -78,15 +78,7 @@ set_device_method("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   line_functions[[name]](X, MARGIN, ...)
 })
 
-# Without the dots, R CMD check takes it for a malformed method of max().
-suppressMessages(setGeneric("max.col",
-  function(m, ties.method = c("random", "first", "last"), ...) standardGeneric("max.col"),
-  package = "base", useAsDefault = function(m, ties.method = c("random", "first", "last"), ...) {
-    base::max.col(m, ties.method, ...)
-  }
-))
-
-set_device_method("max.col", function(m, ties.method = c("random", "first", "last"), ...) {
+set_device_method("max.col", function(m, ties.method = c("random", "first", "last")) {
   ties.method <- match.arg(ties.method)
   m <- as_column_matrix(m)
   reducer <- if (ties.method == "last") "which_max_last" else "which_max"
