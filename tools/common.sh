@@ -23,8 +23,9 @@ need() {
   fi
   echo "Installing ${missing[*]}"
   [ "$(id -u)" = 0 ] || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+  # These scripts may run side by side, and apt allows only one.
+  flock "$build" "${sudo[@]}" apt-get update -qq
+  flock "$build" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 

@@ -94,7 +94,7 @@ std::shared_ptr<Buffer> written(const std::shared_ptr<Buffer>& old, const Select
   const bool is_borrowed = old->host_copy() && old->host_copy()->is_borrowed();
   const History history{old->history.records + 1, old->history.cells + cells.size()};
   if (old->host_copy() && fits_on_device(*old, cells, source.buffer->bytes())) {
-    Pin{old};
+    const Pin on_device(old);
     newer->take_device_copy_of(*old);
   } else if (!is_borrowed && 2 * cells.size() < old->count() && history.cells <= old->count() &&
              history.records <= kMaxRecords) {

@@ -9,13 +9,13 @@ namespace gpumat {
 namespace {
 
 // One work-group passes over its panel once for each column, so panels are narrow.
-constexpr Index kPanelWidth = 16;
-constexpr Index kColumnsPerGroup = 8;
+constexpr Index kLuPanelWidth = 16;
+constexpr Index kSwappedPerGroup = 8;
 
 void factor_panel(const Work& a, const Work& swaps, Index first, Index width) {
   Device& device = a.device();
   const Index n = a.rows();
-  const Defines defines = Defines().set("SIDE", kPanelWidth).set("COLS", kColumnsPerGroup);
+  const Defines defines = Defines().set("SIDE", kLuPanelWidth).set("COLS", kSwappedPerGroup);
   const auto narrow = [](Index count) { return static_cast<cl_int>(count); };
   with_widest_group(device, [&](Index threads) {
     device.launch(a.kernel("lu_panel", "lu.cl", threads, defines), {threads, 1},
@@ -23,15 +23,15 @@ void factor_panel(const Work& a, const Work& swaps, Index first, Index width) {
                   2 * (n - first) * width * size_of(a.array().type()));
   });
   device.launch(a.kernel("lu_swap", "lu.cl", device.group_size(), defines),
-                {device.group_size(), ceil_div(n, kColumnsPerGroup)},
+                {device.group_size(), ceil_div(n, kSwappedPerGroup)},
                 {a.memory(), n, narrow(n), narrow(first), narrow(width), swaps.memory()},
                 4 * n * width * size_of(a.array().type()));
 }
 
 // Toledo's recursion, which puts nearly all of the work in large products.
 void factor_columns(const Work& a, const Work& swaps, Index first, Index width) {
-  if (width <= kPanelWidth) return factor_panel(a, swaps, first, width);
-  const Index left = middle(width, width > kBlockSide ? kBlockSide : kPanelWidth);
+  if (width <= kLuPanelWidth) return factor_panel(a, swaps, first, width);
+  const Index left = middle(width, width > kBlockSide ? kBlockSide : kLuPanelWidth);
   const Work columns = a.from(first, first).cols_from(0, width);
   const Work upper = columns.from(0, left).rows_from(0, left);
   factor_columns(a, swaps, first, left);
@@ -52,7 +52,7 @@ Pivoting factor_lu(const Work& a) {
   std::iota(pivoting.rows.begin(), pivoting.rows.end(), 1);
   const std::vector<double> partners = swaps.values();
   for (Index row = 0; row < n; row++) {
-    const Index partner = row / kPanelWidth * kPanelWidth + static_cast<Index>(partners[row]);
+    const Index partner = row / kLuPanelWidth * kLuPanelWidth + static_cast<Index>(partners[row]);
     std::swap(pivoting.rows[row], pivoting.rows.at(partner));
     if (partner != row) pivoting.sign = -pivoting.sign;
   }

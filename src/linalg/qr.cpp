@@ -11,7 +11,7 @@
 namespace gpumat {
 namespace {
 
-constexpr Index kPanelWidth = 32;
+constexpr Index kQrPanelWidth = 32;
 
 // Every work-group reads a note from every other, so there should not be many.
 constexpr Index kLeastRowsPerGroup = 64;
@@ -32,7 +32,7 @@ class Factorisation {
       : a_(a),
         steps_(std::min(a.rows(), a.cols())),
         leading_(a.placement(), steps_, 1),
-        backup_(a.placement(), a.rows(), std::min(kPanelWidth, steps_)),
+        backup_(a.placement(), a.rows(), std::min(kQrPanelWidth, steps_)),
         least_lengths_(column_lengths(a)),
         columns_(a.cols()),
         accepted_(tolerance > 0 ? a.cols() : 0) {
@@ -44,7 +44,7 @@ class Factorisation {
     const Index untested = a_.cols() - accepted_;
     Progress progress(steps_);
     for (Index first = 0; first < steps_;) {
-      const Index done = advance(first, std::min(kPanelWidth, steps_ - first));
+      const Index done = advance(first, std::min(kQrPanelWidth, steps_ - first));
       for (Index column = 0; column < done; column++) progress.step();
       first += done;
     }
@@ -82,9 +82,9 @@ class Factorisation {
     const Index threads = device.group_size();
     const Index groups = std::min(ceil_div(panel.rows(), kLeastRowsPerGroup),
                                   kMostGroupsPerUnit * device.info().compute_units);
-    const Work notes(a_.placement(), kPanelWidth, 2 * (groups + 1));
+    const Work notes(a_.placement(), kQrPanelWidth, 2 * (groups + 1));
     cl_kernel kernel =
-        a_.kernel("householder", "householder.cl", threads, Defines().set("SIDE", kPanelWidth));
+        a_.kernel("householder", "householder.cl", threads, Defines().set("SIDE", kQrPanelWidth));
     for (cl_int k = -1; k < panel.cols(); k++) {
       device.launch(
           kernel, {threads, groups},
