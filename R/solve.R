@@ -140,4 +140,4 @@ set_device_method("rcond", function(x, norm, ...) rcond_of(x, norm, ...))
 setMethod("rcond", c("deviceArray", "missing"), function(x, norm, ...) rcond_of(x, ...))
 
 # R's own generic passes a missing `norm` on, which the base function then refuses.
-setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) base::rcond(x, ...))
+setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) rcond(x, "O", ...))

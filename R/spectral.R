@@ -4,9 +4,8 @@
 #' conquer. A matrix that is not symmetric goes through a [host copy][fallback].
 #'
 #' `svd()` finds the polar decomposition by the QDWH iteration, and then the eigenvectors of its
-#' symmetric factor (Nakatsukasa and Higham, 2013). That never squares the matrix, so each singular
-#' value is within a few roundings of the largest one, as LAPACK's are. `prcomp()` and
-#' `norm(x, "2")` are built on it.
+#' symmetric factor. That never squares the matrix, so each singular value is off by only a few
+#' roundings of the largest one, as LAPACK's are. `prcomp()` and `norm(x, "2")` are built on it.
 #'
 #' As between any two LAPACKs, a vector's sign may differ from base R's.
 #'
@@ -57,7 +56,8 @@ is_symmetric_to_rounding <- function(x) {
   !isTRUE(sum(gaps) > 100 * epsilon_of(x) * sum(abs(x) * (gaps > 0)))
 }
 
-# The weights of the Halley step that best lifts singular values from between `low` and 1 towards 1.
+# The weights of the Halley step that best lifts singular values from between `low` and 1 towards 1
+# (Nakatsukasa and Higham, 2013).
 halley_weights <- function(low) {
   gamma <- (4 * (1 - low^2) / low^4)^(1 / 3)
   a <- sqrt(1 + gamma) + sqrt(8 - 4 * gamma + 8 * (2 - low^2) / (low^2 * sqrt(1 + gamma))) / 2

@@ -152,4 +152,4 @@ set_device_method("norm", matrix_norm)
 setMethod("norm", c("deviceArray", "missing"), function(x, type, ...) matrix_norm(x, "O"))
 
 # R's own generic passes a missing `type` on, which the base function then refuses.
-setMethod("norm", c("ANY", "missing"), function(x, type, ...) base::norm(x, ...))
+setMethod("norm", c("ANY", "missing"), function(x, type, ...) norm(x, "O", ...))

@@ -14,9 +14,8 @@ conquer. A matrix that is not symmetric goes through a \link[=fallback]{host cop
 }
 \details{
 \code{svd()} finds the polar decomposition by the QDWH iteration, and then the eigenvectors of its
-symmetric factor (Nakatsukasa and Higham, 2013). That never squares the matrix, so each singular
-value is within a few roundings of the largest one, as LAPACK's are. \code{prcomp()} and
-\code{norm(x, "2")} are built on it.
+symmetric factor. That never squares the matrix, so each singular value is off by only a few
+roundings of the largest one, as LAPACK's are. \code{prcomp()} and \code{norm(x, "2")} are built on it.
 
 As between any two LAPACKs, a vector's sign may differ from base R's.
 }

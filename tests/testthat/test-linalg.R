@@ -119,3 +119,16 @@ test_that("irlba and RSpectra take their products from the device", {
   downloads <- costs[costs$phase == "download", ]
   expect_lte(sum(downloads$bytes) / sum(downloads$calls), 8 * nrow(a))
 })
+
+test_that("Matrix keeps its own methods when it is attached first", {
+  skip_if_not_installed("Matrix")
+  seen <- callr::r(function() {
+    library(Matrix)
+    m <- Matrix(c(4, 1, 2, 3), 2)
+    ask <- function() list(norm(m), rcond(m), det(m), solve(m), qr.R(qr(m)), chol(crossprod(m)))
+    before <- ask()
+    library(gpumat)
+    list(all.equal(ask(), before), solve(vclMatrix(diag(2) * 2))[])
+  })
+  expect_identical(seen, list(TRUE, diag(2) / 2))
+})
