@@ -48,6 +48,13 @@ need_r() {
     install.packages(commandArgs(TRUE), quiet = TRUE)' "${missing[@]}"
 }
 
+# Copies the checkout to a new folder, so that a build there disturbs no other.
+copy_source() {
+  rm -rf "$1"
+  mkdir -p "$1"
+  git ls-files --cached --others --exclude-standard | tar -cf - -T - | tar -xf - -C "$1"
+}
+
 need_build_tools() {
   command -v R >/dev/null || need r-base-core libopenblas0-pthread
   need r-base-dev opencl-c-headers ocl-icd-libopencl1
