@@ -2,7 +2,7 @@
 //
 // Work-groups cannot wait for each other, so each column is a launch. Launch k applies column k's
 // reflector, and gathers what the next one needs: the products of column k + 1 with the later ones
-// below its diagonal, a row of `notes` from each work-group, and then its row of the panel.
+// below its diagonal, one of `notes` from each work-group, and then its row of the panel.
 // Launches alternate between two such tables. Launch -1 only gathers.
 
 #define LANES (THREADS < 32 ? THREADS : 32)
@@ -16,11 +16,25 @@ INLINE void add_lanes(const T* sums, __local T* shares, __local T* totals) {
   FOR_OWN_COLS (c, j) shares[j * (LANES + 1) + lane] = sums[c];
   SYNC;
   FOR_SHARE (j, 0, SIDE) {
-    T total = 0;
-    UNROLL for (int other = 0; other < LANES; other++) total += shares[j * (LANES + 1) + other];
-    totals[j] = total;
+    T parts[4] = {0};
+    UNROLL for (int e = 0; e < LANES; e++) parts[e % 4] += shares[j * (LANES + 1) + e];
+    totals[j] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
   }
   SYNC;
+}
+
+// What a work-item needs of one row: its own columns, and columns k and k + 1.
+typedef struct {
+  T own[OWN_COLS], current, next;
+} Row;
+
+INLINE Row row_at(__global const T* cells, long lead, bool exists, int cols, int k) {
+  const int team = get_local_id(0) / LANES;
+  Row row;
+  FOR_OWN_COLS (c, j) row.own[c] = exists && j > k && j < cols ? cells[j * lead] : 0;
+  row.current = exists && k >= 0 ? cells[k * lead] : 0;
+  row.next = exists && k + 1 < cols ? cells[(k + 1) * lead] : 0;
+  return row;
 }
 
 __kernel void householder(__global T* a, long offset, long lead, long rows, int cols, int k,
@@ -30,38 +44,41 @@ __kernel void householder(__global T* a, long offset, long lead, long rows, int 
   const int groups = get_num_groups(0), group = get_group_id(0);
   __global const T* given = notes + (k & 1) * (groups + 1) * SIDE;
   __global T* gathered = notes + (~k & 1) * (groups + 1) * SIDE;
-  __global const T* top = given + groups * SIDE;
+  const long start = group * LANES + lane, step = groups * LANES;
   a += offset;
 
+  // A launch lasts a few trips to memory, so all that can be is asked for at once.
+  const Row top = row_at(given + groups * SIDE, 1, k >= 0, cols, k);
+  Row coming = row_at(a + start, lead, start < rows, cols, k);
   T sums[OWN_COLS] = {0}, multiples[OWN_COLS];
-  for (int other = lane; other < groups && k >= 0; other += LANES) {
-    FOR_OWN_COLS (c, j) sums[c] += given[other * SIDE + j];
+  _Pragma("unroll 4") for (int other = lane; other < groups && k >= 0; other += LANES) {
+    FOR_OWN_COLS (c, j) sums[c] += given[j * groups + other];
   }
   add_lanes(sums, shares, products);
   // The last row needs no reflector.
-  const T norm = k < 0 || k == rows - 1 ? 0 : signed_norm(top[k], products[k]);
-  const T inverse = norm == 0 ? 0 : 1 / norm, head = norm == 0 ? 0 : 1 + top[k] * inverse;
-#define MULTIPLE(j) (norm == 0 || (j) >= cols ? 0 : -top[j] - products[j] * inverse / head)
-  FOR_OWN_COLS (c, j) multiples[c] = j > k ? MULTIPLE(j) : 0, sums[c] = 0;
-  const T next_multiple = MULTIPLE(k + 1);
+  const T norm = k < 0 || k == rows - 1 ? 0 : signed_norm(top.current, products[k]);
+  const T inverse = norm == 0 ? 0 : 1 / norm, head = norm == 0 ? 0 : 1 + top.current * inverse;
+  const T weight = inverse / head;
+#define MULTIPLE(first, j) (norm == 0 || (j) >= cols ? 0 : -(first)-products[j] * weight)
+  FOR_OWN_COLS (c, j) multiples[c] = j > k ? MULTIPLE(top.own[c], j) : 0, sums[c] = 0;
+  const T next_multiple = MULTIPLE(top.next, k + 1);
 
   // Every team reads columns k and k + 1, so they change only after the barriers.
-  const long start = group * LANES + lane, step = groups * LANES;
   for (long i = start; i < rows && k + 1 < cols; i += step) {
+    const Row row = coming;
+    coming = row_at(a + i + step, lead, i + step < rows, cols, k);
     if (i < k) continue;
-    const T u = k < 0 ? 0 : i == k ? head : a[i + k * lead] * inverse;
-    const T next = fma(next_multiple, u, a[i + (k + 1) * lead]);
-    T row[OWN_COLS];
-    FOR_OWN_COLS (c, j) row[c] = j > k && j < cols ? a[i + j * lead] : 0;
+    const T u = i == k ? head : row.current * inverse;
+    const T next = fma(next_multiple, u, row.next);
     FOR_OWN_COLS (c, j) {
-      const T value = fma(multiples[c], u, row[c]);
+      const T value = fma(multiples[c], u, row.own[c]);
       if (j > k + 1 && j < cols) a[i + j * lead] = value;
       if (i == k + 1) gathered[groups * SIDE + j] = value;
       if (i > k + 1) sums[c] += next * value;
     }
   }
   add_lanes(sums, shares, products);
-  FOR_SHARE (j, 0, SIDE) gathered[group * SIDE + j] = products[j];
+  FOR_SHARE (j, 0, SIDE) gathered[j * groups + group] = products[j];
   for (long i = start + team * step; i < rows && k >= 0; i += TEAMS * step) {
     if (i < k) continue;
     const T u = i == k ? head : a[i + k * lead] * inverse;

@@ -28,10 +28,13 @@ INLINE int pivot_row(Candidate own, __local Candidate* all) {
 
 // One work-group factors the panel of a whose corner is (first, first). `swaps` gets the row that
 // each was exchanged with, counted from `first`.
+//
+// Its speed is that of one compute unit's link to memory. So it goes in Crout's order, where a step
+// writes two columns and not all of those that are left.
 __kernel void lu_panel(__global T* a, long lead, int first, int rows, int cols,
                        __global int* swaps) {
   __local Candidate all[THREADS];
-  __local T top[SIDE];
+  __local T top[SIDE], u[SIDE][SIDE];
   a += first + first * lead;
   Candidate own = {-1, 0};
   FOR_SHARE (i, 0, rows) own = larger(own, (Candidate){fabs(a[i]), i});
@@ -42,21 +45,29 @@ __kernel void lu_panel(__global T* a, long lead, int first, int rows, int cols,
       const T displaced = a[k + j * lead];
       top[j] = a[chosen + j * lead];
       a[chosen + j * lead] = displaced;
-      a[k + j * lead] = top[j];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_SHARE (j, 0, cols) {
+      T value = top[j];
+      UNROLL for (int m = 0; m < SIDE - 1; m++) {
+        if (m < k && j > k) value -= top[m] * u[m][j];
+      }
+      a[k + j * lead] = u[k][j] = value;
     }
     SYNC;
     own = (Candidate){-1, 0};
+    const int next = min(k + 1, cols - 1);
     FOR_SHARE (i, k + 1, rows) {
-      T row[SIDE];
-      UNROLL for (int j = 0; j < SIDE; j++) row[j] = j > k && j < cols ? a[i + j * lead] : 0;
+      T row[SIDE - 1], value = a[i + next * lead];
+      UNROLL for (int m = 0; m < SIDE - 1; m++) row[m] = m < k ? a[i + m * lead] : 0;
       const T factor = top[k] == 0 ? 0 : a[i + k * lead] / top[k];
       a[i + k * lead] = factor;
-      UNROLL for (int j = 1; j < SIDE; j++) {
-        if (j <= k || j >= cols) continue;
-        const T value = row[j] - factor * top[j];
-        a[i + j * lead] = value;
-        if (j == k + 1) own = larger(own, (Candidate){fabs(value), i});
+      if (next == k) continue;
+      UNROLL for (int m = 0; m < SIDE - 1; m++) {
+        if (m < k) value -= row[m] * u[m][next];
       }
+      a[i + next * lead] = value -= factor * u[k][next];
+      own = larger(own, (Candidate){fabs(value), i});
     }
   }
 }

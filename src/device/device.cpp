@@ -14,7 +14,7 @@ constexpr Index kPreferredGroupSize = 256;
 constexpr Index kGroupsPerUnit = 8;
 
 // A flush starts a kernel while R goes on. For one that moves less, it costs more than it hides.
-constexpr Index kLeastBytesToFlush = 1 << 16;
+constexpr Index kLeastBytesToFlush = 1 << 22;
 
 std::map<int, Device*> started;
 

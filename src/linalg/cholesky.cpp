@@ -12,12 +12,14 @@ constexpr Index kLargestForNarrowSteps = 4096;
 constexpr Index kWideStep = 512;
 
 void factor_block(const Work& a) {
-  const Index threads = a.device().group_size();
   std::vector<Argument> arguments;
   a.transposed().add_to(arguments);
   arguments.emplace_back(static_cast<cl_int>(a.rows()));
-  a.device().launch(a.kernel("cholesky", "cholesky.cl", threads, Defines().set("SIDE", kBlockSide)),
-                    {threads, 1}, arguments, a.array().bytes());
+  with_widest_group(a.device(), [&](Index threads) {
+    a.device().launch(
+        a.kernel("cholesky", "cholesky.cl", threads, Defines().set("SIDE", kBlockSide)),
+        {threads, 1}, arguments, a.array().bytes());
+  });
 }
 
 }  // namespace
