@@ -68,6 +68,12 @@ extents <- function(x) dim(x) %or% length(x)
 
 is_floating <- function(x) typeof(x) %in% c("double", "float")
 
+# Of a real result. Base R's doubles do not widen a float.
+floating_type_of <- function(operands) {
+  types <- vapply(Filter(is_device, operands), typeof, "")
+  if ("float" %in% types && !"double" %in% types) "float" else "double"
+}
+
 # Makes a base function generic, unless R or another package has already.
 ensure_generic <- function(name) {
   if (!is.primitive(get(name, topenv())) && !isGeneric(name, topenv())) {

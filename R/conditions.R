@@ -66,12 +66,14 @@ check_choice <- function(x, choices, kind = "argument", name = deparse(substitut
   x
 }
 
-# Runs base R on the user's arguments, and gives its errors our class.
-as_base <- function(code, kind = "argument") {
+# Runs base R on the user's arguments, and gives its errors our class: of this `kind`, or of the
+# first kind in `by_text` whose pattern is in the message.
+as_base <- function(code, kind = "argument", by_text = NULL) {
+  patterns <- c(memory = "cannot allocate", by_text)
   withCallingHandlers(code, error = function(error) {
     text <- conditionMessage(error)
-    if (grepl("cannot allocate", text, fixed = TRUE)) kind <- "memory"
-    if (!inherits(error, "gpumat_error")) signal_error(kind, text)
+    kinds <- c(names(patterns)[vapply(patterns, grepl, NA, text)], kind)
+    if (!inherits(error, "gpumat_error")) signal_error(kinds[1L], text)
   })
 }
 

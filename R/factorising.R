@@ -24,19 +24,14 @@ suits_device <- function(operands, work) {
 
 with_lapack <- function(op, f, operands, arguments) {
   copies <- lapply(operands, to_base)
-  reclass <- function(error) {
-    text <- conditionMessage(error)
-    is_numeric <- grepl("singular|minor|zero|infinite|NA", text)
-    signal_error(if (is_numeric) "numeric" else "argument", text)
-  }
-  time_on_host(op, device_bytes(operands), {
-    withCallingHandlers(do.call(f, c(unname(copies), arguments), quote = TRUE), error = reclass)
-  })
+  time_on_host(op, device_bytes(operands), as_base(
+    do.call(f, c(unname(copies), arguments), quote = TRUE),
+    by_text = c(numeric = "singular|minor|zero|infinite|NA")
+  ))
 }
 
 in_common_type <- function(operands) {
-  types <- vapply(Filter(is_device, operands), typeof, "")
-  type <- if ("float" %in% types && !"double" %in% types) "float" else "double"
+  type <- floating_type_of(operands)
   lapply(operands, function(x) if (is_device(x)) cast(x, type) else back_on_device(x + 0, operands))
 }
 
@@ -55,21 +50,16 @@ is_square <- function(x) is.matrix(x) && nrow(x) == ncol(x)
 # The multiplications in factoring `x`, roughly.
 cubic_work <- function(x) as.double(length(x)) * min(NROW(x), NCOL(x))
 
+# The same for applying a factor. Downloading one costs as much as this many right-hand sides.
+applying_work <- function(factor, sides) length(factor) * max(64, NCOL(sides))
+
 epsilon_of <- function(x) if (typeof(x) == "float") 2^-23 else .Machine$double.eps
 
 # Dividing by it brings a size near 1 without rounding anything.
 power_of_two_near <- function(size) ifelse(size > 0, 2^floor(log2(size)), 1)
 
-identity_like <- function(x, rows, cols = rows) {
-  zeros <- construct(0L, c(rows, cols), NULL, typeof(x), family_of(x), cpp_context(x))
-  write_cells(zeros, list(diagonal_positions(c(rows, cols))), 1L)
-}
-
 # The first rows and columns, without a copy.
 leading_block <- function(x, rows, cols = ncol(x)) cpp_block(x, c(1, 1), c(rows, cols))
-
-# Neither pending nor a view, so that it keeps nothing else alive.
-settled <- function(x) inherit(cpp_copy(x), list(x))
 
 # A solution is a vector if the right-hand side was one.
 shaped_like <- function(solution, side, row_names = NULL, col_names = colnames(side)) {

@@ -92,35 +92,24 @@ back_on_device <- function(result, operands) {
   if (!is_plain_operand(result) || length(ours) == 0L) {
     return(result)
   }
-  types <- vapply(ours, typeof, "")
-  stays_float <- is.double(result) && "float" %in% types && !"double" %in% types
+  type <- if (is.double(result)) floating_type_of(ours) else typeof(result)
   family <- if ("vcl" %in% vapply(ours, family_of, "")) "vcl" else "gpu"
-  with_extras(construct(
-    result, extents(result), labels_of(result), if (stays_float) "float" else typeof(result),
-    family, cpp_context(ours[[1L]])
-  ), result)
-}
-
-# Runs `name` on host copies of the arguments of the method that calls this.
-run_fallback <- function(name, f) {
-  caller <- sys.parent()
-  result <- on_host(f, name, caller)
-  if (name != "aperm" || !is.matrix(result)) {
-    return(result)
-  }
-  given <- given_arguments(sys.frame(caller), names(formals(sys.function(caller))))
-  back_on_device(result, given$values)
+  context <- cpp_context(ours[[1L]])
+  with_extras(construct(result, extents(result), labels_of(result), type, family, context), result)
 }
 
 fallback_method <- function(name, f) {
   original <- call("::", as.name(environmentName(environment(f))), as.name(name))
-  as.function(c(formals(f), call("run_fallback", name, original)), topenv())
+  as.function(c(formals(f), call("on_host", original, name)), topenv())
 }
+
+#' @export
+aperm.deviceArray <- function(a, perm, ...) back_on_device(on_host(base::aperm), list(a))
 
 s3_fallbacks <- list(
   base = c(
-    "anyDuplicated", "aperm", "as.table", "by", "cut", "diff", "duplicated", "format", "merge",
-    "plot", "pretty", "rev", "sort", "split", "toString", "unique"
+    "anyDuplicated", "as.table", "by", "cut", "diff", "duplicated", "format", "merge", "plot",
+    "pretty", "rev", "sort", "split", "toString", "unique"
   ),
   stats = c(
     "aggregate", "as.ts", "density", "median", "na.fail", "na.omit", "qqnorm", "quantile", "t.test"

@@ -32,7 +32,7 @@ qr_blocked <- function(x, tol) {
   packed <- fill_where(packed, upper.tri(packed, TRUE), packed * spread(scales[parts$pivot], x, 2L))
   labels <- dimnames(x)
   if (!is.null(labels[[2L]])) labels[[2L]] <- labels[[2L]][parts$pivot]
-  parts$qr <- with_labels(settled(packed), labels)
+  parts$qr <- with_labels(deepcopy(packed), labels)
   as_device_qr(parts)
 }
 
@@ -63,11 +63,8 @@ project <- function(qr, y, k, inside) {
 # type, the second as a matrix.
 with_qr <- function(op, qr, y, blocked, ...) {
   if (!is.qr(qr)) abort("argument", "`qr` must be a QR decomposition, not %s.", describe(qr))
-  f <- function(packed, y, ...) {
-    get(op, baseenv())(structure(replace(qr, "qr", list(packed)), class = "qr"), y, ...)
-  }
-  work <- length(qr$qr) * max(64, NCOL(y))
-  factorise(op, f, list(qr$qr, y), list(...), work, function(packed, y) {
+  f <- function(packed, y, ...) get(op, baseenv())(qr_on_host(qr, packed), y, ...)
+  factorise(op, f, list(qr$qr, y), list(...), applying_work(qr$qr, y), function(packed, y) {
     if (NROW(y) == nrow(packed) && is.null(attr(qr, "useLAPACK"))) {
       blocked(replace(qr, "qr", list(packed)), as_column_matrix(y))
     }
@@ -154,7 +151,9 @@ solve.gpuQR <- function(a, b, ...) {
   coefficients_by_qr(a, identity_like(a$qr, shape[1L]))
 }
 
-qr_on_host <- function(qr) structure(replace(qr, "qr", list(download(qr$qr))), class = "qr")
+qr_on_host <- function(qr, packed = download(qr$qr)) {
+  structure(replace(qr, "qr", list(packed)), class = "qr")
+}
 
 ensure_generic("qr.X")
 setMethod("qr.X", "gpuQR", function(qr, complete = FALSE, ncol) {

@@ -89,10 +89,17 @@ diagonal_of <- function(x, names) {
   with_labels(cells, if (same) list(labels[[1L]]))
 }
 
+# Zeros of the type, family and device of `like`, with `values` on the diagonal.
+diagonal_like <- function(like, shape, values) {
+  zeros <- construct(0L, shape, NULL, typeof(like), family_of(like), cpp_context(like))
+  write_cells(zeros, list(diagonal_positions(shape)), values)
+}
+
+identity_like <- function(x, rows, cols = rows) diagonal_like(x, c(rows, cols), 1L)
+
 diagonal_matrix <- function(x, shape, names) {
   if (length(x) == 0L && min(shape) > 0) abort("shape", "`x` must have positive length.")
-  zeros <- construct(0L, shape, NULL, typeof(x), family_of(x), cpp_context(x))
-  result <- write_cells(zeros, list(diagonal_positions(shape)), x)
+  result <- diagonal_like(x, shape, x)
   # Whether a vector's names are kept depends on the version of R.
   keeps_names <- all(shape == length(x)) && has_labels(base::diag(c(a = 1, b = 2), names = names))
   with_labels(result, if (keeps_names) list(names(x), names(x)))

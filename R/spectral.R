@@ -83,7 +83,7 @@ polar_factor <- function(x) {
   low <- epsilon_of(x)
   while (1 - low > 5 * epsilon_of(x)) {
     w <- halley_weights(low)
-    x <- settled(w$b / w$c * x + (w$a - w$b / w$c) * damped(x, w$c))
+    x <- deepcopy(w$b / w$c * x + (w$a - w$b / w$c) * damped(x, w$c))
     low <- low * (w$a + w$b * low^2) / (1 + w$c * low^2)
   }
   x
@@ -116,7 +116,7 @@ tall_svd <- function(x, nu, nv) {
   parts <- if (nrow(x) > n) qr_blocked(x, 0)
   square <- if (is.null(parts)) x else upper_part(leading_block(parts$qr, n))
   result <- square_svd(square, nu + nv > 0)
-  first <- function(vectors, count) if (count > 0) settled(leading_block(vectors, n, count))
+  first <- function(vectors, count) if (count > 0) deepcopy(leading_block(vectors, n, count))
   u <- first(result$u, min(nu, n))
   if (nu > 0 && !is.null(parts)) {
     start <- write_cells(identity_like(x, nrow(x), nu), list(seq_len(n), seq_len(ncol(u))), u)

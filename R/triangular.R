@@ -3,7 +3,7 @@
 #' @include classes.R
 NULL
 
-upper_part <- function(x) settled(fill_where(x, lower.tri(x), 0))
+upper_part <- function(x) deepcopy(fill_where(x, lower.tri(x), 0))
 
 # `x` with its lower triangle reflected into the upper one.
 mirrored <- function(x) fill_where(x, upper.tri(x), t(x))
@@ -11,9 +11,9 @@ mirrored <- function(x) fill_where(x, upper.tri(x), t(x))
 chol_blocked <- function(x) {
   result <- cpp_cholesky(x)
   minor <- match(FALSE, is.finite(result$diagonal))
-  if (!is.na(minor)) abort(
-    "numeric", "the leading minor of order %d is not positive definite", minor
-  )
+  if (!is.na(minor)) {
+    abort("numeric", "the leading minor of order %d is not positive definite", minor)
+  }
   inherit(upper_part(result$factor), list(x))
 }
 
@@ -41,9 +41,7 @@ set_device_method("chol2inv", function(x, size = NCOL(x), ...) {
 
 substitute_in <- function(op, f, r, x, k, upper.tri, transpose) {
   arguments <- list(k, check_flag(upper.tri), check_flag(transpose))
-  # Downloading the triangle would take longer than the few operations of one right-hand side.
-  work <- length(r) * max(64, NCOL(x))
-  factorise(op, f, list(r, x), arguments, work, function(r, x) {
+  factorise(op, f, list(r, x), arguments, applying_work(r, x), function(r, x) {
     r <- invertible_block(r, k)
     if (!is.null(r) && NROW(x) >= k) {
       sides <- leading_block(as_column_matrix(x), k)

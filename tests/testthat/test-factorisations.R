@@ -55,9 +55,9 @@ for (type in c("double", "float")) { # nolint: cyclocomp_linter. It holds whole 
       expect_cholesky(crossprod(noisy(n + 3, n)), type, n)
     }
     hard <- hard_matrices(70, type)
-    for (name in c("wilkinson", "hilbert", "graded", "huge", "tiny")) expect_solves(
-      hard[[name]], type, name
-    )
+    for (name in c("wilkinson", "hilbert", "graded", "huge", "tiny")) {
+      expect_solves(hard[[name]], type, name)
+    }
     for (name in c("clustered", "huge", "tiny")) expect_cholesky(hard[[name]], type, name)
     scales <- 10^seq(-6, 6, length.out = 70)
     expect_solves(noisy(70, 70) * scales, type, "badly scaled")
@@ -73,18 +73,18 @@ for (type in c("double", "float")) { # nolint: cyclocomp_linter. It holds whole 
   })
 
   test_that(paste("eigen is orthogonal and has a small residual in", type), {
-    for (n in c(1, 2, 3, 32, 33, 34, 64, 65, 131)) expect_eigen(
-      with_spectrum(rnorm(n), symmetric = TRUE), type, n
-    )
+    for (n in c(1, 2, 3, 32, 33, 34, 64, 65, 131)) {
+      expect_eigen(with_spectrum(rnorm(n), symmetric = TRUE), type, n)
+    }
     hard <- hard_matrices(67, type)
     for (name in names(hard)) expect_eigen(hard[[name]], type, name)
     expect_eigen(kronecker(diag(7), wilkinson(21)) + 1e-9 * (wilkinson(147) == 1), type, "glued")
   })
 
   test_that(paste("svd is as accurate as LAPACK's in", type), {
-    for (s in list(c(1, 1), c(6, 1), c(2, 9), c(66, 66), c(90, 33))) expect_svd(
-      noisy(s[1], s[2]), type, toString(s)
-    )
+    for (s in list(c(1, 1), c(6, 1), c(2, 9), c(66, 66), c(90, 33))) {
+      expect_svd(noisy(s[1], s[2]), type, toString(s))
+    }
     hard <- hard_matrices(20, type)
     for (name in names(hard)) expect_svd(hard[[name]], type, name)
     expect_svd(with_spectrum(10^-(0:19), 25), type, "falling")
