@@ -153,6 +153,18 @@ cpp_join <- function(parts, side_by_side) {
     .Call(`_gpumat_cpp_join`, parts, side_by_side)
 }
 
+cpp_check_unknowns <- function(count, type) {
+    .Call(`_gpumat_cpp_check_unknowns`, count, type)
+}
+
+cpp_incomplete_inverse <- function(a, is_cholesky) {
+    .Call(`_gpumat_cpp_incomplete_inverse`, a, is_cholesky)
+}
+
+cpp_iterate <- function(a, preconditioner, b, method, tolerance, most_steps) {
+    .Call(`_gpumat_cpp_iterate`, a, preconditioner, b, method, tolerance, most_steps)
+}
+
 cpp_lu <- function(x) {
     .Call(`_gpumat_cpp_lu`, x)
 }
@@ -217,8 +229,20 @@ cpp_poison_blocks <- function(on) {
     invisible(.Call(`_gpumat_cpp_poison_blocks`, on))
 }
 
+cpp_convolve <- function(goal, first, second, geometry) {
+    .Call(`_gpumat_cpp_convolve`, goal, first, second, geometry)
+}
+
+cpp_pool <- function(is_max, x, gradient, geometry) {
+    .Call(`_gpumat_cpp_pool`, is_max, x, gradient, geometry)
+}
+
 cpp_product <- function(op, x, y) {
     .Call(`_gpumat_cpp_product`, op, x, y)
+}
+
+cpp_sparse_product <- function(op, x, y, only_bare) {
+    .Call(`_gpumat_cpp_sparse_product`, op, x, y, only_bare)
 }
 
 cpp_engines <- function(context) {
@@ -263,5 +287,57 @@ cpp_scan <- function(reducer, x) {
 
 cpp_which <- function(x) {
     .Call(`_gpumat_cpp_which`, x)
+}
+
+cpp_new_sparse <- function(starts, columns, values, extents) {
+    .Call(`_gpumat_cpp_new_sparse`, starts, columns, values, extents)
+}
+
+cpp_check_sparse <- function(x) {
+    .Call(`_gpumat_cpp_check_sparse`, x)
+}
+
+cpp_with_values <- function(x, values) {
+    .Call(`_gpumat_cpp_with_values`, x, values)
+}
+
+cpp_forget_pattern <- function(x) {
+    invisible(.Call(`_gpumat_cpp_forget_pattern`, x))
+}
+
+cpp_to_dense <- function(x) {
+    .Call(`_gpumat_cpp_to_dense`, x)
+}
+
+cpp_to_sparse <- function(dense) {
+    .Call(`_gpumat_cpp_to_sparse`, dense)
+}
+
+cpp_sparse_transpose <- function(x) {
+    .Call(`_gpumat_cpp_sparse_transpose`, x)
+}
+
+cpp_drop_zeros <- function(x) {
+    .Call(`_gpumat_cpp_drop_zeros`, x)
+}
+
+cpp_on_one_pattern <- function(x, y, only_shared) {
+    .Call(`_gpumat_cpp_on_one_pattern`, x, y, only_shared)
+}
+
+cpp_cells_under <- function(x, dense) {
+    .Call(`_gpumat_cpp_cells_under`, x, dense)
+}
+
+cpp_rows_of_entries <- function(x) {
+    .Call(`_gpumat_cpp_rows_of_entries`, x)
+}
+
+cpp_sparse_sums <- function(x, margin) {
+    .Call(`_gpumat_cpp_sparse_sums`, x, margin)
+}
+
+cpp_reserve_on_host <- function(bytes) {
+    .Call(`_gpumat_cpp_reserve_on_host`, bytes)
 }
 

@@ -116,6 +116,7 @@ currentPlatform <- function() {
 #' system.time(synchronize(x %*% x + 1))
 #' @export
 synchronize <- function(x = NULL) {
-  if (is_device(x)) cpp_evaluate(x) else cpp_synchronize(currentContext())
+  values <- values_of(x)
+  if (is_device(values)) cpp_evaluate(values) else cpp_synchronize(currentContext())
   invisible(x)
 }

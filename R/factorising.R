@@ -45,7 +45,7 @@ keeping <- function(...) {
   }
 }
 
-is_square <- function(x) is.matrix(x) && nrow(x) == ncol(x)
+is_square <- function(x) length(dim(x)) == 2L && nrow(x) == ncol(x)
 
 # The multiplications in factoring `x`, roughly.
 cubic_work <- function(x) as.double(length(x)) * min(NROW(x), NCOL(x))

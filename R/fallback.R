@@ -33,12 +33,16 @@ NULL
 
 # Evaluates `code`, which works on host copies of device objects that hold `bytes`.
 through_host <- function(op, code, bytes = 0) {
+  check_fallback(op)
+  time_on_host(op, bytes, code)
+}
+
+check_fallback <- function(op) {
   policy <- getOption("gpumat.fallback", "allow")
   check_choice(policy, c("allow", "warn", "error"), name = "gpumat.fallback")
   text <- sprintf("`%s` has no device method for this input, so it needs a host copy.", op)
   if (policy == "error") abort("fallback", "%s Use x[] to make one yourself.", text)
   if (policy == "warn") warn(text)
-  time_on_host(op, bytes, code)
 }
 
 time_on_host <- function(op, bytes, code) {

@@ -37,7 +37,9 @@ data_frame_as_matrix <- function(data, name) {
   as.matrix(data)
 }
 
-as_operand <- function(x, name) if (is_device(x)) x else host_data(x, name)
+as_operand <- function(x, name) {
+  if (is_device(x)) x else if (is_sparse(x)) dense_of(x) else host_data(x, name)
+}
 
 resolve_type <- function(type, data) {
   if (!is.null(type)) {

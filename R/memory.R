@@ -95,8 +95,8 @@ gpuMaxDim <- function(type = NULL, count = 1L, ctx_id = NULL) {
 #' Gives an object's memory back to the driver, along with the pool's, without waiting for R's
 #' collector. Loops do not need this.
 #'
-#' @param x A device matrix or vector. It, and any variable assigned from it by `y <- x`, can no
-#'   longer be used. Results made from it can; `t(x)` shares its memory, and keeps that in use.
+#' @param x A device object. It, and any variable assigned from it by `y <- x`, can no longer be
+#'   used. Results made from it can; `t(x)` shares its memory, and keeps that in use.
 #' @return `NULL`, invisibly.
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(1L, 500, 500)
@@ -105,7 +105,10 @@ gpuMaxDim <- function(type = NULL, count = 1L, ctx_id = NULL) {
 #' gpuMemory()$used
 #' @export
 gpuRelease <- function(x) {
-  invisible(cpp_release(check_device(x)))
+  if (is_sparse(x)) cpp_forget_pattern(x)
+  parts <- if (is_sparse(x)) list(x@starts, x@columns, x@values) else list(check_device(x))
+  for (part in parts) cpp_release(part)
+  invisible()
 }
 
 # C++ calls the next two.

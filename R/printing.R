@@ -19,15 +19,22 @@ print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
     writeLines(sprintf("<%s> %s", class(x), whole))
     return(invisible(x))
   }
-  most <- if (length(whole) == 2L) c(n %or% 10, width %or% 6) else n %or% 30
-  shown <- pmin(whole, vapply(most, check_whole, 0, 0, Inf, "n` and `width"))
+  shown <- extents_to_show(whole, n, width)
   writeLines(sprintf("<%s> %s on %s", class(x), format_extents(whole), cpp_device_name(x)))
   print(corner(x, shown), ...)
-  hidden <- whole - shown
-  nouns <- if (length(whole) == 2L) c("row", "column") else "element"
+  print_hidden(whole - shown)
+  invisible(x)
+}
+
+extents_to_show <- function(whole, n, width) {
+  most <- if (length(whole) == 2L) c(n %or% 10, width %or% 6) else n %or% 30
+  pmin(whole, vapply(most, check_whole, 0, 0, Inf, "n` and `width"))
+}
+
+print_hidden <- function(hidden) {
+  nouns <- if (length(hidden) == 2L) c("row", "column") else "element"
   more <- sprintf("%.0f more %s%s", hidden, nouns, ifelse(hidden == 1, "", "s"))[hidden > 0]
   if (length(more) > 0L) writeLines(paste("...", paste(more, collapse = " and ")))
-  invisible(x)
 }
 
 setMethod("show", "deviceArray", function(object) print.deviceArray(object))

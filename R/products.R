@@ -39,12 +39,14 @@ check_engine <- function(engine, name) {
   check_choice(engine, c("auto", "tensor", "tiled", "host"), name = name)
 }
 
-label_product <- function(result, op, x, y) {
+label_product <- function(result, op, x, y) with_labels(result, product_labels(result, op, x, y))
+
+product_labels <- function(result, op, x, y) {
   labels <- c(
     side_labels(x, if (op == "crossprod") 2L else 1L, if (op == "%*%") nrow(result)),
     side_labels(y, if (op == "tcrossprod") 1L else 2L, if (op != "tcrossprod") ncol(result))
   )
-  with_labels(result, if (any(lengths(labels))) labels)
+  if (any(lengths(labels))) labels
 }
 
 # One side of the result's dimnames. A one-dimensional array names it only if it has that `extent`.

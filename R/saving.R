@@ -33,6 +33,9 @@
 #' A view or its parent has `anchor` in place of the last three: another such pointer, which stands
 #' for the parent. An object with no data has only `version`, and `gone`: `"released"` or `"lost"`.
 #'
+#' A [sparse matrix][vclSparseMatrix] is saved as its slots, each vector in this form. They are
+#' checked against each other when it is next used.
+#'
 #' The checksum is Fletcher's two sums modulo 2^64, in hexadecimal and joined by `-`. They run over
 #' the 32-bit words of `bytes`, and then the rows, the columns (1 for a vector), the strides and the
 #' offset.

@@ -51,7 +51,7 @@ is_symmetric_to_rounding <- function(x) {
   if (!is_square(x)) {
     return(FALSE)
   }
-  x <- as_floating(x)
+  x <- 1 * x
   gaps <- abs(x - t(x))
   !isTRUE(sum(gaps) > 100 * epsilon_of(x) * sum(abs(x) * (gaps > 0)))
 }

@@ -123,7 +123,7 @@ set_device_method("which.min", function(x) which_extreme("which_min", x))
 # Squares overflow or vanish long before the norm does. Then the largest cell is scaled to 1.
 frobenius_norm <- function(x) {
   norm <- sqrt(sum(x^2))
-  if (is.na(norm) || (is.finite(norm) && norm > 1e-12)) {
+  if (is.na(norm) || length(x) == 0L || (is.finite(norm) && norm > 1e-12)) {
     return(norm)
   }
   largest <- max(abs(x))

@@ -413,6 +413,43 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_check_unknowns
+SEXP cpp_check_unknowns(double count, const std::string& type);
+RcppExport SEXP _gpumat_cpp_check_unknowns(SEXP countSEXP, SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< double >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_check_unknowns(count, type));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_incomplete_inverse
+SEXP cpp_incomplete_inverse(SEXP a, bool is_cholesky);
+RcppExport SEXP _gpumat_cpp_incomplete_inverse(SEXP aSEXP, SEXP is_choleskySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_cholesky(is_choleskySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_incomplete_inverse(a, is_cholesky));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_iterate
+SEXP cpp_iterate(SEXP a, SEXP preconditioner, SEXP b, const std::string& method, double tolerance, int most_steps);
+RcppExport SEXP _gpumat_cpp_iterate(SEXP aSEXP, SEXP preconditionerSEXP, SEXP bSEXP, SEXP methodSEXP, SEXP toleranceSEXP, SEXP most_stepsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type preconditioner(preconditionerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type method(methodSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< int >::type most_steps(most_stepsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_iterate(a, preconditioner, b, method, tolerance, most_steps));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_lu
 SEXP cpp_lu(SEXP x);
 RcppExport SEXP _gpumat_cpp_lu(SEXP xSEXP) {
@@ -584,6 +621,32 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_convolve
+SEXP cpp_convolve(const std::string& goal, SEXP first, SEXP second, const std::vector<int>& geometry);
+RcppExport SEXP _gpumat_cpp_convolve(SEXP goalSEXP, SEXP firstSEXP, SEXP secondSEXP, SEXP geometrySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type goal(goalSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type first(firstSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type second(secondSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type geometry(geometrySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_convolve(goal, first, second, geometry));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_pool
+SEXP cpp_pool(bool is_max, SEXP x, SEXP gradient, const std::vector<int>& geometry);
+RcppExport SEXP _gpumat_cpp_pool(SEXP is_maxSEXP, SEXP xSEXP, SEXP gradientSEXP, SEXP geometrySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< bool >::type is_max(is_maxSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type gradient(gradientSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type geometry(geometrySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pool(is_max, x, gradient, geometry));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_product
 SEXP cpp_product(const std::string& op, SEXP x, SEXP y);
 RcppExport SEXP _gpumat_cpp_product(SEXP opSEXP, SEXP xSEXP, SEXP ySEXP) {
@@ -593,6 +656,19 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_product(op, x, y));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sparse_product
+SEXP cpp_sparse_product(const std::string& op, SEXP x, SEXP y, bool only_bare);
+RcppExport SEXP _gpumat_cpp_sparse_product(SEXP opSEXP, SEXP xSEXP, SEXP ySEXP, SEXP only_bareSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type op(opSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< bool >::type only_bare(only_bareSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sparse_product(op, x, y, only_bare));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -715,6 +791,143 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_new_sparse
+SEXP cpp_new_sparse(SEXP starts, SEXP columns, SEXP values, SEXP extents);
+RcppExport SEXP _gpumat_cpp_new_sparse(SEXP startsSEXP, SEXP columnsSEXP, SEXP valuesSEXP, SEXP extentsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type starts(startsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_new_sparse(starts, columns, values, extents));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_check_sparse
+SEXP cpp_check_sparse(SEXP x);
+RcppExport SEXP _gpumat_cpp_check_sparse(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_check_sparse(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_with_values
+SEXP cpp_with_values(SEXP x, SEXP values);
+RcppExport SEXP _gpumat_cpp_with_values(SEXP xSEXP, SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_with_values(x, values));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_forget_pattern
+void cpp_forget_pattern(SEXP x);
+RcppExport SEXP _gpumat_cpp_forget_pattern(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    cpp_forget_pattern(x);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_to_dense
+SEXP cpp_to_dense(SEXP x);
+RcppExport SEXP _gpumat_cpp_to_dense(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_to_dense(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_to_sparse
+SEXP cpp_to_sparse(SEXP dense);
+RcppExport SEXP _gpumat_cpp_to_sparse(SEXP denseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type dense(denseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_to_sparse(dense));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sparse_transpose
+SEXP cpp_sparse_transpose(SEXP x);
+RcppExport SEXP _gpumat_cpp_sparse_transpose(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sparse_transpose(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_drop_zeros
+SEXP cpp_drop_zeros(SEXP x);
+RcppExport SEXP _gpumat_cpp_drop_zeros(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_drop_zeros(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_on_one_pattern
+SEXP cpp_on_one_pattern(SEXP x, SEXP y, bool only_shared);
+RcppExport SEXP _gpumat_cpp_on_one_pattern(SEXP xSEXP, SEXP ySEXP, SEXP only_sharedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< bool >::type only_shared(only_sharedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_on_one_pattern(x, y, only_shared));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cells_under
+SEXP cpp_cells_under(SEXP x, SEXP dense);
+RcppExport SEXP _gpumat_cpp_cells_under(SEXP xSEXP, SEXP denseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dense(denseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cells_under(x, dense));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_rows_of_entries
+SEXP cpp_rows_of_entries(SEXP x);
+RcppExport SEXP _gpumat_cpp_rows_of_entries(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_rows_of_entries(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sparse_sums
+SEXP cpp_sparse_sums(SEXP x, int margin);
+RcppExport SEXP _gpumat_cpp_sparse_sums(SEXP xSEXP, SEXP marginSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sparse_sums(x, margin));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_reserve_on_host
+SEXP cpp_reserve_on_host(double bytes);
+RcppExport SEXP _gpumat_cpp_reserve_on_host(SEXP bytesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< double >::type bytes(bytesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reserve_on_host(bytes));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_construct", (DL_FUNC) &_gpumat_cpp_construct, 5},
@@ -755,6 +968,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_flat_view", (DL_FUNC) &_gpumat_cpp_flat_view, 1},
     {"_gpumat_cpp_view_parent", (DL_FUNC) &_gpumat_cpp_view_parent, 1},
     {"_gpumat_cpp_join", (DL_FUNC) &_gpumat_cpp_join, 2},
+    {"_gpumat_cpp_check_unknowns", (DL_FUNC) &_gpumat_cpp_check_unknowns, 2},
+    {"_gpumat_cpp_incomplete_inverse", (DL_FUNC) &_gpumat_cpp_incomplete_inverse, 2},
+    {"_gpumat_cpp_iterate", (DL_FUNC) &_gpumat_cpp_iterate, 6},
     {"_gpumat_cpp_lu", (DL_FUNC) &_gpumat_cpp_lu, 1},
     {"_gpumat_cpp_cholesky", (DL_FUNC) &_gpumat_cpp_cholesky, 1},
     {"_gpumat_cpp_solve_triangular", (DL_FUNC) &_gpumat_cpp_solve_triangular, 4},
@@ -771,7 +987,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_discard", (DL_FUNC) &_gpumat_cpp_discard, 1},
     {"_gpumat_cpp_empty_pools", (DL_FUNC) &_gpumat_cpp_empty_pools, 0},
     {"_gpumat_cpp_poison_blocks", (DL_FUNC) &_gpumat_cpp_poison_blocks, 1},
+    {"_gpumat_cpp_convolve", (DL_FUNC) &_gpumat_cpp_convolve, 4},
+    {"_gpumat_cpp_pool", (DL_FUNC) &_gpumat_cpp_pool, 4},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 3},
+    {"_gpumat_cpp_sparse_product", (DL_FUNC) &_gpumat_cpp_sparse_product, 4},
     {"_gpumat_cpp_engines", (DL_FUNC) &_gpumat_cpp_engines, 1},
     {"_gpumat_cpp_tile_shapes", (DL_FUNC) &_gpumat_cpp_tile_shapes, 2},
     {"_gpumat_cpp_force_tile_shape", (DL_FUNC) &_gpumat_cpp_force_tile_shape, 2},
@@ -783,6 +1002,19 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_reduce_groups", (DL_FUNC) &_gpumat_cpp_reduce_groups, 5},
     {"_gpumat_cpp_scan", (DL_FUNC) &_gpumat_cpp_scan, 2},
     {"_gpumat_cpp_which", (DL_FUNC) &_gpumat_cpp_which, 1},
+    {"_gpumat_cpp_new_sparse", (DL_FUNC) &_gpumat_cpp_new_sparse, 4},
+    {"_gpumat_cpp_check_sparse", (DL_FUNC) &_gpumat_cpp_check_sparse, 1},
+    {"_gpumat_cpp_with_values", (DL_FUNC) &_gpumat_cpp_with_values, 2},
+    {"_gpumat_cpp_forget_pattern", (DL_FUNC) &_gpumat_cpp_forget_pattern, 1},
+    {"_gpumat_cpp_to_dense", (DL_FUNC) &_gpumat_cpp_to_dense, 1},
+    {"_gpumat_cpp_to_sparse", (DL_FUNC) &_gpumat_cpp_to_sparse, 1},
+    {"_gpumat_cpp_sparse_transpose", (DL_FUNC) &_gpumat_cpp_sparse_transpose, 1},
+    {"_gpumat_cpp_drop_zeros", (DL_FUNC) &_gpumat_cpp_drop_zeros, 1},
+    {"_gpumat_cpp_on_one_pattern", (DL_FUNC) &_gpumat_cpp_on_one_pattern, 3},
+    {"_gpumat_cpp_cells_under", (DL_FUNC) &_gpumat_cpp_cells_under, 2},
+    {"_gpumat_cpp_rows_of_entries", (DL_FUNC) &_gpumat_cpp_rows_of_entries, 1},
+    {"_gpumat_cpp_sparse_sums", (DL_FUNC) &_gpumat_cpp_sparse_sums, 2},
+    {"_gpumat_cpp_reserve_on_host", (DL_FUNC) &_gpumat_cpp_reserve_on_host, 1},
     {NULL, NULL, 0}
 };
 

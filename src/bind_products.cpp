@@ -4,22 +4,36 @@
 #include "blas/tile_shapes.h"
 #include "r_operands.h"
 #include "r_session.h"
+#include "r_sparse.h"
 #include "r_vectors.h"
+#include "sparse/product.h"
+#include "sparse/structure.h"
 
 using namespace gpumat;
 
 namespace {
 
 struct Factor {
+  SEXP operand;
   Shape shape;
   bool is_vector;
   bool transposed;
 
-  Factor(SEXP operand, bool transpose)
-      : shape(shape_of(operand)), is_vector(shape.rank == Rank::vector), transposed(transpose) {}
+  Factor(SEXP operand, const Shape& shape, bool transpose)
+      : operand(operand),
+        shape(shape),
+        is_vector(shape.rank == Rank::vector),
+        transposed(transpose) {}
 
   Index rows() const { return transposed ? shape.cols : shape.rows; }
   Index cols() const { return transposed ? shape.rows : shape.cols; }
+
+  Array dense(const Placement& where) const {
+    const Array x = operand_array(operand, where);
+    return transposed ? x.transposed() : x;
+  }
+
+  Csr sparse() const { return transposed ? gpumat::transposed(csr_of(operand)) : csr_of(operand); }
 };
 
 // Whether base R takes each vector for a row (transposed) or a column.
@@ -45,21 +59,47 @@ std::string chosen_engine() {
   return engine == "auto" ? "" : engine;
 }
 
-SEXP product(const std::string& op, SEXP x, SEXP y) {
-  Factor left(x, op == "crossprod");
-  Factor right(y, op == "tcrossprod");
+void conform(const std::string& op, Factor& left, Factor& right) {
   orient_vectors(op, left, right);
   if (left.cols() != right.rows()) {
     throw ShapeError(text("non-conformable arguments to ", op, ": `x` is ", left.shape.describe(),
                           " but `y` is ", right.shape.describe(), "."));
   }
-  Placement where = common_placement({x, y});
-  if (!is_floating(where.type)) where.type = where.device.supported(DType::float64);
-  const Array a = operand_array(x, where);
-  const Array b = operand_array(y, where);
-  return new_object(multiply(left.transposed ? a.transposed() : a,
-                             right.transposed ? b.transposed() : b, where, chosen_engine()),
+}
+
+SEXP product(const std::string& op, SEXP x, SEXP y) {
+  Factor left(x, shape_of(x), op == "crossprod");
+  Factor right(y, shape_of(y), op == "tcrossprod");
+  conform(op, left, right);
+  const Placement where = floating_placement({x, y});
+  const Array a = left.dense(where);
+  return new_object(multiply(a, right.dense(where), where, chosen_engine()), Rank::matrix);
+}
+
+SEXP sparse_product(const std::string& op, SEXP x, SEXP y) {
+  const auto shape = [](SEXP side) {
+    return is_sparse(side) ? sparse_shape(side) : shape_of(side);
+  };
+  const auto values = [](SEXP side) { return is_sparse(side) ? sparse_values(side) : side; };
+  Factor left(x, shape(x), op == "crossprod");
+  Factor right(y, shape(y), op == "tcrossprod");
+  conform(op, left, right);
+  const Placement where = floating_placement({values(x), values(y)});
+  if (is_sparse(x)) {
+    const Csr a = left.sparse();
+    if (is_sparse(y)) return new_sparse(multiply(a, right.sparse(), where.type));
+    return new_object(multiply(a, right.dense(where), where.type), Rank::matrix);
+  }
+  right.transposed = !right.transposed;
+  const Csr b = right.sparse();
+  return new_object(multiply(b, left.dense(where).transposed(), where.type).transposed(),
                     Rank::matrix);
+}
+
+bool is_bare_factor(SEXP x) {
+  if (!is_sparse(x)) return is_bare(x);
+  const std::vector<SEXP> labels = elements_of(Rf_getAttrib(x, Rf_install("Dimnames")));
+  return std::all_of(labels.begin(), labels.end(), Rf_isNull);
 }
 
 }  // namespace
@@ -73,6 +113,14 @@ SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
     const Rcpp::RObject result = product(op, left, right);
     return r_function("label_product")(result, op, left, right);
   });
+}
+
+// The result has no dimnames. It is NULL if it does not fit, or if `only_bare` is set and an
+// operand needs the attention of R code.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sparse_product(const std::string& op, SEXP x, SEXP y, bool only_bare) {
+  if (only_bare && !(is_bare_factor(x) && is_bare_factor(y))) return R_NilValue;
+  return unless_too_large([&] { return sparse_product(op, x, y); });
 }
 
 // [[Rcpp::export(rng = false)]]

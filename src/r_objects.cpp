@@ -125,7 +125,7 @@ SEXP new_object(Array array, Rank rank) {
   }
   // The best moment: the device is busy with this result, and R has no object for it yet, which
   // would survive and then be out of reach of minor collections.
-  Allocator::of(array.device()).collect_if_due();
+  Allocator::of(array.device()).collect_if_due(array.buffer->bytes());
   return object_for(
       {std::make_shared<Variable>(Variable{std::move(array.buffer)}), {array.layout, rank}});
 }

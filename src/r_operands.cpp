@@ -31,6 +31,12 @@ Placement common_placement(const std::vector<SEXP>& operands) {
   return {*device, device->supported(ours == DType::float32 ? ours : promote(ours, theirs)), home};
 }
 
+Placement floating_placement(const std::vector<SEXP>& operands) {
+  Placement where = common_placement(operands);
+  if (!is_floating(where.type)) where.type = where.device.supported(DType::float64);
+  return where;
+}
+
 Array operand_array(SEXP operand, const Placement& where) {
   if (is_object(operand)) return array_of(operand);
   const OpScope scope("operand");

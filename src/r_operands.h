@@ -13,6 +13,9 @@ namespace gpumat {
 // that they promote to. A base double does not widen a float.
 Placement common_placement(const std::vector<SEXP>& operands);
 
+// The same for a result that is always real.
+Placement floating_placement(const std::vector<SEXP>& operands);
+
 // An object's own Array, or base data in the type of `where`.
 Array operand_array(SEXP operand, const Placement& where);
 

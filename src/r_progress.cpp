@@ -23,8 +23,9 @@ Progress::~Progress() {
   if (percent_shown_ >= 0) erase_bar();
 }
 
-void Progress::step() {
-  const auto percent = static_cast<int>(100 * ++done_ / steps_);
+void Progress::step(Index count) {
+  done_ += count;
+  const auto percent = static_cast<int>(100 * done_ / steps_);
   if (percent > percent_shown_ &&
       std::chrono::duration<double>(Clock::now() - start_).count() >= delay_) {
     draw_bar(percent);

@@ -38,7 +38,7 @@ lacking() {
 need_r() {
   local package built=() missing
   for package in $(lacking "$@"); do
-    [ "$package" = RViennaCL ] || built+=("r-cran-${package,,}")
+    [[ $package =~ ^(RViennaCL|PPCI)$ ]] || built+=("r-cran-${package,,}")
   done
   need "${built[@]}"
   read -ra missing <<<"$(lacking "$@")"

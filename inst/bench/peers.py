@@ -1,8 +1,10 @@
 """Times NVIDIA's libraries through PyTorch, for the R scripts, by gpuBenchmark()'s method."""
 
+import os
 import statistics
 import sys
 import time
+import warnings
 from collections.abc import Callable
 
 try:
@@ -70,8 +72,44 @@ def report_factorisation(key: str, work: str, side: int) -> None:
     print(f"{key}|cuSOLVER|{median_seconds(lambda: FACTORISATIONS[work](a, s), 1, 3)}")
 
 
+def report_sparse(key: str, work: str, path: str) -> None:
+    numbers = torch.from_file(path, size=os.path.getsize(path) // 4, dtype=torch.int32).cuda()
+    n = int(numbers[0])
+    starts, columns = numbers[1 : n + 2].clone(), numbers[n + 2 :].clone()
+    values = torch.rand(len(columns), dtype=torch.float64, device="cuda")
+    s = torch.sparse_csr_tensor(starts, columns, values, (n, n))
+    b = torch.rand(64, n, dtype=torch.float64, device="cuda").T
+    others = {"s %*% v": b[:, 0], "s %*% b": b, "s %*% s": s}
+    seconds = median_seconds(lambda: s @ others[work])
+    if work == "s %*% b":  # cuSPARSE is much faster on a row-major copy
+        seconds = min(seconds, median_seconds(lambda: s @ b.contiguous()))
+    print(f"{key}|cuSPARSE|{seconds}")
+
+
+def report_convolution(key: str, work: str) -> None:
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    x, d = (torch.rand(128, 64, 56, 56, device="cuda") for _ in "xd")
+    f = torch.rand(64, 64, 3, 3, device="cuda")
+    ways: dict[str, Callable[[], object]] = {
+        "forward(x, f)": lambda: torch.nn.functional.conv2d(x, f, padding=1),
+        "to_data(f, d)": lambda: gradient(d, x, f, [True, False, False]),
+        "to_filter(x, d)": lambda: gradient(d, x, f, [False, True, False]),
+    }
+    print(f"{key}|cuDNN|{median_seconds(ways[work])}")
+
+
+def gradient(d: Tensor, x: Tensor, f: Tensor, wanted: list[bool]) -> object:
+    ones, zeros = [1, 1], [0, 0]
+    return torch.ops.aten.convolution_backward(d, x, f, None, ones, ones, ones, False, zeros, 1, wanted)
+
+
 def report(key: str) -> None:
     work, shape, element = key.split("|")
+    if work.startswith("s %*%"):
+        return report_sparse(key, work, shape)
+    if not element:
+        return report_convolution(key, work)
     rows, cols = (int(extent) for extent in shape.split(" x "))
     if work in FACTORISATIONS:
         report_factorisation(key, work, rows)
@@ -93,6 +131,7 @@ def report(key: str) -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "Sparse")
     torch.backends.cuda.matmul.allow_tf32 = False
     for line in sys.stdin:
         report(line.strip())

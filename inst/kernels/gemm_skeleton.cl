@@ -37,8 +37,8 @@ typedef struct {
   __global T* c;
   __global T* mirror;  // the same tile reflected in the diagonal
   long c_lead;
-  long depth;
-  int diagonal;  // cell (i, j) is on or above the diagonal when i - j <= diagonal
+  long row, first, depth;  // the tile's first line of A, and its stretch of k
+  int diagonal;            // cell (i, j) is on or above the diagonal when i - j <= diagonal
   bool symmetric;
 } Tile;
 
@@ -67,6 +67,8 @@ INLINE Tile place_tile(GEMM_PARAMETERS) {
   tile.c = c + row + col * c_lead;
   tile.mirror = c + col + row * c_lead;
   tile.c_lead = c_lead;
+  tile.row = row;
+  tile.first = first;
   tile.depth = min(split_depth, k - first);
   tile.diagonal = symmetric ? clamp(col - row, (long)-BN, (long)BM) : BM;
   tile.symmetric = symmetric;
@@ -161,18 +163,20 @@ INLINE bool line_has_na(const Panel* panel, int line, long depth) {
 
 // Hardware need not keep NA's payload. So a tile that came out with a NaN looks for NA in its
 // operands, and writes it into each cell that one reaches. `flags` has BM + BN + 1 elements.
-INLINE void restore_na(const Tile* tile, bool stored_nan, __local int* flags) {
-  const int id = get_local_id(0);
+INLINE int lines_to_test(bool stored_nan, __local int* flags) {
   __local int* any_nan = flags + BM + BN;
-  if (id == 0) *any_nan = 0;
+  if (get_local_id(0) == 0) *any_nan = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (stored_nan) atomic_or(any_nan, 1);
   barrier(CLK_LOCAL_MEM_FENCE);
-  const int lines = *any_nan ? BM + BN : 0, cells = *any_nan ? BM * BN : 0;
-  for (int line = id; line < lines; line += THREADS)
-    flags[line] = line < BM ? line_has_na(&tile->a, line, tile->depth)
-                            : line_has_na(&tile->b, line - BM, tile->depth);
+  return *any_nan ? BM + BN : 0;
+}
+
+// The caller has flagged the lines of A.
+INLINE void restore_na(const Tile* tile, int lines, __local int* flags) {
+  FOR_SHARE (line, BM, lines) flags[line] = line_has_na(&tile->b, line - BM, tile->depth);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  for (int cell = id; cell < cells; cell += THREADS)
+  FOR_SHARE (cell, 0, lines > 0 ? BM * BN : 0) {
     if (flags[cell % BM] || flags[BM + cell / BM]) store(tile, cell % BM, cell / BM, NA(T), false);
+  }
 }

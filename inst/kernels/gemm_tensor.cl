@@ -185,5 +185,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
 
   const bool stored_nan = is_plain(&tile) ? store_patch(&tile, a_patch, b_patch, sums, true)
                                           : store_patch(&tile, a_patch, b_patch, sums, false);
-  restore_na(&tile, stored_nan, flags);
+  const int lines = lines_to_test(stored_nan, flags);
+  FOR_SHARE (line, 0, min(lines, BM)) flags[line] = line_has_na(&tile.a, line, tile.depth);
+  restore_na(&tile, lines, flags);
 }

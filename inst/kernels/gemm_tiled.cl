@@ -45,7 +45,17 @@ INLINE void read_patch(Run* to, __local const T* lines, int item, int size, int 
   }
 }
 
-__kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PARAMETERS) {
+// A is in memory, unless a file that comes before this one gathers it.
+#ifndef GATHER_PARAMETERS
+#define GATHER_PARAMETERS
+#define START_GATHERING
+#define TAKE_LAST_OF_A take_last(a_pieces, &a_feed, &tile, BM)
+#define TAKE_NEXT_OF_A(step, more) take_next(a_pieces, &a_feed, BM, more)
+#define A_HAS_NA(line) line_has_na(&tile.a, line, tile.depth)
+#endif
+
+__kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(
+    GEMM_PARAMETERS GATHER_PARAMETERS) {
   __local T a_stages[2][BK * PITCH(BM)] __attribute__((aligned(16)));
   __local T b_stages[2][BK * PITCH(BN)] __attribute__((aligned(16)));
   __local int flags[BM + BN + 1];
@@ -55,7 +65,8 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   const int a_item = get_local_id(0) % (BM / PM), b_item = get_local_id(0) / (BM / PM);
   Feed a_feed = feed_of(&tile.a, BM, A_ALONG_K), b_feed = feed_of(&tile.b, BN, B_ALONG_K);
   Piece a_pieces[PIECES(BM)], b_pieces[PIECES(BN)];
-  take_last(a_pieces, &a_feed, &tile, BM);
+  START_GATHERING;
+  TAKE_LAST_OF_A;
   take_last(b_pieces, &b_feed, &tile, BN);
 
   T sums[PN][PM] = {{0}};
@@ -64,7 +75,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
     put(a_stages[stage], a_pieces, &a_feed, BM, A_ALONG_K);
     put(b_stages[stage], b_pieces, &b_feed, BN, B_ALONG_K);
     barrier(CLK_LOCAL_MEM_FENCE);
-    take_next(a_pieces, &a_feed, BM, left > 0);
+    TAKE_NEXT_OF_A(whole_steps(&tile) - left, left > 0);
     take_next(b_pieces, &b_feed, BN, left > 0);
     UNROLL for (int s = 0; s < BK; s++) {
       Run a_runs[PM / RUN], b_runs[PN / RUN];
@@ -81,5 +92,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   FOR_EACH_SUM (i, j) sums[j][i] = outcome(&tile, CELL, sums[j][i], false);
   bool stored_nan = false;
   FOR_EACH_SUM (i, j) stored_nan |= store(&tile, CELL, sums[j][i], false);
-  restore_na(&tile, stored_nan, flags);
+  const int lines = lines_to_test(stored_nan, flags);
+  FOR_SHARE (line, 0, min(lines, BM)) flags[line] = A_HAS_NA(line);
+  restore_na(&tile, lines, flags);
 }

@@ -6,9 +6,6 @@
 
 #define LOADS 8  // kept in flight by each work-item
 
-// Hardware need not keep NA's payload through an addition.
-INLINE T add_keeping_na(T a, T b) { return IS_NA(T, a) || IS_NA(T, b) ? NA(T) : a + b; }
-
 INLINE T strided_dot(__global const T* a, long a_stride, __global const T* x, long x_stride,
                      long count) {
   T sum = 0;
@@ -42,8 +39,8 @@ __kernel void gemv(__global const T* a, long a_offset, long row_stride, long k_s
                          (left + k_lanes - 1) / k_lanes);
   for (int gap = k_lanes / 2; gap > 0; gap /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (k_lane < gap)
-      sums[id] = add_keeping_na(sums[id], sums[id + gap * (along_k ? 1 : row_lanes)]);
+    const int other = id + gap * (along_k ? 1 : row_lanes);
+    if (k_lane < gap) sums[id] = KEEPING_NA(sums[id], +, sums[other]);
   }
   if (k_lane == 0 && row < m) y[y_offset + split * m + row] = sums[id];
 }

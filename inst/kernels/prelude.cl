@@ -9,11 +9,21 @@
 #define GROUP_ACROSS (get_group_id(0) + get_global_offset(0) / THREADS)
 #define GROUP_DOWN get_global_id(1)
 
+// The numbers from `first` up to `end`, shared among a work-group.
+#define FOR_SHARE(i, first, end) for (int i = (first) + get_local_id(0); i < (end); i += THREADS)
+
+// A matrix x with any layout, as Work::add_to() passes it.
+#define MATRIX(x) __global T *x, long x##_offset, long x##_row_stride, long x##_col_stride
+#define AT(x, i, j) x[x##_offset + (i)*x##_row_stride + (j)*x##_col_stride]
+
 #define NA(type) JOIN(NA_, type)
 #define NOT_A_NUMBER(type) JOIN(NOT_A_NUMBER_, type)
 #define IS_NA(type, x) JOIN(is_na_, type)(x)
 // NA or NaN.
 #define IS_MISSING(type, x) JOIN(is_missing_, type)(x)
+
+// Hardware need not keep NA's payload through arithmetic.
+#define KEEPING_NA(a, op, b) (IS_NA(T, a) || IS_NA(T, b) ? NA(T) : (a)op(b))
 
 // R's NA is the NaN whose payload is 1954. Arithmetic may set its sign and quiet bits.
 #define NA_PAYLOAD 1954

@@ -1,10 +1,4 @@
-// Opens the kernels of the factorisations, which take blocks of larger matrices.
-
-// A block x, as Work::arguments() passes it.
-#define MATRIX(x) __global T *x, long x##_offset, long x##_row_stride, long x##_col_stride
-#define AT(x, i, j) x[x##_offset + (i)*x##_row_stride + (j)*x##_col_stride]
-
-#define FOR_SHARE(i, first, end) for (int i = (first) + get_local_id(0); i < (end); i += THREADS)
+// Opens the kernels of the factorisations.
 
 // The cells of a block of `lines` x SIDE that a work-item keeps in registers: its c-th lies at
 // `place` in line `line`.

@@ -6,6 +6,14 @@
 
 namespace gpumat {
 
+// Kernel code that gathers the left operand of a product, as gemm_tiled.cl allows. That operand's
+// layout then says only which way its memory runs, and how that is aligned.
+struct Gathering {
+  std::vector<Source> sources;
+  Defines defines;
+  std::vector<Argument> arguments;
+};
+
 // c = a * b. All three are pinned, not empty and of one floating type. Each has a unit stride or
 // is a single line, and `c` is column-major. Engines read `c` only to subtract from it.
 struct Product {
@@ -16,6 +24,9 @@ struct Product {
   // c -= a * b instead. If that is symmetric, only the upper triangle of `c` is sure to change.
   bool subtracts = false;
 
+  // Only the tiled engine's gemm() takes one.
+  const Gathering* gathering = nullptr;
+
   Device& device() const { return c.device(); }
   DType type() const { return c.type(); }
   Index m() const { return c.rows(); }
@@ -23,7 +34,9 @@ struct Product {
   Index k() const { return a.cols(); }
   double operations() const { return static_cast<double>(c.size()) * static_cast<double>(k()); }
   double seconds_at_worst() const { return device().seconds_at_worst(operations(), type()); }
-  Index bytes() const { return a.bytes() + (symmetric ? 0 : b.bytes()) + c.bytes(); }
+  Index bytes() const {
+    return std::min(a.bytes(), a.buffer->bytes()) + (symmetric ? 0 : b.bytes()) + c.bytes();
+  }
 };
 
 // A way of multiplying. An engine may decline a product that it would get wrong, or cannot start,

@@ -86,7 +86,8 @@ std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
 
 cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan, bool subtracts) {
   const TileShape& shape = plan.shape;
-  Defines defines;
+  const Gathering* gathering = product.gathering;
+  Defines defines = gathering != nullptr ? gathering->defines : Defines();
   defines.set("T", product.type()).set("THREADS", threads_of(kernel, shape));
   defines.set("BM", shape.bm).set("BN", shape.bn).set("BK", shape.bk);
   defines.set("PM", shape.pm).set("PN", shape.pn).set("VEC", plan.load);
@@ -95,8 +96,11 @@ cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan, boo
   if (subtracts) defines.set("SUBTRACTS", 1);
   Programs& programs = product.device().programs();
   if (kernel == GemmKernel::tiled) {
-    return programs.kernel("gemm", {"gemm_skeleton.cl", "gemm_tiled.cl"},
-                           defines.set("RUN", plan.widest_load));
+    std::vector<Source> sources{"gemm_skeleton.cl", "gemm_tiled.cl"};
+    if (gathering != nullptr) {
+      sources.insert(sources.begin() + 1, gathering->sources.begin(), gathering->sources.end());
+    }
+    return programs.kernel("gemm", sources, defines.set("RUN", plan.widest_load));
   }
   defines.set("STAGES", shape.stages).set("T_BYTES", size_of(product.type()));
   defines.set("CAPABILITY", product.device().info().nvidia_capability);
@@ -109,13 +113,20 @@ void launch(GemmKernel kernel, const Product& product, const Plan& plan) {
   const SplitK splits(product, plan.splits, plan.shape.bk);
   cl_kernel built = build(kernel, product, plan, product.subtracts && splits.count() == 1);
   const Layout c = splits.layout();
+  std::vector<Argument> arguments{product.a_memory, a.offset,
+                                  a.lead,           product.b_memory,
+                                  b.offset,         b.lead,
+                                  splits.memory(),  c.offset,
+                                  c.col_stride,     product.m(),
+                                  product.n(),      product.k(),
+                                  splits.depth(),   cl_int{product.symmetric}};
+  if (const Gathering* gathering = product.gathering) {
+    arguments.insert(arguments.end(), gathering->arguments.begin(), gathering->arguments.end());
+  }
   product.device().launch(built,
                           {threads_of(kernel, plan.shape), all_tiles(product, plan.shape),
                            splits.count(), product.seconds_at_worst()},
-                          {product.a_memory, a.offset, a.lead, product.b_memory, b.offset, b.lead,
-                           splits.memory(), c.offset, c.col_stride, product.m(), product.n(),
-                           product.k(), splits.depth(), cl_int{product.symmetric}},
-                          product.bytes());
+                          arguments, product.bytes());
   splits.sum_into_result();
 }
 

@@ -22,7 +22,9 @@
   X(CreateCommandQueue)        \
   X(CreateContext)             \
   X(CreateKernel)              \
+  X(CreateKernelsInProgram)    \
   X(CreateProgramWithSource)   \
+  X(EnqueueCopyBuffer)         \
   X(EnqueueFillBuffer)         \
   X(EnqueueMapBuffer)          \
   X(EnqueueNDRangeKernel)      \
@@ -35,6 +37,7 @@
   X(GetDeviceIDs)              \
   X(GetDeviceInfo)             \
   X(GetEventProfilingInfo)     \
+  X(GetKernelInfo)             \
   X(GetPlatformIDs)            \
   X(GetPlatformInfo)           \
   X(GetProgramBuildInfo)       \

@@ -57,27 +57,37 @@ void Programs::forget_refusals() {
   }
 }
 
-Programs::Outcome Programs::build(const char* name, const std::string& source,
-                                  const Defines& defines) const {
+Owned<cl_program> Programs::compile(std::string_view name, const std::string& source,
+                                    const std::string& options) const {
   const PhaseTimer timer(Phase::compile);
-  const std::string whole = read_kernel_file("prelude.cl") +
-                            (device_.has_double ? read_kernel_file("prelude_fp64.cl") : "") +
-                            source;
-  const char* start = whole.c_str();
-  const auto program =
+  const char* start = source.c_str();
+  auto program =
       create("loading a kernel", cl().CreateProgramWithSource, context_, 1, &start, nullptr);
   // Some drivers print their count of warnings on the console.
-  std::string options = "-w" + defines.options();
-  if (device_.can_round_floats_exactly) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  std::string all = "-w" + options;
+  if (device_.can_round_floats_exactly) all += " -cl-fp32-correctly-rounded-divide-sqrt";
   const cl_int status =
-      cl().BuildProgram(program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr);
+      cl().BuildProgram(program.get(), 1, &device_.id, all.c_str(), nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {
     const std::string log =
         query_text(cl().GetProgramBuildInfo, program.get(), device_.id, CL_PROGRAM_BUILD_LOG);
-    return {nullptr, text(device_.name, " cannot build the kernel ", name, ": ", first_error(log))};
+    throw KernelRefused(
+        text(device_.name, " cannot build the kernel ", name, ": ", first_error(log)));
   }
   check(status, "building a kernel");
-  return {create("loading a kernel", cl().CreateKernel, program.get(), name), ""};
+  return program;
+}
+
+Programs::Outcome Programs::build(const char* name, const std::string& source,
+                                  const Defines& defines) const {
+  const std::string preludes = read_kernel_file("prelude.cl") +
+                               (device_.has_double ? read_kernel_file("prelude_fp64.cl") : "");
+  try {
+    const Owned<cl_program> program = compile(name, preludes + source, defines.options());
+    return {create("loading a kernel", cl().CreateKernel, program.get(), name), ""};
+  } catch (const KernelRefused& refusal) {
+    return {nullptr, refusal.what()};
+  }
 }
 
 }  // namespace gpumat

@@ -48,6 +48,10 @@ class Programs {
   // The kernel `name` of the sources joined in order. Throws KernelRefused if it does not build.
   cl_kernel kernel(const char* name, const std::vector<Source>& sources, const Defines& defines);
 
+  // Other people's source, as it is. `name` is for the message if it does not build.
+  Owned<cl_program> compile(std::string_view name, const std::string& source,
+                            const std::string& options = "") const;
+
   // Lets the kernels that did not build be tried again.
   void forget_refusals();
   void forget_all() { outcomes_.clear(); }

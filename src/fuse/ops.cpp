@@ -40,7 +40,7 @@ constexpr Op extreme(std::string_view name, std::string_view code) {
   return number(name, 2, code, {}, Missing::in_code);
 }
 
-// Names that R does not have are the variants that R/elementwise.R picks by argument.
+// Names that R does not have are variants that an argument picks, or steps of other operations.
 constexpr Op kOps[] = {
     arithmetic("+", "a + b", "narrow((long)a + b)"),
     arithmetic("-", "a - b", "narrow((long)a - b)"),
@@ -68,6 +68,7 @@ constexpr Op kOps[] = {
     test("is.na", "isnan(a)", "a == NA_int"),
     test("is.nan", "isnan(a) && !IS_NA(T, a)", "0"),
     test("is.finite", "isfinite(a)", "a != NA_int"),
+    test("is_not_zero", "a != 0", "a != 0"),
     test("is.infinite", "isinf(a) != 0", "0"),
 
     extreme("pmax", "IS_MISSING(T, b) || (!IS_MISSING(T, a) && b > a) ? b : a"),

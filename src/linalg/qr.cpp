@@ -45,7 +45,7 @@ class Factorisation {
     Progress progress(steps_);
     for (Index first = 0; first < steps_;) {
       const Index done = advance(first, std::min(kQrPanelWidth, steps_ - first));
-      for (Index column = 0; column < done; column++) progress.step();
+      progress.step(done);
       first += done;
     }
     QrSummary summary{leading_.values(), columns_,

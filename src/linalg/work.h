@@ -52,7 +52,7 @@ class Work {
   // If `b` is the transpose of `a`, only the upper triangle is sure to change.
   void subtract_product(const Work& a, const Work& b) const { multiply(a, b, true); }
 
-  // Adds the arguments that MATRIX declares in strided.cl.
+  // Adds the arguments that MATRIX declares in prelude.cl.
   void add_to(std::vector<Argument>& arguments) const;
 
   // A kernel of a file that follows strided.cl, for this type and so many work-items.

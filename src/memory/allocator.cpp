@@ -41,7 +41,6 @@ std::unique_ptr<Block> Allocator::take(Index bytes) {
     device_.fill(block->memory(), &nan, DType::integer, bytes / size_of(DType::integer));
   }
   collector.count_allocation(bytes);
-  last_request_ = bytes;
   used_ += bytes;
   peak_ = std::max(peak_, used_);
   return block;
@@ -51,6 +50,7 @@ std::unique_ptr<Block> Allocator::new_block(Index bytes) {
   if (device_.info().shares_host_memory) reserve_on_host(bytes);
   trim_pool(std::min(budget_ - used_ - bytes, budget_ / kPoolShareOfBudget));
   demand_ = used_ + pooled() + bytes;
+  collector.count_pool_miss();
   return std::make_unique<Block>(device_, bytes);
 }
 
@@ -80,10 +80,8 @@ void Allocator::trim_pool(Index bytes) {
   while (too_full()) pool_.drop_oldest();
 }
 
-void Allocator::collect_if_due() {
-  if (collector.is_early_one_due(budget_) && !pool_.has(last_request_)) {
-    collector.run(Collection::minor);
-  }
+void Allocator::collect_if_due(Index bytes) {
+  if (collector.is_early_one_due(budget_) && !pool_.has(bytes)) collector.run(Collection::minor);
 }
 
 void Allocator::set_budget(Index bytes) {

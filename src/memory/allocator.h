@@ -58,8 +58,8 @@ class Allocator {
   }
   void withdraw(Ticket ticket, Home home) noexcept { queue_of(home).erase(ticket); }
 
-  // Collects early, if much was allocated and a loop's next turn would find the pool empty.
-  void collect_if_due();
+  // Collects early, if much was allocated and the pool could not serve another result of this size.
+  void collect_if_due(Index bytes);
 
   void empty_pool() { trim_pool(0); }
 
@@ -96,7 +96,7 @@ class Allocator {
   Device& device_;
   Pool pool_;
   std::array<std::list<Evictable*>, 2> evictable_;
-  Index budget_, used_ = 0, peak_ = 0, demand_ = 0, last_request_ = 0;
+  Index budget_, used_ = 0, peak_ = 0, demand_ = 0;
 };
 
 }  // namespace gpumat

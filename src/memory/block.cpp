@@ -2,10 +2,6 @@
 
 #include "core/profiler.h"
 
-// ViennaCL throws from its destructors if a release fails, as it does once a context is lost.
-#define clReleaseMemObject(memory) (gpumat::cl().ReleaseMemObject(memory), CL_SUCCESS)
-#include <viennacl/ocl/handle.hpp>
-
 namespace gpumat {
 namespace {
 
@@ -23,23 +19,16 @@ void claim(Device& device, cl_mem memory) {
 
 }  // namespace
 
-struct Block::Handle : viennacl::ocl::handle<cl_mem> {
-  using handle::operator=;
-};
-
-Block::Block(Device& device, Index bytes) : handle_(std::make_unique<Handle>()), bytes_(bytes) {
+Block::Block(Device& device, Index bytes) : bytes_(bytes) {
   const PhaseTimer timer(Phase::allocate, bytes);
-  *handle_ = create("allocating memory", cl().CreateBuffer, device.context(), CL_MEM_READ_WRITE,
-                    bytes, nullptr)
-                 .release();
+  memory_ = create("allocating memory", cl().CreateBuffer, device.context(), CL_MEM_READ_WRITE,
+                   bytes, nullptr);
   if (bytes >= kLeastBytesToClaim && !device.info().shares_host_memory) claim(device, memory());
 }
 
 Block::~Block() {
   const PhaseTimer timer(Phase::free, bytes_);
-  handle_.reset();
+  memory_.reset();
 }
-
-cl_mem Block::memory() const { return handle_->get(); }
 
 }  // namespace gpumat

@@ -6,7 +6,7 @@
 
 namespace gpumat {
 
-// One allocation from the driver, held in ViennaCL's counted handle so that its views can share it.
+// One allocation from the driver.
 class Block {
  public:
   Block(Device& device, Index bytes);
@@ -14,12 +14,11 @@ class Block {
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
-  cl_mem memory() const;
+  cl_mem memory() const { return memory_.get(); }
   Index bytes() const { return bytes_; }
 
  private:
-  struct Handle;  // keeps ViennaCL's headers, and the macros that they need, in one file
-  std::unique_ptr<Handle> handle_;
+  Owned<cl_mem> memory_;
   Index bytes_;
 };
 

@@ -3,8 +3,10 @@
 namespace gpumat {
 namespace {
 
-// While there is room, a minor collection waits for this much new data.
+// While there is room, a minor collection waits for this much new data, or for so many blocks from
+// the driver, which together cost as much as it does.
 constexpr Index kLeastNewBytes = Index{256} << 20;
+constexpr Index kLeastPoolMisses = 64;
 
 // It also waits this many times as long as the last one took, which holds them to 4% of the time.
 constexpr int kWaitPerCollection = 24;
@@ -22,7 +24,7 @@ constexpr Index kLeastEvictionBytes = Index{16} << 20;
 void Collector::run(Collection depth) {
   const PhaseTimer timer(Phase::collect);
   (depth == Collection::full ? full_count_ : minor_count_)++;
-  new_bytes_ = new_blocks_ = 0;
+  new_bytes_ = new_blocks_ = pool_misses_ = 0;
   const Clock::time_point start = Clock::now();
   collect_garbage(depth);
   const Clock::time_point end = Clock::now();
@@ -37,8 +39,9 @@ void Collector::count_allocation(Index bytes) {
 void Collector::count_eviction(Index bytes) { credit_ -= std::max(bytes, kLeastEvictionBytes); }
 
 bool Collector::is_early_one_due(Index budget) const {
-  return new_blocks_ >= kMostNewBlocks ||
-         (new_bytes_ >= std::min(kLeastNewBytes, budget / 2) && Clock::now() >= next_early_one_);
+  const bool is_worth_it =
+      new_bytes_ >= std::min(kLeastNewBytes, budget / 2) || pool_misses_ >= kLeastPoolMisses;
+  return new_blocks_ >= kMostNewBlocks || (is_worth_it && Clock::now() >= next_early_one_);
 }
 
 void Collector::note_full_one_in_vain() { credit_ = kBytesPerFullCollection; }

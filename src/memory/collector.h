@@ -10,6 +10,7 @@ class Collector {
   void run(Collection depth);
 
   void count_allocation(Index bytes);
+  void count_pool_miss() { pool_misses_++; }
   void count_eviction(Index bytes);
 
   // Whether a minor collection is due although there is room.
@@ -26,7 +27,7 @@ class Collector {
 
  private:
   Index minor_count_ = 0, full_count_ = 0;
-  Index new_bytes_ = 0, new_blocks_ = 0;
+  Index new_bytes_ = 0, new_blocks_ = 0, pool_misses_ = 0;
   Index credit_ = 0;
   Clock::time_point next_early_one_;
 };

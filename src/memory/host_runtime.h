@@ -38,7 +38,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   // Throws if the user has interrupted.
-  void step();
+  void step(Index count = 1);
 
  private:
   Index steps_, done_ = 0;

@@ -187,6 +187,7 @@ void intercept(cl_icd_dispatch& layer) {
   layer.clSetKernelArg = set_argument;
   layer.clEnqueueNDRangeKernel = enqueue<&Table::clEnqueueNDRangeKernel, kLaunch>;
   layer.clEnqueueFillBuffer = enqueue<&Table::clEnqueueFillBuffer, kLaunch>;
+  layer.clEnqueueCopyBuffer = enqueue<&Table::clEnqueueCopyBuffer, kTransfer>;
   layer.clEnqueueReadBuffer = enqueue<&Table::clEnqueueReadBuffer, kTransfer>;
   layer.clEnqueueReadBufferRect = enqueue<&Table::clEnqueueReadBufferRect, kTransfer>;
   layer.clEnqueueWriteBuffer = enqueue<&Table::clEnqueueWriteBuffer, kTransfer>;
@@ -198,6 +199,10 @@ void intercept(cl_icd_dispatch& layer) {
   layer.clCreateKernel = [](cl_program program, const char* name, cl_int* status) {
     *status = fault(kBuild);
     return *status != CL_SUCCESS ? nullptr : state.driver->clCreateKernel(program, name, status);
+  };
+  layer.clCreateKernelsInProgram = [](auto... arguments) {
+    const cl_int status = fault(kBuild);
+    return status != CL_SUCCESS ? status : state.driver->clCreateKernelsInProgram(arguments...);
   };
   layer.clFinish = [](cl_command_queue queue) {
     const cl_int status = state.driver->clFinish(queue);

@@ -88,7 +88,8 @@ expect_survives_faults <- function(code, kind, budget) {
     inputs <- lapply(data, wrap)
     cpp_empty_pools()
     if (kind == "build" && skipped == 0) cpp_forget_kernels(currentContext())
-    run <- function() on_host_deeply(eval(code, c(inputs, w = wrap), globalenv()))
+    scope <- c(inputs, operation_helpers, w = wrap)
+    run <- function() on_host_deeply(eval(code, scope, globalenv()))
     got <- with_fault(run(), kind, turn - skipped)
     # A kernel takes three calls to build. Those before a failure need not be built again.
     if (kind == "build") skipped <- if (inherits(got, "error")) (turn - 1) %/% 3 * 3 else 0

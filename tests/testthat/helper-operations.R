@@ -6,7 +6,8 @@ operation_data <- function() {
   list(
     A = whole(37, 34), B = whole(34, 37), V = c(whole(34, 1)), I = matrix(c(NA, 1:19), 5),
     Long = whole(8300, 2), Wide = whole(3, 261), N = replace(whole(5, 5), 7, NA),
-    Triangle = upper.tri(diag(17), TRUE) + 0, Deficient = cbind(1:6, 2 * 1:6, c(1, 0))
+    Triangle = upper.tri(diag(17), TRUE) + 0, Deficient = cbind(1:6, 2 * 1:6, c(1, 0)),
+    Images = whole(12, 9), Filter = whole(1, 4), Slopes = whole(12, 4)
   )
 }
 
@@ -38,5 +39,21 @@ operations <- alist(
   svd = round(svd(w(rbind(diag(3:4), 0)))$d),
   cor = round(cor(Deficient[, 1:2], use = "pairwise.complete.obs")),
   distance = as.vector(as.dist(dist(A, "manhattan"))),
-  random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE
+  random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE,
+  conv2d = layer("conv2d", Images, Filter, dout = Slopes),
+  pool = layer("pool", Images, is_max = TRUE, dout = Slopes),
+  # These come last, since a tight budget makes them load Matrix, which slows R's collector.
+  spmv = lapply(list(1:261, cbind(1:261, 1)), function(y) sparse(Wide) %*% y),
+  spgemm = as.matrix(tcrossprod(sparse(Wide[, 1:20]))),
+  sparse_map = as.matrix((sparse(Deficient - 1) + sparse(Deficient - 2)) * 1:6),
+  iterate = round(solve(sparse(w(diag(c(2, 4)))), c(6, 4)))
+)
+
+# What the operations call besides base R. Each does the same for base and device operands.
+operation_helpers <- list(
+  sparse = function(x) if (isS4(x)) vclSparseMatrix(x) else x,
+  layer = function(name, x, ...) {
+    f <- get(paste0(if (isS4(x)) "device_" else "loop_", name))
+    f(x, g = geometry(c(1, 3, 3), c(2, 2)), ...)
+  }
 )

@@ -10,7 +10,7 @@ outcome <- function(code, data, family = "base", type = NULL) {
   w <- function(x) wrap(x, family, if (is.double(x)) type)
   wrapped <- grepl("^[A-Z]", names(data)) & names(data) %in% all.names(code)
   data[wrapped] <- lapply(data[wrapped], w)
-  scope <- list2env(c(data, w = w), parent = globalenv())
+  scope <- list2env(c(data, operation_helpers, w = w), parent = globalenv())
   warned <- FALSE
   value <- withCallingHandlers(
     tryCatch(on_host_deeply(eval(code, scope)), error = identity),

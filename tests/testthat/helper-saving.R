@@ -28,3 +28,6 @@ expect_saved_objects <- function(loaded) {
   loaded$view[1, 1] <- 99
   expect_identical(loaded$parent[2, 2], 99)
 }
+
+# fixtures/sparse-1.rds holds this as a vclSparseMatrix of each of its types.
+saved_sparse_values <- function() labelled(rbind(c(0, 1.5, 0, NA), 0, c(-2, 0, 0, 4)))

@@ -23,6 +23,12 @@ test_that("every way of saving carries every kind of object", {
 
 test_that("format 1 still opens", {
   expect_saved_objects(readRDS(test_path("fixtures", "format-1.rds")))
+  sparse <- readRDS(test_path("fixtures", "sparse-1.rds"))
+  expect_named(sparse, c("double", "float", "logical"))
+  for (type in names(sparse)) {
+    expect_identical(typeof(sparse[[type]]), type)
+    expect_same(t(sparse[[type]]), t(in_base_type(saved_sparse_values(), type)))
+  }
 })
 
 test_that("every class comes back as itself, whatever state it was in", {

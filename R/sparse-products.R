@@ -1,0 +1,101 @@
+# Products with a sparse operand, and the subsets that are made by them. See ?vclSparseMatrix.
+
+#' @include sparse.R products.R
+NULL
+
+# An operand beside one of ours, with Matrix's sparse matrices brought to its device.
+beside <- function(x, other, name) {
+  if (is_sparse(x)) {
+    return(x)
+  }
+  if (!is_host_sparse(x)) {
+    return(as_operand(x, name))
+  }
+  like <- values_of(other)
+  type <- if (is(x, "dMatrix")) floating_type_of(list(like))
+  vclSparseMatrix(x, type, cpp_context(like))
+}
+
+sparse_product <- function(op, x, y) {
+  left <- beside(x, y, "x")
+  right <- beside(y, x, "y")
+  result <- cpp_sparse_product(op, left, right, FALSE) %or% by_matrix(op, list(left, right))
+  labels <- product_labels(result, op, left, right)
+  if (is_sparse(result)) with_dimnames(result, labels) else with_labels(result, labels)
+}
+
+local({
+  times <- function(x, y) cpp_sparse_product("%*%", x, y, TRUE) %or% sparse_product("%*%", x, y)
+  across <- function(x, y = NULL, ...) {
+    if (is.null(y)) y <- x
+    cpp_sparse_product(.Generic, x, y, TRUE) %or% sparse_product(as.vector(.Generic), x, y)
+  }
+  for (name in c("%*%", "crossprod", "tcrossprod")) {
+    method <- `environment<-`(if (name == "%*%") times else across, topenv())
+    set_sparse_method(name, method)
+    # R says that it does not know this class, which is Matrix's.
+    for (pair in list(c("deviceArray", "sparseMatrix"), c("sparseMatrix", "deviceArray"))) {
+      suppressMessages(setMethod(name, pair, method, topenv()))
+    }
+  }
+})
+
+#' @export
+t.vclSparseMatrix <- function(x) {
+  with_dimnames(cpp_sparse_transpose(x) %or% by_matrix("t", list(x)), rev(x@Dimnames))
+}
+
+# The rows (margin 1) or columns of the identity that pick `positions` out of `x`.
+selector <- function(x, positions, margin) {
+  extent <- x@Dim[margin]
+  count <- length(positions)
+  rows <- if (margin == 1L) {
+    list(starts = 0:count, columns = positions - 1L, Dim = c(count, extent))
+  } else {
+    starts <- c(0L, cumsum(tabulate(positions, extent)))
+    list(starts = starts, columns = order(positions) - 1L, Dim = c(extent, count))
+  }
+  rows$values <- rep(TRUE, count)
+  place_rows(rows, if (is_floating(x)) "logical" else "float", cpp_context(x@values))
+}
+
+pick_lines <- function(x, i, margin) {
+  positions <- line_positions(x, i, margin)
+  if (anyNA(positions)) abort("subscript", "A sparse matrix cannot take NA as a subscript.")
+  picker <- selector(x, positions, margin)
+  picked <- if (margin == 1L) picker %*% x else x %*% picker
+  labels <- x@Dimnames
+  if (!is.null(labels[[margin]])) {
+    labels[margin] <- list(if (length(positions) > 0L) labels[[margin]][positions])
+  }
+  with_dimnames(cpp_with_values(picked, cast(picked@values, typeof(x))), labels)
+}
+
+setMethod("[", "vclSparseMatrix", function(x, i, j, ..., drop = TRUE) {
+  count <- nargs() - 1L - !missing(drop)
+  check_rank(x, count)
+  if (count <= 1L) {
+    return(if (missing(i)) as.matrix(x) else sparse_fallback("[", list(x, i)))
+  }
+  if (!missing(i)) x <- pick_lines(x, i, 1L)
+  if (!missing(j)) x <- pick_lines(x, j, 2L)
+  if (isFALSE(as.logical(drop)) || all(x@Dim != 1L)) x else base::drop(as.matrix(x))
+})
+
+sparse_fallback <- function(op, operands, f = op) {
+  check_fallback(op)
+  by_matrix(op, operands, f)
+}
+
+setMethod("[<-", "vclSparseMatrix", function(x, i, j, ..., value) {
+  count <- nargs() - 2L
+  check_rank(x, count)
+  subscripts <- list(if (missing(i)) TRUE else i, if (missing(j)) TRUE else j)
+  sparse_fallback("[<-", c(list(x), subscripts[seq_len(count)], list(value = value)))
+})
+
+#' @export
+cbind.vclSparseMatrix <- function(..., deparse.level = 1) sparse_fallback("cbind", list(...), cbind)
+
+#' @export
+rbind.vclSparseMatrix <- function(..., deparse.level = 1) sparse_fallback("rbind", list(...), rbind)

@@ -1,0 +1,107 @@
+# Reading a sparse matrix, and handing it to the Matrix package. See ?vclSparseMatrix.
+
+#' @include sparse.R
+NULL
+
+setMethod("dim", "vclSparseMatrix", function(x) x@Dim)
+setMethod("dimnames", "vclSparseMatrix", function(x) x@Dimnames)
+setMethod("typeof", "vclSparseMatrix", function(x) typeof(x@values))
+
+setMethod("length", "vclSparseMatrix", function(x) {
+  cells <- prod(x@Dim)
+  if (cells <= .Machine$integer.max) as.integer(cells) else cells
+})
+
+setMethod("dimnames<-", "vclSparseMatrix", function(x, value) {
+  with_dimnames(x, check_dimnames(value, x@Dim))
+})
+
+# The first rows and columns as a base matrix. Only those rows are downloaded.
+sparse_corner <- function(x, shown) {
+  cpp_check_sparse(x)
+  starts <- cpp_read_corner(x@starts, shown[1L] + 1)
+  entries <- starts[length(starts)]
+  cells <- cbind(rep(seq_len(shown[1L]), diff(starts)), cpp_read_corner(x@columns, entries) + 1L)
+  values <- cpp_read_corner(x@values, entries)
+  inside <- cells[, 2L] <= shown[2L]
+  cpp_reserve_on_host(prod(shown) * if (is.logical(values)) 4 else 8)
+  labels <- Map(utils::head, x@Dimnames, shown)
+  result <- array(vector(typeof(values), 1L), shown, if (any(lengths(labels))) labels)
+  result[cells[inside, , drop = FALSE]] <- values[inside]
+  result
+}
+
+#' @export
+as.matrix.vclSparseMatrix <- function(x, ...) sparse_corner(x, x@Dim)
+
+setAs("vclSparseMatrix", "matrix", function(from) as.matrix(from))
+
+setMethod("as.vector", "vclSparseMatrix", function(x, mode) as.vector(as.matrix(x), mode))
+
+host_sparse <- function(x) {
+  if (!requireNamespace("Matrix", quietly = TRUE)) {
+    abort("fallback", "This needs the Matrix package, which is not installed.")
+  }
+  cpp_check_sparse(x)
+  values <- as.vector(x@values)
+  name <- if (is.logical(values)) "lgCMatrix" else "dgCMatrix"
+  class <- getClass(name, where = asNamespace("Matrix"))
+  Matrix::t(new(class,
+    p = as.vector(x@starts), i = as.vector(x@columns), x = values, Dim = rev(x@Dim),
+    Dimnames = rev(x@Dimnames)
+  ))
+}
+
+# R says that it does not know these classes, which are Matrix's.
+suppressMessages(local({
+  for (class in c("CsparseMatrix", "RsparseMatrix", "TsparseMatrix", "sparseMatrix", "Matrix")) {
+    setAs("vclSparseMatrix", class, function(from, to) as(host_sparse(from), to), where = topenv())
+  }
+}))
+
+setAs("ANY", "vclSparseMatrix", function(from) vclSparseMatrix(from))
+
+# `f` of host copies, with a matrix result back on the device. `f` may be the name of a function
+# of the Matrix package.
+by_matrix <- function(op, operands, f = op, ...) {
+  force(f)
+  ours <- lapply(operands, values_of)
+  result <- time_on_host(op, device_bytes(ours), {
+    copies <- lapply(operands, function(x) if (is_sparse(x)) host_sparse(x) else to_base(x))
+    if (is.character(f)) f <- get(f, asNamespace("Matrix"))
+    as_base(do.call(f, c(copies, list(...)), quote = TRUE), by_text = c(numeric = "singular"))
+  })
+  if (is_host_sparse(result)) {
+    type <- if (is(result, "dMatrix")) floating_type_of(ours)
+    return(vclSparseMatrix(result, type, cpp_context(Find(is_device, ours))))
+  }
+  if (isS4(result)) back_on_device(as.matrix(result), ours) else result
+}
+
+#' @rdname print.deviceArray
+#' @export
+print.vclSparseMatrix <- function(x, ..., n = NULL, width = NULL) {
+  entries <- tryCatch(length(x@values), gpumat_error = conditionMessage)
+  if (is.character(entries)) {
+    writeLines(paste("<vclSparseMatrix>", entries))
+    return(invisible(x))
+  }
+  shown <- extents_to_show(x@Dim, n, width)
+  writeLines(sprintf(
+    "<vclSparseMatrix> %s %s with %.0f %s on %s", format_extents(x@Dim), typeof(x), entries,
+    ngettext(entries, "entry", "entries"), cpp_device_name(x@values)
+  ))
+  corner <- sparse_corner(x, shown)
+  text <- replace(format(corner, ...), which(corner == 0), ".")
+  print(text, quote = FALSE, right = TRUE)
+  print_hidden(x@Dim - shown)
+  invisible(x)
+}
+
+setMethod("show", "vclSparseMatrix", function(object) print.vclSparseMatrix(object))
+
+#' @export
+image.vclSparseMatrix <- function(x, ...) {
+  copy <- host_sparse(x)
+  Matrix::image(copy, ...)
+}

@@ -1,0 +1,53 @@
+// Searching and gathering by integer vectors.
+
+__kernel void count_below(long count, __global const int* sorted, int length,
+                          __global const int* queries, __global int* out) {
+  ITEM(i);
+  out[i] = first_reaching(sorted, 0, length, queries[i]);
+}
+
+// The row of each entry. A work-item takes `run` neighbours, which mostly spares it the search.
+__kernel void find_rows(long count, __global const int* starts, int rows, int entries, int run,
+                        __global int* out) {
+  ITEM(item);
+  int next_row = 0;
+  for (int entry = item * run; entry - item * run < run && entry < entries; entry++) {
+    if (starts[next_row] <= entry) next_row++;
+    if (starts[next_row] <= entry) next_row = first_reaching(starts, next_row, rows, entry + 1L);
+    out[entry] = next_row - 1;
+  }
+}
+
+__kernel void take(long count, __global const T* from, __global const int* positions,
+                   __global T* out) {
+  ITEM(i);
+  out[i] = from[positions[i]];
+}
+
+__kernel void put(long count, __global const T* from, __global const int* positions,
+                  __global T* out) {
+  ITEM(i);
+  out[positions[i]] = from[i];
+}
+
+// Between a sparse matrix's values and the same cells of a dense one.
+__kernel void move_cells(long count, __global const int* rows, __global const int* columns,
+                         __global T* values, MATRIX(dense), int to_dense) {
+  ITEM(i);
+  if (to_dense)
+    AT(dense, rows[i], columns[i]) = values[i];
+  else
+    values[i] = AT(dense, rows[i], columns[i]);
+}
+
+// For each entry of one matrix, how many of another's come before it, and whether that one lacks
+// it.
+__kernel void find_entries(long count, __global const int* rows, __global const int* columns,
+                           __global const int* other_starts, __global const int* other_columns,
+                           __global int* before, __global int* lacked) {
+  ITEM(i);
+  const int end = other_starts[rows[i] + 1];
+  const int place = first_reaching(other_columns, other_starts[rows[i]], end, columns[i]);
+  before[i] = place;
+  lacked[i] = place == end || other_columns[place] != columns[i];
+}

@@ -1,0 +1,101 @@
+// Sparse matrices, but for their products. Those that may give NULL do so if the budget is short.
+
+#include "memory/host_room.h"
+#include "r_operands.h"
+#include "r_session.h"
+#include "r_sparse.h"
+#include "sparse/indices.h"
+#include "sparse/structure.h"
+#include "sparse/times_dense.h"
+
+using namespace gpumat;
+
+// From three device vectors.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_new_sparse(SEXP starts, SEXP columns, SEXP values, SEXP extents) {
+  return guarded([&] {
+    const Shape shape = Shape::from(extents);
+    const Array firsts = array_of(starts);
+    const Array places = array_of(columns);
+    check_pattern(firsts, places, shape.rows, shape.cols);
+    return new_sparse(make_csr(firsts, places, shape.cols, array_of(values)));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_check_sparse(SEXP x) {
+  return guarded([&] { check_sparse(x); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_with_values(SEXP x, SEXP values) {
+  return guarded([&] { return new_sparse(with_values(csr_of(x).pattern, array_of(values))); });
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_forget_pattern(SEXP x) { forget_pattern(x); }
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_to_dense(SEXP x) {
+  return guarded([&] { return new_object(to_dense(csr_of(x)), Rank::matrix); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_to_sparse(SEXP dense) {
+  return unless_too_large([&] { return new_sparse(to_sparse(array_of(dense))); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sparse_transpose(SEXP x) {
+  return unless_too_large([&] { return new_sparse(transposed(csr_of(x))); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_drop_zeros(SEXP x) {
+  return unless_too_large([&] { return new_sparse(without_zeros(csr_of(x))); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_on_one_pattern(SEXP x, SEXP y, bool only_shared) {
+  return unless_too_large([&] {
+    common_placement({sparse_values(x), sparse_values(y)});
+    const auto [first, second] =
+        (only_shared ? on_shared_pattern : on_united_pattern)(csr_of(x), csr_of(y));
+    const Rcpp::RObject left = new_sparse(first);
+    const Rcpp::RObject right = new_sparse(second);
+    return Rcpp::List::create(left, right);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_cells_under(SEXP x, SEXP dense) {
+  return unless_too_large([&] {
+    const Array cells = operand_array(dense, common_placement({sparse_values(x), dense}));
+    return new_object(cells_under(csr_of(x), cells), Rank::vector);
+  });
+}
+
+// From 0.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_rows_of_entries(SEXP x) {
+  return unless_too_large([&] {
+    const OpScope scope("rows", "sparse");
+    const Csr a = csr_of(x);
+    return new_object(rows_of_entries(a.starts(), a.entries()), Rank::vector);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sparse_sums(SEXP x, int margin) {
+  return unless_too_large([&] {
+    const OpScope scope("sum", "sparse");
+    const Csr a = margin == 1 ? csr_of(x) : transposed(csr_of(x));
+    const DType type = floating_placement({sparse_values(x)}).type;
+    return new_object(row_sums(in_type(a, type)), Rank::vector);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_reserve_on_host(double bytes) {
+  return guarded([&] { reserve_on_host(static_cast<Index>(std::min(bytes, 0x1p62))); });
+}

@@ -1,0 +1,78 @@
+#include "vcl/tenancy.h"
+
+#include "core/error.h"
+
+namespace gpumat {
+namespace {
+
+// ViennaCL pads each vector to a multiple of this, and has room for this many kernels in a program.
+constexpr Index kViennaPadding = 128;
+constexpr cl_uint kMostKernels = 1024;
+
+Tenancy* current_tenancy = nullptr;
+
+}  // namespace
+
+Tenancy::Tenancy(const Placement& where) : where_(where) { current_tenancy = this; }
+
+Tenancy::~Tenancy() { current_tenancy = nullptr; }
+
+Tenancy& Tenancy::current() { return *current_tenancy; }
+
+void Tenancy::check_length(Index length, DType type) {
+  const Index most = (Index{1} << 32) / size_of(type) - kViennaPadding;
+  if (length <= most) return;
+  throw ShapeError(text("The iterative solvers take at most ", most, " unknowns in ", name(type),
+                        ", not ", length, ", because ViennaCL counts bytes in 32 bits."));
+}
+
+cl_mem Tenancy::lend(const Work& x) {
+  holdings_.emplace(x.memory(), Holding{x, 1});
+  return x.memory();
+}
+
+Work Tenancy::vector_in(cl_mem memory, Index length) const {
+  return holdings_.at(memory).work.rows_from(0, length);
+}
+
+cl_mem Tenancy::allocate(Index bytes, const void* data) {
+  cl_mem memory = lend(Work(where_, ceil_div(bytes, size_of(where_.type)), 1));
+  if (data != nullptr) {
+    const Layout words = Layout::dense(bytes / size_of(DType::integer), 1);
+    device().transfers().upload({const_cast<void*>(data), DType::integer, words}, memory,
+                                DType::integer);
+  }
+  return memory;
+}
+
+void Tenancy::retain(cl_mem memory) noexcept {
+  if (const auto found = holdings_.find(memory); found != holdings_.end()) found->second.owners++;
+}
+
+void Tenancy::release(cl_mem memory) noexcept {
+  const auto found = holdings_.find(memory);
+  if (found != holdings_.end() && --found->second.owners == 0) holdings_.erase(found);
+}
+
+void Tenancy::launch(cl_kernel kernel, Index items, Index threads) const {
+  device().launch(kernel, {threads, items / threads}, {}, 0);
+}
+
+// The kernels are made at once, since ViennaCL would keep a program whose kernels had failed. They
+// last as long as the process, and keep their program alive.
+cl_program Tenancy::compile(const char* source) {
+  const Owned<cl_program> program = device().programs().compile("of ViennaCL", source);
+  kernels_.resize(kMostKernels);
+  cl_uint count = 0;
+  check(cl().CreateKernelsInProgram(program.get(), kMostKernels, kernels_.data(), &count),
+        "loading a kernel");
+  kernels_.resize(count);
+  return program.get();
+}
+
+cl_uint Tenancy::hand_over_kernels(cl_kernel* kernels) {
+  std::copy(kernels_.begin(), kernels_.end(), kernels);
+  return static_cast<cl_uint>(kernels_.size());
+}
+
+}  // namespace gpumat
