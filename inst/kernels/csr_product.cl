@@ -63,7 +63,7 @@ __kernel void csr_times_vector(PRODUCT_PARAMETERS) {
   // Each starts at a different place, and so in a different bank.
   FOR_SHARE (b, 0, entries / BUNDLE) {
     T sum = 0;
-    UNROLL for (uint i = 0; i < BUNDLE; i++) sum += terms[b * BUNDLE + (b + i) % BUNDLE];
+    UNROLL for (uint i = 0; i < BUNDLE; i++) sum += terms[(b * BUNDLE + b % BUNDLE) ^ i];
     bundles[b] = sum;
   }
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -109,7 +109,7 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, 
 cl_int set_argument(cl_kernel kernel, cl_uint position, std::size_t size, const void* value) {
   const Lock lock(state.mutex);
   cl_mem memory = nullptr;  // a number is harmless here, as it names no allocation
-  if (size == sizeof(void*)) std::memcpy(&memory, value, size);
+  if (size == sizeof(void*) && value != nullptr) std::memcpy(&memory, value, size);
   state.arguments[kernel][position] = memory;
   return state.driver->clSetKernelArg(kernel, position, size, value);
 }
