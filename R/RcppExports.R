@@ -65,6 +65,10 @@ cpp_devices <- function() {
     .Call(`_gpumat_cpp_devices`)
 }
 
+cpp_free_on_card <- function(context) {
+    .Call(`_gpumat_cpp_free_on_card`, context)
+}
+
 cpp_evaluate <- function(object) {
     .Call(`_gpumat_cpp_evaluate`, object)
 }

@@ -66,6 +66,9 @@ family_of <- function(x) if (inherits(x, c("gpuMatrix", "gpuVector"))) "gpu" els
 # A vector's length, or a matrix's dimensions.
 extents <- function(x) dim(x) %or% length(x)
 
+# As R gives lengths: integers if they fit.
+as_count <- function(count) if (all(count <= .Machine$integer.max)) as.integer(count) else count
+
 is_floating <- function(x) typeof(x) %in% c("double", "float")
 
 # Of a real result. Base R's doubles do not widen a float.

@@ -18,9 +18,12 @@
 #' @include classes.R
 NULL
 
-ways_with_missing <- c(
-  "all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete"
-)
+match_use <- function(use) {
+  ways <- c("all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete")
+  use <- ways[pmatch(use, ways)[1L]]
+  if (is.na(use)) abort("argument", "invalid 'use' argument")
+  use
+}
 
 # Missing cells become zeros. The second pass takes out the rounding of the first mean.
 centred <- function(x) {
@@ -112,8 +115,7 @@ covary_on_host <- function(op, operands, use, method) {
 
 covary <- function(op, x, y, use, method) {
   operands <- c(list(x), if (!is.null(y)) list(y))
-  use <- ways_with_missing[pmatch(use, ways_with_missing)[1L]]
-  if (is.na(use)) abort("argument", "invalid 'use' argument")
+  use <- match_use(use)
   has_matrix <- is.matrix(x) || is.matrix(y)
   is_usual <- all(
     method == "pearson", all_plain(operands), vapply(operands, length, 0) > 0,

@@ -105,6 +105,9 @@ cast <- function(x, type) if (typeof(x) == type) x else inherit(cpp_cast(x, type
 as_floating <- function(x) if (is_floating(x)) x else cast(x, "double")
 
 parallel_extreme <- function(name, operands, na.rm) {
+  if (any(vapply(operands, is_spread, NA))) {
+    return(map_parts(name, operands, na.rm = na.rm))
+  }
   sizes <- vapply(operands, length, 0)
   if (!all_plain(operands) || any(sizes == 0) || any(max(sizes) %% sizes != 0)) {
     return(apply_on_host(name, get(name, baseenv()), c(operands, na.rm = na.rm)))
@@ -123,7 +126,7 @@ local({
     ensure_generic(name)
     setMethod(name, "ANY", eval(bquote(function(..., na.rm = FALSE) {
       for (x in list(...)) {
-        if (is_device(x)) {
+        if (is_device(x) || is_spread(x)) {
           return(parallel_extreme(.(name), list(...), na.rm))
         }
       }

@@ -10,7 +10,8 @@
 #'   \item{`gpumat.progress`}{The seconds after which work in tiles shows a progress bar. Unset, 2
 #'     in an interactive session and otherwise `Inf`.}
 #' }
-#' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit].
+#' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit], and
+#' `GPUMAT_LOCK_DIR` the folder of the [locks][gpuAcquire].
 #'
 #' @section Errors:
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,

@@ -43,11 +43,15 @@ line_statistic <- function(name) {
   margin <- if (startsWith(name, "row")) 1L else 2L
   statistic <- line_statistics[[substring(name, 4L)]]
   function(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE) {
-    if (!is_device(x)) {
+    if (!is_device(x) && !is_spread(x)) {
       return(pass_to_matrix_stats(name, given_arguments(environment(), names(formals()))$values))
     }
+    if (!is.null(rows) && is_spread(x)) not_spread("`rows`")
     if (!is.null(rows)) x <- x[rows, , drop = FALSE]
     if (!is.null(cols)) x <- x[, cols, drop = FALSE]
+    if (is_spread(x)) {
+      return(spread_statistic(name, x, na.rm, ..., useNames = useNames))
+    }
     result <- statistic(x, margin, na.rm, ...)
     if (isFALSE(useNames)) unname(result) else result
   }

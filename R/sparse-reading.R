@@ -7,10 +7,7 @@ setMethod("dim", "vclSparseMatrix", function(x) x@Dim)
 setMethod("dimnames", "vclSparseMatrix", function(x) x@Dimnames)
 setMethod("typeof", "vclSparseMatrix", function(x) typeof(x@values))
 
-setMethod("length", "vclSparseMatrix", function(x) {
-  cells <- prod(x@Dim)
-  if (cells <= .Machine$integer.max) as.integer(cells) else cells
-})
+setMethod("length", "vclSparseMatrix", function(x) as_count(prod(x@Dim)))
 
 setMethod("dimnames<-", "vclSparseMatrix", function(x, value) {
   with_dimnames(x, check_dimnames(value, x@Dim))

@@ -159,7 +159,7 @@ prcomp.deviceArray <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, to
   sdev <- parts$d / sqrt(max(1, nrow(x) - 1))
   if (!is.null(tol)) count <- min(count, sum(sdev > tol * sdev[1L]))
   rotation <- parts$v[, seq_len(count), drop = FALSE]
-  dimnames(rotation) <- list(colnames(x), sprintf("PC%d", seq_len(count)))
+  dimnames(rotation) <- list(column_names(x), sprintf("PC%d", seq_len(count)))
   scores <- if (check_flag(retx)) list(x = x %*% rotation)
   structure(c(list(sdev = sdev, rotation = rotation), used, scores), class = "prcomp")
 }

@@ -48,14 +48,23 @@ stand_in <- function(op, x, na.rm) {
   if (na.rm && op %in% c("min", "max", "range")) values[!is.na(values)] else values
 }
 
+finite_only <- function(x) {
+  if (is_spread(x)) {
+    return(on_parts("finite_only", list(x)))
+  }
+  if (is_device(x)) map_op("ifelse", is.finite(x), x, NA, extents = extents(x)) else x
+}
+
 summarise <- function(op, operands, na.rm) {
   na.rm <- check_flag(na.rm)
   if (op == "range" && isTRUE(operands$finite)) {
-    finite_only <- function(x) map_op("ifelse", is.finite(x), x, NA, extents = extents(x))
-    operands <- lapply(operands, function(x) if (is_device(x)) finite_only(x) else x)
+    operands <- lapply(operands, finite_only)
     na.rm <- TRUE
   }
   parts <- lapply(operands, function(x) {
+    if (is_spread(x)) {
+      return(unlist(from_parts("stand_in", op, x, na.rm)))
+    }
     if (is_device(x)) stand_in(op, x, na.rm) else if (na.rm) x[!is.na(x)] else x
   })
   do.call(op, parts)
@@ -70,7 +79,7 @@ local({
   for (class in c("numeric", "logical", "matrix")) {
     setMethod("Summary", class, function(x, ..., na.rm = FALSE) {
       operands <- list(x, ...)
-      if (any(vapply(operands, is_device, NA))) {
+      if (any(vapply(operands, function(x) is_device(x) || is_spread(x), NA))) {
         summarise(.Generic, operands, na.rm)
       } else {
         callNextMethod()

@@ -7,8 +7,8 @@
 gpuRelease(x)
 }
 \arguments{
-\item{x}{A device matrix or vector. It, and any variable assigned from it by \code{y <- x}, can no
-longer be used. Results made from it can; \code{t(x)} shares its memory, and keeps that in use.}
+\item{x}{A device object. It, and any variable assigned from it by \code{y <- x}, can no longer be
+used. Results made from it can; \code{t(x)} shares its memory, and keeps that in use.}
 }
 \value{
 \code{NULL}, invisibly.

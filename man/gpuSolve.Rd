@@ -48,8 +48,8 @@ The solvers' vectors count against the \link[=gpuMemory]{budget}, and \code{gpuS
 ViennaCL allows about 2^29 unknowns in double, and 2^30 in float.
 }
 \description{
-\code{gpuSolve()} runs ViennaCL's Krylov solvers on the device. It then computes the true residual, and
-goes on from there if that is still too large. It warns if it does not converge.
+\code{gpuSolve()} runs ViennaCL's Krylov solvers on the device. It then computes the true residual,
+and goes on from there if that is still too large. It warns if it does not converge.
 }
 \details{
 \code{solve()} of a \link[=vclSparseMatrix]{sparse matrix} tries \code{"cg"} if that is symmetric with a positive

@@ -41,6 +41,9 @@ attributes are saved on the object, as usual. Version 1 of the list has these fi
 A view or its parent has \code{anchor} in place of the last three: another such pointer, which stands
 for the parent. An object with no data has only \code{version}, and \code{gone}: \code{"released"} or \code{"lost"}.
 
+A \link[=vclSparseMatrix]{sparse matrix} is saved as its slots, each vector in this form. They are
+checked against each other when it is next used.
+
 The checksum is Fletcher's two sums modulo 2^64, in hexadecimal and joined by \code{-}. They run over
 the 32-bit words of \code{bytes}, and then the rows, the columns (1 for a vector), the strides and the
 offset.

@@ -177,6 +177,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_free_on_card
+SEXP cpp_free_on_card(int context);
+RcppExport SEXP _gpumat_cpp_free_on_card(SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_free_on_card(context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_evaluate
 SEXP cpp_evaluate(SEXP object);
 RcppExport SEXP _gpumat_cpp_evaluate(SEXP objectSEXP) {
@@ -946,6 +956,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_driver_advice", (DL_FUNC) &_gpumat_cpp_driver_advice, 0},
     {"_gpumat_cpp_platforms", (DL_FUNC) &_gpumat_cpp_platforms, 0},
     {"_gpumat_cpp_devices", (DL_FUNC) &_gpumat_cpp_devices, 0},
+    {"_gpumat_cpp_free_on_card", (DL_FUNC) &_gpumat_cpp_free_on_card, 1},
     {"_gpumat_cpp_evaluate", (DL_FUNC) &_gpumat_cpp_evaluate, 1},
     {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 1},
     {"_gpumat_cpp_drain_devices", (DL_FUNC) &_gpumat_cpp_drain_devices, 0},

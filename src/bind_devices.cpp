@@ -45,7 +45,8 @@ SEXP cpp_devices() {
       all.push_back(List::create(
           Named("platform_index") = d.platform_index + 1,
           Named("device_index") = d.device_index + 1, Named("name") = d.name,
-          Named("vendor") = d.vendor, Named("extensions") = d.extensions, Named("kind") = d.kind,
+          Named("identity") = d.identity, Named("driver") = d.driver, Named("vendor") = d.vendor,
+          Named("extensions") = d.extensions, Named("kind") = d.kind,
           Named("compute_units") = d.compute_units, Named("clock_mhz") = d.clock_mhz,
           Named("max_group_size") = number(d.max_group_size),
           Named("max_item_sizes") =
@@ -56,6 +57,12 @@ SEXP cpp_devices() {
     }
     return all;
   });
+}
+
+// It does not start the device, which would take some of that memory.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_free_on_card(int context) {
+  return guarded([&] { return number(free_memory(device_catalogue().at(context - 1))); });
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -38,7 +38,7 @@ lacking() {
 need_r() {
   local package built=() missing
   for package in $(lacking "$@"); do
-    [[ $package =~ ^(RViennaCL|PPCI)$ ]] || built+=("r-cran-${package,,}")
+    [[ $package =~ ^(RViennaCL|PPCI|mirai)$ ]] || built+=("r-cran-${package,,}")
   done
   need "${built[@]}"
   read -ra missing <<<"$(lacking "$@")"
@@ -58,7 +58,7 @@ copy_source() {
 need_build_tools() {
   command -v R >/dev/null || need r-base-core libopenblas0-pthread
   need r-base-dev opencl-c-headers ocl-icd-libopencl1
-  need_r Rcpp RcppEigen RViennaCL
+  need_r Rcpp RcppEigen RViennaCL filelock
 }
 
 # Builds and installs gpumat. If it then finds no device, PoCL makes the CPU one.

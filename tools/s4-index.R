@@ -9,7 +9,8 @@ local({
     found <- names(methods::findMethods(generic, package))
     sprintf("%s,%s-method", generic, gsub("#", ",", found, fixed = TRUE))
   }
-  classes <- setdiff(methods::getClasses(package), c("deviceArray", "vclSparseMatrix"))
+  classes <- methods::getClasses(package)
+  classes <- classes[!grepl("^(deviceArray|vclSparse|cluster)", classes)]
   list(
     exports = sprintf('exportMethods("%s")', generics),
     method_aliases = alias(sort(unlist(lapply(generics, signatures)), method = "radix")),

@@ -13,7 +13,9 @@ namespace {
 constexpr cl_device_info kNvidiaCapabilityMajor = 0x4000;
 constexpr cl_device_info kNvidiaCapabilityMinor = 0x4001;
 constexpr cl_device_info kAmdFreeKibibytes = 0x4039;
+constexpr cl_device_info kAmdTopology = 0x4037;
 constexpr cl_device_info kUuid = 0x106A;
+constexpr cl_device_info kPciBusInfo = 0x410F;
 
 // Zero if the driver does not know the query.
 template <class T>
@@ -39,6 +41,37 @@ std::vector<Index> max_item_sizes(cl_device_id id) {
   return {sizes.begin(), sizes.end()};
 }
 
+std::string in_hex(unsigned value, int digits) {
+  return text(std::hex, std::setfill('0'), std::setw(digits), value);
+}
+
+std::string bus_address(unsigned domain, unsigned bus, unsigned slot, unsigned function) {
+  return text("PCI-", in_hex(domain, 4), ":", in_hex(bus, 2), ":", in_hex(slot, 2), ".", function);
+}
+
+// A UUID comes first, because the partitions of one card share its address.
+std::string identity_of(const DeviceInfo& device) {
+  using Uuid = std::array<unsigned char, 16>;
+  if (const auto bytes = query<Uuid>(device.id, kUuid); bytes != Uuid{}) {
+    std::string uuid = "GPU";
+    for (std::size_t i = 0; i < bytes.size(); i++) {
+      if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) uuid += '-';
+      uuid += in_hex(bytes[i], 2);
+    }
+    return uuid;
+  }
+  if (has_extension(device, "cl_khr_pci_bus_info")) {
+    const auto [domain, bus, slot, function] =
+        query<std::array<cl_uint, 4>>(device.id, kPciBusInfo);
+    return bus_address(domain, bus, slot, function);
+  }
+  if (has_extension(device, "cl_amd_device_attribute_query")) {
+    const auto topology = query<std::array<unsigned char, 24>>(device.id, kAmdTopology);
+    return bus_address(0, topology[21], topology[22], topology[23]);
+  }
+  return text(device.name, " ", device.device_index + 1);
+}
+
 DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
   DeviceInfo device{};
   device.id = id;
@@ -47,6 +80,8 @@ DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
   device.name = query_text(cl().GetDeviceInfo, id, CL_DEVICE_NAME);
   device.vendor = query_text(cl().GetDeviceInfo, id, CL_DEVICE_VENDOR);
   device.extensions = query_text(cl().GetDeviceInfo, id, CL_DEVICE_EXTENSIONS);
+  device.identity = identity_of(device);
+  device.driver = query_text(cl().GetDeviceInfo, id, CL_DRIVER_VERSION);
   device.kind = kind_of(query<cl_device_type>(id, CL_DEVICE_TYPE));
   device.compute_units = std::max(1, query<int>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
   device.clock_mhz = query<int>(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
@@ -77,18 +112,8 @@ std::vector<cl_device_id> device_ids(cl_platform_id platform) {
   return ids;
 }
 
-std::string nvidia_uuid(cl_device_id id) {
-  const auto bytes = query<std::array<unsigned char, 16>>(id, kUuid);
-  std::string uuid = "GPU";
-  for (std::size_t i = 0; i < bytes.size(); i++) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) uuid += '-';
-    uuid += text(std::hex, std::setfill('0'), std::setw(2), int{bytes[i]});
-  }
-  return uuid;
-}
-
 // Through NVML, which comes with the driver. Its functions return 0 on success.
-std::optional<Index> nvidia_free_memory(cl_device_id id) {
+std::optional<Index> nvidia_free_memory(const std::string& uuid) {
   struct Memory {
     Index total, free, used;
   };
@@ -99,7 +124,7 @@ std::optional<Index> nvidia_free_memory(cl_device_id id) {
   if (start == nullptr || find == nullptr || measure == nullptr || start() != 0) return {};
   void* card = nullptr;
   Memory memory{};
-  if (find(nvidia_uuid(id).c_str(), &card) != 0 || measure(card, &memory) != 0) return {};
+  if (find(uuid.c_str(), &card) != 0 || measure(card, &memory) != 0) return {};
   return memory.free;
 }
 
@@ -137,7 +162,9 @@ const std::vector<DeviceInfo>& device_catalogue() {
 }
 
 Index free_memory(const DeviceInfo& device) {
-  if (device.nvidia_capability > 0) return nvidia_free_memory(device.id).value_or(device.memory);
+  if (device.nvidia_capability > 0) {
+    return nvidia_free_memory(device.identity).value_or(device.memory);
+  }
   if (has_extension(device, "cl_amd_device_attribute_query")) {
     const std::size_t free = query<std::array<std::size_t, 4>>(device.id, kAmdFreeKibibytes)[0];
     if (free > 0) return static_cast<Index>(free) * 1024;

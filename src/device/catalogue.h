@@ -20,7 +20,10 @@ struct DeviceInfo {
   int platform_index;  // from 0
   int device_index;    // from 0, within the platform
   std::string name, vendor, extensions;
-  std::string kind;  // "gpu", "cpu" or "other"
+  // The same in every process: a UUID, a bus address, or else the name and the index.
+  std::string identity;
+  std::string driver;  // its version
+  std::string kind;    // "gpu", "cpu" or "other"
   int compute_units;
   int clock_mhz;
   Index max_group_size;

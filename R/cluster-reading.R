@@ -1,0 +1,118 @@
+# Asking about a spread object, and bringing rows back. See ?clusterMatrix.
+
+#' @include cluster-matrix.R
+NULL
+
+setMethod("dim", "clusterMatrix", function(x) as_count(c(sum(x@rows), x@cols)))
+setMethod("length", "clusterArray", function(x) as_count(sum(x@rows) * x@cols))
+setMethod("is.matrix", "clusterMatrix", function(x) TRUE)
+setMethod("is.numeric", "clusterArray", function(x) x@type != "logical")
+set_cluster_method("typeof", function(x) x@type)
+
+# colnames() would fetch the row names too.
+column_names <- function(x) if (is_spread(x)) x@labels[2L][[1L]] else colnames(x)
+
+names_of_rows <- function(x) labels_of(x)[1L][[1L]] %or% character(NROW(x))
+
+row_names <- function(x) if (x@has_row_names) unlist(from_parts("names_of_rows", x))
+
+setMethod("names", "clusterVector", function(x) row_names(x))
+
+setMethod("dimnames", "clusterMatrix", function(x) {
+  if (length(x@labels) > 0L || x@has_row_names) {
+    stats::setNames(list(row_names(x), column_names(x)), names(x@labels))
+  }
+})
+
+setMethod("dimnames<-", "clusterMatrix", function(x, value) {
+  value <- check_dimnames(value, dim(x))
+  with_rows <- function(names) replace(value, 1L, list(names))
+  if (!is.null(value[[1L]])) value <- in_pieces(lapply(split_rows(value[[1L]], x@rows), with_rows))
+  on_parts("dimnames<-", list(x, value))
+})
+
+gathered <- function(x) {
+  pieces <- from_parts("identity", x)
+  if (!is.matrix(x)) {
+    return(with_extras_of_spread(unlist(pieces), x))
+  }
+  result <- do.call(rbind, pieces)
+  dimnames(result) <- if (any(lengths(dimnames(result)))) {
+    stats::setNames(dimnames(result), names(x@labels))
+  }
+  with_extras_of_spread(result, x)
+}
+
+with_extras_of_spread <- function(result, x) {
+  for (name in setdiff(names(attributes(x)), c(slotNames(x), "class"))) {
+    attr(result, name) <- attr(x, name)
+  }
+  result
+}
+
+#' @export
+as.matrix.clusterArray <- function(x, ...) as.matrix(gathered(x))
+
+setMethod("as.vector", "clusterArray", function(x, mode) as.vector(gathered(x), mode))
+setMethod("as.numeric", "clusterArray", function(x, ...) as.numeric(gathered(x)))
+
+lines_of_part <- function(x, rows) if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
+
+columns_of_part <- function(x, columns) x[, columns, drop = FALSE]
+
+# Rows or elements, in any order.
+fetch_rows <- function(x, i) {
+  count <- sum(x@rows)
+  positions <- positions_in(to_base(i), count, if (is.character(i)) row_names(x))
+  if (anyNA(positions) || any(positions > count)) abort("subscript", "subscript out of bounds")
+  ends <- cumsum(x@rows)
+  worker <- factor(findInterval(positions - 1, ends) + 1L, seq_along(ends))
+  local <- Map(`-`, split(positions, worker), ends - x@rows)
+  pieces <- from_parts("lines_of_part", x, in_pieces(local))
+  lines_of_part(do.call(if (is.matrix(x)) rbind else c, pieces), order(order(worker)))
+}
+
+setMethod("[", "clusterArray", function(x, i, j, ..., drop = TRUE) {
+  if (missing(i) && missing(j)) {
+    return(gathered(x))
+  }
+  if (nargs() - 1L - (!missing(drop)) != max(1L, length(dim(x))) || !missing(i) && is_spread(i)) {
+    abort("subscript", "A spread matrix takes x[i, j], and a spread vector x[i], for base i and j.")
+  }
+  if (!missing(j)) x <- on_parts("columns_of_part", list(x, j))
+  result <- if (missing(i)) x else fetch_rows(x, i)
+  if (drop) drop(result) else result
+})
+
+as_vector_part <- function(x) with_labels(cpp_reshape(x, nrow(x)), list(rownames(x)))
+
+set_cluster_method("drop", function(x) {
+  if (is.matrix(x) && x@cols == 1L) on_parts("as_vector_part", list(x)) else x
+})
+
+#' @export
+head.clusterArray <- function(x, n = 6L, ...) {
+  fetch_rows(x, utils::head(seq_len(sum(x@rows)), n))
+}
+
+#' @export
+print.clusterArray <- function(x, ..., n = NULL, width = NULL) {
+  writeLines(sprintf(
+    "<%s> %s %s on %d %s, which hold %s", class(x), format_extents(extents(x)), x@type,
+    length(x@rows), ngettext(length(x@rows), "worker", "workers"), format_counts(x@rows)
+  ))
+  shown <- extents_to_show(extents(x), n, width)
+  first <- in_pieces(lapply(pmax(0, shown[1L] - cumsum(x@rows) + x@rows), c, shown[-1L]))
+  pieces <- tryCatch(from_parts("corner_of_part", x, first), gpumat_error = conditionMessage)
+  if (is.character(pieces)) {
+    writeLines(pieces)
+  } else {
+    print(do.call(if (is.matrix(x)) rbind else c, pieces), ...)
+    print_hidden(extents(x) - shown)
+  }
+  invisible(x)
+}
+
+corner_of_part <- function(x, shown) corner(x, pmin(shown, extents(x)))
+
+setMethod("show", "clusterArray", function(object) print.clusterArray(object))

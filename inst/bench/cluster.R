@@ -1,0 +1,37 @@
+# The part of the benchmark that is about clusters: crossprod() over two workers, against one process.
+
+source(system.file("bench", "common.R", package = "gpumat"))
+rows <- if (deviceType() == "gpu") 4e6 else 4e4
+half <- function(worker, rows) {
+  set.seed(worker)
+  gpumat::vclRandom(rows / 2, 256, type = "double")
+}
+
+time_of <- function(call) {
+  gpumat:::time_calls(call, Inf, patience = 0.5)
+  1e3 * median(gpumat:::time_calls(call, 15))
+}
+
+x <- rbind(half(1, rows), half(2, rows))
+want <- as.matrix(crossprod(x))
+alone <- time_of(function() as.matrix(crossprod(x)))
+rm(x)
+empty_the_card()
+
+clusters <- list(
+  PSOCK = function() parallel::makePSOCKcluster(2),
+  "PSOCK, no-delay" = function() {
+    old <- options(socketOptions = "no-delay")
+    on.exit(options(old))
+    parallel::makePSOCKcluster(2, rscript_args = c("-e", shQuote("options(socketOptions = 'no-delay')")))
+  },
+  mirai = if (requireNamespace("mirai", quietly = TRUE)) function() mirai::make_cluster(2)
+)
+ms <- vapply(Filter(is.function, clusters), function(make) {
+  cl <- make()
+  on.exit(parallel::stopCluster(cl))
+  x <- clusterMatrix(cl, local(function(worker) half(worker, rows), list2env(mget(c("half", "rows"), globalenv()))))
+  stopifnot(all.equal(crossprod(x), want, tolerance = 1e-12))
+  time_of(function() crossprod(x))
+}, 0)
+print(digits = 3, data.frame(ms, alone, ratio = ms / alone, verdict = verdict(ms / alone <= 1.3)))

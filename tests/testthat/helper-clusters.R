@@ -1,0 +1,61 @@
+# Real worker processes. On PoCL they see two devices.
+
+local_lock_folder <- function(frame = parent.frame()) {
+  folder <- file.path(withr::local_tempdir(.local_envir = frame), "locks")
+  withr::local_envvar(
+    GPUMAT_LOCK_DIR = folder, POCL_DEVICES = "pthread pthread", .local_envir = frame
+  )
+  folder
+}
+
+cluster_kinds <- c("PSOCK", "mirai")
+
+local_cluster <- function(kind, size = 2, frame = parent.frame()) {
+  skip_on_cran()
+  if (kind == "mirai") skip_if_not_installed("mirai")
+  cl <- if (kind == "mirai") mirai::make_cluster(size) else parallel::makePSOCKcluster(size)
+  withr::defer(stop_what_is_left(cl), frame)
+  cl
+}
+
+stop_what_is_left <- function(cl) {
+  if (inherits(cl, "miraiCluster")) {
+    return(parallel::stopCluster(cl))
+  }
+  for (i in seq_along(cl)) {
+    if (is_running(cl[i])) {
+      tryCatch(parallel::stopCluster(cl[i]), error = function(error) close(cl[[i]]$con))
+    }
+  }
+}
+
+# A socket cluster that adds the size of each message, in either direction, to `meter$bytes`.
+metered <- function(cl, meter) {
+  engine <- asNamespace("parallel")
+  count <- function(data) {
+    meter$bytes <- meter$bytes + length(serialize(data, NULL))
+    data
+  }
+  send <- function(node, data) engine$sendData.SOCKnode(node, count(data))
+  registerS3method("sendData", "meteredNode", send, engine)
+  registerS3method("recvData", "meteredNode", function(node) count(NextMethod()), engine)
+  structure(lapply(cl, function(node) `class<-`(node, c("meteredNode", class(node)))), class = class(cl))
+}
+
+gathered_deeply <- function(x) {
+  if (is_spread(x)) x[] else if (is.list(x)) lapply(x, gathered_deeply) else x
+}
+
+# Each line has the same value if the objects whose names are capitals are spread.
+expect_spread_like_base <- function(cl, data, block, type = NULL, tolerance = 1e-12) {
+  spread <- data
+  for (name in grep("^[A-Z]", names(data), value = TRUE)) {
+    spread[[name]] <- clusterMatrix(cl, data[[name]], if (is.double(data[[name]])) type)
+  }
+  for (code in as.list(substitute(block))[-1L]) {
+    want <- suppressWarnings(eval(code, data, globalenv()))
+    got <- suppressWarnings(gathered_deeply(eval(code, spread, globalenv())))
+    found <- differences(got, gathered_deeply(want), tolerance)
+    expect(is.null(found), paste(c(deparse1(code), found), collapse = "\n"))
+  }
+}
