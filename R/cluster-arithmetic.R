@@ -75,7 +75,8 @@ setMethod("log", "clusterArray", function(x, ...) map_parts("log", list(x, ...))
 
 set_cluster_method("ifelse", function(test, yes, no) map_parts("ifelse", list(test, yes, no)))
 
-set_cluster_method("plogis", function(q, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE) {
+set_cluster_method("plogis", function(q, location = 0, scale = 1, lower.tail = TRUE,
+                                      log.p = FALSE) {
   map_parts("plogis", list(q, location, scale), lower.tail, log.p)
 })
 
@@ -135,7 +136,8 @@ t.clusterArray <- function(x) {
 # Only the upper triangle of a symmetric result need travel, and raw bytes travel unconverted.
 packed_crossprod <- function(x) {
   gram <- crossprod(x)
-  list(labels = dimnames(gram), bytes = writeBin(gram[upper_cells(ncol(gram))], raw(), 8L, "little"))
+  upper <- gram[upper_cells(ncol(gram))]
+  list(labels = dimnames(gram), bytes = writeBin(upper, raw(), 8L, "little"))
 }
 
 upper_cells <- function(n) sequence(seq_len(n), (seq_len(n) - 1L) * n + 1L)
@@ -152,7 +154,9 @@ gram_of_spread <- function(x) {
 }
 
 # As a column, a vector of one element is not mistaken for a row.
-crossprod_of_parts <- function(x, y) crossprod(as_column_matrix_anywhere(x), as_column_matrix_anywhere(y))
+crossprod_of_parts <- function(x, y) {
+  crossprod(as_column_matrix_anywhere(x), as_column_matrix_anywhere(y))
+}
 
 set_cluster_method("crossprod", function(x, y = NULL, ...) {
   if (is.null(y)) {

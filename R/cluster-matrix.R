@@ -19,10 +19,10 @@
 #' QR decompositions, so they are as accurate as in one process.
 #'
 #' @section Memory:
-#' When R collects the object, the workers free its parts: at once if you called `gc()`, and otherwise
-#' with the next operation. A loop needs no `gc()`. The object is of no use without its cluster, so
-#' save `as.matrix()` of it. Do not leave calls of your own, such as futures, running on the cluster
-#' while you use it or call `gc()`.
+#' When R collects the object, the workers free its parts: at once if you called `gc()`, and
+#' otherwise with the next operation. A loop needs no `gc()`. The object is of no use without its
+#' cluster, so save `as.matrix()` of it. Do not leave calls of your own, such as futures, running on
+#' the cluster while you use it or call `gc()`.
 #'
 #' @section Errors:
 #' A worker's errors and warnings keep their class, and have its number in the message and as the

@@ -91,7 +91,9 @@ standardised <- function(x) {
   is_flat <- !is.na(width) & width == 0
   scales <- power_of_two_near(ifelse(is.finite(width), width, 0))
   values <- sweep(sweep(x, 2L, ifelse(is_flat, low, colMeans(x))), 2L, scales, "/")
-  list(values = values, sums = colSums(values), scales = scales, has_na = is.na(low), is_flat = is_flat)
+  list(
+    values = values, sums = colSums(values), scales = scales, has_na = is.na(low), is_flat = is_flat
+  )
 }
 
 spread_pearson <- function(sides, correlate) {
@@ -126,7 +128,9 @@ covary_spread <- function(op, x, y, use, method) {
   }
   if (use %in% c("complete.obs", "na.or.complete")) {
     sides <- lapply(sides, function(x) on_parts("complete_rows", c(list(x), sides)))
-    if (use == "complete.obs" && nrow(sides[[1L]]) == 0L) abort("numeric", "no complete element pairs")
+    if (use == "complete.obs" && nrow(sides[[1L]]) == 0L) {
+      abort("numeric", "no complete element pairs")
+    }
   }
   result <- unname(spread_pearson(sides, op == "cor"))
   labels <- lapply(sides, column_names)[c(1L, length(sides))]

@@ -9,8 +9,8 @@
 #' @param cl A cluster of the parallel package, such as one from `makeCluster()`, or from mirai's
 #'   `make_cluster()`. gpumat must be installed where its workers run.
 #' @param timeout How many seconds to wait for the workers to connect, and for a free card.
-#' @return A data frame with a row for each worker: its number as `worker`, its `host` and `pid`, its
-#'   `context` there, the `device`'s name and `identity`, and its `budget` in bytes.
+#' @return A data frame with a row for each worker: its number as `worker`, its `host` and `pid`,
+#'   its `context` there, the `device`'s name and `identity`, and its `budget` in bytes.
 #' @seealso [clusterMatrix()], `vignette("clusters", "gpumat")`
 #' @examplesIf nrow(listContexts()) > 0
 #' \dontshow{Sys.setenv(GPUMAT_LOCK_DIR = tempfile())}

@@ -12,7 +12,8 @@
 #' It is the operating system's lock on a file that is named after the card's UUID or bus address.
 #' It holds between users, but binds only processes that ask for it. The files are in
 #' `/tmp/gpumat-locks`, or under `PUBLIC` on Windows. Where jobs or containers each have their own
-#' `/tmp`, set the environment variable `GPUMAT_LOCK_DIR` to a folder on the machine that they share.
+#' `/tmp`, set the environment variable `GPUMAT_LOCK_DIR` to a folder on the machine that they
+#' share.
 #'
 #' @param timeout How many seconds to wait while all are taken. Then it is a `gpumat_device_error`.
 #' @return `gpuAcquire()` gives the context, which is the same one if this process holds one

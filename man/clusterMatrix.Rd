@@ -44,10 +44,10 @@ QR decompositions, so they are as accurate as in one process.
 }
 \section{Memory}{
 
-When R collects the object, the workers free its parts: at once if you called \code{gc()}, and otherwise
-with the next operation. A loop needs no \code{gc()}. The object is of no use without its cluster, so
-save \code{as.matrix()} of it. Do not leave calls of your own, such as futures, running on the cluster
-while you use it or call \code{gc()}.
+When R collects the object, the workers free its parts: at once if you called \code{gc()}, and
+otherwise with the next operation. A loop needs no \code{gc()}. The object is of no use without its
+cluster, so save \code{as.matrix()} of it. Do not leave calls of your own, such as futures, running on
+the cluster while you use it or call \code{gc()}.
 }
 
 \section{Errors}{

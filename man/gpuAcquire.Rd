@@ -31,7 +31,8 @@ there is no GPU. Cards that \code{CUDA_VISIBLE_DEVICES} hides are left alone.
 It is the operating system's lock on a file that is named after the card's UUID or bus address.
 It holds between users, but binds only processes that ask for it. The files are in
 \verb{/tmp/gpumat-locks}, or under \code{PUBLIC} on Windows. Where jobs or containers each have their own
-\verb{/tmp}, set the environment variable \code{GPUMAT_LOCK_DIR} to a folder on the machine that they share.
+\verb{/tmp}, set the environment variable \code{GPUMAT_LOCK_DIR} to a folder on the machine that they
+share.
 }
 
 \examples{

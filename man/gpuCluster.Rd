@@ -13,8 +13,8 @@ gpuCluster(cl, timeout = 60)
 \item{timeout}{How many seconds to wait for the workers to connect, and for a free card.}
 }
 \value{
-A data frame with a row for each worker: its number as \code{worker}, its \code{host} and \code{pid}, its
-\code{context} there, the \code{device}'s name and \code{identity}, and its \code{budget} in bytes.
+A data frame with a row for each worker: its number as \code{worker}, its \code{host} and \code{pid},
+its \code{context} there, the \code{device}'s name and \code{identity}, and its \code{budget} in bytes.
 }
 \description{
 The workers \link[=gpuAcquire]{acquire} the free cards of their machines. Those that are left over

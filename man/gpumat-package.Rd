@@ -21,7 +21,8 @@ does.}
 \item{\code{gpumat.progress}}{The seconds after which work in tiles shows a progress bar. Unset, 2
 in an interactive session and otherwise \code{Inf}.}
 }
-The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gpuMemoryLimit]{budget}.
+The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gpuMemoryLimit]{budget}, and
+\code{GPUMAT_LOCK_DIR} the folder of the \link[=gpuAcquire]{locks}.
 }
 
 \section{Errors}{

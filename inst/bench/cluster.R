@@ -1,10 +1,10 @@
-# The part of the benchmark that is about clusters: crossprod() over two workers, against one process.
+# The benchmark's part on clusters: crossprod() over two workers, against one process.
 
 source(system.file("bench", "common.R", package = "gpumat"))
 rows <- if (deviceType() == "gpu") 4e6 else 4e4
-half <- function(worker, rows) {
+half <- function(worker) {
   set.seed(worker)
-  gpumat::vclRandom(rows / 2, 256, type = "double")
+  vclRandom(rows / 2, 256, type = "double")
 }
 
 time_of <- function(call) {
@@ -12,7 +12,7 @@ time_of <- function(call) {
   1e3 * median(gpumat:::time_calls(call, 15))
 }
 
-x <- rbind(half(1, rows), half(2, rows))
+x <- rbind(half(1), half(2))
 want <- as.matrix(crossprod(x))
 alone <- time_of(function() as.matrix(crossprod(x)))
 rm(x)
@@ -23,14 +23,16 @@ clusters <- list(
   "PSOCK, no-delay" = function() {
     old <- options(socketOptions = "no-delay")
     on.exit(options(old))
-    parallel::makePSOCKcluster(2, rscript_args = c("-e", shQuote("options(socketOptions = 'no-delay')")))
+    on_workers <- shQuote("options(socketOptions = 'no-delay')")
+    parallel::makePSOCKcluster(2, rscript_args = c("-e", on_workers))
   },
   mirai = if (requireNamespace("mirai", quietly = TRUE)) function() mirai::make_cluster(2)
 )
 ms <- vapply(Filter(is.function, clusters), function(make) {
   cl <- make()
   on.exit(parallel::stopCluster(cl))
-  x <- clusterMatrix(cl, local(function(worker) half(worker, rows), list2env(mget(c("half", "rows"), globalenv()))))
+  parallel::clusterExport(cl, "rows")
+  x <- clusterMatrix(cl, half)
   stopifnot(all.equal(crossprod(x), want, tolerance = 1e-12))
   time_of(function() crossprod(x))
 }, 0)

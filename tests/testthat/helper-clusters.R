@@ -39,7 +39,8 @@ metered <- function(cl, meter) {
   send <- function(node, data) engine$sendData.SOCKnode(node, count(data))
   registerS3method("sendData", "meteredNode", send, engine)
   registerS3method("recvData", "meteredNode", function(node) count(NextMethod()), engine)
-  structure(lapply(cl, function(node) `class<-`(node, c("meteredNode", class(node)))), class = class(cl))
+  cl[] <- lapply(cl, function(node) `class<-`(node, c("meteredNode", class(node))))
+  cl
 }
 
 gathered_deeply <- function(x) {

@@ -26,7 +26,7 @@ test_that("a spread matrix gives base R's answers", {
     list(any(X > 4), all(I < 11), anyNA(N), anyNA(X), mean(I))
     lapply(c(colMins, colMaxs, colSds, colProds, rowMaxs, rowVars), function(f) f(Y, na.rm = TRUE))
     list(cov(X), cor(X), cov(N), cor(N), cor(X, Y), cov(y, X), var(X + 1e9), cor(X[, 1], v))
-    list(cor(N, use = "complete"), var(N, Y, na.rm = TRUE), cor(cbind(X, 0.1)), cor(X * 1e200 / 1e50))
+    list(cor(N, use = "complete"), var(N, Y, na.rm = TRUE), cor(cbind(X, 0.1)), cor(X * 1e150))
     list(qr.solve(X, v), qr.solve(X, Y), qr.solve(y, X), qr.solve(cbind(1, Y + 1e3), X[, 2]))
     rapply(unclass(prcomp(X, scale. = TRUE))[1:4], abs, how = "list")
     list(abs(prcomp(X, rank. = 2)$x), svd(X, nu = 0)$d)
@@ -70,24 +70,25 @@ for (kind in cluster_kinds) {
   test_that(paste("a worker's error keeps its class, and a dead worker names its rows:", kind), {
     cl <- local_cluster(kind)
     table <- gpuCluster(cl)
-    failing <- function(worker) if (worker == 2) stop(errorCondition("no file", class = "mine")) else 1
+    failing <- function(i) if (i == 2) stop(errorCondition("no file", class = "mine")) else 1
     error <- expect_error(clusterMatrix(cl, failing), "^Worker 2: no file$", class = "mine")
     expect_identical(error$worker, 2L)
-    expect_error(clusterMatrix(cl, function(i) "a"), "Worker 1: .*numeric", class = "gpumat_type_error")
+    expect_error(clusterMatrix(cl, as.character), "Worker 1: .*numeric", class = "gpumat_type_error")
     expect_warning(clusterMatrix(cl, function(i) sqrt(1 - i)), "Worker 2: NaNs")
-    expect_error(clusterMatrix(cl, function(i) diag(i)), "worker 2 has \\(2", class = "gpumat_shape_error")
+    expect_error(clusterMatrix(cl, base::diag), "worker 2 has \\(2", class = "gpumat_shape_error")
 
     x <- clusterMatrix(cl, volcano)
     uneven <- clusterMatrix(cl, function(i) matrix(1, c(80, 7)[i], 61))
     expect_error(x + uneven, "43 \\+ 44 .* 80 \\+ 7", class = "gpumat_shape_error")
-    for (code in alist(t(x), x %*% x, cumsum(x), x + diag(2), x[88, ], vclMatrix(x), qr.solve(x * 0, x))) {
+    bad <- alist(t(x), x %*% x, cumsum(x), x + diag(2), x[88, ], vclMatrix(x), qr.solve(x * 0, x))
+    for (code in bad) {
       expect_error(eval(code), class = "gpumat_error", info = deparse(code))
     }
     expect_identical(sum(x), sum(volcano))
 
     tools::pskill(table$pid[1], tools::SIGKILL)
     for (code in alist(crossprod(x), sum(x), x * 1:87, as.matrix(x))) {
-      error <- expect_error(eval(code), "Worker 1 .* Rows 1 to 43 are gone", class = "gpumat_lost_error")
+      expect_error(eval(code), "Worker 1 .* Rows 1 to 43 are gone", class = "gpumat_lost_error")
     }
     expect_output(print(x), "Rows 1 to 43 are gone")
     # The other dies in the middle of a call.
@@ -122,7 +123,7 @@ test_that("only small results cross the network, and a loop needs no gc()", {
   expect_identical(on_workers(cl, gpuMemory()$spills), c(0, 0))
 })
 
-test_that("a reply that nobody waited for is not taken for the next, and a stopped cluster says so", {
+test_that("an abandoned reply is not taken for the next, and a stopped cluster says so", {
   cl <- local_cluster("PSOCK", 1)
   x <- clusterMatrix(cl, volcano)
   asNamespace("parallel")$sendCall(cl[[1]], sum, list(1, 2))
