@@ -70,7 +70,8 @@ collect_parts_if_due <- function(team) {
   }
 }
 
-# A finalizer may run in the middle of another call to the cluster, and must not speak then.
+# A finalizer may run in the middle of another call to the cluster. So it speaks only if the user
+# called gc(), and otherwise leaves word for the next call.
 free_parts <- function(handle) {
   team <- state$teams[[handle$team]]
   if (is.null(team)) {
@@ -78,11 +79,10 @@ free_parts <- function(handle) {
   }
   team$garbage <- c(team$garbage, handle$id)
   callers <- lapply(seq_len(sys.nframe() - 1L), sys.function)
-  owners <- vapply(callers, function(f) environmentName(topenv(environment(f))), "")
   is_asked_for <- length(callers) > 0L && identical(callers[[length(callers)]], gc)
-  is_quiet <- !any(owners %in% c("parallel", "mirai", "future")) &&
-    !any(vapply(callers, is_among, NA, c(keep_on_workers, ask_workers)))
-  if (is_asked_for && is_quiet) try(ask_workers(team, "collect_garbage", list(TRUE)), silent = TRUE)
+  if (is_asked_for && !any(vapply(callers, is_among, NA, c(keep_on_workers, ask_workers)))) {
+    try(ask_workers(team, "collect_garbage", list(TRUE)), silent = TRUE)
+  }
 }
 
 is_among <- function(f, functions) any(vapply(functions, identical, NA, f))

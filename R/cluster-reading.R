@@ -31,17 +31,16 @@ setMethod("dimnames<-", "clusterMatrix", function(x, value) {
   on_parts("dimnames<-", list(x, value))
 })
 
-gathered <- function(x) {
-  pieces <- from_parts("identity", x)
+stacked <- function(pieces, x) {
   if (!is.matrix(x)) {
-    return(with_extras_of_spread(unlist(pieces), x))
+    return(unlist(pieces))
   }
   result <- do.call(rbind, pieces)
-  dimnames(result) <- if (any(lengths(dimnames(result)))) {
-    stats::setNames(dimnames(result), names(x@labels))
-  }
-  with_extras_of_spread(result, x)
+  labels <- dimnames(result)
+  `dimnames<-`(result, if (any(lengths(labels))) stats::setNames(labels, names(x@labels)))
 }
+
+gathered <- function(x) with_extras_of_spread(stacked(from_parts("identity", x), x), x)
 
 with_extras_of_spread <- function(result, x) {
   for (name in setdiff(names(attributes(x)), c(slotNames(x), "class"))) {
@@ -69,7 +68,7 @@ fetch_rows <- function(x, i) {
   worker <- factor(findInterval(positions - 1, ends) + 1L, seq_along(ends))
   local <- Map(`-`, split(positions, worker), ends - x@rows)
   pieces <- from_parts("lines_of_part", x, in_pieces(local))
-  lines_of_part(do.call(if (is.matrix(x)) rbind else c, pieces), order(order(worker)))
+  lines_of_part(stacked(pieces, x), order(order(worker)))
 }
 
 setMethod("[", "clusterArray", function(x, i, j, ..., drop = TRUE) {
@@ -107,7 +106,7 @@ print.clusterArray <- function(x, ..., n = NULL, width = NULL) {
   if (is.character(pieces)) {
     writeLines(pieces)
   } else {
-    print(do.call(if (is.matrix(x)) rbind else c, pieces), ...)
+    print(stacked(pieces, x), ...)
     print_hidden(extents(x) - shown)
   }
   invisible(x)

@@ -167,11 +167,10 @@ stacked_factors <- function(...) do.call(rbind, from_parts("r_factor", ...))
 set_cluster_method("qr.solve", function(a, b, tol = 1e-7) {
   a <- spread_like(a, if (is_spread(a)) a else b)
   if (missing(tol)) tol <- default_qr_tol(a)
-  stacked <- stacked_factors(a, aligned(b, a))
-  colnames(stacked) <- NULL
+  factors <- unname(stacked_factors(a, aligned(b, a)))
   left <- seq_len(a@cols)
   solution <- as_base(
-    base::qr.solve(stacked[, left, drop = FALSE], stacked[, -left, drop = FALSE], tol), "numeric"
+    base::qr.solve(factors[, left, drop = FALSE], factors[, -left, drop = FALSE], tol), "numeric"
   )
   labels <- list(column_names(a), column_names(b))
   dimnames(solution) <- if (any(lengths(labels))) labels

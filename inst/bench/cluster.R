@@ -3,7 +3,7 @@
 source(system.file("bench", "common.R", package = "gpumat"))
 rows <- if (deviceType() == "gpu") 4e6 else 4e4
 half <- function(worker) {
-  set.seed(worker)
+  set.seed(worker, "Mersenne-Twister")
   vclRandom(rows / 2, 256, type = "double")
 }
 

@@ -44,7 +44,7 @@ operations <- alist(
   pool = layer("pool", Images, is_max = TRUE, dout = Slopes),
   # These come last, since a tight budget makes them load Matrix, which slows R's collector.
   spmv = lapply(list(1:261, cbind(1:261, 1)), function(y) sparse(Wide) %*% y),
-  spgemm = as.matrix(tcrossprod(sparse(Wide[, 1:40] * (Wide[, 1:40] > 3)))),
+  spgemm = as.matrix(tcrossprod(sparse(w(rbind(1, diag(1:40 + 0)))))),
   sparse_map = as.matrix((sparse(Deficient - 1) + sparse(Deficient - 2)) * 1:6),
   iterate = round(solve(sparse(w(diag(c(2, 4)))), c(6, 4)))
 )

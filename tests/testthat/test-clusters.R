@@ -109,7 +109,7 @@ test_that("only small results cross the network, and a loop needs no gc()", {
     force(code)
     meter$bytes
   }
-  reader <- function(worker) vclRandom(50000, 4, type = "double")
+  reader <- removeSource(function(worker) vclRandom(50000, 4, type = "double"))
   environment(reader) <- globalenv()
   expect_lt(traffic(x <- clusterMatrix(cl, reader)), 4e4)
   lines <- alist(
