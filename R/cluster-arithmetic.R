@@ -135,7 +135,7 @@ t.clusterArray <- function(x) {
 
 # Only the upper triangle of a symmetric result need travel, and raw bytes travel unconverted.
 packed_crossprod <- function(x) {
-  gram <- crossprod(x)
+  gram <- download(crossprod(x))
   upper <- gram[upper_cells(ncol(gram))]
   list(labels = dimnames(gram), bytes = writeBin(upper, raw(), 8L, "little"))
 }

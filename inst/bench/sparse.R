@@ -80,7 +80,7 @@ measure <- function(row, data, file) {
   pair <- eval(row$check, c(data, list(r = run())))
   stopifnot(all.equal(pair[[1]], pair[[2]], tolerance = if (row$data == "images") 1e-5 else 1e-12))
   gc()
-  gpumat:::time_calls(run, Inf, patience = 0.5) # until the pool has a loop's worth of blocks
+  gpumat:::time_calls(run, Inf, patience = 2) # until the pool has a loop's worth of blocks
   data.frame(
     work = deparse(row$code), data = row$data, ms = 1e3 * median(gpumat:::time_calls(run, 15)),
     target = row$target, key = paste(deparse(row$code), file, "", sep = "|")
