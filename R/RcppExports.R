@@ -53,8 +53,8 @@ cpp_set_kernel_directory <- function(path) {
     invisible(.Call(`_gpumat_cpp_set_kernel_directory`, path))
 }
 
-cpp_driver_advice <- function() {
-    .Call(`_gpumat_cpp_driver_advice`)
+cpp_loader <- function() {
+    .Call(`_gpumat_cpp_loader`)
 }
 
 cpp_platforms <- function() {
@@ -249,18 +249,6 @@ cpp_sparse_product <- function(op, x, y, only_bare) {
     .Call(`_gpumat_cpp_sparse_product`, op, x, y, only_bare)
 }
 
-cpp_engines <- function(context) {
-    .Call(`_gpumat_cpp_engines`, context)
-}
-
-cpp_tile_shapes <- function(engine, type) {
-    .Call(`_gpumat_cpp_tile_shapes`, engine, type)
-}
-
-cpp_force_tile_shape <- function(engine, s) {
-    invisible(.Call(`_gpumat_cpp_force_tile_shape`, engine, s))
-}
-
 cpp_start_profile <- function() {
     invisible(.Call(`_gpumat_cpp_start_profile`))
 }
@@ -343,5 +331,41 @@ cpp_sparse_sums <- function(x, margin) {
 
 cpp_reserve_on_host <- function(bytes) {
     .Call(`_gpumat_cpp_reserve_on_host`, bytes)
+}
+
+cpp_engines <- function(context) {
+    .Call(`_gpumat_cpp_engines`, context)
+}
+
+cpp_tile_shapes <- function(engine, type) {
+    .Call(`_gpumat_cpp_tile_shapes`, engine, type)
+}
+
+cpp_tune_products <- function(context, type, engine, s, gain) {
+    .Call(`_gpumat_cpp_tune_products`, context, type, engine, s, gain)
+}
+
+cpp_tune_transposes <- function(context, s) {
+    .Call(`_gpumat_cpp_tune_transposes`, context, s)
+}
+
+cpp_kernel_signatures <- function(context, source) {
+    .Call(`_gpumat_cpp_kernel_signatures`, context, source)
+}
+
+cpp_run_kernel <- function(context, source, name, arguments, global, local) {
+    .Call(`_gpumat_cpp_run_kernel`, context, source, name, arguments, global, local)
+}
+
+cpp_is_whole <- function(object) {
+    .Call(`_gpumat_cpp_is_whole`, object)
+}
+
+cpp_common_context <- function(objects) {
+    .Call(`_gpumat_cpp_common_context`, objects)
+}
+
+cpp_lend <- function(object, to_write) {
+    .Call(`_gpumat_cpp_lend`, object, to_write)
 }
 

@@ -62,17 +62,6 @@ measure_work <- function(work, times) {
   )
 }
 
-time_calls <- function(call, times, patience = Inf) {
-  seconds <- double()
-  while (length(seconds) < times && sum(seconds) < patience) {
-    start <- unclass(Sys.time())
-    call()
-    end <- unclass(Sys.time())
-    seconds <- c(seconds, end - start)
-  }
-  seconds
-}
-
 three_digits <- function(x) trimws(formatC(signif(x, 3L), digits = 3L, format = "fg"))
 
 #' @export

@@ -11,7 +11,8 @@ element_types <- c(d = "double", f = "float", i = "integer", l = "logical")
 #' Each has a subclass for each type, with the prefix `d` (double), `f` (float), `i` (integer) or
 #' `l` (logical), such as `dvclMatrix`. All inherit from the virtual class `deviceArray`, through
 #' `deviceMatrix` or `deviceVector`. [Views][block] have subclasses of those, such as
-#' `dvclMatrixBlock` and `dvclVectorSlice`.
+#' `dvclMatrixBlock` and `dvclVectorSlice`. As in gpuR, slices of a `vclVector` also belong to
+#' `vclVectorSlice`.
 #'
 #' @slot address The pointer to the data.
 #' @slot .context_index,.platform_index,.device_index The device that the object was made on,
@@ -46,6 +47,7 @@ local({
       }
     }
   }
+  setClassUnion("vclVectorSlice", paste0(names(element_types), "vclVectorSlice"))
 })
 
 # C++ calls this once for each class and device, and copies the answer.

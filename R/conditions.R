@@ -51,6 +51,13 @@ check_whole <- function(x, least = 0, most = .Machine$integer.max, name = depars
 
 is_number <- function(x) is.numeric(x) && length(x) == 1L && !is.object(x) && !is.na(x)
 
+check_seconds <- function(x, name = deparse(substitute(x))) {
+  if (!is_number(x) || x < 0) {
+    abort("argument", "`%s` must be a number of seconds, not %s.", name, describe(x))
+  }
+  x
+}
+
 check_flag <- function(x, name = deparse(substitute(x))) {
   if (!(is.logical(x) || is.numeric(x)) || length(x) != 1L || is.na(x)) {
     abort("argument", "`%s` must be TRUE or FALSE, not %s.", name, describe(x))

@@ -8,6 +8,7 @@
 #'   device object. Without it, the result is zeros.
 #' @param nrow,ncol,byrow,dimnames As in [matrix()]. `NA` means not given.
 #' @param length The length to recycle `data` to.
+#' @param col,row The one column or row of a matrix to take.
 #' @param type `"double"`, `"float"`, `"integer"` or `"logical"`. `NULL` keeps the data's type,
 #'   except that base R's doubles follow `getOption("gpuR.default.type")` if that is set. A device
 #'   without double precision takes float, with one warning. `NA` survives in every type.
@@ -107,11 +108,20 @@ matrix_constructor <- function(family) {
 
 vector_constructor <- function(family) {
   force(family)
-  function(data, length, type = NULL, ctx_id = NULL) {
+  function(data, length, type = NULL, ctx_id = NULL, col = NULL, row = NULL) {
+    if (!is.null(col %or% row)) data <- one_line(as_operand(data, "data"), row, col)
     size <- if (!missing(length)) check_whole(length, 0, max_length)
     data <- if (missing(data)) double(min(1, size %or% 0)) else as_operand(data, "data")
     make_vector(data, size, resolve_type(type, data), family, context_for(data, ctx_id))
   }
+}
+
+one_line <- function(data, row, col) {
+  check_matrix(data, "data")
+  if (!is.null(row) && !is.null(col)) abort("argument", "Give `row` or `col`, but not both.")
+  if (is.null(col)) data <- t(data)
+  position <- check_whole(col %or% row, 1, ncol(data), if (is.null(col)) "row" else "col")
+  data[, position, drop = FALSE]
 }
 
 make_vector <- function(data, size, type, family, context) {

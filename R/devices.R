@@ -1,5 +1,15 @@
-platforms <- function() state$platforms %or% (state$platforms <- cpp_platforms())
-devices <- function() state$devices %or% (state$devices <- cpp_devices())
+platforms <- function() {
+  if (is.null(state$platforms)) {
+    pass_on_thread_limit()
+    state$platforms <- cpp_platforms()
+  }
+  state$platforms
+}
+
+devices <- function() {
+  if (is.null(state$devices)) state$devices <- if (length(platforms()) > 0L) cpp_devices() else list()
+  state$devices
+}
 
 field <- function(records, name, template) vapply(records, `[[`, template, name)
 
@@ -24,17 +34,18 @@ check_context <- function(id, name = deparse(substitute(id))) {
 
 count_or_advise <- function() {
   if (length(devices()) == 0L) {
-    abort("device", "No OpenCL device was found. %s", cpp_driver_advice())
+    abort("device", "No OpenCL device was found. %s", remedy_for("driver"))
   }
   length(devices())
 }
 
-# A context that is about to be used, with GPUMAT_MEMORY_LIMIT applied the first time.
+# A context that is about to be used, with GPUMAT_MEMORY_LIMIT and its tuning applied the first time.
 open_context <- function(ctx_id = NULL) {
   context <- check_context(ctx_id)
   if (!context %in% state$open) {
     limit <- Sys.getenv("GPUMAT_MEMORY_LIMIT")
     if (nzchar(limit)) cpp_set_budget(context, parse_bytes(limit, "GPUMAT_MEMORY_LIMIT"))
+    apply_tuning(read_tuning(context), context)
     state$open <- c(state$open, context)
   }
   context

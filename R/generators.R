@@ -25,6 +25,5 @@ vclRandom <- function(nrow, ncol = 1L, distribution = "uniform", type = NULL, ct
 #' @rdname vclRandom
 #' @export
 identity_matrix <- function(x, type = NULL, ctx_id = NULL) {
-  result <- vclMatrix(nrow = check_whole(x), ncol = x, type = type, ctx_id = ctx_id)
-  write_cells(result, list(diagonal_positions(dim(result))), TRUE)
+  identity_like(vclVector(type = type, ctx_id = ctx_id), check_whole(x))
 }

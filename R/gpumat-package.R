@@ -10,14 +10,15 @@
 #'   \item{`gpumat.progress`}{The seconds after which work in tiles shows a progress bar. Unset, 2
 #'     in an interactive session and otherwise `Inf`.}
 #' }
-#' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit], and
-#' `GPUMAT_LOCK_DIR` the folder of the [locks][gpuAcquire].
+#' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit],
+#' `GPUMAT_LOCK_DIR` the folder of the [locks][gpuAcquire], and `OMP_THREAD_LIMIT` the most threads
+#' that gpumat and PoCL use.
 #'
 #' @section Errors:
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
 #' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
 #' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error`,
-#' `gpumat_numeric_error`, `gpumat_lost_error` and `gpumat_format_error`.
+#' `gpumat_numeric_error`, `gpumat_lost_error`, `gpumat_kernel_error` and `gpumat_format_error`.
 #' Existing objects are intact after one.
 #' R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
 #' intermediate result to a variable if you mean to catch its error by class.

@@ -10,9 +10,7 @@ host_data <- function(data, name = "data") {
   } else if (isS4(data) && length(dim(data)) == 2L) {
     data <- as.matrix(data)
   }
-  if (is.complex(data)) {
-    abort("type", "Complex data is not supported. Keep Re(%1$s) and Im(%1$s) apart.", name)
-  }
+  if (is.complex(data)) refuse_complex(name)
   if (!is_plain_number(data)) {
     abort("type", "`%s` must be numeric or logical, not %s.", name, describe(data))
   }
@@ -22,6 +20,10 @@ host_data <- function(data, name = "data") {
     data <- `attributes<-`(as.double(data), attributes(data)[kept])
   }
   data
+}
+
+refuse_complex <- function(name) {
+  abort("type", "Complex data is not supported. Keep Re(%1$s) and Im(%1$s) apart.", name)
 }
 
 data_frame_as_matrix <- function(data, name) {
@@ -44,6 +46,7 @@ as_operand <- function(x, name) {
 
 resolve_type <- function(type, data) {
   if (!is.null(type)) {
+    if (any(type %in% c("complex", "fcomplex", "dcomplex"))) refuse_complex("data")
     return(check_choice(type, element_types, "type"))
   }
   if (is_device(data) || !is.double(data)) {

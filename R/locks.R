@@ -52,13 +52,10 @@ vacate <- function(context) {
 
 # The first value of `attempt()` that is not NULL, or NULL once the time is up.
 wait_until <- function(attempt, timeout) {
-  if (!is_number(timeout) || timeout < 0) {
-    abort("argument", "`timeout` must be a number of seconds, not %s.", describe(timeout))
-  }
-  deadline <- as.double(Sys.time()) + timeout
+  deadline <- now() + check_seconds(timeout)
   repeat {
     result <- attempt()
-    if (!is.null(result) || as.double(Sys.time()) >= deadline) {
+    if (!is.null(result) || now() >= deadline) {
       return(result)
     }
     Sys.sleep(0.05)
@@ -89,12 +86,9 @@ try_to_acquire <- function() {
 }
 
 lock_folder <- function() {
-  shared <- if (.Platform$OS.type == "windows") Sys.getenv("PUBLIC") else "/tmp"
   chosen <- Sys.getenv("GPUMAT_LOCK_DIR")
-  if (nzchar(chosen)) chosen else file.path(shared, "gpumat-locks")
+  if (nzchar(chosen)) chosen else file.path(shared_folder(), "gpumat-locks")
 }
-
-as_file_name <- function(text) gsub("[^A-Za-z0-9]+", "-", text)
 
 # NULL if another process has it.
 lock_device <- function(identity) {

@@ -11,9 +11,12 @@
 #'   halves, which keeps float's accuracy.
 #' * `"tiled"`: a portable kernel, for any device.
 #' * `"host"`: R's BLAS, working in place on a CPU device's memory.
+#' * `"clblast"`: the CLBlast library, if it is installed. `"auto"` uses it only if [gpuTune()] found
+#'   it fastest, and never for symmetric or matrix-vector products.
 #'
-#' An engine hands input that it would get wrong to `"tiled"`: `"host"` does so for values that are
-#' not finite, and `"tensor"` for floats that are not zero or between 2e-31 and 9e18 in size.
+#' An engine hands input that it would get wrong to `"tiled"`: `"host"` and `"clblast"` do so for
+#' `NA` and `NaN`, the first for `Inf` too, and `"tensor"` for floats that are not zero or between
+#' 2e-31 and 9e18 in size.
 #'
 #' @param x,y,X,Y Device or base matrices or vectors, with at least one on a device.
 #' @param ... Unused.
@@ -36,7 +39,7 @@ NULL
 
 # C++ calls the next two, and only when it must, because small products are short of time.
 check_engine <- function(engine, name) {
-  check_choice(engine, c("auto", "tensor", "tiled", "host"), name = name)
+  check_choice(engine, c("auto", "tensor", "tiled", "host", "clblast"), name = name)
 }
 
 label_product <- function(result, op, x, y) with_labels(result, product_labels(result, op, x, y))

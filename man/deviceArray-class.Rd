@@ -14,7 +14,8 @@ host when it has to give way.
 Each has a subclass for each type, with the prefix \code{d} (double), \code{f} (float), \code{i} (integer) or
 \code{l} (logical), such as \code{dvclMatrix}. All inherit from the virtual class \code{deviceArray}, through
 \code{deviceMatrix} or \code{deviceVector}. \link[=block]{Views} have subclasses of those, such as
-\code{dvclMatrixBlock} and \code{dvclVectorSlice}.
+\code{dvclMatrixBlock} and \code{dvclVectorSlice}. As in gpuR, slices of a \code{vclVector} also belong to
+\code{vclVectorSlice}.
 }
 \section{Slots}{
 
@@ -78,3 +79,4 @@ is(x, "vclMatrix")
 \alias{lvclVectorSlice-class}
 \alias{vclMatrix-class}
 \alias{vclVector-class}
+\alias{vclVectorSlice-class}

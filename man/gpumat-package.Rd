@@ -21,8 +21,9 @@ does.}
 \item{\code{gpumat.progress}}{The seconds after which work in tiles shows a progress bar. Unset, 2
 in an interactive session and otherwise \code{Inf}.}
 }
-The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gpuMemoryLimit]{budget}, and
-\code{GPUMAT_LOCK_DIR} the folder of the \link[=gpuAcquire]{locks}.
+The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gpuMemoryLimit]{budget},
+\code{GPUMAT_LOCK_DIR} the folder of the \link[=gpuAcquire]{locks}, and \code{OMP_THREAD_LIMIT} the most threads
+that gpumat and PoCL use.
 }
 
 \section{Errors}{
@@ -30,7 +31,7 @@ The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gp
 Every error inherits from \code{gpumat_error}, and from one of \code{gpumat_argument_error},
 \code{gpumat_shape_error}, \code{gpumat_type_error}, \code{gpumat_memory_error}, \code{gpumat_device_error},
 \code{gpumat_subscript_error}, \code{gpumat_fallback_error}, \code{gpumat_released_error},
-\code{gpumat_numeric_error}, \code{gpumat_lost_error} and \code{gpumat_format_error}.
+\code{gpumat_numeric_error}, \code{gpumat_lost_error}, \code{gpumat_kernel_error} and \code{gpumat_format_error}.
 Existing objects are intact after one.
 R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
 intermediate result to a variable if you mean to catch its error by class.

@@ -33,10 +33,13 @@ exactly symmetric.
 halves, which keeps float's accuracy.
 \item \code{"tiled"}: a portable kernel, for any device.
 \item \code{"host"}: R's BLAS, working in place on a CPU device's memory.
+\item \code{"clblast"}: the CLBlast library, if it is installed. \code{"auto"} uses it only if \code{\link[=gpuTune]{gpuTune()}} found
+it fastest, and never for symmetric or matrix-vector products.
 }
 
-An engine hands input that it would get wrong to \code{"tiled"}: \code{"host"} does so for values that are
-not finite, and \code{"tensor"} for floats that are not zero or between 2e-31 and 9e18 in size.
+An engine hands input that it would get wrong to \code{"tiled"}: \code{"host"} and \code{"clblast"} do so for
+\code{NA} and \code{NaN}, the first for \code{Inf} too, and \code{"tensor"} for floats that are not zero or between
+2e-31 and 9e18 in size.
 }
 
 \examples{

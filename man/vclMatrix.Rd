@@ -31,9 +31,9 @@ gpuMatrix(
   ctx_id = NULL
 )
 
-vclVector(data, length, type = NULL, ctx_id = NULL)
+vclVector(data, length, type = NULL, ctx_id = NULL, col = NULL, row = NULL)
 
-gpuVector(data, length, type = NULL, ctx_id = NULL)
+gpuVector(data, length, type = NULL, ctx_id = NULL, col = NULL, row = NULL)
 
 as.vclMatrix(object, type = NULL, ...)
 
@@ -57,6 +57,8 @@ without double precision takes float, with one warning. \code{NA} survives in ev
 \code{data} if it is on a device.}
 
 \item{length}{The length to recycle \code{data} to.}
+
+\item{col, row}{The one column or row of a matrix to take.}
 
 \item{...}{Passed on to the constructor.}
 

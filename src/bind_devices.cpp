@@ -21,8 +21,13 @@ void wait_for(Device& device) {
 // [[Rcpp::export(rng = false)]]
 void cpp_set_kernel_directory(const std::string& path) { Programs::set_directory(path); }
 
+// The name of the loader's file, and whether it opens.
 // [[Rcpp::export(rng = false)]]
-std::string cpp_driver_advice() { return std::string(system::driver_advice()); }
+SEXP cpp_loader() {
+  constexpr auto loader = system::Library::opencl_loader;
+  return List::create(Named("file") = std::string(system::file_of(loader)),
+                      Named("is_found") = system::open_library(loader) != nullptr);
+}
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_platforms() {

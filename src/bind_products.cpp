@@ -1,7 +1,6 @@
 // %*%, crossprod and tcrossprod.
 
 #include "blas/product.h"
-#include "blas/tile_shapes.h"
 #include "r_operands.h"
 #include "r_session.h"
 #include "r_sparse.h"
@@ -44,10 +43,6 @@ void orient_vectors(std::string_view op, Factor& x, Factor& y) {
   if (y.is_vector) {
     y.transposed = op == "tcrossprod" ? x.is_vector || x.rows() != 1 : y.shape.rows != x.cols();
   }
-}
-
-GemmKernel kernel_of(const std::string& engine) {
-  return engine == "tensor" ? GemmKernel::tensor : GemmKernel::tiled;
 }
 
 // Empty for the fastest.
@@ -121,31 +116,4 @@ SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
 SEXP cpp_sparse_product(const std::string& op, SEXP x, SEXP y, bool only_bare) {
   if (only_bare && !(is_bare_factor(x) && is_bare_factor(y))) return R_NilValue;
   return unless_too_large([&] { return sparse_product(op, x, y); });
-}
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_engines(int context) {
-  return guarded([&] {
-    const auto names = engines_for(device_catalogue().at(context - 1));
-    return std::vector<std::string>(names.begin(), names.end());
-  });
-}
-
-// A row for each shape, as cpp_force_tile_shape() takes it.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_tile_shapes(const std::string& engine, const std::string& type) {
-  std::vector<std::vector<int>> rows;
-  for (const TileShape& s : tile_shapes(kernel_of(engine), parse_type(type))) {
-    const std::array fields{s.bm, s.bn, s.bk, s.pm, s.pn, s.stages, s.resident};
-    rows.emplace_back(fields.begin(), fields.end());
-  }
-  return Rcpp::wrap(rows);
-}
-
-// An empty `s` returns to the table.
-// [[Rcpp::export(rng = false)]]
-void cpp_force_tile_shape(const std::string& engine, const std::vector<int>& s) {
-  std::optional<TileShape>& forced = forced_tile_shape(kernel_of(engine));
-  forced.reset();
-  if (s.size() == 7) forced = {s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 1};
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "index/write.h"
 #include "r_handles.h"
 #include "r_session.h"
 
@@ -151,6 +152,11 @@ void replace_array(SEXP object, Array array) {
   Held& held = live(object);
   held.variable->buffer = std::move(array.buffer);
   held.window.layout = array.layout;
+}
+
+Pin lend(SEXP object, bool to_write) {
+  const std::shared_ptr<Variable> variable = placed(object).variable;
+  return to_write ? pinned_to_write(variable->buffer) : Pin(variable->buffer);
 }
 
 void replace_labels(SEXP object, SEXP labels) { Rf_setAttrib(object, labels_symbol(), labels); }

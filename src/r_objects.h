@@ -55,6 +55,10 @@ bool writes_through(SEXP object);
 // The layout may differ only if there are no views.
 void replace_array(SEXP object, Array array);
 
+// Pins the object's memory for other people's code. What that writes changes the object, its
+// aliases and its views, and nothing else.
+Pin lend(SEXP object, bool to_write);
+
 // Changes the dimnames that every variable holding this very object sees.
 void replace_labels(SEXP object, SEXP labels);
 

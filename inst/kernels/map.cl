@@ -1,6 +1,6 @@
 // Writes a generated expression into a dense matrix. Each work-item makes CELLS cells.
 
-#if SQUARE == 0
+#ifndef SQUARE
 
 // Work-groups take consecutive stretches of memory.
 INLINE bool place(int turn, long rows, long cols, long* cell, long* row, long* col) {
@@ -13,13 +13,16 @@ INLINE bool place(int turn, long rows, long cols, long* cell, long* row, long* c
 
 #else
 
-// An operand is transposed. Work-groups take squares, and each 32 neighbours an 8 x 4 patch, so
-// that both orientations are read in whole sectors and the rest of each line is still in cache.
+// An operand is transposed. Work-groups take squares, and each 32 neighbours a patch such as 8 x 4,
+// so that both orientations are read in whole sectors and the rest of each line is still in cache.
 INLINE bool place(int turn, long rows, long cols, long* cell, long* row, long* col) {
   const uint down = (rows + SQUARE - 1) / SQUARE, group = GROUP_ACROSS;
   const uint index = turn * THREADS + get_local_id(0), patch = index / 32;
-  const long i = (long)(group % down) * SQUARE + patch % (SQUARE / 8) * 8 + index % 8;
-  const long j = (long)(group / down) * SQUARE + patch / (SQUARE / 8) * 4 + index / 8 % 4;
+  const uint patches_down = SQUARE / PATCH_ROWS;
+  const long i =
+      (long)(group % down) * SQUARE + patch % patches_down * PATCH_ROWS + index % PATCH_ROWS;
+  const long j = (long)(group / down) * SQUARE + patch / patches_down * (32 / PATCH_ROWS) +
+                 index % 32 / PATCH_ROWS;
   *row = min(i, rows - 1);
   *col = min(j, cols - 1);
   *cell = *row + *col * rows;

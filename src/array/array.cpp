@@ -78,6 +78,12 @@ void to_host(const Array& x, const HostView& to) {
   if (x.device().works()) x.device().warn_of_cautions();
 }
 
+double only_value(const Array& x) {
+  double value = 0;
+  to_host(x, {&value, DType::float64, Layout::dense(1, 1)});
+  return value;
+}
+
 Array dense_on_host(const Array& x) {
   x.buffer->evaluate();
   if (x.buffer->host_copy() && x.layout.is_dense()) return x;

@@ -65,6 +65,9 @@ Array from_host(const Placement& where, std::shared_ptr<HostMemory> data, DType 
 
 void to_host(const Array& x, const HostView& to);
 
+// The value of an Array that has one.
+double only_value(const Array& x);
+
 // The cells in R's order in the host's memory: `x` itself if they are there already.
 Array dense_on_host(const Array& x);
 

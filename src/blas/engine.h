@@ -61,6 +61,7 @@ class Engine {
 
 const Engine& tensor_engine();
 const Engine& host_engine();
+const Engine& clblast_engine();
 const Engine& tiled_engine();  // runs everywhere, and never declines
 
 }  // namespace gpumat

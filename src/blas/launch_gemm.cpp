@@ -71,16 +71,17 @@ Plan plan_for(const Product& product, const TileShape& shape) {
 
 std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
   std::vector<Plan> plans;
-  for (const TileShape& shape : tile_shapes(kernel, product.type())) {
+  // Tuning did not time the kernels that gather.
+  const ProductTuning tuning = product.gathering == nullptr
+                                   ? product.device().tuning().products(product.type())
+                                   : ProductTuning();
+  for (const TileShape& shape : tile_shapes(kernel, product.type(), tuning)) {
     if (threads_of(kernel, shape) <= product.device().info().max_group_size) {
       plans.push_back(plan_for(product, shape));
     }
   }
   std::sort(plans.begin(), plans.end(),
             [](const Plan& a, const Plan& b) { return a.cost < b.cost; });
-  if (const auto& forced = forced_tile_shape(kernel)) {
-    plans.insert(plans.begin(), plan_for(product, *forced));
-  }
   return plans;
 }
 

@@ -12,8 +12,12 @@
 namespace gpumat {
 namespace {
 
-std::array<const Engine*, 3> all_engines() {
-  return {&tensor_engine(), &host_engine(), &tiled_engine()};
+// Tuning times large products, and says little of those that are narrower or shallower than this.
+constexpr Index kLeastTunedSide = 256;
+constexpr Index kLeastTunedDepth = 1024;
+
+std::array<const Engine*, 4> all_engines() {
+  return {&tensor_engine(), &host_engine(), &clblast_engine(), &tiled_engine()};
 }
 
 std::string_view routine_name(const Array& a, const Array& b) {
@@ -44,15 +48,28 @@ Product as_gemv(const Product& p) {
           false};
 }
 
+std::string_view tuned_engine(const Product& product) {
+  if (std::min(product.m(), product.n()) < kLeastTunedSide || product.k() < kLeastTunedDepth) {
+    return "";
+  }
+  return product.device().tuning().products(product.type()).engine;
+}
+
 void run(const Product& product, std::string_view routine, std::string_view forced) {
   const bool is_gemv = (product.m() == 1 || product.n() == 1) && !product.subtracts;
-  for (const Engine* engine : all_engines()) {
-    const bool wanted =
-        forced.empty() ? engine->runs_on(product.device().info()) && engine->is_fastest_for(product)
-                       : engine->name() == forced;
-    if (!wanted && engine != &tiled_engine()) continue;
+  const auto takes_it = [&](const Engine* engine) {
     const OpScope scope(routine, engine->name());
-    if (is_gemv ? engine->gemv(as_gemv(product)) : engine->gemm(product)) return;
+    return is_gemv ? engine->gemv(as_gemv(product)) : engine->gemm(product);
+  };
+  const std::string_view first = forced.empty() ? tuned_engine(product) : forced;
+  for (const Engine* engine : all_engines()) {
+    if (engine->name() == first && takes_it(engine)) return;
+  }
+  for (const Engine* engine : all_engines()) {
+    const bool is_next = forced.empty() && engine->name() != first &&
+                         engine->is_fastest_for(product) &&
+                         engine->runs_on(product.device().info());
+    if ((is_next || engine == &tiled_engine()) && takes_it(engine)) return;
   }
 }
 

@@ -26,15 +26,14 @@ void flag_outside_tf32(const Array& x, cl_mem memory, cl_mem flag) {
 }
 
 bool splits_into_tf32(const Product& product) {
-  std::int32_t outside = 0;
-  if (!Footprint(product.device()).add(sizeof outside).fits()) return false;
-  const HostView answer{&outside, DType::integer, Layout::dense(1, 1)};
-  const Array flag = filled({product.device(), DType::integer, Home::device}, 1, 1, answer);
+  std::int32_t zero = 0;
+  if (!Footprint(product.device()).add(sizeof zero).fits()) return false;
+  const Array flag = filled({product.device(), DType::integer, Home::device}, 1, 1,
+                            {&zero, DType::integer, Layout::dense(1, 1)});
   const Pin pin(flag.buffer);
   flag_outside_tf32(product.a, product.a_memory, pin.memory());
   if (!product.symmetric) flag_outside_tf32(product.b, product.b_memory, pin.memory());
-  to_host(flag, answer);
-  return outside == 0;
+  return only_value(flag) == 0;
 }
 
 class TensorEngine final : public Engine {

@@ -1,5 +1,7 @@
 #include "blas/tile_shapes.h"
 
+#include <cmath>
+
 namespace gpumat {
 namespace {
 
@@ -39,10 +41,17 @@ const std::vector<TileShape>& tile_shapes(GemmKernel kernel, DType type) {
   return type == DType::float64 ? tensor_double : tensor_float;
 }
 
-std::optional<TileShape>& forced_tile_shape(GemmKernel kernel) {
-  static std::optional<TileShape> tensor;
-  static std::optional<TileShape> tiled;
-  return kernel == GemmKernel::tensor ? tensor : tiled;
+std::vector<TileShape> tile_shapes(GemmKernel kernel, DType type, const ProductTuning& tuning) {
+  std::vector<TileShape> shapes = tile_shapes(kernel, type);
+  if (!tuning.shape || tuning.engine != (kernel == GemmKernel::tensor ? "tensor" : "tiled")) {
+    return shapes;
+  }
+  TileShape tuned = *tuning.shape;
+  tuned.speed = tuning.gain * shapes.front().speed;
+  tuned.unaligned_speed = tuning.gain * shapes.front().unaligned_speed;
+  if (std::isinf(tuning.gain)) shapes.clear();
+  shapes.push_back(tuned);
+  return shapes;
 }
 
 }  // namespace gpumat

@@ -29,6 +29,13 @@ double seconds_taken(cl_event event) {
          static_cast<double>(moment(CL_PROFILING_COMMAND_END) - moment(CL_PROFILING_COMMAND_START));
 }
 
+void check_start(const DeviceInfo& device, cl_int status) {
+  if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE) {
+    throw KernelRefused(text(device.name, " cannot start a kernel: ", status_name(status)));
+  }
+  check(status, "starting a kernel");
+}
+
 }  // namespace
 
 Device::Device(int index, const DeviceInfo& info)
@@ -133,15 +140,21 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
   for (Index number = 0; number < slices.count(); number++) {
     const Region slice = slices.region(number);
     submit(bytes / slices.count(), [&](cl_command_queue queue, cl_event* event) {
-      const cl_int status = cl().EnqueueNDRangeKernel(
-          queue, kernel, 2, number == 0 ? nullptr : items(slice.row, slice.col).data(),
-          items(slice.rows, slice.cols).data(), items(1, 1).data(), 0, nullptr, event);
-      if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE) {
-        throw KernelRefused(text(info_.name, " cannot start a kernel: ", status_name(status)));
-      }
-      check(status, "starting a kernel");
+      check_start(info_,
+                  cl().EnqueueNDRangeKernel(
+                      queue, kernel, 2, number == 0 ? nullptr : items(slice.row, slice.col).data(),
+                      items(slice.rows, slice.cols).data(), items(1, 1).data(), 0, nullptr, event));
     });
   }
+}
+
+void Device::launch_whole(cl_kernel kernel, const std::vector<std::size_t>& global,
+                          const std::vector<std::size_t>& local, Index bytes) {
+  submit(bytes, [&](cl_command_queue queue, cl_event* event) {
+    check_start(info_, cl().EnqueueNDRangeKernel(
+                           queue, kernel, global.size(), nullptr, global.data(),
+                           local.empty() ? nullptr : local.data(), 0, nullptr, event));
+  });
 }
 
 void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {

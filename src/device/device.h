@@ -7,6 +7,7 @@
 #include "device/catalogue.h"
 #include "device/programs.h"
 #include "device/transfers.h"
+#include "device/tuning.h"
 
 namespace gpumat {
 
@@ -66,6 +67,7 @@ class Device {
   cl_command_queue queue() const { return queue_.get(); }
   Programs& programs() { return programs_; }
   Transfers& transfers() { return transfers_; }
+  Tuning& tuning() { return tuning_; }
 
   bool works() const { return context_ && !lost_ && !is_forked(); }
   void check_works() const;
@@ -94,6 +96,9 @@ class Device {
                        Index bytes) {
     launch(kernel, {group_size_, ceil_div(items, group_size_)}, arguments, bytes);
   }
+  // For a kernel that has its arguments, and cannot be sliced. An empty `local` is the driver's.
+  void launch_whole(cl_kernel kernel, const std::vector<std::size_t>& global,
+                    const std::vector<std::size_t>& local, Index bytes);
   void fill(cl_mem buffer, const void* element, DType type, Index count);
   void finish();
 
@@ -124,6 +129,7 @@ class Device {
   Owned<cl_command_queue> side_queue_;
   Programs programs_;
   Transfers transfers_;
+  Tuning tuning_;
   Index group_size_;
   Owned<cl_mem> cautions_;
   bool cautions_expected_ = false;

@@ -37,6 +37,7 @@
   X(GetDeviceIDs)              \
   X(GetDeviceInfo)             \
   X(GetEventProfilingInfo)     \
+  X(GetKernelArgInfo)          \
   X(GetKernelInfo)             \
   X(GetPlatformIDs)            \
   X(GetPlatformInfo)           \

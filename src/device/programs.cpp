@@ -2,7 +2,6 @@
 
 #include <fstream>
 
-#include "core/error.h"
 #include "core/profiler.h"
 
 namespace gpumat {
@@ -71,11 +70,20 @@ Owned<cl_program> Programs::compile(std::string_view name, const std::string& so
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {
     const std::string log =
         query_text(cl().GetProgramBuildInfo, program.get(), device_.id, CL_PROGRAM_BUILD_LOG);
-    throw KernelRefused(
-        text(device_.name, " cannot build the kernel ", name, ": ", first_error(log)));
+    throw BuildFailure(
+        text(device_.name, " cannot build the kernel ", name, ": ", first_error(log)), log);
   }
   check(status, "building a kernel");
   return program;
+}
+
+std::vector<Owned<cl_kernel>> Programs::kernels_of(cl_program program) {
+  cl_uint count = 0;
+  check(cl().CreateKernelsInProgram(program, 0, nullptr, &count), "loading a kernel");
+  if (count == 0) return {};
+  std::vector<cl_kernel> kernels(count);
+  check(cl().CreateKernelsInProgram(program, count, kernels.data(), nullptr), "loading a kernel");
+  return {kernels.begin(), kernels.end()};
 }
 
 Programs::Outcome Programs::build(const char* name, const std::string& source,

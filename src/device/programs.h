@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/dtype.h"
+#include "core/error.h"
 #include "device/catalogue.h"
 
 namespace gpumat {
@@ -38,6 +39,13 @@ struct Source {
   }
 };
 
+struct BuildFailure : KernelRefused {
+  BuildFailure(const std::string& message, std::string log)
+      : KernelRefused(message), log(std::move(log)) {}
+
+  std::string log;  // all that the compiler said
+};
+
 // Builds each kernel once for a device.
 class Programs {
  public:
@@ -51,6 +59,9 @@ class Programs {
   // Other people's source, as it is. `name` is for the message if it does not build.
   Owned<cl_program> compile(std::string_view name, const std::string& source,
                             const std::string& options = "") const;
+
+  // Every kernel of such a program.
+  static std::vector<Owned<cl_kernel>> kernels_of(cl_program program);
 
   // Lets the kernels that did not build be tried again.
   void forget_refusals();

@@ -3,7 +3,6 @@
 #include <array>
 
 #ifdef _WIN32
-#define NOMINMAX
 #include <windows.h>
 #else
 #include <dlfcn.h>
@@ -15,36 +14,29 @@ namespace gpumat::system {
 namespace {
 
 // In the order of enum Library.
-using LibraryFiles = std::array<const char*, 3>;
+using LibraryFiles = std::array<std::string_view, 4>;
 
 #if defined(_WIN32)
-constexpr LibraryFiles kFiles{"OpenCL.dll", nullptr, "nvml.dll"};
-constexpr std::string_view kAdvice =
-    "Install the graphics driver from your card's maker (NVIDIA, AMD or Intel), then restart R.";
+constexpr LibraryFiles kFiles{"OpenCL.dll", "", "nvml.dll", "clblast.dll"};
 #elif defined(__APPLE__)
-constexpr LibraryFiles kFiles{"/System/Library/Frameworks/OpenCL.framework/OpenCL", nullptr,
-                              nullptr};
-constexpr std::string_view kAdvice =
-    "macOS includes OpenCL, so there is nothing to install, but virtual machines may hide it.";
+constexpr LibraryFiles kFiles{"/System/Library/Frameworks/OpenCL.framework/OpenCL", "", "",
+                              "libclblast.dylib"};
 #else
-constexpr LibraryFiles kFiles{"libOpenCL.so.1", "libnvidia-opencl.so.1", "libnvidia-ml.so.1"};
-constexpr std::string_view kAdvice =
-    "Install your graphics card's driver with its OpenCL part, or PoCL to use the CPU "
-    "(Debian and Ubuntu: sudo apt-get install ocl-icd-libopencl1 pocl-opencl-icd), "
-    "then restart R.";
+constexpr LibraryFiles kFiles{"libOpenCL.so.1", "libnvidia-opencl.so.1", "libnvidia-ml.so.1",
+                              "libclblast.so.1"};
 #endif
 
 }  // namespace
 
-std::string_view driver_advice() { return kAdvice; }
+std::string_view file_of(Library library) { return kFiles[static_cast<std::size_t>(library)]; }
 
 void* open_library(Library library) {
-  const char* file = kFiles[static_cast<std::size_t>(library)];
-  if (file == nullptr) return nullptr;
+  const std::string file(file_of(library));
+  if (file.empty()) return nullptr;
 #ifdef _WIN32
-  return LoadLibraryA(file);
+  return LoadLibraryA(file.c_str());
 #else
-  return dlopen(file, RTLD_NOW | RTLD_LOCAL);
+  return dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
 #endif
 }
 

@@ -10,7 +10,10 @@
 
 namespace gpumat::system {
 
-enum class Library : std::uint8_t { opencl_loader, nvidia_opencl, nvidia_management };
+enum class Library : std::uint8_t { opencl_loader, nvidia_opencl, nvidia_management, clblast };
+
+// Empty if this system has no such library.
+std::string_view file_of(Library library);
 
 // Null if it is not installed. Libraries stay open until the process ends.
 void* open_library(Library library);
@@ -39,8 +42,5 @@ void keep_loaded();
 
 // Asks for large pages, which halve the cost of first touching a big fresh vector.
 void advise_large_pages(void* data, Index bytes);
-
-// What to install to get an OpenCL device.
-std::string_view driver_advice();
 
 }  // namespace gpumat::system

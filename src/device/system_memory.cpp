@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <fstream>
 #include <limits>
 #include <optional>
@@ -6,8 +7,9 @@
 #include "device/system.h"
 
 #ifdef _WIN32
-#define NOMINMAX
 #include <windows.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
 #else
 #include <unistd.h>
 #endif
@@ -28,6 +30,19 @@ HostRoom host_room() {
   status.dwLength = sizeof status;
   GlobalMemoryStatusEx(&status);
   return {static_cast<Index>(status.ullTotalPhys), static_cast<Index>(status.ullAvailPhys)};
+}
+
+#elif defined(__APPLE__)
+
+HostRoom host_room() {
+  const auto ask = [](const char* name, auto answer) {
+    std::size_t size = sizeof answer;
+    sysctlbyname(name, &answer, &size, nullptr, 0);
+    return answer;
+  };
+  const Index total = ask("hw.memsize", Index{0});
+  const int percent_free = ask("kern.memorystatus_level", 100);
+  return {total, total / 100 * percent_free};
 }
 
 #else

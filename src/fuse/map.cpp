@@ -7,8 +7,8 @@
 namespace gpumat {
 namespace {
 
-// The side of a work-group's tile when an operand is transposed.
-constexpr Index kSquare = 32;
+// More inputs than this at a time would not stay in a work-item's registers.
+constexpr Index kMostCellsInSquares = 16;
 
 Placement placement_of(const Expression& expression) {
   return {expression.device, expression.type, Home::device};
@@ -24,14 +24,17 @@ Array computed_on_device(const Expression& expression) {
   const Index threads = device.group_size();
   const Index rows = expression.rows;
   const Index cols = expression.cols;
+  const auto [side, patch_rows] = device.tuning().squares;
+  const Index share = side * side / threads;
   // Thin matrices would leave most of each square empty, and tiny work-groups cannot cover one.
-  const bool in_squares =
-      generated.reads_a_transpose() && std::min(rows, cols) >= kSquare && threads >= 4 * kSquare;
-  const Index cells = in_squares ? kSquare * kSquare / threads : generated.cells_per_item();
-  const Index groups = in_squares ? ceil_div(rows, kSquare) * ceil_div(cols, kSquare)
+  const bool in_squares = generated.reads_a_transpose() && std::min(rows, cols) >= side &&
+                          share >= 1 && share <= kMostCellsInSquares;
+  const Index cells = in_squares ? share : generated.cells_per_item();
+  const Index groups = in_squares ? ceil_div(rows, side) * ceil_div(cols, side)
                                   : ceil_div(rows * cols, threads * cells);
-  cl_kernel kernel = generated.kernel(
-      "map", {"map.cl"}, Defines().set("CELLS", cells).set("SQUARE", in_squares ? kSquare : 0));
+  Defines defines;
+  if (in_squares) defines.set("SQUARE", side).set("PATCH_ROWS", patch_rows);
+  cl_kernel kernel = generated.kernel("map", {"map.cl"}, defines.set("CELLS", cells));
   device.launch(kernel, {threads, groups, 1, generated.seconds_at_worst()},
                 generated.arguments_after({into.memory(), rows, cols}),
                 generated.bytes_read() + result.bytes());

@@ -108,4 +108,10 @@ std::shared_ptr<Buffer> written(const std::shared_ptr<Buffer>& old, const Select
   return newer;
 }
 
+Pin pinned_to_write(std::shared_ptr<Buffer>& buffer) {
+  buffer->evaluate();
+  if (buffer.use_count() > 1 + buffer->pins()) buffer = duplicate(buffer);
+  return Pin(buffer);
+}
+
 }  // namespace gpumat

@@ -12,4 +12,8 @@ namespace gpumat {
 std::shared_ptr<Buffer> written(const std::shared_ptr<Buffer>& old, const Selection& cells,
                                 const Array& values);
 
+// The same path for other people's code, which may write anywhere. Unless nothing else can see
+// `buffer`, a copy takes its place first. Call write_on_device() once the code has been queued.
+Pin pinned_to_write(std::shared_ptr<Buffer>& buffer);
+
 }  // namespace gpumat

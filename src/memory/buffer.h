@@ -45,6 +45,7 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
 
   bool is_on_device() const { return on_device_ != nullptr; }
   bool is_pinned() const { return pins_ > 0; }
+  int pins() const { return pins_; }
 
   // Null unless the host has a copy.
   const std::shared_ptr<HostMemory>& host_copy() const { return on_host_; }

@@ -69,12 +69,6 @@ Array apply_op(std::string_view op, const Array& a, Index b) {
              integers_on(a.device()), a.size(), 1);
 }
 
-double only_value(const Array& x) {
-  double value = 0;
-  to_host(x, {&value, DType::float64, Layout::dense(1, 1)});
-  return value;
-}
-
 Array count_below(const Array& sorted, const Array& queries) {
   Array counts = new_indices(sorted.device(), queries.size());
   run_items("count_below", "csr_index.cl", counts.placement(), counts.size(),

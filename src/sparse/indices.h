@@ -31,9 +31,6 @@ inline Array part_of(const Array& x, Index first, Index count) {
   return x.block({first, 0, count, 1});
 }
 
-// The value of an Array that has one.
-double only_value(const Array& x);
-
 // For each query, how many of the sorted values are less.
 Array count_below(const Array& sorted, const Array& queries);
 

@@ -38,7 +38,10 @@ shapes <- list(
   c(3, 5, 2), c(129, 67, 131), c(132, 64, 260), c(1001, 9, 3), c(5, 6007, 3), c(8, 4100, 12)
 )
 
-for (engine in cpp_engines(currentContext())) { # nolint: cyclocomp_linter. It holds whole tests.
+# CLBlast takes long to build, and declines most of this. It has a test of its own.
+own_engines <- setdiff(cpp_engines(currentContext()), "clblast")
+
+for (engine in own_engines) { # nolint: cyclocomp_linter. It holds whole tests.
   for (type in c("double", "float")) {
     conforms <- function(what, code) {
       withr::local_options(gpumat.engine = engine)
@@ -109,9 +112,9 @@ for (engine in cpp_engines(currentContext())) { # nolint: cyclocomp_linter. It h
     })
 
     conforms("is right with every tile shape", {
-      withr::defer(cpp_force_tile_shape(engine, integer()))
+      withr::defer(use_candidate(NULL, type, currentContext()))
       for (tile in cpp_tile_shapes(engine, type)) {
-        cpp_force_tile_shape(engine, tile)
+        use_candidate(list(engine = engine, shape = tile), type, currentContext(), gain = 1e9)
         # Each variant is a build, and builds are slow on a CPU.
         layouts <- if (deviceType() == "gpu") 0:3 else 0
         edges <- 2 * tile[1:3] + 4
@@ -133,11 +136,24 @@ test_that("the host engine's float blocks join up", {
   expect_same(crossprod(stored(x, "float")), crossprod(x))
 })
 
+test_that("CLBlast takes general products, and leaves NA and symmetry to the tiled engine", {
+  skip_if_not("clblast" %in% cpp_engines(currentContext()), "needs CLBlast")
+  withr::local_options(gpumat.engine = "clblast")
+  a <- whole(37, 21)
+  b <- whole(21, 5)
+  expect_product(a, b, "float", margin = 1)
+  engines <- function(code) setdiff(kernel_costs(code)$engine, "fused")
+  expect_identical(engines(stored(a, "float") %*% b), "clblast")
+  expect_identical(engines(crossprod(stored(a, "float"))), "tiled")
+  a[2, 3] <- NA
+  expect_product(a, b, "float", 0)
+})
+
 test_that("a tile shape that the device refuses gives way to the next", {
   skip_if_not("tensor" %in% cpp_engines(currentContext()), "needs the tensor engine")
   withr::local_options(gpumat.engine = "tensor")
-  withr::defer(cpp_force_tile_shape("tensor", integer()))
-  cpp_force_tile_shape("tensor", c(128L, 128L, 32L, 64L, 32L, 30L, 1L))
+  withr::defer(use_candidate(NULL, "double", currentContext()))
+  cpp_tune_products(currentContext(), "double", "tensor", c(128, 128, 32, 64, 32, 30, 1), 1e9)
   expect_product(whole(130, 40), whole(40, 130), "double", 0)
 })
 
@@ -156,5 +172,5 @@ test_that("products work where work-groups are tiny", {
 test_that("forcing an engine that the device lacks is an error", {
   skip_if("tensor" %in% cpp_engines(currentContext()), "the device has every engine")
   withr::local_options(gpumat.engine = "tensor")
-  expect_error(crossprod(vclMatrix(1)), '"host", "tiled"', class = "gpumat_argument_error")
+  expect_error(crossprod(vclMatrix(1)), '"host", .*"tiled"', class = "gpumat_argument_error")
 })

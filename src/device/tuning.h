@@ -1,0 +1,43 @@
+#pragma once
+
+// What gpuTune() has found to be fastest on a device. The defaults stand until then.
+
+#include <optional>
+#include <string>
+
+#include "core/dtype.h"
+#include "core/layout.h"
+
+namespace gpumat {
+
+// One way to build a product kernel. The names are those of inst/kernels/gemm_skeleton.cl.
+struct TileShape {
+  Index bm, bn, bk;  // a work-group's tile, and its step along k
+  Index pm, pn;      // the patch of one warp (tensor) or work-item (tiled)
+  Index stages;      // steps held in local memory
+  Index resident;    // work-groups that a compute unit holds at a time
+  // TFLOP/s on a large product, with operands that allow 16-byte loads and with ones that do not.
+  // Only the ratios between shapes matter.
+  double speed = 0, unaligned_speed = 0;
+};
+
+struct ProductTuning {
+  std::string engine;              // the first to be offered a large product, unless it is empty
+  std::optional<TileShape> shape;  // joins that engine's table
+  double gain = 1;                 // over the best in the table. Infinity leaves no other shape.
+};
+
+// How inst/kernels/map.cl covers a transposed operand.
+struct Squares {
+  Index side = 32;
+  Index patch_rows = 8;  // of the 32 cells that neighbours take together
+};
+
+struct Tuning {
+  ProductTuning doubles, floats;
+  Squares squares;
+
+  ProductTuning& products(DType type) { return type == DType::float64 ? doubles : floats; }
+};
+
+}  // namespace gpumat
