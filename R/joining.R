@@ -69,6 +69,16 @@ rbind.deviceArray <- function(..., deparse.level = 1) {
   bind("rbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
 }
 
+local({
+  for (name in c("cbind2", "rbind2")) {
+    pair <- function(x, y, ...) {
+      bind(sub("2", "", .Generic), c(list(x), if (!missing(y)) list(y)), list(NULL, NULL), 0)
+    }
+    set_device_method(name, pair, 2L)
+    setMethod(name, c("deviceArray", "missing"), pair)
+  }
+})
+
 #' @export
 c.deviceArray <- function(..., recursive = FALSE, use.names = TRUE) {
   parts <- Filter(Negate(is.null), list(...))

@@ -43,5 +43,5 @@ annotated <- function(log, source) {
   number <- as.integer(sub(paste0(place, ".*"), "\\2", log[at], perl = TRUE))
   quoted <- ifelse(number %in% seq_along(lines) & !(lines[number] == log[at + 1L]) %in% TRUE, paste0("\n", lines[number]), "")
   log[at] <- paste0("line ", number, ": ", sub(place, "", log[at], perl = TRUE), quoted)
-  paste(log, collapse = "\n")
+  paste(unique(log), collapse = "\n")
 }

@@ -40,7 +40,8 @@ NULL
 # Compiled packages call these two, so they keep their names and arguments.
 
 lend <- function(object, type, to_write) {
-  check_element_type(check_device(object), type, "This compiled code")
+  check_device(object)
+  check_element_type(object, type, "This compiled code")
   cpp_lend(object, to_write)
 }
 

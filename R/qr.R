@@ -6,6 +6,7 @@
 #' base R's arguments. None forms a larger Q than was asked for.
 #'
 #' For floats, the default `tol` is `1e-5` and not `1e-7`, which float's rounding would exceed.
+#' As in gpuR, `qr(x, inplace = TRUE)` also overwrites `x` with the compact form.
 #' @inheritSection solve-methods Where the work runs
 #' @return `qr()` gives base R's list, of class `c("gpuQR", "qr")`, with its `qr` on the device.
 #' @usage NULL
@@ -39,7 +40,12 @@ qr_blocked <- function(x, tol) {
 default_qr_tol <- function(x) if (typeof(x) == "float") 1e-5 else 1e-7
 
 #' @export
-qr.deviceArray <- function(x, tol = default_qr_tol(x), LAPACK = FALSE, ...) {
+qr.deviceArray <- function(x, tol = default_qr_tol(x), LAPACK = FALSE, ..., inplace = FALSE) {
+  if (check_flag(inplace)) {
+    result <- qr.deviceArray(x, tol, LAPACK)
+    write_cells(x, list(NULL), result$qr, in_place = TRUE)
+    return(result)
+  }
   x <- as_column_matrix(x)
   blocked <- function(x) if (isFALSE(LAPACK) && is_number(tol)) qr_blocked(x, tol)
   keep <- function(result, operands) as_device_qr(keeping("qr")(result, operands))

@@ -39,13 +39,16 @@ write_tuning <- function(choices, context) {
   path <- tuning_path(context)
   draft <- tempfile("draft", dirname(path))
   on.exit(unlink(draft))
-  record <- function(work) c(tuning_owner(context), work = work, unlist(choices[[work]]))
+  record <- function(work) {
+    fields <- c(tuning_owner(context), work = work, unlist(choices[[work]]))
+    c(paste0(names(fields), ": ", fields), "")
+  }
   failed <- function(condition) {
     warn(sprintf("The tuning holds for this process, but cannot be stored in %s.", path))
   }
   tryCatch(error = failed, warning = failed, {
     dir.create(dirname(path), showWarnings = FALSE, recursive = TRUE)
-    write.dcf(do.call(rbind, c(list(matrix("", 0L, 6L)), lapply(names(choices), record))), draft, width = Inf)
+    writeLines(as.character(unlist(lapply(names(choices), record))), draft)
     file.rename(draft, path)
   })
 }

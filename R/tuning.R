@@ -91,8 +91,8 @@ time_candidate <- function(trial, engine, is_thorough) {
   on.exit(cpp_poison_blocks(FALSE))
   is_right <- tryCatch(gpumat_device_error = function(error) FALSE, {
     costs <- profile_costs(result <- trial$run())
-    all(costs$engine[costs$phase == "kernel" & costs$op == "gemm"] == engine) &&
-      isTRUE(all(result == trial$want)) && (!is_thorough || trial$is_right_at_edges())
+    ran <- setdiff(costs$engine[costs$phase == "kernel" & costs$op == "gemm"], "")
+    setequal(ran, engine %or% ran) && isTRUE(all(result == trial$want)) && (!is_thorough || trial$is_right_at_edges())
   })
   cpp_poison_blocks(FALSE)
   if (is_right) stats::median(time_calls(trial$run, 9L, patience = 0.2)) else NA

@@ -161,6 +161,10 @@ intermediate result to a variable if you mean to catch its error by class.
 \alias{beta,ANY,deviceArray-method}
 \alias{beta,deviceArray,ANY-method}
 \alias{beta,deviceArray,deviceArray-method}
+\alias{cbind2,ANY,deviceArray-method}
+\alias{cbind2,deviceArray,ANY-method}
+\alias{cbind2,deviceArray,deviceArray-method}
+\alias{cbind2,deviceArray,missing-method}
 \alias{chisq.test,ANY-method}
 \alias{chisq.test,deviceArray-method}
 \alias{chol2inv,ANY-method}
@@ -519,6 +523,10 @@ intermediate result to a variable if you mean to catch its error by class.
 \alias{qweibull,deviceArray-method}
 \alias{rank,ANY-method}
 \alias{rank,deviceArray-method}
+\alias{rbind2,ANY,deviceArray-method}
+\alias{rbind2,deviceArray,ANY-method}
+\alias{rbind2,deviceArray,deviceArray-method}
+\alias{rbind2,deviceArray,missing-method}
 \alias{rbinom,ANY,ANY,ANY-method}
 \alias{rbinom,ANY,ANY,deviceArray-method}
 \alias{rbinom,ANY,deviceArray,ANY-method}

@@ -23,6 +23,7 @@ base R's arguments. None forms a larger Q than was asked for.
 }
 \details{
 For floats, the default \code{tol} is \code{1e-5} and not \code{1e-7}, which float's rounding would exceed.
+As in gpuR, \code{qr(x, inplace = TRUE)} also overwrites \code{x} with the compact form.
 }
 \section{Where the work runs}{
 

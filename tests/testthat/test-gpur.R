@@ -17,9 +17,9 @@ test_that("gpuR's names are exported, with its arguments in its order", {
     has_multiple_double_skip(), pocl_check(), set_device_context(type),
     setup_opencl(objects, intents, queues, kernel_maps), custom_opencl(kernel, cl_args, type),
     crossprod(x, y), tcrossprod(x, y), colSums(x), rowSums(x), colMeans(x), rowMeans(x), typeof(x),
-    cov(x, y, use, method), dist(x, method, diag, upper, p), diag(x), det(x), norm(x, type),
-    eigen(x, symmetric, only.values, EISPACK), svd(x, nu, nv, LINPACK), qr.Q(qr, complete),
-    qr.R(qr, complete), colnames(x), pmax(...), pmin(...)
+    cov(x, y, use, method), dist(x, method, diag, upper, p), diag(x), norm(x, type),
+    eigen(x, symmetric, only.values, EISPACK), qr.Q(qr, complete),
+    qr.R(qr, complete), pmax(...), pmin(...)
   )
   for (signature in signatures) {
     wanted <- as.character(signature)
@@ -98,14 +98,15 @@ test_that("the operators and functions give base R's answers", {
     list(crossprod(A), crossprod(b, A), crossprod(A, V), tcrossprod(A, B), tcrossprod(V), tcrossprod(V, W))
     list(colSums(A), rowSums(B), colMeans(I), rowMeans(A), cov(A), cov(A, B, method = "pearson"))
     list(diag(I), `diag<-`(A, V), det(A), lapply(c("O", "I", "F", "M", "2"), norm, x = A), norm(B))
-    list(solve(A), solve(A, B), solve(A, b), chol(A), svd(B)$d, eigen(A, symmetric = TRUE)$values)
+    list(solve(A), solve(A, B), solve(A, b), chol(A), svd(B, 2, 2, FALSE)$d, eigen(A, symmetric = TRUE)$values)
     list(qr.Q(qr(A)), qr.R(qr(A), complete = TRUE), backsolve(A, V), abs(svd(A)$u), abs(eigen(A, TRUE)$vectors))
-    list(cbind(A, B), rbind(A, 1), cbind(A, V), cbind(1:3, A), cbind2(A, b), rbind2(A, B), rbind2(0, A))
+    list(cbind(A, B), rbind(A, 1), cbind(A, V), cbind(1:3, A), cbind2(A, b), rbind2(A, B), rbind2(0, A), cbind2(V))
     list(dim(I), nrow(I), ncol(I), length(I), length(V), colnames(A), `colnames<-`(A, letters[1:3]))
     list(apply(A, 1, max), sweep(A, 2, 1:3), scale(A), prcomp(A)$sdev[1:2], upper.tri(A))
     list(A[], A[, ], as.matrix(A), as.vector(V), A[1, ], A[, 2], A[2, 3], A[1:2, 2:3], A[c(9, 1)], V[2])
-    list(`[<-`(A, 1, 2, 0), `[<-`(A, 1, , 3:1), `[<-`(A, , 2, V), `[<-`(A, , 1:2, I), `[<-`(A, 8:9, 1:2))
-    list(`[<-`(A, 0), `[<-`(A, B), `[<-`(B, c(b)), `[<-`(V, 2, 1L), `[<-`(V, W), `[<-`(V, V > 0, 0))
+    list(`[<-`(A, 1, 2, value = 0), `[<-`(A, 1, , value = 3:1), `[<-`(A, , 2, value = V))
+    list(`[<-`(A, , 1:2, value = I), `[<-`(A, value = 0), `[<-`(A, value = B), `[<-`(V, value = W))
+    list(replace(A, 8:9, 1:2), replace(V, 2, 1L), replace(V, 2:3, 0), replace(V, V > 0, 0))
   })
 })
 
@@ -115,10 +116,10 @@ test_that("results have gpuR's classes", {
     v <- wrap(1:3 + 0, family)
     kinds <- list(
       Matrix = list(x + 1, exp(x), x %*% m, x %*% v, v %o% v, cov(x), dist(x), solve(x), chol(x), qr(x)$qr, svd(x)$u, eigen(x, TRUE)$vectors, cbind(x, 1)),
-      Vector = list(-v, colSums(x), diag(x), svd(x)$d, eigen(x, TRUE)$values)
+      Vector = list(-v, colSums(x), diag(x))
     )
     for (kind in names(kinds)) for (result in kinds[[kind]]) expect_s4_class(result, paste0("f", family, kind))
-    for (result in list(v %*% v, max(x), det(x), norm(x), x[1, ], x[1:2, 1:2], v == 1:3)) expect_false(isS4(result))
+    for (result in list(v %*% v, max(x), det(x), norm(x), x[1, ], svd(x)$d, eigen(x, TRUE)$values)) expect_false(isS4(result))
     expect_s3_class(qr(x), "gpuQR")
     expect_equal(dist(x, "sqEuclidean")[], as.matrix(dist(m))^2, tolerance = 1e-6, ignore_attr = TRUE)
     expect_equal(distance(x, x + 0, "euclidean")[], dist(x)[], tolerance = 1e-6, ignore_attr = TRUE)

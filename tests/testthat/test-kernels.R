@@ -29,7 +29,7 @@ test_that("outputs change in place, and nothing that was made from them earlier 
   for (family in names(families)) {
     original <- m + 0
     y <- wrap(original, family)
-    earlier <- list(t(y), y + 1, vclMatrix(y), `[<-`(y, 1, 1, 99))
+    earlier <- list(t(y), y + 1, vclMatrix(y), replace(y, 1, 99))
     run_axpy(y)
     expect_same(y, m + 10)
     expect_same(on_host_deeply(earlier), list(t(m), m + 1, m, replace(m, 1, 99)))
@@ -98,7 +98,7 @@ test_that("arguments that do not fit the signature are refused", {
   refused <- alist(
     axpy(1, y, 1:4, 4), axpy(1:2, y, y, 4), axpy("1", y, y, 4), axpy(1, y, y, -1), axpy(1, y, y, NA),
     axpy(1, y, y, rep(1, 4)), axpy(1, y, y, 4, 3), axpy(1, y, y, 4, c(2, 2)), axpy(1, y, y, 2^20, 2^20),
-    gpuKernel(1), gpuKernel("absent.cl"), gpuKernel(file = tempdir()), gpuKernel(axpy_source, "other")
+    gpuKernel(1), gpuKernel("absent.cl"), gpuKernel(file = tempdir()), gpuKernel("__kernel void k() {}", "other")
   )
   for (code in refused) expect_error(eval(code), class = "gpumat_argument_error", info = deparse(code))
   expect_same(y, 1:4 + 0)
