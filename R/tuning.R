@@ -24,7 +24,8 @@
 gpuTune <- function(types = NULL, size = NULL, seconds = 90) {
   context <- open_context()
   offered <- c(if (deviceHasDouble()) "double", "float")
-  works <- c(unique(vapply(types %or% offered, check_choice, "", offered, name = "types")), "squares")
+  types <- vapply(types %or% offered, check_choice, "", offered, name = "types")
+  works <- c("squares", unique(types))
   if (!is.null(size)) check_whole(size, 64, 16384)
   deadline <- now() + check_seconds(seconds)
   old <- options(gpumat.engine = "auto", gpumat.fusion = TRUE)
@@ -67,19 +68,23 @@ tune <- function(work, context, size, seconds) {
   }
   message(sprintf(" %d of %d", length(times), length(candidates)))
 
-  # The least of many times is partly luck, so the winner is timed again.
-  before <- measure("default")
-  result <- list(winner = "default", after = before)
-  for (name in names(sort(times[times * least_gain < before]))) {
+  # The least of many times is partly luck, so the winner is timed again, by turns with the default.
+  winner <- "default"
+  pair <- rep(measure("default"), 2L)
+  for (name in names(sort(times[times * least_gain < pair[1L]]))) {
     times[name] <- measure(name, is_thorough = TRUE)
     if (is.na(times[name])) next
-    if (times[name] * least_gain < before) result <- list(winner = name, after = times[[name]])
+    again <- apply(replicate(3L, c(measure("default"), measure(name))), 1L, min)
+    if (isTRUE(again[2L] * least_gain < again[1L])) {
+      winner <- name
+      pair <- again
+    }
     break
   }
   data.frame(
     work = tuned_work[[work]], tried = length(times), rejected = sum(is.na(times)),
-    winner = result$winner, before_ms = signif(1e3 * before, 3L),
-    after_ms = signif(1e3 * result$after, 3L), gain = round(before / result$after, 2L)
+    winner = winner, before_ms = signif(1e3 * pair[1L], 3L), after_ms = signif(1e3 * pair[2L], 3L),
+    gain = round(pair[1L] / pair[2L], 2L)
   )
 }
 

@@ -32,10 +32,10 @@ test_that("the fastest candidate that is right wins, and is stored", {
 
   seed <- globalenv()$.Random.seed
   progress <- capture_messages(table <- gpuTune("float", size = 64))
-  expect_match(paste(progress, collapse = ""), "float products ..xx 4 of 4\ntransposes . 1 of 1", fixed = TRUE)
+  expect_identical(paste(progress, collapse = ""), "transposes . 1 of 1\nfloat products ..xx 4 of 4\n")
   expect_identical(
     table[c("rejected", "winner", "gain")],
-    data.frame(rejected = c(2L, 0L), winner = c(small_tile, "default"), gain = c(2, 1))
+    data.frame(rejected = c(0L, 2L), winner = c("default", small_tile), gain = c(1, 2))
   )
   expect_identical(read_tuning(context), list(float = list(winner = small_tile, gain = 2)))
   expect_identical(dir(dirname(tuning_path(context))), basename(tuning_path(context)))
