@@ -241,6 +241,14 @@ cpp_pool <- function(is_max, x, gradient, geometry) {
     .Call(`_gpumat_cpp_pool`, is_max, x, gradient, geometry)
 }
 
+cpp_pack_symmetric <- function(x) {
+    .Call(`_gpumat_cpp_pack_symmetric`, x)
+}
+
+cpp_sum_packed <- function(packed, n) {
+    .Call(`_gpumat_cpp_sum_packed`, packed, n)
+}
+
 cpp_product <- function(op, x, y) {
     .Call(`_gpumat_cpp_product`, op, x, y)
 }

@@ -133,23 +133,15 @@ t.clusterArray <- function(x) {
   abort("argument", "Only rows can be spread. Write t(x) %%*%% y as crossprod(x, y).")
 }
 
-# Only the upper triangle of a symmetric result need travel, and raw bytes travel unconverted.
 packed_crossprod <- function(x) {
   gram <- download(crossprod(x))
-  upper <- gram[upper_cells(ncol(gram))]
-  list(labels = dimnames(gram), bytes = writeBin(upper, raw(), 8L, "little"))
+  list(labels = dimnames(gram), bytes = cpp_pack_symmetric(gram))
 }
-
-upper_cells <- function(n) sequence(seq_len(n), (seq_len(n) - 1L) * n + 1L)
 
 gram_of_spread <- function(x) {
   pieces <- from_parts("packed_crossprod", x)
-  n <- x@cols
-  unpack <- function(piece) readBin(piece$bytes, 0, n * (n + 1) / 2, 8L, endian = "little")
-  upper <- Reduce(`+`, lapply(pieces, unpack))
-  gram <- matrix(0, n, n, dimnames = pieces[[1L]]$labels)
-  gram[upper_cells(n)] <- upper
-  gram[sequence(seq_len(n), seq_len(n), n)] <- upper
+  gram <- cpp_sum_packed(lapply(pieces, `[[`, "bytes"), x@cols)
+  dimnames(gram) <- pieces[[1L]]$labels
   gram
 }
 

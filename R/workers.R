@@ -4,9 +4,9 @@
 # to whichever process is next. So every reply is signed, and a call is repeated until each worker
 # has answered it.
 
-new_id <- function() basename(tempfile(""))
-
 worker_name <- function() paste(Sys.getpid(), basename(tempdir()))
+
+new_id <- function() sprintf("%s %.0f", worker_name(), state$ids <- sum(state$ids, 1))
 
 # What a worker keeps for its master, by id.
 parts <- new.env(parent = emptyenv())

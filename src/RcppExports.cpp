@@ -658,6 +658,27 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_pack_symmetric
+Rcpp::RawVector cpp_pack_symmetric(const Rcpp::NumericMatrix& x);
+RcppExport SEXP _gpumat_cpp_pack_symmetric(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pack_symmetric(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sum_packed
+Rcpp::NumericMatrix cpp_sum_packed(const Rcpp::List& packed, int n);
+RcppExport SEXP _gpumat_cpp_sum_packed(SEXP packedSEXP, SEXP nSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< int >::type n(nSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sum_packed(packed, n));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_product
 SEXP cpp_product(const std::string& op, SEXP x, SEXP y);
 RcppExport SEXP _gpumat_cpp_product(SEXP opSEXP, SEXP xSEXP, SEXP ySEXP) {
@@ -1073,6 +1094,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_poison_blocks", (DL_FUNC) &_gpumat_cpp_poison_blocks, 1},
     {"_gpumat_cpp_convolve", (DL_FUNC) &_gpumat_cpp_convolve, 4},
     {"_gpumat_cpp_pool", (DL_FUNC) &_gpumat_cpp_pool, 4},
+    {"_gpumat_cpp_pack_symmetric", (DL_FUNC) &_gpumat_cpp_pack_symmetric, 1},
+    {"_gpumat_cpp_sum_packed", (DL_FUNC) &_gpumat_cpp_sum_packed, 2},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 3},
     {"_gpumat_cpp_sparse_product", (DL_FUNC) &_gpumat_cpp_sparse_product, 4},
     {"_gpumat_cpp_start_profile", (DL_FUNC) &_gpumat_cpp_start_profile, 0},

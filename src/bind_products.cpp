@@ -50,8 +50,12 @@ std::string chosen_engine() {
   static SEXP option = Rf_install("gpumat.engine");
   SEXP value = Rf_GetOption1(option);
   if (Rf_isNull(value)) return "";
-  const auto engine = Rcpp::as<std::string>(call_quoted("check_engine", value, "gpumat.engine"));
-  return engine == "auto" ? "" : engine;
+  // Checking the value in R takes as long as a small product.
+  static std::string checked = "auto";
+  if (!Rf_isString(value) || Rf_xlength(value) != 1 || CHAR(STRING_ELT(value, 0)) != checked) {
+    checked = Rcpp::as<std::string>(call_quoted("check_engine", value, "gpumat.engine"));
+  }
+  return checked == "auto" ? "" : checked;
 }
 
 void conform(const std::string& op, Factor& left, Factor& right) {

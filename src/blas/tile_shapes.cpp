@@ -32,7 +32,7 @@ const std::vector<TileShape>& tile_shapes(GemmKernel kernel, DType type) {
   };
   static const std::vector<TileShape> tiled_float{
       {128, 128, 8, 8, 8, 2, 2, 44, 44},
-      {128, 64, 8, 8, 8, 2, 3, 41, 41},
+      {128, 64, 16, 8, 8, 2, 3, 41, 41},
       {64, 64, 8, 4, 8, 2, 4, 38, 38},
       {16, 16, 8, 4, 4, 2, 16, 13, 13},
       kOneWorkItem,

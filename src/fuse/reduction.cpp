@@ -42,7 +42,9 @@ Reduction::Plan::Plan(const Task& task, const Expression& values)
   lanes = std::min(most, std::max({wanted, spare, Index{4}}));
   groups = ceil_div(lines, threads / lanes);
   const Index loads = std::clamp<Index>(lines * length / kCellsPerLoad, 1, kMostLoads);
-  const Index fill = loads * values.device.groups_to_fill() / groups;
+  // Along memory, the kernel's registers leave room for three quarters of the usual work-groups.
+  const Index resident = values.device.groups_to_fill() * (task.along == Along::rows ? 4 : 3) / 4;
+  const Index fill = loads * resident / groups;
   const Index pieces = std::max<Index>(1, std::min(fill, length / (lanes * kLeastPerItem)));
   split_length = std::max<Index>(1, ceil_div(length, pieces * lanes) * lanes);
   splits = std::max<Index>(1, ceil_div(length, split_length));

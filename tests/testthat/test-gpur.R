@@ -98,7 +98,7 @@ test_that("the operators and functions give base R's answers", {
     list(crossprod(A), crossprod(b, A), crossprod(A, V), tcrossprod(A, B), tcrossprod(V), tcrossprod(V, W))
     list(colSums(A), rowSums(B), colMeans(I), rowMeans(A), cov(A), cov(A, B, method = "pearson"))
     list(diag(I), `diag<-`(A, V), det(A), lapply(c("O", "I", "F", "M", "2"), norm, x = A), norm(B))
-    list(solve(A), solve(A, B), solve(A, b), chol(A), svd(B, 2, 2, FALSE)$d, eigen(A, symmetric = TRUE)$values)
+    list(solve(A), solve(A, B), solve(A, b), chol(A), svd(B, 2, 2)$d, eigen(A, symmetric = TRUE)$values)
     list(qr.Q(qr(A)), qr.R(qr(A), complete = TRUE), backsolve(A, V), abs(svd(A)$u), abs(eigen(A, TRUE)$vectors))
     list(cbind(A, B), rbind(A, 1), cbind(A, V), cbind(1:3, A), cbind2(A, b), rbind2(A, B), rbind2(0, A), cbind2(V))
     list(dim(I), nrow(I), ncol(I), length(I), length(V), colnames(A), `colnames<-`(A, letters[1:3]))

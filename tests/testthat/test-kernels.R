@@ -98,7 +98,7 @@ test_that("arguments that do not fit the signature are refused", {
   refused <- alist(
     axpy(1, y, 1:4, 4), axpy(1:2, y, y, 4), axpy("1", y, y, 4), axpy(1, y, y, -1), axpy(1, y, y, NA),
     axpy(1, y, y, rep(1, 4)), axpy(1, y, y, 4, 3), axpy(1, y, y, 4, c(2, 2)), axpy(1, y, y, 2^20, 2^20),
-    gpuKernel(1), gpuKernel("absent.cl"), gpuKernel(file = tempdir()), gpuKernel("__kernel void k() {}", "other")
+    gpuKernel(1), gpuKernel("absent.cl"), gpuKernel(file = tempdir()), gpuKernel("__kernel void k(int a) {}", "other")
   )
   for (code in refused) expect_error(eval(code), class = "gpumat_argument_error", info = deparse(code))
   expect_same(y, 1:4 + 0)
