@@ -79,10 +79,7 @@ spread_like <- function(operand, x) {
 
 matrix_beside <- function(data, part) back_on_device(as.matrix(data), list(part))
 
-complete_rows <- function(x, ...) {
-  is_short <- Reduce(`|`, lapply(list(x, ...), function(x) reduce_lines("any", is.na(x), 1L)))
-  x[!is_short, , drop = FALSE]
-}
+complete_part <- function(x, ...) complete_rows(x, list(...))
 
 # Columns that are centred and near 1 in size, so that their products neither cancel nor overflow.
 standardised <- function(x) {
@@ -127,7 +124,7 @@ covary_spread <- function(op, x, y, use, method) {
     abort("numeric", "missing observations in cov/cor")
   }
   if (use %in% c("complete.obs", "na.or.complete")) {
-    sides <- lapply(sides, function(x) on_parts("complete_rows", c(list(x), sides)))
+    sides <- lapply(sides, function(x) on_parts("complete_part", c(list(x), sides)))
     if (use == "complete.obs" && nrow(sides[[1L]]) == 0L) {
       abort("numeric", "no complete element pairs")
     }
@@ -138,19 +135,7 @@ covary_spread <- function(op, x, y, use, method) {
   if (is.matrix(x) || is.matrix(y)) result else c(result)
 }
 
-local({
-  for (name in c("cov", "cor")) {
-    set_cluster_method(name, function(x, y = NULL, use = "everything",
-                                      method = c("pearson", "kendall", "spearman")) {
-      covary_spread(as.vector(.Generic), x, y, use, as_base(match.arg(method)))
-    }, 2L)
-  }
-})
-
-set_cluster_method("var", function(x, y = NULL, na.rm = FALSE, use) {
-  if (missing(use)) use <- if (check_flag(na.rm)) "na.or.complete" else "everything"
-  covary_spread("var", x, y, use, "pearson")
-}, 2L)
+set_covariance_methods(set_cluster_method, covary_spread)
 
 # A few rows that have the same cross product as the columns of the operands.
 r_factor <- function(...) {

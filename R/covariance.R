@@ -92,11 +92,16 @@ shared_rows <- function(sides, correlate) {
   result
 }
 
+# The rows of `x` in which none of `sides` has a missing value.
+complete_rows <- function(x, sides) {
+  is_short <- Reduce(`|`, lapply(sides, function(x) reduce_lines("any", is.na(x), 1L)))
+  if (any(is_short)) x[!is_short, , drop = FALSE] else x
+}
+
 # NULL for what only base R can answer.
 pearson <- function(sides, use, correlate) {
   if (use %in% c("complete.obs", "na.or.complete")) {
-    is_short <- Reduce(`|`, lapply(sides, function(x) reduce_lines("any", is.na(x), 1L)))
-    if (any(is_short)) sides <- lapply(sides, function(x) x[!is_short, , drop = FALSE])
+    sides <- lapply(sides, complete_rows, sides)
   }
   has <- function(test) any(vapply(sides, function(x) any(test(x)), NA))
   if (nrow(sides[[1L]]) < 2L || has(is.infinite)) {
@@ -130,20 +135,22 @@ covary <- function(op, x, y, use, method) {
   if (has_matrix) with_labels(result, list(colnames(x), colnames(y %or% x))) else as.vector(result)
 }
 
-local({
+set_covariance_methods <- function(set_method, covary) {
+  force(covary)
   for (name in c("cov", "cor")) {
-    set_device_method(name, function(x, y = NULL, use = "everything",
-                                     method = c("pearson", "kendall", "spearman")) {
+    set_method(name, function(x, y = NULL, use = "everything",
+                              method = c("pearson", "kendall", "spearman")) {
       method <- as_base(match.arg(method, c("pearson", "kendall", "spearman")))
       covary(as.vector(.Generic), x, y, use, method)
     }, 2L)
   }
-})
+  set_method("var", function(x, y = NULL, na.rm = FALSE, use) {
+    if (missing(use)) use <- if (check_flag(na.rm)) "na.or.complete" else "everything"
+    covary("var", x, y, use, "pearson")
+  }, 2L)
+}
 
-set_device_method("var", function(x, y = NULL, na.rm = FALSE, use) {
-  if (missing(use)) use <- if (check_flag(na.rm)) "na.or.complete" else "everything"
-  covary("var", x, y, use, "pearson")
-}, 2L)
+set_covariance_methods(set_device_method, covary)
 
 set_device_method("sd", function(x, na.rm = FALSE) {
   sqrt(var(cpp_reshape(x, length(x)), na.rm = na.rm))

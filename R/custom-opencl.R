@@ -8,9 +8,9 @@
 #'   `i * internal_size2 + j`. A vector is padded likewise.
 #' * For an object mapped to `A`, the parameters `A_size1`, `A_size2`, `A_internal_size1` and
 #'   `A_internal_size2`, or `A_size` for a vector, are filled in.
-#' * Every kernel in the file runs once, in order. One that asks for `get_global_id(1)` gets the padded
-#'   rows by the padded columns. One that asks only for `get_global_id(0)` gets the longest vector or
-#'   the most padded rows. There may be more work-items than cells, so check bounds.
+#' * Every kernel in the file runs once, in order. One that asks for `get_global_id(1)` gets the
+#'   padded rows by the padded columns. One that asks only for `get_global_id(0)` gets the longest
+#'   vector or the most padded rows. There may be more work-items than cells, so check bounds.
 #'
 #' @param objects For each argument, `"vclMatrix"`, `"vclVector"`, `"gpuMatrix"`, `"gpuVector"` or
 #'   `"scalar"`.
@@ -22,9 +22,10 @@
 #' @param cl_args A result of `setup_opencl()`.
 #' @param type `"double"`, `"float"` or `"integer"`: the type of every buffer.
 #' @param envir Where to define the function.
-#' @return `setup_opencl()` gives a data frame with a row for each argument. `custom_opencl()` defines
-#'   a function that is named after the file, and gives it invisibly. That takes the arguments in
-#'   order, as `ptr<map>_` for objects and `<map>_` for scalars, and changes its outputs in place.
+#' @return `setup_opencl()` gives a data frame with a row for each argument. `custom_opencl()`
+#'   defines a function that is named after the file, and gives it invisibly. That takes the
+#'   arguments in order, as `ptr<map>_` for objects and `<map>_` for scalars, and changes its
+#'   outputs in place.
 #' @examplesIf nrow(listContexts()) > 0
 #' file <- file.path(tempdir(), "add_one.cl")
 #' writeLines(con = file, "
@@ -41,14 +42,16 @@
 custom_opencl <- function(kernel, cl_args, type, envir = globalenv()) {
   source <- read_kernel_file(kernel)
   check_choice(type, c("double", "float", "integer"), "type")
-  if (!is.data.frame(cl_args) || !all(c("object", "intents", "queues", "map") %in% names(cl_args))) {
+  columns <- c("object", "intents", "queues", "map")
+  if (!is.data.frame(cl_args) || !all(columns %in% names(cl_args))) {
     abort("argument", "`cl_args` must come from setup_opencl(), not be %s.", describe(cl_args))
   }
-  cl_args <- setup_opencl(unlist(cl_args$object), unlist(cl_args$intents), cl_args$queues, unlist(cl_args$map))
+  cl_args <- do.call(setup_opencl, unname(as.list(cl_args[columns])))
   program <- list(kernels = gpur_kernels(source, cl_args), arguments = cl_args, type = type)
   names <- paste0(ifelse(cl_args$object == "scalar", "", "ptr"), cl_args$map, "_")
   values <- as.call(c(quote(list), stats::setNames(lapply(names, as.name), cl_args$map)))
-  run <- function_of(names, bquote(.run_gpur_kernels(.program, .(values))), list(.program = program))
+  body <- bquote(.run_gpur_kernels(.program, .(values)))
+  run <- function_of(names, body, list(.program = program))
   assign(sub("\\.[^.]*$", "", basename(kernel)), run, envir)
 }
 
@@ -57,7 +60,7 @@ custom_opencl <- function(kernel, cl_args, type, envir = globalenv()) {
 setup_opencl <- function(objects, intents, queues, kernel_maps = NULL) {
   maps <- kernel_maps %or% names(objects)
   if (length(objects) == 0L || any(lengths(list(intents, queues, maps)) != length(objects))) {
-    abort("argument", "`intents`, `queues` and `kernel_maps` need an element for each of `objects`.")
+    abort("argument", "`intents`, `queues` and `kernel_maps` must be as long as `objects`.")
   }
   kinds <- c("vclMatrix", "vclVector", "gpuMatrix", "gpuVector", "scalar")
   data.frame(
@@ -88,14 +91,16 @@ gpur_kernels <- function(source, arguments) {
   signatures <- built_kernels(source)
   for (name in unlist(arguments$queues)) check_choice(name, names(signatures), name = "queues")
   code <- gsub("(?s)/\\*.*?\\*/|//[^\n]*", "", source, perl = TRUE)
-  starts <- sort(vapply(names(signatures), function(name) regexpr(sprintf("void\\s+%s\\s*\\(", name), code)[1L], 0L))
+  start_of <- function(name) regexpr(sprintf("void\\s+%s\\s*\\(", name), code)[1L]
+  starts <- sort(vapply(names(signatures), start_of, 0L))
   objects <- arguments[arguments$object != "scalar", ]
   shapes <- lapply(endsWith(objects$object, "Matrix") + 1L, double)
   known <- c(arguments$map, names(unlist(unname(Map(size_parameters, objects$map, shapes)))))
   Map(function(name, body) {
     unmapped <- setdiff(names(signatures[[name]]), known)
     if (length(unmapped) > 0L) {
-      abort("argument", "Nothing is mapped to `%s` of %s(). There are %s.", unmapped[1L], name, toString(known))
+      text <- "Nothing is mapped to `%s` of %s(). There are %s."
+      abort("argument", text, unmapped[1L], name, toString(known))
     }
     c(new_kernel(source, name, signatures[[name]]), rank = launch_rank(body, name))
   }, names(starts), substring(code, starts, c(starts[-1L], nchar(code))))
@@ -125,15 +130,17 @@ gpur_work_size <- function(rank, objects) {
   if (is_gpu && rank == 1L) padded(global, gpur_group) else global
 }
 
+check_gpur_object <- function(x, class, name) {
+  if (!is_device(x) || is.matrix(x) != endsWith(class, "Matrix")) {
+    abort("argument", "`%s` must be a %s, not %s.", name, class, describe(x))
+  }
+}
+
 # Saved functions call it, so it keeps this name and these arguments.
 .run_gpur_kernels <- function(program, values) {
   arguments <- program$arguments[program$arguments$object != "scalar", ]
   objects <- values[arguments$map]
-  for (i in seq_along(objects)) {
-    if (!is_device(objects[[i]]) || is.matrix(objects[[i]]) != endsWith(arguments$object[i], "Matrix")) {
-      abort("argument", "`%s` must be a %s, not %s.", arguments$map[i], arguments$object[i], describe(objects[[i]]))
-    }
-  }
+  Map(check_gpur_object, objects, arguments$object, arguments$map)
   frames <- lapply(objects, in_gpur_layout, program$type)
   sizes <- do.call(c, unname(Map(size_parameters, names(objects), lapply(objects, extents))))
   known <- c(frames, values, sizes)

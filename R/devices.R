@@ -7,8 +7,7 @@ platforms <- function() {
 }
 
 devices <- function() {
-  if (is.null(state$devices)) state$devices <- if (length(platforms()) > 0L) cpp_devices() else list()
-  state$devices
+  if (length(platforms()) == 0L) list() else state$devices %or% (state$devices <- cpp_devices())
 }
 
 field <- function(records, name, template) vapply(records, `[[`, template, name)
@@ -39,7 +38,7 @@ count_or_advise <- function() {
   length(devices())
 }
 
-# A context that is about to be used, with GPUMAT_MEMORY_LIMIT and its tuning applied the first time.
+# A context that is about to be used. The first time, it gets GPUMAT_MEMORY_LIMIT and its tuning.
 open_context <- function(ctx_id = NULL) {
   context <- check_context(ctx_id)
   if (!context %in% state$open) {

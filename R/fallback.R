@@ -46,8 +46,8 @@ check_fallback <- function(op) {
 }
 
 time_on_host <- function(op, bytes, code) {
-  start <- Sys.time()
-  on.exit(cpp_record_host_work(op, as.double(Sys.time()) - as.double(start), bytes))
+  start <- now()
+  on.exit(cpp_record_host_work(op, now() - start, bytes))
   code
 }
 

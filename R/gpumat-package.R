@@ -1,3 +1,6 @@
+#' @section Where to start:
+#' `vignette("gpumat")`, or `vignette("gpuR")` if you have scripts for gpuR.
+#'
 #' @section Options:
 #' \describe{
 #'   \item{`gpuR.default.type`}{The type that double data gets when a constructor's `type` is

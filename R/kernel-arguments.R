@@ -1,16 +1,27 @@
 # Checking R's values against the parameters of users' kernels.
 
 number_types <- data.frame(
-  row.names = c("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"),
+  row.names = c(
+    "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"
+  ),
   bytes = c(1, 1, 2, 2, 4, 4, 8, 8, 4, 8), is_real = rep(c(FALSE, TRUE), c(8, 2)),
   is_signed = c(rep(c(TRUE, FALSE), 4), TRUE, TRUE),
   ours = c(NA, NA, NA, NA, "integer", "integer", NA, NA, "float", "double")
 )
 
+role_of <- function(reported) {
+  if (!endsWith(reported$type, "*")) {
+    "value"
+  } else if (reported$is_local) {
+    "local"
+  } else {
+    if (reported$is_read_only) "input" else "output"
+  }
+}
+
 describe_parameter <- function(name, reported, source) {
-  is_pointer <- endsWith(reported$type, "*")
   type <- trimws(sub("*", "", reported$type, fixed = TRUE))
-  role <- if (!is_pointer) "value" else if (reported$is_local) "local" else if (reported$is_read_only) "input" else "output"
+  role <- role_of(reported)
   qualifier <- c(value = "", local = "__local ", input = "const ", output = "")[[role]]
   declaration <- paste0(qualifier, reported$type, " ", name)
   element <- sub("(2|3|4|8|16)$", "", type)
@@ -20,7 +31,8 @@ describe_parameter <- function(name, reported, source) {
   } else {
     element <- type_behind(type, source)
   }
-  if (length(element) == 0L || role %in% c("input", "output") && is.na(number_types[element, "ours"])) {
+  is_buffer <- role %in% c("input", "output")
+  if (length(element) == 0L || is_buffer && is.na(number_types[element, "ours"])) {
     text <- "R has nothing to pass as `%s`. Use numbers, and pointers to double, float or int."
     abort("type", text, declaration)
   }
@@ -47,7 +59,8 @@ type_behind <- function(type, source) {
 kernel_argument <- function(parameter, value, context) {
   switch(parameter$role,
     value = value_bytes(parameter, value),
-    local = check_whole(value, 1, name = parameter$declaration) * stored_lanes(parameter) * parameter$bytes,
+    local = check_whole(value, 1, name = parameter$declaration) *
+      stored_lanes(parameter) * parameter$bytes,
     buffer_argument(parameter, value, context)
   )
 }
@@ -78,7 +91,8 @@ buffer_argument <- function(parameter, value, context) {
       text <- "`%s` is not const, so it takes a device object to write to, not %s."
       abort("argument", text, parameter$declaration, describe(value))
     }
-    return(vclVector(host_data(value, parameter$declaration), type = parameter$ours, ctx_id = context))
+    data <- host_data(value, parameter$declaration)
+    return(vclVector(data, type = parameter$ours, ctx_id = context))
   }
   check_element_type(value, parameter$ours, sprintf("`%s`", parameter$declaration))
   if (cpp_is_whole(value)) value else cpp_copy(value)
@@ -86,6 +100,7 @@ buffer_argument <- function(parameter, value, context) {
 
 check_element_type <- function(x, type, taker) {
   if (sub("logical", "integer", typeof(x)) != type) {
-    abort("type", '%1$s takes %2$s, not %3$s. Make the object with type = "%2$s".', taker, type, typeof(x))
+    text <- '%1$s takes %2$s, not %3$s. Make the object with type = "%2$s".'
+    abort("type", text, taker, type, typeof(x))
   }
 }

@@ -19,7 +19,7 @@ read_kernel_file <- function(path) {
 # Only comments can hold what is not ASCII, so an unknown encoding does no harm.
 decoded <- function(bytes) {
   encoding <- if (setequal(bytes[1:2], as.raw(254:255))) "UTF-16" else "UTF-8"
-  if (encoding == "UTF-8" && any(bytes == 0)) abort("argument", "The kernel file is not plain text.")
+  if (encoding == "UTF-8" && any(bytes == 0)) abort("argument", "The file is not plain text.")
   text <- iconv(list(bytes), encoding, "UTF-8", sub = "?")
   gsub("\r\n?", "\n", sub("^\ufeff", "", text))
 }
@@ -41,7 +41,8 @@ annotated <- function(log, source) {
   place <- "^(error: )?.*?:([0-9]+):[0-9]+:? *(error: )?"
   at <- grep(place, log, perl = TRUE)
   number <- as.integer(sub(paste0(place, ".*"), "\\2", log[at], perl = TRUE))
-  quoted <- ifelse(number %in% seq_along(lines) & !(lines[number] == log[at + 1L]) %in% TRUE, paste0("\n", lines[number]), "")
+  needs_quoting <- number %in% seq_along(lines) & !(lines[number] == log[at + 1L]) %in% TRUE
+  quoted <- ifelse(needs_quoting, paste0("\n", lines[number]), "")
   log[at] <- paste0("line ", number, ": ", sub(place, "", log[at], perl = TRUE), quoted)
   paste(unique(log), collapse = "\n")
 }

@@ -12,10 +12,10 @@
 #' | `__local` pointer | the number of elements to set aside for each work-group |
 #' | a number, such as `uint` or `float`, or a vector such as `int2` | as many base numbers |
 #'
-#' A kernel sees a matrix as R stores it: cell (i, j), counted from 0, is at `i + j * nrow`. Integers
-#' and logicals are `int`, and their `NA` is `INT_MIN`. It must stay within bounds, which nothing
-#' checks. All of its objects must fit on the device together, and it runs as one launch, so keep it
-#' under two seconds on a card that drives a display.
+#' A kernel sees a matrix as R stores it: cell (i, j), counted from 0, is at `i + j * nrow`.
+#' Integers and logicals are `int`, and their `NA` is `INT_MIN`. It must stay within bounds, which
+#' nothing checks. All of its objects must fit on the device together, and it runs as one launch, so
+#' keep it under two seconds on a card that drives a display.
 #'
 #' @section Writing:
 #' A kernel changes its outputs as [inplace()] does: any variable assigned from one by `y <- x`
@@ -24,8 +24,8 @@
 #' @param source OpenCL C, as one string or as lines. Or the path of a file of it.
 #' @param name The kernel, if the source has several.
 #' @param file The path, in place of `source`.
-#' @return A function, which queues the kernel and gives `NULL` invisibly. It can be saved and sent to
-#'   workers. Source that does not build is a `gpumat_kernel_error`, with the compiler's message.
+#' @return A function, which queues the kernel and gives `NULL` invisibly. It can be saved and sent
+#'   to workers. Source that does not build is a `gpumat_kernel_error`, with the compiler's message.
 #' @seealso [custom_opencl()] for kernels that were written for gpuR, and [gpumat.h] for C++.
 #' @examplesIf nrow(listContexts()) > 0
 #' axpy <- gpuKernel("
@@ -40,7 +40,8 @@
 gpuKernel <- function(source, name = NULL, file = NULL) {
   source <- if (is.null(file)) kernel_source(source) else read_kernel_file(file)
   kernels <- built_kernels(source)
-  name <- check_choice(name %or% if (length(kernels) == 1L) names(kernels), names(kernels), name = "name")
+  if (length(kernels) == 1L) name <- name %or% names(kernels)
+  check_choice(name, names(kernels))
   kernel_function(new_kernel(source, name, kernels[[name]]))
 }
 
@@ -52,14 +53,15 @@ new_kernel <- function(source, name, signature) {
 
 # A function that sees the package and these `data`.
 function_of <- function(names, body, data, defaults = list()) {
-  required <- stats::setNames(rep(unname(alist(x = )), length(names)), names) # nolint: spaces_inside_linter.
+  required <- stats::setNames(rep(as.list(formals(identity)), length(names)), names)
   as.function(c(required, defaults, body), list2env(data, parent = topenv()))
 }
 
 # `global` and `local` are keywords of OpenCL C, so no parameter has those names.
 kernel_function <- function(kernel) {
   names <- as.character(names(kernel$parameters))
-  body <- bquote(.run_kernel(.kernel, base::list(..(lapply(names, as.name))), global, local), splice = TRUE)
+  values <- as.call(c(quote(base::list), lapply(names, as.name)))
+  body <- bquote(.run_kernel(.kernel, .(values), global, local))
   run <- function_of(c(names, "global"), body, list(.kernel = kernel), list(local = NULL))
   structure(run, class = c("gpuKernel", "function"))
 }
@@ -79,7 +81,9 @@ print.gpuKernel <- function(x, ...) {
   arguments <- Map(kernel_argument, kernel$parameters, values, context)
   check_work_sizes(global, local, devices()[[context]])
   check_local_memory(sum(unlist(Filter(is.double, arguments))), devices()[[context]])
-  if (all(global > 0)) cpp_run_kernel(context, kernel$source, kernel$name, arguments, global, as.double(local))
+  if (all(global > 0)) {
+    cpp_run_kernel(context, kernel$source, kernel$name, arguments, global, as.double(local))
+  }
   for (i in which(field(kernel$parameters, "role", "") == "output")) {
     if (!cpp_is_whole(values[[i]])) cpp_assign(values[[i]], list(NULL), arguments[[i]], TRUE)
   }
@@ -103,8 +107,10 @@ check_work_sizes <- function(global, local, device) {
   }
   most <- device$max_item_sizes[seq_along(local)]
   if (prod(local) > device$max_group_size || any(local > most)) {
-    text <- "`local` is %s, but %s allows %.0f work-items in a group, and at most %s."
-    abort("argument", text, format_extents(local), device$name, device$max_group_size, format_extents(most))
+    abort(
+      "argument", "`local` is %s, but %s allows %.0f work-items in a group, and at most %s.",
+      format_extents(local), device$name, device$max_group_size, format_extents(most)
+    )
   }
 }
 

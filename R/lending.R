@@ -6,10 +6,10 @@
 #' | C++ | Gives |
 #' |---|---|
 #' | `gpumat::Pinned<T> x(object)` | the object, held on its device until `x` goes out of scope |
-#' | `gpumat::Pinned<T> x(object, gpumat::Access::write)` | the same, to change as [inplace()] would |
+#' | `gpumat::Pinned<T> x(object, gpumat::Access::write)` | the same, to [overwrite][inplace] |
 #' | `x.cells()` | its `memory`, extents, `offset` and strides, and its `context` and `queue` |
-#' | `x.matrix()`, `x.vector()` | a `viennacl::matrix_base<T>` or `vector_base<T>` over that memory |
-#' | `gpumat::new_matrix<T>(rows, cols, beside)` | a `vclMatrix` of zeros, on the device of `beside` |
+#' | `x.matrix()`, `x.vector()` | a `viennacl::matrix_base<T>` or `vector_base<T>` over it |
+#' | `gpumat::new_matrix<T>(rows, cols, beside)` | a `vclMatrix` of zeros on `beside`'s device |
 #' | `gpumat::new_vector<T>(length, beside)` | the same as a `vclVector` |
 #'
 #' `T` is `double`, `float` or `int`. An object of another type, or one that does not fit, is an R

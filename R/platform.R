@@ -1,29 +1,29 @@
 # Everything in R that depends on the operating system.
 
 this_system <- function() {
-  if (.Platform$OS.type == "windows") "windows" else if (Sys.info()[["sysname"]] == "Darwin") "macos" else "linux"
+  switch(Sys.info()[["sysname"]], Windows = "windows", Darwin = "macos", "linux")
 }
 
 remedies <- list(
   linux = c(
-    loader = "Install the OpenCL loader (Debian and Ubuntu: sudo apt-get install ocl-icd-libopencl1).",
+    loader = "Install it (Debian and Ubuntu: sudo apt-get install ocl-icd-libopencl1).",
     driver = paste(
-      "Install your graphics card's driver with its OpenCL part, or PoCL to use the CPU (Debian and",
-      "Ubuntu: sudo apt-get install ocl-icd-libopencl1 pocl-opencl-icd), then restart R."
+      "Install your graphics card's driver with its OpenCL part, or PoCL to use the CPU (Debian",
+      "and Ubuntu: sudo apt-get install ocl-icd-libopencl1 pocl-opencl-icd), then restart R."
     ),
     gpu = paste(
-      "Install NVIDIA's driver, AMD's rocm-opencl-runtime or intel-opencl-icd. The last two need you",
-      "in the group render, and a container needs the card passed in, as by docker run --gpus all."
+      "If there is a card, install NVIDIA's driver, AMD's rocm-opencl-runtime or intel-opencl-icd.",
+      "For the last two, join the group render. Pass the card to a container, as by --gpus all."
     )
   ),
   windows = c(
     loader = "OpenCL.dll comes with the graphics driver.",
-    driver = "Install the graphics driver from your card's maker (NVIDIA, AMD or Intel), then restart R.",
+    driver = "Install the driver from your card's maker (NVIDIA, AMD or Intel), then restart R.",
     gpu = "Install the driver from the card's maker. The one from Windows Update may lack OpenCL."
   ),
   macos = c(
     loader = "This version of macOS has no OpenCL framework.",
-    driver = "macOS includes OpenCL, so there is nothing to install, but virtual machines may hide it.",
+    driver = "macOS includes OpenCL, but virtual machines may hide it. Run R outside one.",
     gpu = "Run R outside a virtual machine, since those may hide the GPU."
   )
 )

@@ -11,8 +11,8 @@
 #'   halves, which keeps float's accuracy.
 #' * `"tiled"`: a portable kernel, for any device.
 #' * `"host"`: R's BLAS, working in place on a CPU device's memory.
-#' * `"clblast"`: the CLBlast library, if it is installed. `"auto"` uses it only if [gpuTune()] found
-#'   it fastest, and never for symmetric or matrix-vector products.
+#' * `"clblast"`: the CLBlast library, if it is installed. `"auto"` uses it only if [gpuTune()]
+#'   found it fastest, and never for symmetric or matrix-vector products.
 #'
 #' An engine hands input that it would get wrong to `"tiled"`: `"host"` and `"clblast"` do so for
 #' `NA` and `NaN`, the first for `Inf` too, and `"tensor"` for floats that are not zero or between

@@ -25,6 +25,11 @@ as_column_matrix <- function(x) {
   if (is.matrix(x)) x else with_labels(cpp_reshape(x, c(length(x), 1L)), list(names(x), NULL))
 }
 
+as_column_matrix_anywhere <- function(x) {
+  if (length(dim(x)) > 2L) abort("shape", "`x` has %d dimensions, and not 2.", length(dim(x)))
+  if (is_device(x)) as_column_matrix(x) else as.matrix(x)
+}
+
 #' @export
 t.deviceArray <- function(x) {
   if (cpp_is_bare(x)) {
@@ -148,34 +153,3 @@ subset.deviceMatrix <- function(x, subset = TRUE, select, drop = FALSE, ...) {
   picked <- if (missing(select)) TRUE else eval(substitute(select), columns, parent.frame())
   x[subset & !is.na(subset), picked, drop = drop]
 }
-
-#' @export
-isSymmetric.deviceMatrix <- function(object, ...) isSymmetric.matrix(object, ...)
-
-# A sufficient test. Base R settles the other cases, and words the differences.
-surely_equal <- function(target, current, tolerance = sqrt(.Machine$double.eps), ...) {
-  describe_alike <- function(f) identical(f(target), f(current))
-  comparable <- ...length() == 0L && all_plain(list(target, current)) &&
-    all(vapply(c(extents, is.numeric, extra_attributes), describe_alike, NA)) &&
-    identical(as.list(labels_of(target)), as.list(labels_of(current)))
-  if (!comparable) {
-    return(FALSE)
-  }
-  # As floats, base R's doubles would lose the digits that are being compared.
-  wide <- function(x) if (is_device(x)) cast(x, "double") else x + 0
-  gap <- abs(wide(target) - wide(current))
-  isTRUE(all(is.finite(gap) & gap <= tolerance * abs(wide(target))))
-}
-
-#' @export
-#' @method all.equal deviceArray
-all.equal.deviceArray <- function(target, current, ...) {
-  if (surely_equal(target, current, ...)) {
-    return(TRUE)
-  }
-  all.equal(to_base(target), to_base(current), ...)
-}
-
-set_device_method("all.equal", function(target, current, ...) {
-  all.equal.deviceArray(target, current, ...)
-}, 2L)

@@ -11,9 +11,9 @@
 #' @export
 gpuSitrep <- function() {
   loader <- cpp_loader()
-  report_line("gpumat", paste(utils::packageVersion("gpumat"), "on R", getRversion(), R.version$platform))
+  report_line("gpumat", paste(utils::packageVersion("gpumat"), "on", R.version.string))
   report_line("loader", paste(loader$file, if (!loader$is_found) "(not found)"))
-  report_line("drivers", paste0(field(platforms(), "name", ""), ": ", field(platforms(), "version", ""), recycle0 = TRUE))
+  report_line("drivers", vapply(platforms(), function(p) paste0(p$name, ": ", p$version), ""))
   report_line("devices", unlist(Map(summarise_device, seq_along(devices()), devices())))
   problems <- c(installation_problems(loader), if (length(devices()) > 0L) report_current_device())
   report_line("problems", paste(names(problems), problems, recycle0 = TRUE))
@@ -21,7 +21,8 @@ gpuSitrep <- function() {
 }
 
 report_line <- function(label, entries) {
-  lines <- strwrap(if (length(entries) > 0L) entries else "none", getOption("width") - 11L, exdent = 2L)
+  if (length(entries) == 0L) entries <- "none"
+  lines <- strwrap(entries, getOption("width") - 11L, exdent = 2L)
   writeLines(paste(format(c(label, character(length(lines) - 1L)), width = 10L), lines))
 }
 
@@ -36,9 +37,10 @@ installation_problems <- function(loader) {
   kinds <- field(devices(), "kind", "")
   hidden <- Sys.getenv("CUDA_VISIBLE_DEVICES", "all") %in% c("", "-1")
   c(
-    "There is no OpenCL loader." = if (length(kinds) == 0L && !loader$is_found) remedy_for("loader"),
+    "There is no OpenCL loader." =
+      if (length(kinds) == 0L && !loader$is_found) remedy_for("loader"),
     "No driver offers a device." = if (length(kinds) == 0L) remedy_for("driver"),
-    "There is no GPU, so nothing will be faster than base R." =
+    "There is no GPU, so little will be faster than base R." =
       if (length(kinds) > 0L && !"gpu" %in% kinds) remedy_for("gpu"),
     "CUDA_VISIBLE_DEVICES hides every NVIDIA card." =
       if (hidden && !"gpu" %in% kinds) "Unset it, or ask your scheduler for a GPU."
@@ -59,7 +61,7 @@ report_current_device <- function() {
   })
   c(
     "The self-test failed." = if (!is.null(failure)) {
-      paste(failure, "If the driver is at fault, update it, or try another device with setContext().")
+      paste(failure, "If the driver is at fault, update it, or try setContext().")
     },
     "The device has no double precision, so doubles become floats." =
       if (!deviceHasDouble()) "If you need more than 7 digits, use another device or base R."

@@ -102,11 +102,6 @@ with_dimnames <- function(x, dimnames) {
 # The same pattern and names.
 with_values <- function(x, values) with_dimnames(cpp_with_values(x, values), x@Dimnames)
 
-as_column_matrix_anywhere <- function(x) {
-  if (length(dim(x)) > 2L) abort("shape", "`x` has %d dimensions, and not 2.", length(dim(x)))
-  if (is_device(x)) as_column_matrix(x) else as.matrix(x)
-}
-
 # An empty vector of the type of a base or Matrix object's values.
 sample_value <- function(x) {
   if (!isS4(x)) vector(typeof(x)) else if (is(x, "dMatrix")) double() else logical()

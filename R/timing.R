@@ -1,4 +1,4 @@
-# Wall-clock times, for benchmarks, tuning and timeouts.
+# Wall-clock times, for the profile, benchmarks, tuning and timeouts.
 
 now <- function() unclass(Sys.time())
 

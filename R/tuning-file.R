@@ -28,7 +28,8 @@ read_tuning <- function(context) {
     work <- record[["work"]]
     gain <- suppressWarnings(as.double(record[["gain"]]))
     holds <- identical(record[names(owner)], owner) && work %in% names(tuned_work) &&
-      isTRUE(gain >= 1 && is.finite(gain)) && record[["winner"]] %in% names(candidates_for(work, context))
+      isTRUE(gain >= 1 && is.finite(gain)) &&
+      record[["winner"]] %in% names(candidates_for(work, context))
     if (holds) choices[[work]] <- list(winner = record[["winner"]], gain = gain)
   }
   choices

@@ -5,14 +5,15 @@
 #' device. A candidate that gives a wrong result, or that the device refuses, is left out.
 #'
 #' The winners apply at once, and in every later process that has the same device and driver. They
-#' are stored in `tools::R_user_dir("gpumat", "cache")`: delete the file there to go back. A file that
-#' is damaged, or is for another driver, is ignored. A tuned engine is offered the products that have
-#' at least 256 rows and columns, and 1024 terms in each cell.
+#' are stored in `tools::R_user_dir("gpumat", "cache")`: delete the file there to go back. A file
+#' that is damaged, or is for another driver, is ignored. A tuned engine is offered the products
+#' that have at least 256 rows and columns, and 1024 terms in each cell.
 #'
 #' @param types The types of product to tune. `NULL` means all that the device has.
-#' @param size The side of the matrices. `NULL` takes the least that keeps the device busy for 10 ms,
-#'   up to 4096.
-#' @param seconds About how long to take at most. Candidates that there is no time for are not tried.
+#' @param size The side of the matrices. `NULL` takes the least that keeps the device busy for 10
+#'   ms, up to 4096.
+#' @param seconds About how long to take at most. Candidates that there is no time for are not
+#'   tried.
 #' @return A data frame with a row for each kind of `work`: how many candidates were `tried` and
 #'   `rejected`, the `winner`, the times before and after, and their ratio as the `gain`. The
 #'   default stays unless it is beaten by 3%.
@@ -41,7 +42,7 @@ gpuTune <- function(types = NULL, size = NULL, seconds = 90) {
     tune(works[i], context, size, (deadline - now()) * shares[i] / sum(shares[i:length(works)]))
   })
   table <- do.call(rbind, rows)
-  choices[works] <- Map(function(winner, gain) list(winner = winner, gain = gain), table$winner, table$gain)
+  choices[works] <- Map(list, winner = table$winner, gain = table$gain)
   choices[works[table$winner == "default"]] <- NULL
   write_tuning(choices, context)
   table
@@ -97,7 +98,8 @@ time_candidate <- function(trial, engine, is_thorough) {
   is_right <- tryCatch(gpumat_device_error = function(error) FALSE, {
     costs <- profile_costs(result <- trial$run())
     ran <- setdiff(costs$engine[costs$phase == "kernel" & costs$op == "gemm"], "")
-    setequal(ran, engine %or% ran) && isTRUE(all(result == trial$want)) && (!is_thorough || trial$is_right_at_edges())
+    setequal(ran, engine %or% ran) && isTRUE(all(result == trial$want)) &&
+      (!is_thorough || trial$is_right_at_edges())
   })
   cpp_poison_blocks(FALSE)
   if (is_right) stats::median(time_calls(trial$run, 9L, patience = 0.2)) else NA
@@ -125,7 +127,8 @@ product_trial <- function(type, size) {
   x <- whole_noise(c(131, 131), 4)
   y <- vclMatrix(x, type = type)
   at_edges <- function(x) list(x %*% x, t(x) %*% t(x), crossprod(x))
-  list(run = run, want = want, is_right_at_edges = function() identical(lapply(at_edges(y), `[`), at_edges(x)))
+  is_right_at_edges <- function() identical(lapply(at_edges(y), download), at_edges(x))
+  list(run = run, want = want, is_right_at_edges = is_right_at_edges)
 }
 
 transpose_trial <- function(size) {
@@ -133,9 +136,9 @@ transpose_trial <- function(size) {
   n <- size %or% min(if (deviceType() == "gpu") 8192 else 2048, gpuMaxDim(type, count = 8L))
   host <- noise(c(n, n), 1, type)
   x <- vclMatrix(host, type = type)
-  ragged <- noise(c(131, 67), 2, type)
+  odd <- noise(c(131, 67), 2, type)
   list(
     run = function() synchronize(deepcopy(t(x))), want = vclMatrix(t(host), type = type),
-    is_right_at_edges = function() identical(deepcopy(t(vclMatrix(ragged, type = type)))[], t(ragged))
+    is_right_at_edges = function() identical(deepcopy(t(vclMatrix(odd, type = type)))[], t(odd))
   )
 }

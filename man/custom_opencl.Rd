@@ -29,9 +29,10 @@ setup_opencl(objects, intents, queues, kernel_maps = NULL)
 \code{names(objects)}.}
 }
 \value{
-\code{setup_opencl()} gives a data frame with a row for each argument. \code{custom_opencl()} defines
-a function that is named after the file, and gives it invisibly. That takes the arguments in
-order, as \verb{ptr<map>_} for objects and \verb{<map>_} for scalars, and changes its outputs in place.
+\code{setup_opencl()} gives a data frame with a row for each argument. \code{custom_opencl()}
+defines a function that is named after the file, and gives it invisibly. That takes the
+arguments in order, as \verb{ptr<map>_} for objects and \verb{<map>_} for scalars, and changes its
+outputs in place.
 }
 \description{
 These keep gpuR's contract, on top of \code{\link[=gpuKernel]{gpuKernel()}}, which suits new kernels better. They need no
@@ -44,9 +45,9 @@ both dimensions padded with zeros to a multiple of 128. Cell (i, j), counted fro
 \code{i * internal_size2 + j}. A vector is padded likewise.
 \item For an object mapped to \code{A}, the parameters \code{A_size1}, \code{A_size2}, \code{A_internal_size1} and
 \code{A_internal_size2}, or \code{A_size} for a vector, are filled in.
-\item Every kernel in the file runs once, in order. One that asks for \code{get_global_id(1)} gets the padded
-rows by the padded columns. One that asks only for \code{get_global_id(0)} gets the longest vector or
-the most padded rows. There may be more work-items than cells, so check bounds.
+\item Every kernel in the file runs once, in order. One that asks for \code{get_global_id(1)} gets the
+padded rows by the padded columns. One that asks only for \code{get_global_id(0)} gets the longest
+vector or the most padded rows. There may be more work-items than cells, so check bounds.
 }
 }
 \examples{

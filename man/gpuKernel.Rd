@@ -14,8 +14,8 @@ gpuKernel(source, name = NULL, file = NULL)
 \item{file}{The path, in place of \code{source}.}
 }
 \value{
-A function, which queues the kernel and gives \code{NULL} invisibly. It can be saved and sent to
-workers. Source that does not build is a \code{gpumat_kernel_error}, with the compiler's message.
+A function, which queues the kernel and gives \code{NULL} invisibly. It can be saved and sent
+to workers. Source that does not build is a \code{gpumat_kernel_error}, with the compiler's message.
 }
 \description{
 \code{gpuKernel()} builds OpenCL C with the driver's compiler, and gives an R function. That has the
@@ -35,10 +35,10 @@ kernel's parameters, by name and in order, and then
 }
 
 
-A kernel sees a matrix as R stores it: cell (i, j), counted from 0, is at \code{i + j * nrow}. Integers
-and logicals are \code{int}, and their \code{NA} is \code{INT_MIN}. It must stay within bounds, which nothing
-checks. All of its objects must fit on the device together, and it runs as one launch, so keep it
-under two seconds on a card that drives a display.
+A kernel sees a matrix as R stores it: cell (i, j), counted from 0, is at \code{i + j * nrow}.
+Integers and logicals are \code{int}, and their \code{NA} is \code{INT_MIN}. It must stay within bounds, which
+nothing checks. All of its objects must fit on the device together, and it runs as one launch, so
+keep it under two seconds on a card that drives a display.
 }
 \section{Writing}{
 

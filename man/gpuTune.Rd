@@ -9,10 +9,11 @@ gpuTune(types = NULL, size = NULL, seconds = 90)
 \arguments{
 \item{types}{The types of product to tune. \code{NULL} means all that the device has.}
 
-\item{size}{The side of the matrices. \code{NULL} takes the least that keeps the device busy for 10 ms,
-up to 4096.}
+\item{size}{The side of the matrices. \code{NULL} takes the least that keeps the device busy for 10
+ms, up to 4096.}
 
-\item{seconds}{About how long to take at most. Candidates that there is no time for are not tried.}
+\item{seconds}{About how long to take at most. Candidates that there is no time for are not
+tried.}
 }
 \value{
 A data frame with a row for each kind of \code{work}: how many candidates were \code{tried} and
@@ -26,9 +27,9 @@ device. A candidate that gives a wrong result, or that the device refuses, is le
 }
 \details{
 The winners apply at once, and in every later process that has the same device and driver. They
-are stored in \code{tools::R_user_dir("gpumat", "cache")}: delete the file there to go back. A file that
-is damaged, or is for another driver, is ignored. A tuned engine is offered the products that have
-at least 256 rows and columns, and 1024 terms in each cell.
+are stored in \code{tools::R_user_dir("gpumat", "cache")}: delete the file there to go back. A file
+that is damaged, or is for another driver, is ignored. A tuned engine is offered the products
+that have at least 256 rows and columns, and 1024 terms in each cell.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -8,6 +8,11 @@
 \description{
 Wrap a matrix and keep writing ordinary R. The work runs on any 'OpenCL' device, on tensor cores where the card has them, with only the graphics driver installed. Device memory is tracked against a budget and reclaimed on demand, and what does not fit spills to the host or runs in tiles. Class and function names follow the 'gpuR' package.
 }
+\section{Where to start}{
+
+\code{vignette("gpumat")}, or \code{vignette("gpuR")} if you have scripts for gpuR.
+}
+
 \section{Options}{
 
 \describe{

@@ -14,10 +14,10 @@ as a \code{cl_mem} or as a ViennaCL object, without a copy. Link with OpenCL you
 \tabular{ll}{
    C++ \tab Gives \cr
    \verb{gpumat::Pinned<T> x(object)} \tab the object, held on its device until \code{x} goes out of scope \cr
-   \verb{gpumat::Pinned<T> x(object, gpumat::Access::write)} \tab the same, to change as \code{\link[=inplace]{inplace()}} would \cr
+   \verb{gpumat::Pinned<T> x(object, gpumat::Access::write)} \tab the same, to \link[=inplace]{overwrite} \cr
    \code{x.cells()} \tab its \code{memory}, extents, \code{offset} and strides, and its \code{context} and \code{queue} \cr
-   \code{x.matrix()}, \code{x.vector()} \tab a \verb{viennacl::matrix_base<T>} or \verb{vector_base<T>} over that memory \cr
-   \verb{gpumat::new_matrix<T>(rows, cols, beside)} \tab a \code{vclMatrix} of zeros, on the device of \code{beside} \cr
+   \code{x.matrix()}, \code{x.vector()} \tab a \verb{viennacl::matrix_base<T>} or \verb{vector_base<T>} over it \cr
+   \verb{gpumat::new_matrix<T>(rows, cols, beside)} \tab a \code{vclMatrix} of zeros on \code{beside}'s device \cr
    \verb{gpumat::new_vector<T>(length, beside)} \tab the same as a \code{vclVector} \cr
 }
 

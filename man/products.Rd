@@ -33,8 +33,8 @@ exactly symmetric.
 halves, which keeps float's accuracy.
 \item \code{"tiled"}: a portable kernel, for any device.
 \item \code{"host"}: R's BLAS, working in place on a CPU device's memory.
-\item \code{"clblast"}: the CLBlast library, if it is installed. \code{"auto"} uses it only if \code{\link[=gpuTune]{gpuTune()}} found
-it fastest, and never for symmetric or matrix-vector products.
+\item \code{"clblast"}: the CLBlast library, if it is installed. \code{"auto"} uses it only if \code{\link[=gpuTune]{gpuTune()}}
+found it fastest, and never for symmetric or matrix-vector products.
 }
 
 An engine hands input that it would get wrong to \code{"tiled"}: \code{"host"} and \code{"clblast"} do so for

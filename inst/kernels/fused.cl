@@ -10,8 +10,7 @@
 // A function of math.cl, for the type T of the current step.
 #define TYPED(name) JOIN(name##_, T)
 
-// The bits of enum Caution in src/device/device.h.
-#define NANS_PRODUCED 1
+// Bits of enum Caution in src/device/device.h.
 #define INTEGER_OVERFLOW 2
 #define OUTSIDE_INTEGER_RANGE 4
 

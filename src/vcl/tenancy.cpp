@@ -5,9 +5,8 @@
 namespace gpumat {
 namespace {
 
-// ViennaCL pads each vector to a multiple of this, and has room for this many kernels in a program.
+// ViennaCL pads each vector to a multiple of this.
 constexpr Index kViennaPadding = 128;
-constexpr cl_uint kMostKernels = 1024;
 
 Tenancy* current_tenancy = nullptr;
 
@@ -62,11 +61,10 @@ void Tenancy::launch(cl_kernel kernel, Index items, Index threads) const {
 // last as long as the process, and keep their program alive.
 cl_program Tenancy::compile(const char* source) {
   const Owned<cl_program> program = device().programs().compile("of ViennaCL", source);
-  kernels_.resize(kMostKernels);
-  cl_uint count = 0;
-  check(cl().CreateKernelsInProgram(program.get(), kMostKernels, kernels_.data(), &count),
-        "loading a kernel");
-  kernels_.resize(count);
+  kernels_.clear();
+  for (Owned<cl_kernel>& kernel : Programs::kernels_of(program.get())) {
+    kernels_.push_back(kernel.release());
+  }
   return program.get();
 }
 

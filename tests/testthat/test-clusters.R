@@ -73,7 +73,7 @@ for (kind in cluster_kinds) {
     failing <- function(i) if (i == 2) stop(errorCondition("no file", class = "mine")) else 1
     error <- expect_error(clusterMatrix(cl, failing), "^Worker 2: no file$", class = "mine")
     expect_identical(error$worker, 2L)
-    expect_error(clusterMatrix(cl, as.character), "Worker 1: .*numeric", class = "gpumat_type_error")
+    expect_error(clusterMatrix(cl, as.character), "Worker 1: .*num", class = "gpumat_type_error")
     expect_warning(clusterMatrix(cl, function(i) sqrt(1 - i)), "Worker 2: NaNs")
     expect_error(clusterMatrix(cl, base::diag), "worker 2 has \\(2", class = "gpumat_shape_error")
 

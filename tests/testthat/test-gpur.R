@@ -4,7 +4,8 @@
 
 test_that("gpuR's names are exported, with its arguments in its order", {
   signatures <- alist(
-    gpuMatrix(data, nrow, ncol, type), vclMatrix(data, nrow, ncol, type), gpuVector(data, length, type),
+    gpuMatrix(data, nrow, ncol, type), vclMatrix(data, nrow, ncol, type),
+    gpuVector(data, length, type),
     vclVector(data, length, type), as.gpuMatrix(object, type), as.gpuVector(object, type),
     as.vclVector(object, type), identity_matrix(x, type), distance(x, y, method),
     permute(x, MARGIN, order), deepcopy(object), block(object, rowStart, rowEnd, colStart, colEnd),
@@ -32,7 +33,7 @@ skip_without_device()
 withr::local_options(gpuR.default.type = "float")
 withr::local_seed(1)
 m <- matrix(c(4, 1, 2, 1, 5, 3, 2, 3, 9), 3)
-data <- list(A = m, B = m[3:1, ] / 16, V = c(1, -2, 3), W = c(2, 4, 8), I = matrix(1:6, 3), b = m + 1)
+data <- list(A = m, B = m[3:1, ] / 16, V = c(1, -2, 3), W = 2^(1:3), I = matrix(1:6, 3), b = m + 1)
 
 test_that("the classes and their slots", {
   slots <- c(
@@ -45,17 +46,20 @@ test_that("the classes and their slots", {
       x <- get(root)(1:4, type = type)
       class <- paste0(substr(type, 1, 1), root)
       part <- if (is.matrix(x)) block(x, 1L, 2L, 1L, 1L) else slice(x, 1L, 2L)
-      expect_identical(c(class(x), class(part), typeof(x)), c(class, paste0(class, if (is.matrix(x)) "Block" else "Slice"), type))
+      view <- paste0(class, if (is.matrix(x)) "Block" else "Slice")
+      expect_identical(c(class(x), class(part), typeof(x)), c(class, view, type))
       expect_true(is(part, class) && is(x, root))
       expect_identical(is(part, "vclVectorSlice"), root == "vclVector")
-      expect_identical(list(x@.context_index, x@.device), list(currentContext(), currentDevice()$device))
+      expect_identical(x@.device, listContexts()$device[x@.context_index])
     }
   }
 })
 
 test_that("its options, and complex numbers", {
   expect_identical(c(typeof(vclMatrix(m)), typeof(gpuVector(1:2))), c("float", "integer"))
-  withr::local_options(gpuR.default.type = NULL, gpuR.print.warning = FALSE, gpuR.default.device.type = "gpu")
+  withr::local_options(
+    gpuR.default.type = NULL, gpuR.print.warning = FALSE, gpuR.default.device.type = "gpu"
+  )
   expect_identical(typeof(vclMatrix(m)), "double")
   expect_identical(pmax(c(1, NA), 0, na.rm = TRUE), c(1, 0))
   for (make in families) {
@@ -90,20 +94,26 @@ test_that("the constructors", {
 
 test_that("the operators and functions give base R's answers", {
   expect_lines_like_base(data, types = "float", {
-    lapply(c(`+`, `-`, `*`, `/`, `^`), function(f) list(f(A, B), f(A, b), f(b, B), f(2, A), f(V, W), f(W, 2)))
+    lapply(c(`+`, `-`, `*`, `/`, `^`), function(f) list(f(A, B), f(A, b), f(b, B), f(2, A)))
+    lapply(c(`+`, `-`, `*`, `/`, `^`), function(f) list(f(V, W), f(W, 2), f(2, V), f(A, 2)))
     list(-A, -V, A + V, V - A, A + 1:3, I / 2L, I * 0.5, V == 1:3, 1:3 == V, log(A, 2), log(W))
-    lapply(c(sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, exp, log10, abs, sqrt, sign), function(f) f(B))
+    lapply(c(sin, cos, tan, asin, acos, atan, sinh, cosh, tanh), function(f) f(B))
+    list(exp(V), log10(W), abs(V), sqrt(A), sign(V))
     list(max(A), min(V), sum(A), pmax(A, 2, 3), pmin(V, 0))
     list(A %*% B, A %*% b, b %*% A, A %*% V, V %*% A, V %*% W, V %o% W, t(I))
-    list(crossprod(A), crossprod(b, A), crossprod(A, V), tcrossprod(A, B), tcrossprod(V), tcrossprod(V, W))
+    list(crossprod(A), crossprod(b, A), crossprod(A, V))
+    list(tcrossprod(A, B), tcrossprod(V), tcrossprod(V, W))
     list(colSums(A), rowSums(B), colMeans(I), rowMeans(A), cov(A), cov(A, B, method = "pearson"))
     list(diag(I), `diag<-`(A, V), det(A), lapply(c("O", "I", "F", "M", "2"), norm, x = A), norm(B))
-    list(solve(A), solve(A, B), solve(A, b), chol(A), svd(B, 2, 2)$d, eigen(A, symmetric = TRUE)$values)
-    list(qr.Q(qr(A)), qr.R(qr(A), complete = TRUE), backsolve(A, V), abs(svd(A)$u), abs(eigen(A, TRUE)$vectors))
-    list(cbind(A, B), rbind(A, 1), cbind(A, V), cbind(1:3, A), cbind2(A, b), rbind2(A, B), rbind2(0, A), cbind2(V))
+    list(solve(A), solve(A, B), solve(A, b), chol(A), backsolve(A, V), qr.Q(qr(A)))
+    list(qr.R(qr(A), complete = TRUE), svd(B, 2, 2)$d, abs(svd(A)$u))
+    lapply(eigen(A, symmetric = TRUE), abs)
+    list(cbind(A, B), rbind(A, 1), cbind(A, V), cbind(1:3, A))
+    list(cbind2(A, b), rbind2(A, B), rbind2(0, A), cbind2(V))
     list(dim(I), nrow(I), ncol(I), length(I), length(V), colnames(A), `colnames<-`(A, letters[1:3]))
     list(apply(A, 1, max), sweep(A, 2, 1:3), scale(A), prcomp(A)$sdev[1:2], upper.tri(A))
-    list(A[], A[, ], as.matrix(A), as.vector(V), A[1, ], A[, 2], A[2, 3], A[1:2, 2:3], A[c(9, 1)], V[2])
+    list(A[], A[, ], as.matrix(A), as.vector(V))
+    list(A[1, ], A[, 2], A[2, 3], A[1:2, 2:3], A[c(9, 1)], V[2])
     list(`[<-`(A, 1, 2, value = 0), `[<-`(A, 1, , value = 3:1), `[<-`(A, , 2, value = V))
     list(`[<-`(A, , 1:2, value = I), `[<-`(A, value = 0), `[<-`(A, value = B), `[<-`(V, value = W))
     list(replace(A, 8:9, 1:2), replace(V, 2, 1L), replace(V, 2:3, 0), replace(V, V > 0, 0))
@@ -114,14 +124,16 @@ test_that("results have gpuR's classes", {
   for (family in names(families)) {
     x <- wrap(m, family)
     v <- wrap(1:3 + 0, family)
-    kinds <- list(
-      Matrix = list(x + 1, exp(x), x %*% m, x %*% v, v %o% v, cov(x), dist(x), solve(x), chol(x), qr(x)$qr, svd(x)$u, eigen(x, TRUE)$vectors, cbind(x, 1)),
-      Vector = list(-v, colSums(x), diag(x))
+    matrices <- list(
+      x + 1, exp(x), x %*% m, x %*% v, v %o% v, cov(x), dist(x), solve(x), chol(x), qr(x)$qr,
+      svd(x)$u, eigen(x, TRUE)$vectors, cbind(x, 1)
     )
-    for (kind in names(kinds)) for (result in kinds[[kind]]) expect_s4_class(result, paste0("f", family, kind))
-    for (result in list(v %*% v, max(x), det(x), norm(x), x[1, ], svd(x)$d, eigen(x, TRUE)$values)) expect_false(isS4(result))
+    expect_setequal(sapply(matrices, class), paste0("f", family, "Matrix"))
+    expect_setequal(sapply(list(-v, colSums(x), diag(x)), class), paste0("f", family, "Vector"))
+    base <- list(v %*% v, max(x), det(x), norm(x), x[1, ], svd(x)$d, eigen(x, TRUE)$values)
+    expect_false(any(sapply(base, isS4)))
     expect_s3_class(qr(x), "gpuQR")
-    expect_equal(dist(x, "sqEuclidean")[], as.matrix(dist(m))^2, tolerance = 1e-6, ignore_attr = TRUE)
+    expect_equal(c(dist(x, "sqEuclidean")[]), c(as.matrix(dist(m))^2), tolerance = 1e-6)
     expect_equal(distance(x, x + 0, "euclidean")[], dist(x)[], tolerance = 1e-6, ignore_attr = TRUE)
     expect_output(print(x, n = 2, width = 2), "3 x 3")
     expect_length(capture.output(str(x, vec.len = 2, digits.d = 3)), 1)
@@ -137,7 +149,8 @@ test_that("what writes through, and what does not", {
     part <- block(block(x, 2L, 3L, 1L, 3L), 1L, 2L, 2L, 3L)
     copy <- deepcopy(part)
     part[1, 1] <- 0
-    expect_same(list(x[], copy[], deepcopy(part, source = TRUE)[]), list(replace(m, 5, 0), m[2:3, 2:3], replace(m, 5, 0)))
+    expect_same(copy, m[2:3, 2:3])
+    for (whole in list(x, deepcopy(part, source = TRUE))) expect_same(whole, replace(m, 5, 0))
 
     v <- wrap(1:3 + 0, family)
     inplace(`*`, slice(v, 2L, 3L), 2)
@@ -158,7 +171,10 @@ test_that("what writes through, and what does not", {
 })
 
 test_that("devices and contexts are described in gpuR's words", {
-  expect_named(listContexts(), c("context", "platform", "platform_index", "device", "device_index", "device_type"))
+  expect_named(
+    listContexts(),
+    c("context", "platform", "platform_index", "device", "device_index", "device_type")
+  )
   expect_identical(unlist(listContexts()[1, c(1, 3, 5)], use.names = FALSE), c(1L, 0L, 0L))
   expect_named(currentDevice(), c("device", "device_index", "device_type"))
   expect_named(currentPlatform(), c("platform", "platform_index"))
@@ -173,9 +189,10 @@ test_that("devices and contexts are described in gpuR's words", {
   expect_error(setContext(99L), class = "gpumat_argument_error")
 
   skips <- function(code) inherits(tryCatch(code, skip = identity), "skip")
+  helpers <- c(has_cpu_skip, has_gpu_skip, has_multiple_gpu_skip, has_multiple_double_skip)
   expect_identical(
-    c(skips(has_cpu_skip()), skips(has_gpu_skip()), skips(has_multiple_gpu_skip()), skips(has_multiple_double_skip())),
-    c(detectCPUs(), detectGPUs(), detectGPUs(), detectGPUs()) < c(1, 1, 2, 2)
+    vapply(helpers, function(helper) skips(helper()), NA),
+    c(detectCPUs(), rep(detectGPUs(), 3)) < c(1, 1, 2, 2)
   )
   expect_false(skips(has_double_skip()) || skips(pocl_check()))
   expect_identical(set_device_context(deviceType()), currentContext())

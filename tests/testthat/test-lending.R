@@ -10,7 +10,7 @@ folder <- withr::local_tempdir()
 file.copy(test_path("borrower"), folder, recursive = TRUE)
 library <- file.path(folder, "library")
 dir.create(library)
-writeLines("CXXFLAGS = -O0 -w\nCXX14FLAGS = -O0 -w\nCXX17FLAGS = -O0 -w", file.path(folder, "Makevars"))
+writeLines(paste0("CXX", c("", 14, 17), "FLAGS = -O0 -w"), file.path(folder, "Makevars"))
 callr::rcmd(
   "INSTALL", c("-l", library, file.path(folder, "borrower")),
   env = c(R_MAKEVARS_USER = file.path(folder, "Makevars")), fail_on_status = TRUE

@@ -1,7 +1,7 @@
 test_that("the report names what there is, and tests the device", {
   skip_without_device()
   lines <- capture.output(problems <- gpuSitrep())
-  for (label in c("loader", "drivers", "devices", "engines .*tiled", "budget", "self-test +passed")) {
+  for (label in c("loader", "drivers", "devices", "engines .*tiled", "budget", "self-test +pass")) {
     expect_match(lines, paste0("^", label), all = FALSE)
   }
   expect_length(problems, as.integer(detectGPUs() == 0))
@@ -15,7 +15,8 @@ test_that("each problem comes with its remedy", {
   expect_identical(absent$value[["No driver offers a device."]], remedy_for("driver"))
   expect_match(names(absent$value), "CUDA_VISIBLE_DEVICES", all = FALSE)
   skip_without_device()
-  expect_match(report(GPUMAT_MEMORY_LIMIT = "lots")$value[["The self-test failed."]], "GPUMAT_MEMORY_LIMIT")
+  problems <- report(GPUMAT_MEMORY_LIMIT = "lots")$value
+  expect_match(problems[["The self-test failed."]], "GPUMAT_MEMORY_LIMIT")
 })
 
 test_that("every system has every remedy", {

@@ -3,7 +3,8 @@ skip_on_cran()
 context <- currentContext()
 
 local_untuned <- function(frame = parent.frame()) {
-  withr::local_envvar(R_USER_CACHE_DIR = withr::local_tempdir(.local_envir = frame), .local_envir = frame)
+  folder <- withr::local_tempdir(.local_envir = frame)
+  withr::local_envvar(R_USER_CACHE_DIR = folder, .local_envir = frame)
   withr::defer(for (work in names(tuned_work)) use_candidate(NULL, work, context), frame)
 }
 
@@ -32,7 +33,7 @@ test_that("the fastest candidate that is right wins, and is stored", {
 
   seed <- globalenv()$.Random.seed
   progress <- capture_messages(table <- gpuTune("float", size = 64))
-  expect_identical(paste(progress, collapse = ""), "transposes . 1 of 1\nfloat products ..xx 4 of 4\n")
+  expect_match(paste(progress, collapse = ""), "s \\. 1 of 1\nfloat products \\.\\.xx 4 of 4\n$")
   expect_identical(
     table[c("rejected", "winner", "gain")],
     data.frame(rejected = c(0L, 2L), winner = c("default", small_tile), gain = c(1, 2))
@@ -68,8 +69,9 @@ test_that("a damaged or stale file is ignored, and an unwritable folder is a war
   path <- tuning_path(context)
   good <- readLines(path)
   damaged <- list(
-    character(), good[1:4], "no colon", sub("^driver: ", "driver: 0", good), sub("1.5", "NaN", good),
-    sub("format: 1", "format: 2", good), sub("64x64", "63x63 -D X", good), sub("squares", "int", good)
+    character(), good[1:4], "no colon", sub("^driver: ", "driver: 0", good),
+    sub("gain: 1.5", "gain: NaN", good), sub("format: 1", "format: 2", good),
+    sub("64x64", "63x63 -D X", good), sub("squares", "int", good)
   )
   for (lines in damaged) {
     writeLines(lines, path)

@@ -1,0 +1,43 @@
+# Hosted runners have no GPU. Linux computes on PoCL, and the other two check that gpumat builds,
+# loads and says what is missing.
+name: check
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install OpenCL's headers and PoCL
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
+      - name: Fetch OpenCL's headers
+        if: runner.os == 'Windows'
+        shell: bash
+        run: |
+          git clone --depth 1 --branch v2024.10.24 https://github.com/KhronosGroup/OpenCL-Headers "$RUNNER_TEMP/opencl"
+          echo "OPENCL_INC=$(cygpath -m "$RUNNER_TEMP/opencl")" >>"$GITHUB_ENV"
+      - uses: r-lib/actions/setup-pandoc@v2
+      - uses: r-lib/actions/setup-r@v2
+        with:
+          use-public-rspm: true
+      - uses: r-lib/actions/setup-r-dependencies@v2
+        with:
+          extra-packages: any::rcmdcheck
+          needs: check
+      - uses: r-lib/actions/check-r-package@v2
+        env:
+          NOT_CRAN: "false"

@@ -1,0 +1,59 @@
+template:
+  bootstrap: 5
+
+reference:
+  - title: Matrices and vectors
+    contents:
+      - gpumat-package
+      - vclMatrix
+      - deviceArray-class
+      - vclRandom
+      - reading
+      - print.deviceArray
+      - saving
+  - title: Base R on the device
+    contents:
+      - products
+      - elementwise
+      - reductions
+      - rowMins
+      - indexing
+      - shape
+      - block
+      - fallback
+  - title: Factorisations and statistics
+    contents:
+      - solve-methods
+      - qr-methods
+      - spectral
+      - covariance
+      - distance
+  - title: Sparse matrices and neural networks
+    contents:
+      - vclSparseMatrix
+      - gpuSolve
+      - gpuEigs
+      - conv2d
+  - title: Memory and speed
+    contents:
+      - gpuMemory
+      - gpuRelease
+      - synchronize
+      - gpuProfile
+      - gpuBenchmark
+      - gpuBandwidth
+      - gpuTune
+  - title: Devices and clusters
+    contents:
+      - gpuSitrep
+      - listContexts
+      - gpuInfo
+      - gpuAcquire
+      - gpuCluster
+      - clusterMatrix
+  - title: Your own kernels and packages
+    contents:
+      - gpuKernel
+      - custom_opencl
+      - gpumat.h
+      - skips
