@@ -14,30 +14,34 @@ aligned <- function(operand, x) {
 
 host_operand <- function(x) to_base(as_operand(x, "y"))
 
-# A base operand, recycled over the cells of `x` as base R would. Only a vector whose length does
-# not divide the number of rows has to be expanded.
+# A base operand, recycled over the cells of `x` as base R would.
 recycled_over <- function(operand, x) {
-  rows <- sum(x@rows)
+  if (is.matrix(operand) && !identical(ncol(operand), ncol(x))) {
+    text <- "non-conformable arrays: one is %s and the other is %s."
+    abort("shape", text, format_extents(extents(x)), format_extents(dim(operand)))
+  }
   if (is.matrix(operand) || is_spread(operand)) {
-    if (is.matrix(operand) && (!is.matrix(x) || ncol(operand) != x@cols)) {
-      text <- "non-conformable arrays: one is %s and the other is %s."
-      abort("shape", text, format_extents(extents(x)), format_extents(dim(operand)))
-    }
-    return(aligned(operand, x))
+    aligned(operand, x)
+  } else {
+    recycled_vector(host_operand(operand), x)
   }
-  operand <- host_operand(operand)
-  if (length(operand) == 0L || length(operand) > max(1, length(x))) {
-    abort("shape", "%.0f values do not recycle over %.0f cells.", length(operand), length(x))
+}
+
+# Only one whose length does not divide the number of rows has to be expanded.
+recycled_vector <- function(values, x) {
+  if (length(values) == 0L || length(values) > max(1, length(x))) {
+    abort("shape", "%.0f values do not recycle over %.0f cells.", length(values), length(x))
   }
-  if (length(x) %% length(operand) != 0) {
+  if (length(x) %% length(values) != 0) {
     warn("longer object length is not a multiple of shorter object length")
   }
-  if (length(operand) == 1L) {
-    operand
-  } else if (rows %% length(operand) == 0 || !is.matrix(x)) {
-    aligned(rep_len(operand, rows), x)
+  rows <- sum(x@rows)
+  if (length(values) == 1L) {
+    values
+  } else if (rows %% length(values) == 0 || !is.matrix(x)) {
+    aligned(rep_len(values, rows), x)
   } else {
-    aligned(array(operand, dim(x)), x)
+    aligned(array(values, dim(x)), x)
   }
 }
 

@@ -14,9 +14,9 @@
 #' | `as.matrix()`, `as.vector()`, `x[]`, `x[i, ]`, `head()` | base: those rows cross the network |
 #'
 #' A base operand with a value for each row is split among the workers. Two spread operands must be
-#' split alike, as they are if one was made from the other. `cov()` and `cor()` do Pearson's method
-#' with any `use` but pairwise. `qr.solve()` and `svd()` work from the R factors of the workers'
-#' QR decompositions, so they are as accurate as in one process.
+#' split alike, as they are if one was made from the other. Correlations are Pearson's, with any `use`
+#' but pairwise. `qr.solve()` and `svd()` work from the R factors of each worker's rows, so they are
+#' as accurate as in one process.
 #'
 #' @section Memory:
 #' When R collects the object, the workers free its parts: at once if you called `gc()`, and
@@ -51,8 +51,8 @@ clusterMatrix <- function(cl, x, type = NULL) {
   team <- known_team(cl)
   if (is.function(x)) {
     # The workers' options may differ from ours.
-    arguments <- function(worker) list(x, worker, type, getOption("gpuR.default.type"))
-    keep_on_workers(team, "read_part", each = lapply(seq_along(cl), arguments))
+    to_read <- function(worker) list(x, worker, type, getOption("gpuR.default.type"))
+    keep_on_workers(team, "read_part", each = lapply(seq_along(cl), to_read))
   } else {
     x <- as_column_matrix_anywhere(to_base(as_operand(x, "x")))
     rows <- diff(floor(nrow(x) * (0:length(cl)) / length(cl)))

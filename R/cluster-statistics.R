@@ -113,22 +113,26 @@ spread_pearson <- function(sides, correlate) {
   result
 }
 
+usable_rows <- function(sides, use) {
+  if (use == "all.obs" && any(vapply(sides, anyNA, NA))) {
+    abort("numeric", "missing observations in cov/cor")
+  }
+  if (use %in% c("complete.obs", "na.or.complete")) {
+    sides <- lapply(sides, function(x) on_parts("complete_part", c(list(x), sides)))
+  }
+  if (use == "complete.obs" && nrow(sides[[1L]]) == 0L) {
+    abort("numeric", "no complete element pairs")
+  }
+  sides
+}
+
 covary_spread <- function(op, x, y, use, method) {
   use <- match_use(use)
   if (use == "pairwise.complete.obs" || method != "pearson") {
     not_spread("A pairwise or rank correlation")
   }
   operands <- c(list(x), if (!is.null(y)) list(y))
-  sides <- lapply(operands, spread_like, Find(is_spread, operands))
-  if (use == "all.obs" && any(vapply(sides, anyNA, NA))) {
-    abort("numeric", "missing observations in cov/cor")
-  }
-  if (use %in% c("complete.obs", "na.or.complete")) {
-    sides <- lapply(sides, function(x) on_parts("complete_part", c(list(x), sides)))
-    if (use == "complete.obs" && nrow(sides[[1L]]) == 0L) {
-      abort("numeric", "no complete element pairs")
-    }
-  }
+  sides <- usable_rows(lapply(operands, spread_like, Find(is_spread, operands)), use)
   result <- unname(spread_pearson(sides, op == "cor"))
   labels <- lapply(sides, column_names)[c(1L, length(sides))]
   if (any(lengths(labels))) dimnames(result) <- labels

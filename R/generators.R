@@ -25,5 +25,5 @@ vclRandom <- function(nrow, ncol = 1L, distribution = "uniform", type = NULL, ct
 #' @rdname vclRandom
 #' @export
 identity_matrix <- function(x, type = NULL, ctx_id = NULL) {
-  identity_like(vclVector(type = type, ctx_id = ctx_id), check_whole(x))
+  diagonal_like(vclVector(type = type, ctx_id = ctx_id), c(check_whole(x), x), TRUE)
 }

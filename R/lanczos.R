@@ -70,7 +70,7 @@ lanczos <- function(a, k, tol, maxit) {
     vectors <- leading_block(basis, n, k)
     block <- leading_block(images, n, k) - vectors * spread(values, vectors, 2L)
     residuals <- sqrt(as.vector(colSums(block^2))) / if (size > 0) size else 1
-    if (all(residuals <= tol) || iterations >= maxit || is_complete) break
+    if (any(all(residuals <= tol), iterations >= maxit, is_complete)) break
   }
   list(
     values = values, vectors = deepcopy(vectors), residuals = residuals, iterations = iterations,

@@ -40,7 +40,7 @@ operations <- alist(
   cor = round(cor(Deficient[, 1:2], use = "pairwise.complete.obs")),
   distance = as.vector(as.dist(dist(A, "manhattan"))),
   random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE,
-  kernel = doubled(t(I)),
+  kernel = twice(t(I)),
   conv2d = layer("conv2d", Images, Filter, dout = Slopes),
   pool = layer("pool", Images, is_max = TRUE, dout = Slopes),
   # These come last, since a tight budget makes them load Matrix, which slows R's collector.
@@ -53,11 +53,11 @@ operations <- alist(
 # What the operations call besides base R. Each does the same for base and device operands.
 operation_helpers <- list(
   sparse = function(x) if (isS4(x)) vclSparseMatrix(x) else x,
-  doubled = function(x) {
+  twice = function(x) {
     if (!isS4(x)) {
       return(x * 2L)
     }
-    gpuKernel("__kernel void doubled(__global int* x) {
+    gpuKernel("__kernel void twice(__global int* x) {
       if (x[get_global_id(0)] != INT_MIN) x[get_global_id(0)] *= 2;
     }")(x, length(x))
     x

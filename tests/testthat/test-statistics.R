@@ -10,7 +10,7 @@ data <- c(
 )
 
 test_that("cov, var and cor are as in base R for every use", {
-  for (use in ways_with_missing) {
+  for (use in c("all.obs", "complete.obs", "pairwise", "everything", "na.or.complete")) {
     lines <- calls_of(
       c("cov", "cor", "var"), f(Y, use = use), f(H, use = use), f(H, h, use = use),
       f(h, H, use = use), f(Flat, use = use), f(Flat, H, use = use), f(V, I, use = use),
