@@ -14,9 +14,9 @@
 #' | `as.matrix()`, `as.vector()`, `x[]`, `x[i, ]`, `head()` | base: those rows cross the network |
 #'
 #' A base operand with a value for each row is split among the workers. Two spread operands must be
-#' split alike, as they are if one was made from the other. Correlations are Pearson's, with any `use`
-#' but pairwise. `qr.solve()` and `svd()` work from the R factors of each worker's rows, so they are
-#' as accurate as in one process.
+#' split alike, as they are if one was made from the other. Correlations are Pearson's, with any
+#' `use` but pairwise. `qr.solve()` and `svd()` work from the R factors of each worker's rows, so
+#' they are as accurate as in one process.
 #'
 #' @section Memory:
 #' When R collects the object, the workers free its parts: at once if you called `gc()`, and

@@ -9,10 +9,9 @@
 #' @return As in base R. A matrix stays on the device, and the result for two vectors is a number.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
-#' x <- vclMatrix(airquality[1:4], type = "float")
-#' cor(x, use = "pairwise.complete.obs")
-#' complete <- x[!is.na(rowSums(x)), ]
-#' head(mahalanobis(complete, colMeans(complete), cov(complete)))
+#' x <- vclMatrix(USArrests, type = "float")
+#' cov(x)
+#' cor(x)
 #' @name covariance
 #' @aliases cov var sd cor cov2cor mahalanobis
 #' @include classes.R

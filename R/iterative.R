@@ -192,8 +192,9 @@ solve.vclSparseMatrix <- function(a, b, tol = NULL, maxit = NULL, ...) {
     b <- with_labels(identity_like(a@values, nrow(a)), list(NULL, rownames(a)))
   }
   system <- linear_system(a, b, tol, maxit)
+  directly <- function() by_matrix("solve", list(system$a, as_column_matrix(system$b)))
   unless_out_of_memory(solve_by_iteration(system)) %or%
-    shaped_like(by_matrix("solve", system[c("a", "b")]), system$b, colnames(a))
+    shaped_like(directly(), system$b, colnames(a))
 }
 
 local({

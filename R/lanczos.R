@@ -14,7 +14,7 @@
 #' * `converged`: whether every residual is at most `tol`. If not, there is a warning.
 #' @seealso [gpuSolve()], and [spectral] for all the eigenvalues.
 #' @examplesIf nrow(listContexts()) > 0
-#' a <- vclSparseMatrix(toeplitz(c(2, -1, double(98))), type = "float")
+#' a <- vclMatrix(cor(iris[1:4]), type = "float")
 #' gpuEigs(a, 2)[c("values", "residuals")]
 #' @export
 gpuEigs <- function(a, k, tol = NULL, maxit = 10000L) {

@@ -72,7 +72,7 @@ by_matrix <- function(op, operands, f = op, ...) {
     type <- if (is(result, "dMatrix")) floating_type_of(ours)
     return(vclSparseMatrix(result, type, cpp_context(Find(is_device, ours))))
   }
-  if (isS4(result)) back_on_device(as.matrix(result), ours) else result
+  if (isS4(result) || is.matrix(result)) back_on_device(as.matrix(result), ours) else result
 }
 
 #' @rdname print.deviceArray

@@ -38,9 +38,9 @@ back, as base R objects.
 
 
 A base operand with a value for each row is split among the workers. Two spread operands must be
-split alike, as they are if one was made from the other. Correlations are Pearson's, with any \code{use}
-but pairwise. \code{qr.solve()} and \code{svd()} work from the R factors of each worker's rows, so they are
-as accurate as in one process.
+split alike, as they are if one was made from the other. Correlations are Pearson's, with any
+\code{use} but pairwise. \code{qr.solve()} and \code{svd()} work from the R factors of each worker's rows, so
+they are as accurate as in one process.
 }
 \section{Memory}{
 

@@ -23,9 +23,8 @@ means, is computed again on the host.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-x <- vclMatrix(airquality[1:4], type = "float")
-cor(x, use = "pairwise.complete.obs")
-complete <- x[!is.na(rowSums(x)), ]
-head(mahalanobis(complete, colMeans(complete), cov(complete)))
+x <- vclMatrix(USArrests, type = "float")
+cov(x)
+cor(x)
 \dontshow{\}) # examplesIf}
 }

@@ -30,7 +30,7 @@ found as often as it occurs. It starts from fixed random vectors, and leaves R's
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-a <- vclSparseMatrix(toeplitz(c(2, -1, double(98))), type = "float")
+a <- vclMatrix(cor(iris[1:4]), type = "float")
 gpuEigs(a, 2)[c("values", "residuals")]
 \dontshow{\}) # examplesIf}
 }

@@ -15,7 +15,7 @@ callr::rcmd(
   "INSTALL", c("-l", library, file.path(folder, "borrower")),
   env = c(R_MAKEVARS_USER = file.path(folder, "Makevars")), fail_on_status = TRUE
 )
-loadNamespace("borrower", c(library, .libPaths()))
+dyn.load(file.path(library, "borrower", "libs", "borrower.so"))
 borrowed <- function(name, ...) .Call(name, ..., PACKAGE = "borrower")
 
 test_that("ViennaCL sees every layout, and its results are ordinary objects", {
