@@ -51,6 +51,21 @@ gpuTune <- function(types = NULL, size = NULL, seconds = 90) {
 # A smaller gain may be noise.
 least_gain <- 1.03
 
+# It builds all of its kernels at once.
+clblast_build_seconds <- 10
+
+time_each <- function(names, measure, deadline) {
+  times <- double()
+  for (name in names) {
+    if (length(times) > 0L && now() > deadline) break
+    if (name == "clblast" && now() + clblast_build_seconds > deadline) next
+    times[name] <- measure(name)
+    message(if (is.na(times[name])) "x" else ".", appendLF = FALSE)
+  }
+  message(sprintf(" %d of %d", length(times), length(names)))
+  times
+}
+
 tune <- function(work, context, size, seconds) {
   deadline <- now() + seconds
   use_candidate(NULL, work, context)
@@ -61,13 +76,7 @@ tune <- function(work, context, size, seconds) {
     time_candidate(trial, candidates[[name]]$engine, is_thorough)
   }
   message(tuned_work[[work]], " ", appendLF = FALSE)
-  times <- double()
-  for (name in names(candidates)) {
-    if (length(times) > 0L && now() > deadline) break
-    times[name] <- measure(name)
-    message(if (is.na(times[name])) "x" else ".", appendLF = FALSE)
-  }
-  message(sprintf(" %d of %d", length(times), length(candidates)))
+  times <- time_each(names(candidates), measure, deadline)
 
   # The least of many times is partly luck, so the winner is timed again, by turns with the default.
   winner <- "default"

@@ -29,13 +29,17 @@ class Factors {
         values_(host_values<double>(a.values, DType::float64)) {
     const PhaseTimer timer(Phase::host, a.values.bytes());
     check_pivots();
-    viennacl::compressed_matrix<double> view(starts_.data(), columns_.data(), values_.data(),
-                                             viennacl::MAIN_MEMORY, rows(), rows(), values_.size());
+    // Only RViennaCL's version can wrap memory on the host, so this is a copy.
+    reserve_on_host(static_cast<Index>(values_.size() * (sizeof(double) + sizeof(unsigned))));
+    viennacl::compressed_matrix<double> copy{viennacl::context(viennacl::MAIN_MEMORY)};
+    copy.set(starts_.data(), columns_.data(), values_.data(), rows(), rows(), values_.size());
     if (kind == Incomplete::lu) {
-      viennacl::linalg::precondition(view, viennacl::linalg::ilu0_tag());
+      viennacl::linalg::precondition(copy, viennacl::linalg::ilu0_tag());
     } else {
-      viennacl::linalg::precondition(view, viennacl::linalg::ichol0_tag());
+      viennacl::linalg::precondition(copy, viennacl::linalg::ichol0_tag());
     }
+    viennacl::backend::memory_read(copy.handle(), 0, values_.size() * sizeof(double),
+                                   values_.data());
     check_pivots();
   }
 
