@@ -61,11 +61,12 @@ void Tenancy::launch(cl_kernel kernel, Index items, Index threads) const {
 // last as long as the process, and keep their program alive.
 cl_program Tenancy::compile(const char* source) {
   const Owned<cl_program> program = device().programs().compile("of ViennaCL", source);
+  cl_program handle = program.get();
   kernels_.clear();
-  for (Owned<cl_kernel>& kernel : Programs::kernels_of(program.get())) {
+  for (Owned<cl_kernel>& kernel : Programs::kernels_of(handle)) {
     kernels_.push_back(kernel.release());
   }
-  return program.get();
+  return handle;
 }
 
 cl_uint Tenancy::hand_over_kernels(cl_kernel* kernels) {
