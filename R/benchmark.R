@@ -1,6 +1,6 @@
 #' Time the current device beside base R
 #'
-#' Runs each piece of work at least three times and for 0.1 s to warm up, then times single calls
+#' Runs each piece of work at least three times and for 0.5 s to warm up, then times single calls
 #' from R, each ending with [synchronize()].
 #' The result is checked against base R's, and a wrong one is an error.
 #'
@@ -51,7 +51,7 @@ measure_work <- function(work, times) {
   rm(expected)
   gc(verbose = FALSE)
   time_calls(on_device, 2L)
-  time_calls(on_device, 20 * times, patience = 0.1) # until the pool has a loop's worth of blocks
+  time_calls(on_device, 100 * times, patience = 0.5) # until the pool has a loop's worth of blocks
   seconds <- time_calls(on_device, times) / work$calls
   middle <- stats::median(seconds)
   base <- stats::median(time_calls(on_host, times, patience = 1)) / work$calls

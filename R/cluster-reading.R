@@ -52,6 +52,14 @@ with_extras_of_spread <- function(result, x) {
 #' @export
 as.matrix.clusterArray <- function(x, ...) as.matrix(gathered(x))
 
+#' @export
+as.data.frame.clusterArray <- function(x, ...) as.data.frame(gathered(x), ...)
+
+#' @export
+c.clusterArray <- function(...) {
+  do.call(c, lapply(list(...), function(x) if (is_spread(x)) gathered(x) else x))
+}
+
 setMethod("as.vector", "clusterArray", function(x, mode) as.vector(gathered(x), mode))
 setMethod("as.numeric", "clusterArray", function(x, ...) as.numeric(gathered(x)))
 

@@ -35,7 +35,7 @@ A data frame of class \code{gpuBenchmark}, with the columns
 }
 }
 \description{
-Runs each piece of work at least three times and for 0.1 s to warm up, then times single calls
+Runs each piece of work at least three times and for 0.5 s to warm up, then times single calls
 from R, each ending with \code{\link[=synchronize]{synchronize()}}.
 The result is checked against base R's, and a wrong one is an error.
 }

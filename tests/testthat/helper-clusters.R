@@ -44,7 +44,7 @@ metered <- function(cl, meter) {
 }
 
 gathered_deeply <- function(x) {
-  if (is_spread(x)) x[] else if (is.list(x)) lapply(x, gathered_deeply) else x
+  if (is_spread(x)) x[] else if (is.list(x) && !is.object(x)) lapply(x, gathered_deeply) else x
 }
 
 # Each line has the same value if the objects whose names are capitals are spread.

@@ -14,6 +14,7 @@ test_that("a spread matrix gives base R's answers", {
   expect_spread_like_base(local_cluster("PSOCK"), data, {
     list(X, I, dim(X), length(X), dimnames(X), dimnames(Y), typeof(I), as.vector(I), head(X, 7))
     list(X[c(9, 1, 9), ], X[-1, 2], X["r7", ], X[, 3:2], X[, "b"], X[, 1][c(11, 2)], Y[0, ])
+    list(c(X[, 1], 0, Y), as.data.frame(X))
     list(`colnames<-`(Y, c("p", "q")), unname(X), `rownames<-`(Y, letters[1:11]))
     list(X * 2 - X, -I, Y > y, 1 / N, I %/% 2L, Y * v, Y + 1:2, Y * 1:22, X - rowMeans(X), !I)
     list(exp(X), round(X, 1), log(abs(Y), 2), is.na(N), pmax(X, 0), ifelse(Y > 0, Y, v), plogis(X))
