@@ -95,7 +95,8 @@ test_that("without fp64, everything works in float and no kernel mentions double
     set_layer(hide_fp64 = TRUE)
     expect_warning(x <- vclMatrix(volcano), "no double precision")
     expect_s4_class(x, "fvclMatrix")
-    for (engine in cpp_engines(currentContext())) {
+    # CLBlast's own source names every precision, and its preprocessor picks one.
+    for (engine in setdiff(cpp_engines(currentContext()), "clblast")) {
       options(gpumat.engine = engine)
       expect_lines_like_base(operation_data(), lines = operations, in_families = "vcl")
     }
