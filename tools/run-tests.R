@@ -15,6 +15,8 @@ topics <- sub("^test-(.*)\\.R$", "\\1", list.files(folder, "^test-"))
 topics <- grep(c(commandArgs(trailingOnly = TRUE), "")[1], topics, value = TRUE)
 
 run_topic <- function(topic) {
+  # Forks inherit one default port, and two that start a cluster at once would both ask for it.
+  asNamespace("parallel")$setDefaultClusterOptions(port = 11000L + Sys.getpid() %% 20000L)
   log <- tempfile()
   seconds <- system.time(results <- as.data.frame(testthat::test_dir(
     folder,
