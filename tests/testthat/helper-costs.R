@@ -42,6 +42,8 @@ no_drivers <- function(frame = parent.frame()) {
   c(OCL_ICD_VENDORS = withr::local_tempdir(.local_envir = frame), CUDA_VISIBLE_DEVICES = "")
 }
 
+own_engines <- function() setdiff(cpp_engines(currentContext()), "clblast")
+
 skip_without_pocl <- function() {
   skip_on_cran()
   skip_if_not(identical(listContexts()$platform, "Portable Computing Language"), "needs PoCL alone")

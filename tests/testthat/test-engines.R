@@ -39,9 +39,7 @@ shapes <- list(
 )
 
 # CLBlast takes long to build, and declines most of this. It has a test of its own.
-own_engines <- setdiff(cpp_engines(currentContext()), "clblast")
-
-for (engine in own_engines) { # nolint: cyclocomp_linter. It holds whole tests.
+for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests.
   for (type in c("double", "float")) {
     conforms <- function(what, code) {
       withr::local_options(gpumat.engine = engine)

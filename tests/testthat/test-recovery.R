@@ -96,7 +96,7 @@ test_that("without fp64, everything works in float and no kernel mentions double
     expect_warning(x <- vclMatrix(volcano), "no double precision")
     expect_s4_class(x, "fvclMatrix")
     # CLBlast's own source names every precision, and its preprocessor picks one.
-    for (engine in setdiff(cpp_engines(currentContext()), "clblast")) {
+    for (engine in own_engines()) {
       options(gpumat.engine = engine)
       expect_lines_like_base(operation_data(), lines = operations, in_families = "vcl")
     }
