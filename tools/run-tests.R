@@ -10,6 +10,7 @@ if (is.na(Sys.getenv("POCL_EXTRA_BUILD_FLAGS", NA))) {
   Sys.setenv(POCL_EXTRA_BUILD_FLAGS = "-cl-opt-disable", POCL_WORK_GROUP_METHOD = "loops")
 }
 
+time_limit <- 900L
 folder <- "tests/testthat"
 topics <- sub("^test-(.*)\\.R$", "\\1", list.files(folder, "^test-"))
 topics <- grep(c(commandArgs(trailingOnly = TRUE), "")[1], topics, value = TRUE)
@@ -29,11 +30,24 @@ run_topic <- function(topic) {
   c(sum(!failed & !skipped), sum(failed), sum(skipped))
 }
 
+# A file that hangs fails by name, and does not hold up the rest.
+run_in_time <- function(topic) {
+  job <- parallel::mcparallel(run_topic(topic))
+  # A fork that has used PoCL does not exit by itself even when it has finished.
+  on.exit(tools::pskill(job$pid, tools::SIGKILL))
+  result <- parallel::mccollect(job, wait = FALSE, timeout = time_limit)
+  if (is.null(result)) sprintf("still running after %d s", time_limit) else result[[1]]
+}
+
 # Forking is safe, because this process never starts a driver.
-cores <- if (.Platform$OS.type == "unix") parallel::detectCores() else 1L
-counts <- parallel::mclapply(topics, run_topic, mc.cores = cores, mc.preschedule = FALSE)
+counts <- if (.Platform$OS.type == "unix") {
+  cores <- parallel::detectCores()
+  parallel::mclapply(topics, run_in_time, mc.cores = cores, mc.preschedule = FALSE)
+} else {
+  lapply(topics, run_topic)
+}
 crashed <- !vapply(counts, is.numeric, NA)
-writeLines(sprintf("%s crashed: %s", topics[crashed], as.character(counts[crashed])))
+writeLines(sprintf("%s did not finish: %s", topics[crashed], as.character(counts[crashed])))
 total <- Reduce(`+`, counts[!crashed], c(0L, sum(crashed), 0L))
 cat(sprintf("%d passed, %d failed, %d skipped\n", total[1], total[2], total[3]))
 quit(status = as.integer(total[2] > 0 || total[1] == 0))
