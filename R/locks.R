@@ -50,18 +50,6 @@ vacate <- function(context) {
   cpp_set_budget(context, 0)
 }
 
-# The first value of `attempt()` that is not NULL, or NULL once the time is up.
-wait_until <- function(attempt, timeout) {
-  deadline <- now() + check_seconds(timeout)
-  repeat {
-    result <- attempt()
-    if (!is.null(result) || now() >= deadline) {
-      return(result)
-    }
-    Sys.sleep(0.05)
-  }
-}
-
 all_taken <- function(timeout, where = "") {
   text <- "Every device%s was still held by another process after %g s. %s"
   abort("device", text, where, timeout, "Raise `timeout`, or call gpuYield() in one of them.")

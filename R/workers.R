@@ -50,9 +50,14 @@ is_running <- function(cl) {
   all(vapply(cl, is_open, NA))
 }
 
-# mirai would wait for ever for a process to take the call.
-is_listening <- function(cl) {
-  if (inherits(cl, "miraiCluster")) mirai::status(cl)$connections > 0L else is_running(cl)
+# mirai would wait for ever for a process to take the call. Counting them before the call is not
+# enough, since the last may die, or still be counted, just after.
+await_mirai <- function(cl, task) {
+  is_settled <- function() {
+    if (mirai::status(cl)$connections == 0L) mirai::stop_mirai(task)
+    if (!mirai::unresolved(task)) TRUE
+  }
+  wait_until(is_settled, Inf, pause = 5e-5)
 }
 
 # A reply from each node, or NULL from one that is dead. These are the two halves of clusterCall(),
@@ -65,6 +70,7 @@ exchange <- function(cl, requests) {
     request$ticket
   }
   receive <- function(node, ticket) {
+    if (inherits(cl, "miraiCluster")) await_mirai(cl, node$mirai)
     repeat {
       reply <- engine$recvResult(node)
       # Any other is left over from a call that was interrupted.
@@ -73,7 +79,7 @@ exchange <- function(cl, requests) {
       }
     }
   }
-  if (!is_listening(cl)) {
+  if (!is_running(cl)) {
     return(vector("list", length(cl)))
   }
   tickets <- Map(function(node, request) attempt(send(node, request)), cl, requests)

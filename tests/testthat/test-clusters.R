@@ -101,6 +101,23 @@ for (kind in cluster_kinds) {
   })
 }
 
+test_that("a call does not wait for a dead worker that mirai was still counting", {
+  cl <- local_cluster("mirai", 1)
+  x <- clusterMatrix(cl, volcano)
+  tools::pskill(gpuCluster(cl)$pid, tools::SIGKILL)
+  status <- mirai::status
+  wait_until(function() if (status(cl)$connections == 0L) TRUE, 60)
+
+  stale_counts <- 5L
+  withr::defer(utils::assignInNamespace("status", status, "mirai"))
+  utils::assignInNamespace("status", ns = "mirai", function(...) {
+    stale_counts <<- stale_counts - 1L
+    replace(status(...), "connections", as.integer(stale_counts >= 0L))
+  })
+  expect_error(sum(x), "Rows 1 to 87 are gone", class = "gpumat_lost_error")
+  expect_lt(stale_counts, 0L)
+})
+
 test_that("only small results cross the network, and a loop needs no gc()", {
   meter <- list2env(list(bytes = 0))
   withr::local_envvar(GPUMAT_MEMORY_LIMIT = "64 MB")
