@@ -101,6 +101,10 @@ cpp_map_bare <- function(name, operands) {
     .Call(`_gpumat_cpp_map_bare`, name, operands)
 }
 
+cpp_recycled_extents <- function(name, left, right) {
+    .Call(`_gpumat_cpp_recycled_extents`, name, left, right)
+}
+
 cpp_broadcast <- function(values, like, extents, by_row) {
     .Call(`_gpumat_cpp_broadcast`, values, like, extents, by_row)
 }
@@ -345,8 +349,8 @@ cpp_engines <- function(context) {
     .Call(`_gpumat_cpp_engines`, context)
 }
 
-cpp_tile_shapes <- function(engine, type) {
-    .Call(`_gpumat_cpp_tile_shapes`, engine, type)
+cpp_kernel_shapes <- function(engine, type) {
+    .Call(`_gpumat_cpp_kernel_shapes`, engine, type)
 }
 
 cpp_tune_products <- function(context, type, engine, s, gain) {
@@ -355,6 +359,18 @@ cpp_tune_products <- function(context, type, engine, s, gain) {
 
 cpp_tune_transposes <- function(context, s) {
     .Call(`_gpumat_cpp_tune_transposes`, context, s)
+}
+
+cpp_common_type <- function(device, base, real) {
+    .Call(`_gpumat_cpp_common_type`, device, base, real)
+}
+
+cpp_is_floating <- function(type) {
+    .Call(`_gpumat_cpp_is_floating`, type)
+}
+
+cpp_type_bytes <- function(type) {
+    .Call(`_gpumat_cpp_type_bytes`, type)
 }
 
 cpp_kernel_signatures <- function(context, source) {

@@ -1,4 +1,4 @@
-# The parts of spread objects: making them on the workers, computing with them and freeing them.
+# The parts of distributed objects: making them on the workers, using them and freeing them.
 
 # Runs on a worker: `f` of the operands, in which a symbol names a part.
 run_on_parts <- function(f, operands) {
@@ -40,7 +40,7 @@ keep_on_workers <- function(team, f, operands = NULL, each = NULL, rows = NULL) 
   found <- ask_about_parts(team, "keep_from_parts", f, operands, each, rows, handle$id)
   first <- check_parts_agree(found)
   types <- field(found, "type", "")
-  type <- type_order[max(match(types, type_order))]
+  type <- cpp_common_type(types, character(), FALSE)
   if (any(types != type)) ask_workers(team, "retype_part", list(handle$id, type), rows = rows)
   result <- new(if (length(first$shape) == 2L) "clusterMatrix" else "clusterVector",
     handle = handle, rows = vapply(found, function(part) as.double(part$shape[1L]), 0),
@@ -88,9 +88,9 @@ free_parts <- function(handle) {
 is_among <- function(f, functions) any(vapply(functions, identical, NA, f))
 
 team_of <- function(operands) {
-  spread <- Filter(is_spread, operands)
-  first <- spread[[1L]]
-  for (x in spread[-1L]) {
+  distributed <- Filter(is_distributed, operands)
+  first <- distributed[[1L]]
+  for (x in distributed[-1L]) {
     if (x@handle$team != first@handle$team) {
       abort("device", "The operands are on different clusters. Bring one here with as.matrix().")
     }
@@ -116,12 +116,12 @@ split_rows <- function(x, counts) {
 # Marks an operand that has a piece for each worker.
 in_pieces <- function(pieces) structure(list(pieces), class = "gpumat_pieces")
 
-# The function named `f` on each worker's part of the spread operands. It gives a spread result if
-# that is to `stay`, and otherwise a list of base ones.
+# The function named `f` on each worker's part of the distributed operands. The result is distributed
+# if it is to `stay`, and otherwise a list of base ones.
 on_parts <- function(f, operands, stay = TRUE) {
   team <- team_of(operands)
-  rows <- Find(is_spread, operands)@rows
-  sent <- lapply(operands, function(x) if (is_spread(x)) as.name(x@handle$id) else to_base(x))
+  rows <- Find(is_distributed, operands)@rows
+  sent <- lapply(operands, function(x) if (is_distributed(x)) as.name(x@handle$id) else to_base(x))
   is_split <- vapply(sent, inherits, NA, "gpumat_pieces")
   each <- if (any(is_split)) {
     lapply(seq_along(rows), function(worker) {

@@ -1,6 +1,6 @@
-# Asking about a spread object, and bringing rows back. See ?clusterMatrix.
+# Asking about a distributed object, and bringing rows back. See ?clusterMatrix.
 
-#' @include cluster-matrix.R
+#' @include cluster-class.R
 NULL
 
 setMethod("dim", "clusterMatrix", function(x) as_count(c(sum(x@rows), x@cols)))
@@ -9,14 +9,15 @@ setMethod("is.matrix", "clusterMatrix", function(x) TRUE)
 setMethod("is.numeric", "clusterArray", function(x) x@type != "logical")
 set_cluster_method("typeof", function(x) x@type)
 
-# colnames() would fetch the row names too.
-column_names <- function(x) if (is_spread(x)) x@labels[2L][[1L]] else colnames(x)
-
 names_of_rows <- function(x) labels_of(x)[1L][[1L]] %or% character(NROW(x))
 
 row_names <- function(x) if (x@has_row_names) unlist(from_parts("names_of_rows", x))
 
 setMethod("names", "clusterVector", function(x) row_names(x))
+
+setMethod("names<-", "clusterVector", function(x, value) {
+  on_parts("names<-", list(x, if (!is.null(value)) in_pieces(split_rows(value, x@rows))))
+})
 
 setMethod("dimnames", "clusterMatrix", function(x) {
   if (length(x@labels) > 0L || x@has_row_names) {
@@ -40,9 +41,9 @@ stacked <- function(pieces, x) {
   `dimnames<-`(result, if (any(lengths(labels))) stats::setNames(labels, names(x@labels)))
 }
 
-gathered <- function(x) with_extras_of_spread(stacked(from_parts("identity", x), x), x)
+gathered <- function(x) with_extras_of_whole(stacked(from_parts("identity", x), x), x)
 
-with_extras_of_spread <- function(result, x) {
+with_extras_of_whole <- function(result, x) {
   for (name in setdiff(names(attributes(x)), c(slotNames(x), "class"))) {
     attr(result, name) <- attr(x, name)
   }
@@ -56,9 +57,7 @@ as.matrix.clusterArray <- function(x, ...) as.matrix(gathered(x))
 as.data.frame.clusterArray <- function(x, ...) as.data.frame(gathered(x), ...)
 
 #' @export
-c.clusterArray <- function(...) {
-  do.call(c, lapply(list(...), function(x) if (is_spread(x)) gathered(x) else x))
-}
+c.clusterArray <- function(...) do.call(c, lapply(list(...), to_base))
 
 setMethod("as.vector", "clusterArray", function(x, mode) as.vector(gathered(x), mode))
 setMethod("as.numeric", "clusterArray", function(x, ...) as.numeric(gathered(x)))
@@ -83,8 +82,9 @@ setMethod("[", "clusterArray", function(x, i, j, ..., drop = TRUE) {
   if (missing(i) && missing(j)) {
     return(gathered(x))
   }
-  if (nargs() - 1L - (!missing(drop)) != max(1L, length(dim(x))) || !missing(i) && is_spread(i)) {
-    abort("subscript", "A spread matrix takes x[i, j], and a spread vector x[i], for base i and j.")
+  count <- nargs() - 1L - !missing(drop)
+  if (count != max(1L, length(dim(x))) || !missing(i) && is_distributed(i)) {
+    abort("subscript", "A clusterMatrix takes x[i, j], and a clusterVector x[i], for base i and j.")
   }
   if (!missing(j)) x <- on_parts("columns_of_part", list(x, j))
   result <- if (missing(i)) x else fetch_rows(x, i)

@@ -3,8 +3,10 @@
 is_plain_number <- function(x) is.numeric(x) || is.logical(x)
 
 # Plain vectors and matrices come back as they are, without a copy.
-host_data <- function(data, name = "data") {
-  if (is_spread(data)) not_spread("This")
+host_data <- function(data, name = "data") UseMethod("host_data")
+
+#' @export
+host_data.default <- function(data, name = "data") {
   if (is.data.frame(data)) {
     data <- data_frame_as_matrix(data, name)
   } else if (isS4(data) && length(dim(data)) == 2L) {

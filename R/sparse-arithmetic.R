@@ -1,6 +1,6 @@
 # Element-wise work and sums on sparse matrices. See ?vclSparseMatrix.
 
-#' @include sparse.R margins.R
+#' @include sparse-class.R dense-margins.R
 NULL
 
 # Matrix has no integers, so arithmetic on logicals is in double.
@@ -57,7 +57,7 @@ operate_on_one <- function(f, x, other) {
   cells <- if (length(other) == 1L) {
     as.vector(other)
   } else {
-    cpp_cells_under(x, if (is.matrix(other)) other else spread(other, x@values, 1L, nrow(x)))
+    cpp_cells_under(x, if (is.matrix(other)) other else broadcast(other, x@values, 1L, nrow(x)))
   }
   if (!is.null(cells)) cpp_with_values(x, f(x@values, cells))
 }

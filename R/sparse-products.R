@@ -1,6 +1,6 @@
 # Products with a sparse operand, and the subsets that are made by them. See ?vclSparseMatrix.
 
-#' @include sparse.R products.R
+#' @include sparse-class.R dense-products.R
 NULL
 
 # An operand beside one of ours, with Matrix's sparse matrices brought to its device.

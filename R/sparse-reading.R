@@ -1,6 +1,6 @@
 # Reading a sparse matrix, and handing it to the Matrix package. See ?vclSparseMatrix.
 
-#' @include sparse.R
+#' @include sparse-class.R
 NULL
 
 setMethod("dim", "vclSparseMatrix", function(x) x@Dim)
@@ -66,7 +66,8 @@ by_matrix <- function(op, operands, f = op, ...) {
   result <- time_on_host(op, device_bytes(ours), {
     copies <- lapply(operands, function(x) if (is_sparse(x)) host_sparse(x) else to_base(x))
     if (is.character(f)) f <- get(f, asNamespace("Matrix"))
-    as_base(do.call(f, c(copies, list(...)), quote = TRUE), by_text = c(numeric = "singular"))
+    arguments <- c(copies, list(...))
+    classify_errors(do.call(f, arguments, quote = TRUE), by_text = c(numeric = "singular"))
   })
   if (is_host_sparse(result)) {
     type <- if (is(result, "dMatrix")) floating_type_of(ours)

@@ -2,15 +2,15 @@
 
 tuned_work <- c(double = "double products", float = "float products", squares = "transposes")
 
-# The largest tiles come first, since they win most often and time may run out.
-tile_grids <- list(
+# The largest zones come first, since they win most often and time may run out.
+shape_grids <- list(
   tensor = list(stages = 3:4, bk = c(32, 16), pn = 32, pm = c(64, 32), side = c(128, 64)),
   tiled = list(stages = 2, bk = c(8, 16), pn = c(8, 4), pm = c(8, 4), side = c(128, 64, 32))
 )
 
 # gemm_skeleton.cl shares the loads of a step evenly among the work-items.
-tile_candidates <- function(engine, device) {
-  grid <- tile_grids[[engine]]
+shape_candidates <- function(engine, device) {
+  grid <- shape_grids[[engine]]
   s <- expand.grid(c(grid[names(grid) != "side"], list(bn = grid$side, bm = grid$side)))
   threads <- s$bm / s$pm * s$bn / s$pn * if (engine == "tensor") 32 else 1
   s <- s[s$bm >= s$bn & s$pm >= s$pn & threads %% s$bm == 0 & (s$bn * s$bk) %% (4 * threads) == 0 &
@@ -26,7 +26,7 @@ tile_candidates <- function(engine, device) {
 product_candidates <- function(context) {
   engines <- cpp_engines(context)
   whole <- lapply(stats::setNames(nm = engines), function(engine) list(engine = engine))
-  shapes <- lapply(intersect(engines, names(tile_grids)), tile_candidates, devices()[[context]])
+  shapes <- lapply(intersect(engines, names(shape_grids)), shape_candidates, devices()[[context]])
   c(whole, do.call(c, shapes)[order(sequence(lengths(shapes)))])
 }
 

@@ -267,6 +267,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_recycled_extents
+SEXP cpp_recycled_extents(const std::string& name, SEXP left, SEXP right);
+RcppExport SEXP _gpumat_cpp_recycled_extents(SEXP nameSEXP, SEXP leftSEXP, SEXP rightSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type left(leftSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type right(rightSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_recycled_extents(name, left, right));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_broadcast
 SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row);
 RcppExport SEXP _gpumat_cpp_broadcast(SEXP valuesSEXP, SEXP likeSEXP, SEXP extentsSEXP, SEXP by_rowSEXP) {
@@ -939,14 +951,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_tile_shapes
-SEXP cpp_tile_shapes(const std::string& engine, const std::string& type);
-RcppExport SEXP _gpumat_cpp_tile_shapes(SEXP engineSEXP, SEXP typeSEXP) {
+// cpp_kernel_shapes
+SEXP cpp_kernel_shapes(const std::string& engine, const std::string& type);
+RcppExport SEXP _gpumat_cpp_kernel_shapes(SEXP engineSEXP, SEXP typeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_tile_shapes(engine, type));
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_shapes(engine, type));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -972,6 +984,38 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type s(sSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_tune_transposes(context, s));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_common_type
+SEXP cpp_common_type(const std::vector<std::string>& device, const std::vector<std::string>& base, bool real);
+RcppExport SEXP _gpumat_cpp_common_type(SEXP deviceSEXP, SEXP baseSEXP, SEXP realSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type device(deviceSEXP);
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type base(baseSEXP);
+    Rcpp::traits::input_parameter< bool >::type real(realSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_common_type(device, base, real));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_floating
+bool cpp_is_floating(const std::string& type);
+RcppExport SEXP _gpumat_cpp_is_floating(SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_floating(type));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_type_bytes
+int cpp_type_bytes(const std::string& type);
+RcppExport SEXP _gpumat_cpp_type_bytes(SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_type_bytes(type));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1059,6 +1103,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_forget_kernels", (DL_FUNC) &_gpumat_cpp_forget_kernels, 1},
     {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},
     {"_gpumat_cpp_map_bare", (DL_FUNC) &_gpumat_cpp_map_bare, 2},
+    {"_gpumat_cpp_recycled_extents", (DL_FUNC) &_gpumat_cpp_recycled_extents, 3},
     {"_gpumat_cpp_broadcast", (DL_FUNC) &_gpumat_cpp_broadcast, 4},
     {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 2},
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
@@ -1120,9 +1165,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_sparse_sums", (DL_FUNC) &_gpumat_cpp_sparse_sums, 2},
     {"_gpumat_cpp_reserve_on_host", (DL_FUNC) &_gpumat_cpp_reserve_on_host, 1},
     {"_gpumat_cpp_engines", (DL_FUNC) &_gpumat_cpp_engines, 1},
-    {"_gpumat_cpp_tile_shapes", (DL_FUNC) &_gpumat_cpp_tile_shapes, 2},
+    {"_gpumat_cpp_kernel_shapes", (DL_FUNC) &_gpumat_cpp_kernel_shapes, 2},
     {"_gpumat_cpp_tune_products", (DL_FUNC) &_gpumat_cpp_tune_products, 5},
     {"_gpumat_cpp_tune_transposes", (DL_FUNC) &_gpumat_cpp_tune_transposes, 2},
+    {"_gpumat_cpp_common_type", (DL_FUNC) &_gpumat_cpp_common_type, 3},
+    {"_gpumat_cpp_is_floating", (DL_FUNC) &_gpumat_cpp_is_floating, 1},
+    {"_gpumat_cpp_type_bytes", (DL_FUNC) &_gpumat_cpp_type_bytes, 1},
     {"_gpumat_cpp_kernel_signatures", (DL_FUNC) &_gpumat_cpp_kernel_signatures, 2},
     {"_gpumat_cpp_run_kernel", (DL_FUNC) &_gpumat_cpp_run_kernel, 6},
     {"_gpumat_cpp_is_whole", (DL_FUNC) &_gpumat_cpp_is_whole, 1},
@@ -1131,9 +1179,9 @@ static const R_CallMethodDef CallEntries[] = {
     {NULL, NULL, 0}
 };
 
-void start_handles(DllInfo* /*library*/);
+void define_classes(DllInfo* /*library*/);
 RcppExport void R_init_gpumat(DllInfo *dll) {
     R_registerRoutines(dll, NULL, CallEntries, NULL, NULL);
     R_useDynamicSymbols(dll, FALSE);
-    start_handles(dll);
+    define_classes(dll);
 }

@@ -1,11 +1,11 @@
 // Making objects, asking about them and reading them back.
 
 #include "array/random.h"
+#include "bridge/operands.h"
+#include "bridge/session.h"
+#include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
-#include "r_operands.h"
-#include "r_session.h"
-#include "r_vectors.h"
 
 using namespace gpumat;
 

@@ -1,9 +1,9 @@
 // Devices, and waiting for them.
 
+#include "bridge/objects.h"
+#include "bridge/session.h"
 #include "device/system.h"
 #include "fuse/expression.h"
-#include "r_objects.h"
-#include "r_session.h"
 
 using namespace gpumat;
 using Rcpp::List;
@@ -13,7 +13,7 @@ namespace {
 
 void wait_for(Device& device) {
   device.finish();
-  device.warn_of_cautions();
+  device.raise_deferred_warnings();
 }
 
 }  // namespace

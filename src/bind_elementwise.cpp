@@ -1,43 +1,14 @@
 // Element-wise operations and broadcasts.
 
+#include "bridge/operands.h"
+#include "bridge/session.h"
+#include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
-#include "r_operands.h"
-#include "r_session.h"
-#include "r_vectors.h"
 
 using namespace gpumat;
 
 namespace {
-
-// Base R's rule for the two sides of an operator.
-Shape recycled_shape(const Op& op, Shape x, Shape y) {
-  if (x.rank != y.rank && op.gives == Gives::same) {
-    Shape& matrix = x.rank == Rank::matrix ? x : y;
-    const Index other = (x.rank == Rank::matrix ? y : x).size();
-    if (matrix.size() == 1 && other != 1) matrix.rank = Rank::vector;
-    if (matrix.size() == 1 && other > 1) {
-      warn("Recycling array of length 1 in array-vector arithmetic is deprecated. Use c().");
-    }
-  }
-  const auto refuse = [&](std::string_view what) {
-    return ShapeError(text(what, " in `", op.name, "`: the left side is ", x.describe(),
-                           " but the right is ", y.describe(), "."));
-  };
-  if (x.rank == Rank::matrix && y.rank == Rank::matrix) {
-    if (x.rows != y.rows || x.cols != y.cols) throw refuse("non-conformable arrays");
-    return x;
-  }
-  const auto [shorter, longer] = std::minmax({x.size(), y.size()});
-  const Index size = shorter == 0 ? 0 : longer;
-  const Shape& matrix = x.rank == Rank::matrix ? x : y;
-  const bool keeps_dim = matrix.rank == Rank::matrix && (size > 0 || matrix.size() == 0);
-  if (keeps_dim && matrix.size() != size) throw refuse("dims do not match the length of object");
-  if (size > 0 && longer % shorter != 0) {
-    warn("longer object length is not a multiple of shorter object length");
-  }
-  return keeps_dim ? matrix : Shape{size, 1, Rank::vector};
-}
 
 SEXP new_result(Array x, Rank rank) {
   static SEXP option = Rf_install("gpumat.fusion");
@@ -78,6 +49,17 @@ SEXP cpp_map_bare(const std::string& name, SEXP operands) {
   const std::vector<SEXP> all = elements_of(operands);
   if (!std::all_of(all.begin(), all.end(), is_bare)) return R_NilValue;
   return guarded([&] { return apply_op(name, all, R_NilValue); });
+}
+
+// The extents of an operator's result, from those of its two sides.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_recycled_extents(const std::string& name, SEXP left, SEXP right) {
+  return guarded([&] {
+    const Shape shape = recycled_shape(find_op(name, 2), Shape::from(left), Shape::from(right));
+    std::vector<double> extents{number(shape.rows), number(shape.cols)};
+    extents.resize(shape.rank == Rank::matrix ? 2 : 1);
+    return extents;
+  });
 }
 
 // `values` recycled to fill `extents`, as an operand beside `like`. With `by_row`, it has a value

@@ -3,12 +3,12 @@
 // `subscripts` is a list of rows and columns, or of positions in R's order. Each counts from 1,
 // may hold NA, and is NULL for all. R has checked them.
 
+#include "bridge/operands.h"
+#include "bridge/session.h"
+#include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
 #include "index/write.h"
-#include "r_operands.h"
-#include "r_session.h"
-#include "r_vectors.h"
 
 using namespace gpumat;
 

@@ -1,13 +1,13 @@
 // The iterative solvers. R has checked the shapes, and given each operand the same floating type.
 
+#include "bridge/operands.h"
+#include "bridge/session.h"
+#include "bridge/sparse.h"
+#include "bridge/vectors.h"
 #include "fuse/convert.h"
-#include "r_operands.h"
-#include "r_session.h"
-#include "r_sparse.h"
-#include "r_vectors.h"
 #include "sparse/times_dense.h"
 #include "vcl/incomplete.h"
-#include "vcl/tenancy.h"
+#include "vcl/solver_scope.h"
 
 using namespace gpumat;
 
@@ -30,7 +30,7 @@ Operator operator_of(SEXP x) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_check_unknowns(double count, const std::string& type) {
-  return guarded([&] { Tenancy::check_length(static_cast<Index>(count), parse_type(type)); });
+  return guarded([&] { SolverScope::check_length(static_cast<Index>(count), parse_type(type)); });
 }
 
 // [[Rcpp::export(rng = false)]]

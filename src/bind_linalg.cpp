@@ -1,6 +1,8 @@
 // Factorisations and distances. R has checked the shapes, and given each operand the floating type
 // of the result.
 
+#include "bridge/operands.h"
+#include "bridge/session.h"
 #include "linalg/cholesky.h"
 #include "linalg/distance.h"
 #include "linalg/eigen.h"
@@ -8,8 +10,6 @@
 #include "linalg/qr.h"
 #include "linalg/reflectors.h"
 #include "linalg/triangular.h"
-#include "r_operands.h"
-#include "r_session.h"
 
 using namespace gpumat;
 using Rcpp::List;

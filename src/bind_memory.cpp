@@ -2,9 +2,9 @@
 
 #include <unordered_set>
 
+#include "bridge/handles.h"
+#include "bridge/session.h"
 #include "device/system.h"
-#include "r_handles.h"
-#include "r_session.h"
 
 using namespace gpumat;
 using Rcpp::List;

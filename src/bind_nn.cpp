@@ -2,10 +2,10 @@
 //
 // `geometry` has the channels, and then pairs for the size, the window, the stride and the padding.
 
+#include "bridge/operands.h"
+#include "bridge/session.h"
 #include "nn/convolution.h"
 #include "nn/pooling.h"
-#include "r_operands.h"
-#include "r_session.h"
 
 using namespace gpumat;
 

@@ -1,10 +1,10 @@
 // %*%, crossprod and tcrossprod.
 
 #include "blas/product.h"
-#include "r_operands.h"
-#include "r_session.h"
-#include "r_sparse.h"
-#include "r_vectors.h"
+#include "bridge/operands.h"
+#include "bridge/session.h"
+#include "bridge/sparse.h"
+#include "bridge/vectors.h"
 #include "sparse/product.h"
 #include "sparse/structure.h"
 

@@ -1,7 +1,7 @@
 // The profiler.
 
+#include "bridge/session.h"
 #include "core/profiler.h"
-#include "r_session.h"
 
 using namespace gpumat;
 using Rcpp::List;

@@ -1,9 +1,9 @@
 // Reductions and scans.
 
+#include "bridge/operands.h"
+#include "bridge/session.h"
 #include "core/profiler.h"
 #include "fuse/reduce.h"
-#include "r_operands.h"
-#include "r_session.h"
 
 using namespace gpumat;
 

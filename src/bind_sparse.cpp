@@ -1,10 +1,9 @@
 // Sparse matrices, but for their products. Those that may give NULL do so if the budget is short.
 
+#include "bridge/operands.h"
+#include "bridge/session.h"
+#include "bridge/sparse.h"
 #include "memory/host_room.h"
-#include "r_operands.h"
-#include "r_session.h"
-#include "r_sparse.h"
-#include "sparse/indices.h"
 #include "sparse/structure.h"
 #include "sparse/times_dense.h"
 

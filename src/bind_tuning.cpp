@@ -1,10 +1,10 @@
 // What there is to choose from on a device, and making the choice.
 
+#include "blas/kernel_shapes.h"
 #include "blas/product.h"
-#include "blas/tile_shapes.h"
-#include "r_objects.h"
-#include "r_session.h"
-#include "r_vectors.h"
+#include "bridge/objects.h"
+#include "bridge/session.h"
+#include "bridge/vectors.h"
 
 using namespace gpumat;
 
@@ -18,10 +18,10 @@ SEXP cpp_engines(int context) {
 
 // The untuned shapes, each as cpp_tune_products() takes it.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_tile_shapes(const std::string& engine, const std::string& type) {
+SEXP cpp_kernel_shapes(const std::string& engine, const std::string& type) {
   const GemmKernel kernel = engine == "tensor" ? GemmKernel::tensor : GemmKernel::tiled;
   std::vector<std::vector<int>> rows;
-  for (const TileShape& s : tile_shapes(kernel, parse_type(type))) {
+  for (const KernelShape& s : kernel_shapes(kernel, parse_type(type))) {
     const std::array fields{s.bm, s.bn, s.bk, s.pm, s.pn, s.stages, s.resident};
     rows.emplace_back(fields.begin(), fields.end());
   }

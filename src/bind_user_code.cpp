@@ -1,10 +1,10 @@
 // Other people's code on our objects: users' kernels, and the packages that include gpumat.h.
 
+#include "bridge/operands.h"
+#include "bridge/session.h"
+#include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "device/user_kernels.h"
-#include "r_operands.h"
-#include "r_session.h"
-#include "r_vectors.h"
 
 // It follows OpenCL's headers.
 #include "../inst/include/gpumat_cells.h"

@@ -19,11 +19,11 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
-      - name: Install OpenCL's headers and PoCL
+      - name: Install OpenCL's headers, PoCL, and the tools that tests use
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
+          sudo apt-get install -y opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd oclgrind libclblast1
       - name: Fetch OpenCL's headers
         if: runner.os == 'Windows'
         shell: bash
@@ -40,4 +40,7 @@ jobs:
           needs: check
       - uses: r-lib/actions/check-r-package@v2
         env:
-          NOT_CRAN: "false"
+          NOT_CRAN: "true"
+          # As in tools/run-tests.R: PoCL's optimiser would take most of the tests' time.
+          POCL_EXTRA_BUILD_FLAGS: -cl-opt-disable
+          POCL_WORK_GROUP_METHOD: loops

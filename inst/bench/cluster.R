@@ -7,10 +7,7 @@ half <- function(worker) {
   vclRandom(rows / 2, 256, type = "double")
 }
 
-time_of <- function(call) {
-  gpumat:::time_calls(call, Inf, patience = 0.5)
-  1e3 * median(gpumat:::time_calls(call, 15))
-}
+time_of <- function(call) 1e3 * median_seconds(call)
 
 x <- rbind(half(1), half(2))
 want <- as.matrix(crossprod(x))

@@ -12,9 +12,18 @@ ask <- function(command, arguments, keys) {
   data.frame(key = fields[, 2], peer = fields[, 3], seconds = as.double(fields[, 4]))
 }
 
-ask_pytorch <- function(keys) {
+# Every side warms up alike: one call, and then more for this many seconds.
+warm_up <- 0.5
+
+median_seconds <- function(call, times = 15, warm_for = warm_up) {
+  call()
+  gpumat:::time_calls(call, Inf, patience = warm_for)
+  stats::median(gpumat:::time_calls(call, times))
+}
+
+ask_pytorch <- function(keys, times = 15, warm_for = warm_up) {
   if (deviceType() == "gpu" && nzchar(Sys.which("python3"))) {
-    ask("python3", file.path(here, "peers.py"), keys)
+    ask("python3", c(file.path(here, "peers.py"), times, warm_for), keys)
   }
 }
 

@@ -48,7 +48,7 @@ empty_the_card()
 rates <- gpuBandwidth(times = 9)
 print(rates)
 ours <- rates$seconds[rates$bytes == 2^29][1:2]
-pageable <- ask_pytorch(paste0(c("upload", "download"), "|8192 x 8192|double"))
+pageable <- ask_pytorch(paste0(c("upload", "download"), "|8192 x 8192|double"), 9, 0)
 pageable <- c(pageable$seconds, NA, NA)[1:2]
 
 rows <- data.frame(

@@ -2,7 +2,7 @@
 #
 #   Rscript peers.R [regular expression that picks rows]
 #
-# cuBLAS needs python3 with PyTorch. CLBlast and ViennaCL need a C++ compiler and their headers.
+# cuBLAS needs python3 with PyTorch and CuPy. CLBlast and ViennaCL need their headers.
 
 source(system.file("bench", "common.R", package = "gpumat"))
 on_gpu <- deviceType() == "gpu"

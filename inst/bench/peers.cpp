@@ -24,8 +24,8 @@
 
 namespace {
 
-constexpr int kWarmUps = 3;
-constexpr int kTimes = 15;
+constexpr double kWarmUpSeconds = 0.5;
+constexpr std::size_t kTimes = 15;
 
 cl_context context;
 cl_command_queue queue;
@@ -49,11 +49,13 @@ cl_device_id find_device(const std::string& wanted) {
 [[maybe_unused]] void report(const std::string& key, const char* peer,
                              const std::function<bool()>& call) {
   std::vector<double> seconds;
-  for (int run = 0; run < kWarmUps + kTimes; run++) {
+  double warmed = 0;
+  for (int run = 0; seconds.size() < kTimes; run++) {
     const auto start = std::chrono::steady_clock::now();
     if (!call() || clFinish(queue) != CL_SUCCESS) return;
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    if (run >= kWarmUps) seconds.push_back(taken.count());
+    if (warmed >= kWarmUpSeconds) seconds.push_back(taken.count());
+    if (run > 0) warmed += taken.count();
   }
   std::sort(seconds.begin(), seconds.end());
   std::cout << key << '|' << peer << '|' << seconds[kTimes / 2] << std::endl;

@@ -1,4 +1,7 @@
-"""Times NVIDIA's libraries through PyTorch, for the R scripts, by gpuBenchmark()'s method."""
+"""Times NVIDIA's libraries through PyTorch, for the R scripts, by their own method.
+
+    python3 peers.py <calls to time> <seconds to warm up>
+"""
 
 import os
 import statistics
@@ -8,13 +11,16 @@ import warnings
 from collections.abc import Callable
 
 try:
+    import cupy
+    import cupy.cublas
     import torch
 except ImportError:
-    sys.exit("PyTorch is not installed, so cuBLAS is left out.")
+    sys.exit("PyTorch or CuPy is not installed, so NVIDIA's libraries are left out.")
 
 Tensor = torch.Tensor
 
 LOOP = 10_000
+TIMES, WARM_UP = int(sys.argv[1]), float(sys.argv[2])
 
 
 def multiply_often(a: Tensor, b: Tensor) -> None:
@@ -27,7 +33,7 @@ WORK: dict[str, tuple[str, Callable[[Tensor, Tensor], object]]] = {
     "a %*% b": ("cuBLAS", lambda a, b: a @ b),
     "t(a) %*% b": ("cuBLAS", lambda a, b: a.T @ b),
     "a %*% t(b)": ("cuBLAS", lambda a, b: a @ b.T),
-    "crossprod(a)": ("cuBLAS", lambda a, b: a.T @ a),
+    "crossprod(a)": ("cuBLAS gemm", lambda a, b: a.T @ a),
     "a %*% v": ("cuBLAS", lambda a, b: a @ b[:, 0]),
     "a %*% b, host to host": ("PyTorch", lambda a, b: (a.cuda() @ b.cuda()).cpu()),
     "upload": ("pageable", lambda a, b: b.copy_(a)),
@@ -41,35 +47,48 @@ WORK: dict[str, tuple[str, Callable[[Tensor, Tensor], object]]] = {
     "deepcopy(t(a))": ("PyTorch", lambda a, b: a.contiguous()),
 }
 
-# Each takes a general matrix and a positive definite one.
-FACTORISATIONS: dict[str, Callable[[Tensor, Tensor], object]] = {
-    "chol(s)": lambda a, s: torch.linalg.cholesky(s),
-    "solve(a, b)": lambda a, s: torch.linalg.solve(a, s[:, 0]),
-    "solve(a)": lambda a, s: torch.linalg.inv(a),
-    "qr(a)": lambda a, s: torch.geqrf(a),
-    "eigen(s)": lambda a, s: torch.linalg.eigh(s),
-    "svd(a)": lambda a, s: torch.linalg.svd(a, driver="gesvd"),
+# Each takes a general matrix and a positive definite one. The fastest routine counts.
+FACTORISATIONS: dict[str, dict[str, Callable[[Tensor, Tensor], object]]] = {
+    "chol(s)": {"potrf": lambda a, s: torch.linalg.cholesky(s)},
+    "solve(a, b)": {"getrf, getrs": lambda a, s: torch.linalg.solve(a, a[:, 0])},
+    "solve(a)": {"getrf, getrs": lambda a, s: torch.linalg.inv(a)},
+    "qr(a)": {"geqrf": lambda a, s: torch.geqrf(a)},
+    "eigen(s)": {"syevd": lambda a, s: torch.linalg.eigh(s)},
+    "svd(a)": {
+        "gesvd": lambda a, s: torch.linalg.svd(a, driver="gesvd"),
+        "gesvdj": lambda a, s: torch.linalg.svd(a, driver="gesvdj"),
+    },
+    "qr.solve(a, b)": {"torch.linalg.lstsq": lambda a, s: torch.linalg.lstsq(a, a[:, :1])},
+    "cor(a)": {"torch.corrcoef": lambda a, s: torch.corrcoef(a.T)},
+    "dist(a)": {"torch.cdist": lambda a, s: torch.cdist(a, a)},
 }
 
 # Work that memory bounds, and how many matrices' worth it moves. A copy moves two.
 TRAFFIC = {"a %*% v": 1, "a + b": 3, "sum(a)": 1, "colSums(a)": 1, "rowSums(a)": 1, "deepcopy(t(a))": 2}
 
 
-def median_seconds(call: Callable[[], object], warm_ups: int = 3, times: int = 15) -> float:
-    seconds: list[float] = []
-    while len(seconds) < warm_ups + times or sum(seconds[warm_ups - 1 : -times]) < 0.1:
-        start = time.perf_counter()
-        call()
-        torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[-times:])
+def seconds_of(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    torch.cuda.synchronize()
+    return time.perf_counter() - start
 
 
-def report_factorisation(key: str, work: str, side: int) -> None:
+def median_seconds(call: Callable[[], object]) -> float:
+    seconds_of(call)
+    warmed = 0.0
+    while warmed < WARM_UP:
+        warmed += seconds_of(call)
+    return statistics.median(seconds_of(call) for _ in range(TIMES))
+
+
+def report_factorisation(key: str, work: str, rows: int, cols: int) -> None:
     torch.backends.cuda.preferred_linalg_library("cusolver")
-    a = torch.randn(side, side, dtype=torch.float64, device="cuda").T
+    a = torch.randn(cols, rows, dtype=torch.float64, device="cuda").T
     s = (a.T @ a).T
-    print(f"{key}|cuSOLVER|{median_seconds(lambda: FACTORISATIONS[work](a, s), 1, 3)}")
+    routines = FACTORISATIONS[work].items()
+    seconds, routine = min((median_seconds(lambda: run(a, s)), name) for name, run in routines)
+    print(f"{key}|{routine}|{seconds}")
 
 
 def report_sparse(key: str, work: str, path: str) -> None:
@@ -112,7 +131,7 @@ def report(key: str) -> None:
         return report_convolution(key, work)
     rows, cols = (int(extent) for extent in shape.split(" x "))
     if work in FACTORISATIONS:
-        report_factorisation(key, work, rows)
+        report_factorisation(key, work, rows, cols)
     if work not in WORK:
         return
     dtype = torch.float64 if element == "double" else torch.float32
@@ -125,6 +144,10 @@ def report(key: str) -> None:
     peer, run = WORK[work]
     calls = LOOP if work.endswith("looped") else 1
     print(f"{key}|{peer}|{median_seconds(lambda: run(a, b)) / calls}")
+    if work == "crossprod(a)":  # it fills only one triangle
+        operand = cupy.from_dlpack(a)
+        out = cupy.empty((cols, cols), dtype=operand.dtype, order="F")
+        print(f"{key}|cuBLAS syrk|{median_seconds(lambda: cupy.cublas.syrk('T', operand, out))}")
     if work in TRAFFIC:
         traffic = TRAFFIC[work] + (1 / rows if work == "colSums(a)" else 0)
         print(f"{key}|copy bandwidth|{median_seconds(lambda: b.copy_(a)) * traffic / 2}")

@@ -7,6 +7,9 @@ invisible(loadNamespace("Matrix"))
 only <- c(commandArgs(trailingOnly = TRUE), "")[1]
 set.seed(1)
 
+# These calls are short, and the pool needs this long to hold a loop's worth of blocks.
+warm_up <- 2
+
 # From the sorted numbers of its cells, counted by row from 0.
 from_cells <- function(cells, n) {
   rows <- floor(cells / n)
@@ -80,9 +83,8 @@ measure <- function(row, data, file) {
   pair <- eval(row$check, c(data, list(r = run())))
   stopifnot(all.equal(pair[[1]], pair[[2]], tolerance = if (row$data == "images") 1e-5 else 1e-12))
   gc()
-  gpumat:::time_calls(run, Inf, patience = 2) # until the pool has a loop's worth of blocks
   data.frame(
-    work = deparse(row$code), data = row$data, ms = 1e3 * median(gpumat:::time_calls(run, 15)),
+    work = deparse(row$code), data = row$data, ms = 1e3 * median_seconds(run),
     target = row$target, key = paste(deparse(row$code), file, "", sep = "|")
   )
 }

@@ -1,10 +1,5 @@
-// Searching and gathering by integer vectors.
-
-__kernel void count_below(long count, __global const int* sorted, int length,
-                          __global const int* queries, __global int* out) {
-  ITEM(i);
-  out[i] = first_reaching(sorted, 0, length, queries[i]);
-}
+// Finding a sparse matrix's entries. They are in order of row and then of column, and `starts` has
+// the first entry of each row, followed by the number of entries.
 
 // The row of each entry. A work-item takes `run` neighbours, which mostly spares it the search.
 __kernel void find_rows(long count, __global const int* starts, int rows, int entries, int run,
@@ -16,18 +11,6 @@ __kernel void find_rows(long count, __global const int* starts, int rows, int en
     if (starts[next_row] <= entry) next_row = first_reaching(starts, next_row, rows, entry + 1L);
     out[entry] = next_row - 1;
   }
-}
-
-__kernel void take(long count, __global const T* from, __global const int* positions,
-                   __global T* out) {
-  ITEM(i);
-  out[i] = from[positions[i]];
-}
-
-__kernel void put(long count, __global const T* from, __global const int* positions,
-                  __global T* out) {
-  ITEM(i);
-  out[positions[i]] = from[i];
 }
 
 // Between a sparse matrix's values and the same cells of a dense one.

@@ -10,7 +10,7 @@
 // A function of math.cl, for the type T of the current step.
 #define TYPED(name) JOIN(name##_, T)
 
-// Bits of enum Caution in src/device/device.h.
+// Bits of enum DeferredWarning in src/device/device.h.
 #define INTEGER_OVERFLOW 2
 #define OUTSIDE_INTEGER_RANGE 4
 
@@ -26,6 +26,6 @@ INLINE int int_floor_divide(int x, int y) {
   return y == 0 ? NA_int : x / y - (x % y != 0 && (x < 0) != (y < 0));
 }
 
-INLINE void report(int warnings, __global int* cautions) {
-  if (warnings != 0) atomic_or(cautions, warnings);
+INLINE void report(int warnings, __global int* warning_flags) {
+  if (warnings != 0) atomic_or(warning_flags, warnings);
 }

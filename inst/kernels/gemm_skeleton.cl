@@ -1,8 +1,8 @@
-// What the tensor and tiled products share: placing tiles, edges, transposes, split-K and NA.
+// What the tensor and tiled products share: placing zones, edges, transposes, split-K and NA.
 //
 // Both compute C = A * B' from two panels, A (m x k) and B (n x k). A panel's rows are its
 // "lines". Its memory is contiguous either along k or across lines, which covers every transpose.
-// A work-group owns a BM x BN tile of C and walks k in steps of BK.
+// A work-group owns a BM x BN rectangle of C, its "zone", and walks k in steps of BK.
 //
 // Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K and VEC, the elements in one load. With
 // SUBTRACTS, the product is taken from C.
@@ -14,7 +14,7 @@
 #define GEMM_ARGUMENTS \
   a, a_offset, a_lead, b, b_offset, b_lead, c, c_offset, c_lead, m, n, k, split_depth, symmetric
 
-// Tile rows walked together, so that work-groups that run at one time share operands in cache.
+// Zone rows walked together, so that work-groups that run at one time share operands in cache.
 #define BAND 8
 
 #if VEC == 1
@@ -23,24 +23,24 @@ typedef T Piece;
 typedef JOIN(T, VEC) Piece;
 #endif
 
-// The loads that one work-item makes for one step of a panel with `size` lines in a tile.
+// The loads that one work-item makes for one step of a panel with `size` lines in a zone.
 #define PIECES(size) ((size)*BK / VEC / THREADS)
 
 typedef struct {
   __global const T* start;
   long line_stride, k_stride;
-  int lines;  // fewer than the tile has room for, at an edge
+  int lines;  // fewer than the zone has room for, at an edge
 } Panel;
 
 typedef struct {
   Panel a, b;
   __global T* c;
-  __global T* mirror;  // the same tile reflected in the diagonal
+  __global T* mirror;  // the same zone reflected in the diagonal
   long c_lead;
-  long row, first, depth;  // the tile's first line of A, and its stretch of k
+  long row, first, depth;  // the zone's first line of A, and its stretch of k
   int diagonal;            // cell (i, j) is on or above the diagonal when i - j <= diagonal
   bool symmetric;
-} Tile;
+} Zone;
 
 INLINE Panel panel_at(__global const T* data, long lead, bool along_k, long line, long k,
                       long lines) {
@@ -52,34 +52,34 @@ INLINE Panel panel_at(__global const T* data, long lead, bool along_k, long line
   return panel;
 }
 
-// Grid axis 0 numbers the tiles. Axis 1 numbers the splits of k, each with a C of its own.
-INLINE Tile place_tile(GEMM_PARAMETERS) {
-  const uint tile_rows = (m + BM - 1) / BM, per_band = BAND * (uint)((n + BN - 1) / BN);
+// Grid axis 0 numbers the zones. Axis 1 numbers the splits of k, each with a C of its own.
+INLINE Zone place_zone(GEMM_PARAMETERS) {
+  const uint zone_rows = (m + BM - 1) / BM, per_band = BAND * (uint)((n + BN - 1) / BN);
   const uint band = (uint)GROUP_ACROSS / per_band, within = (uint)GROUP_ACROSS % per_band;
-  const uint height = min((uint)BAND, tile_rows - band * BAND);
+  const uint height = min((uint)BAND, zone_rows - band * BAND);
   const long row = (long)(band * BAND + within % height) * BM, col = (long)(within / height) * BN;
   const long split = GROUP_DOWN, first = split * split_depth;
   c += c_offset + split * n * c_lead;
 
-  Tile tile;
-  tile.a = panel_at(a + a_offset, a_lead, A_ALONG_K, row, first, min((long)BM, m - row));
-  tile.b = panel_at(b + b_offset, b_lead, B_ALONG_K, col, first, min((long)BN, n - col));
-  tile.c = c + row + col * c_lead;
-  tile.mirror = c + col + row * c_lead;
-  tile.c_lead = c_lead;
-  tile.row = row;
-  tile.first = first;
-  tile.depth = min(split_depth, k - first);
-  tile.diagonal = symmetric ? clamp(col - row, (long)-BN, (long)BM) : BM;
-  tile.symmetric = symmetric;
-  return tile;
+  Zone zone;
+  zone.a = panel_at(a + a_offset, a_lead, A_ALONG_K, row, first, min((long)BM, m - row));
+  zone.b = panel_at(b + b_offset, b_lead, B_ALONG_K, col, first, min((long)BN, n - col));
+  zone.c = c + row + col * c_lead;
+  zone.mirror = c + col + row * c_lead;
+  zone.c_lead = c_lead;
+  zone.row = row;
+  zone.first = first;
+  zone.depth = min(split_depth, k - first);
+  zone.diagonal = symmetric ? clamp(col - row, (long)-BN, (long)BM) : BM;
+  zone.symmetric = symmetric;
+  return zone;
 }
 
-// Such a tile of a symmetric product is written by its mirror image.
-INLINE bool below_diagonal(const Tile* tile) { return tile->diagonal == -BN; }
+// Such a zone of a symmetric product is written by its mirror image.
+INLINE bool below_diagonal(const Zone* zone) { return zone->diagonal == -BN; }
 
 // The last step of k, which may be partial, is taken first. The main loops then see whole steps.
-INLINE long whole_steps(const Tile* tile) { return (tile->depth - 1) / BK; }
+INLINE long whole_steps(const Zone* zone) { return (zone->depth - 1) / BK; }
 
 // One work-item's share in bringing a panel into local memory.
 typedef struct {
@@ -118,37 +118,37 @@ INLINE __global const T* next_source(Feed* feed, int piece, int size) {
 }
 
 // A piece of the last step, or zeros where that step runs past the matrix. `feed` is unused so far.
-INLINE Piece last_piece(const Feed* feed, const Tile* tile, int piece) {
-  const long steps = whole_steps(tile);
-  if (piece >= feed->inside || k_of(feed, piece) >= tile->depth - steps * BK) return (Piece)(0);
+INLINE Piece last_piece(const Feed* feed, const Zone* zone, int piece) {
+  const long steps = whole_steps(zone);
+  if (piece >= feed->inside || k_of(feed, piece) >= zone->depth - steps * BK) return (Piece)(0);
   return *(__global const Piece*)(feed->next + steps * feed->step_stride +
                                   piece * feed->piece_stride);
 }
 
-// Most tiles are whole and have no mirror image. Their stores need no checks.
-INLINE bool is_plain(const Tile* tile) {
-  return tile->a.lines == BM && tile->b.lines == BN && !tile->symmetric;
+// Most zones are whole and have no mirror image. Their stores need no checks.
+INLINE bool is_plain(const Zone* zone) {
+  return zone->a.lines == BM && zone->b.lines == BN && !zone->symmetric;
 }
 
-INLINE bool has_cell(const Tile* tile, int i, int j, bool plain) {
-  return plain || (i < tile->a.lines && j < tile->b.lines && i - j <= tile->diagonal);
+INLINE bool has_cell(const Zone* zone, int i, int j, bool plain) {
+  return plain || (i < zone->a.lines && j < zone->b.lines && i - j <= zone->diagonal);
 }
 
 // What a cell is to hold. Kernels ask for all before they store any, so that the loads overlap.
-INLINE T outcome(const Tile* tile, int i, int j, T sum, bool plain) {
+INLINE T outcome(const Zone* zone, int i, int j, T sum, bool plain) {
 #ifdef SUBTRACTS
-  return (has_cell(tile, i, j, plain) ? (tile->c + j * tile->c_lead)[i] : 0) - sum;
+  return (has_cell(zone, i, j, plain) ? (zone->c + j * zone->c_lead)[i] : 0) - sum;
 #else
   return sum;
 #endif
 }
 
-// Writes a cell of the tile, if C has it, and tells whether it was NaN.
-INLINE bool store(const Tile* tile, int i, int j, T value, bool plain) {
-  if (!has_cell(tile, i, j, plain)) return false;
-  (tile->c + j * tile->c_lead)[i] = value;
+// Writes a cell of the zone, if C has it, and tells whether it was NaN.
+INLINE bool store(const Zone* zone, int i, int j, T value, bool plain) {
+  if (!has_cell(zone, i, j, plain)) return false;
+  (zone->c + j * zone->c_lead)[i] = value;
 #ifndef SUBTRACTS
-  if (!plain && tile->symmetric) tile->mirror[j + i * tile->c_lead] = value;
+  if (!plain && zone->symmetric) zone->mirror[j + i * zone->c_lead] = value;
 #endif
   return isnan(value);
 }
@@ -161,7 +161,7 @@ INLINE bool line_has_na(const Panel* panel, int line, long depth) {
   return found;
 }
 
-// Hardware need not keep NA's payload. So a tile that came out with a NaN looks for NA in its
+// Hardware need not keep NA's payload. So a zone that came out with a NaN looks for NA in its
 // operands, and writes it into each cell that one reaches. `flags` has BM + BN + 1 elements.
 INLINE int lines_to_test(bool stored_nan, __local int* flags) {
   __local int* any_nan = flags + BM + BN;
@@ -173,10 +173,10 @@ INLINE int lines_to_test(bool stored_nan, __local int* flags) {
 }
 
 // The caller has flagged the lines of A.
-INLINE void restore_na(const Tile* tile, int lines, __local int* flags) {
-  FOR_SHARE (line, BM, lines) flags[line] = line_has_na(&tile->b, line - BM, tile->depth);
+INLINE void restore_na(const Zone* zone, int lines, __local int* flags) {
+  FOR_SHARE (line, BM, lines) flags[line] = line_has_na(&zone->b, line - BM, zone->depth);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   FOR_SHARE (cell, 0, lines > 0 ? BM * BN : 0) {
-    if (flags[cell % BM] || flags[BM + cell / BM]) store(tile, cell % BM, cell / BM, NA(T), false);
+    if (flags[cell % BM] || flags[BM + cell / BM]) store(zone, cell % BM, cell / BM, NA(T), false);
   }
 }

@@ -1,6 +1,6 @@
 // The product on NVIDIA's tensor cores, on gemm_skeleton.cl and ptx.cl. Each warp sums a PM x PN
 // patch. Steps pass through a ring of STAGES stages in local memory. Fragments are read one
-// product ahead of their use, and the copies for a later step are spread between the products.
+// product ahead of their use, and the copies for a later step are interleaved with the products.
 //
 // A fragment is 16 lines by 8 values of k. The hardware fixes which lane holds which slot, but not
 // which line or k a slot stands for, so each lane takes neighbours and reads them in pairs.
@@ -45,10 +45,10 @@ INLINE __local T* place_of(__local T* stage, const Feed* feed, int piece, int si
   return first + piece * stage_index(feed->line_gap, feed->k_gap, size, along_k);
 }
 
-INLINE void copy_last(__local T* stage, const Feed* feed, const Tile* tile, int size,
+INLINE void copy_last(__local T* stage, const Feed* feed, const Zone* zone, int size,
                       bool along_k) {
   UNROLL for (int p = 0; p < PIECES(size); p++) {
-    *(__local Piece*)place_of(stage, feed, p, size, along_k) = last_piece(feed, tile, p);
+    *(__local Piece*)place_of(stage, feed, p, size, along_k) = last_piece(feed, zone, p);
   }
 }
 
@@ -107,14 +107,14 @@ INLINE void accumulate(T c[2 * B_FRAGMENTS][4], const T* a, T b[B_FRAGMENTS][4])
   UNROLL for (int i = 0; i < A_FRAGMENTS; i++) UNROLL for (int j = 0; j < 2 * B_FRAGMENTS; j++) \
       UNROLL for (int e = 0; e < 4; e++)
 
-INLINE bool store_patch(const Tile* tile, int a_patch, int b_patch,
+INLINE bool store_patch(const Zone* zone, int a_patch, int b_patch,
                         T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4], bool plain) {
   const int g = get_local_id(0) % 32 / 4, t = get_local_id(0) % 4;
 #define ROW (a_patch + 16 * i + fragment_line(g, e / 2, A_ALONG_K))
 #define COL (b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K))
-  FOR_EACH_SUM (i, j, e) sums[i][j][e] = outcome(tile, ROW, COL, sums[i][j][e], plain);
+  FOR_EACH_SUM (i, j, e) sums[i][j][e] = outcome(zone, ROW, COL, sums[i][j][e], plain);
   bool stored_nan = false;
-  FOR_EACH_SUM (i, j, e) stored_nan |= store(tile, ROW, COL, sums[i][j][e], plain);
+  FOR_EACH_SUM (i, j, e) stored_nan |= store(zone, ROW, COL, sums[i][j][e], plain);
   return stored_nan;
 }
 
@@ -123,24 +123,24 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   __local T a_stages[STAGES][STAGE_SIZE(BM, A_ALONG_K)] __attribute__((aligned(16)));
   __local T b_stages[STAGES][STAGE_SIZE(BN, B_ALONG_K)] __attribute__((aligned(16)));
   __local int flags[BM + BN + 1];
-  const Tile tile = place_tile(GEMM_ARGUMENTS);
-  if (below_diagonal(&tile)) return;
+  const Zone zone = place_zone(GEMM_ARGUMENTS);
+  if (below_diagonal(&zone)) return;
 
   const int id = get_local_id(0), g = id % 32 / 4, t = id % 4;
   const int a_patch = id / 32 % (BM / PM) * PM, b_patch = id / 32 / (BM / PM) * PN;
   const int a_lane = stage_index(a_patch + fragment_line(g, 0, A_ALONG_K), 2 * t, BM, A_ALONG_K);
   const int b_lane = stage_index(b_patch + fragment_line(g, 0, B_ALONG_K), 2 * t, BN, B_ALONG_K);
-  const int steps = whole_steps(&tile) + 1;
+  const int steps = whole_steps(&zone) + 1;
 
-  const Feed a_start = feed_of(&tile.a, BM, A_ALONG_K), b_start = feed_of(&tile.b, BN, B_ALONG_K);
+  const Feed a_start = feed_of(&zone.a, BM, A_ALONG_K), b_start = feed_of(&zone.b, BN, B_ALONG_K);
   Feed a_feed = a_start, b_feed = b_start;
   UNROLL for (int step = 1; step < STAGES - 1; step++) {
     if (step == steps) a_feed.inside = b_feed.inside = 0;
     copy_pieces(a_stages[step], b_stages[step], &a_feed, &b_feed, 0, COPIES);
     close_copy_group();
   }
-  copy_last(a_stages[0], &a_start, &tile, BM, A_ALONG_K);
-  copy_last(b_stages[0], &b_start, &tile, BN, B_ALONG_K);
+  copy_last(a_stages[0], &a_start, &zone, BM, A_ALONG_K);
+  copy_last(b_stages[0], &b_start, &zone, BN, B_ALONG_K);
   await_next_stage();
 
   T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4] = {{{0}}};
@@ -183,9 +183,9 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
 #endif
   }
 
-  const bool stored_nan = is_plain(&tile) ? store_patch(&tile, a_patch, b_patch, sums, true)
-                                          : store_patch(&tile, a_patch, b_patch, sums, false);
+  const bool stored_nan = is_plain(&zone) ? store_patch(&zone, a_patch, b_patch, sums, true)
+                                          : store_patch(&zone, a_patch, b_patch, sums, false);
   const int lines = lines_to_test(stored_nan, flags);
-  FOR_SHARE (line, 0, min(lines, BM)) flags[line] = line_has_na(&tile.a, line, tile.depth);
-  restore_na(&tile, lines, flags);
+  FOR_SHARE (line, 0, min(lines, BM)) flags[line] = line_has_na(&zone.a, line, zone.depth);
+  restore_na(&zone, lines, flags);
 }

@@ -10,15 +10,15 @@ typedef T Run;
 typedef JOIN(T, RUN) Run;
 #endif
 
-// A stage holds a step with lines contiguous. The padding spreads transposing writes over banks.
+// A stage holds a step with lines contiguous. Padding sends transposing writes to other banks.
 #define PITCH(size) ((size) + RUN)
 
 INLINE int patch_line(int item, int index, int size, int patch) {
   return (index / RUN * (size / patch) + item) * RUN + index % RUN;
 }
 
-INLINE void take_last(Piece* pieces, const Feed* feed, const Tile* tile, int size) {
-  UNROLL for (int p = 0; p < PIECES(size); p++) pieces[p] = last_piece(feed, tile, p);
+INLINE void take_last(Piece* pieces, const Feed* feed, const Zone* zone, int size) {
+  UNROLL for (int p = 0; p < PIECES(size); p++) pieces[p] = last_piece(feed, zone, p);
 }
 
 INLINE void take_next(Piece* pieces, Feed* feed, int size, bool more) {
@@ -49,9 +49,9 @@ INLINE void read_patch(Run* to, __local const T* lines, int item, int size, int 
 #ifndef GATHER_PARAMETERS
 #define GATHER_PARAMETERS
 #define START_GATHERING
-#define TAKE_LAST_OF_A take_last(a_pieces, &a_feed, &tile, BM)
+#define TAKE_LAST_OF_A take_last(a_pieces, &a_feed, &zone, BM)
 #define TAKE_NEXT_OF_A(step, more) take_next(a_pieces, &a_feed, BM, more)
-#define A_HAS_NA(line) line_has_na(&tile.a, line, tile.depth)
+#define A_HAS_NA(line) line_has_na(&zone.a, line, zone.depth)
 #endif
 
 __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(
@@ -59,23 +59,23 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(
   __local T a_stages[2][BK * PITCH(BM)] __attribute__((aligned(16)));
   __local T b_stages[2][BK * PITCH(BN)] __attribute__((aligned(16)));
   __local int flags[BM + BN + 1];
-  const Tile tile = place_tile(GEMM_ARGUMENTS);
-  if (below_diagonal(&tile)) return;
+  const Zone zone = place_zone(GEMM_ARGUMENTS);
+  if (below_diagonal(&zone)) return;
 
   const int a_item = get_local_id(0) % (BM / PM), b_item = get_local_id(0) / (BM / PM);
-  Feed a_feed = feed_of(&tile.a, BM, A_ALONG_K), b_feed = feed_of(&tile.b, BN, B_ALONG_K);
+  Feed a_feed = feed_of(&zone.a, BM, A_ALONG_K), b_feed = feed_of(&zone.b, BN, B_ALONG_K);
   Piece a_pieces[PIECES(BM)], b_pieces[PIECES(BN)];
   START_GATHERING;
   TAKE_LAST_OF_A;
-  take_last(b_pieces, &b_feed, &tile, BN);
+  take_last(b_pieces, &b_feed, &zone, BN);
 
   T sums[PN][PM] = {{0}};
   int stage = 0;
-  for (long left = whole_steps(&tile); left >= 0; left--, stage ^= 1) {
+  for (long left = whole_steps(&zone); left >= 0; left--, stage ^= 1) {
     put(a_stages[stage], a_pieces, &a_feed, BM, A_ALONG_K);
     put(b_stages[stage], b_pieces, &b_feed, BN, B_ALONG_K);
     barrier(CLK_LOCAL_MEM_FENCE);
-    TAKE_NEXT_OF_A(whole_steps(&tile) - left, left > 0);
+    TAKE_NEXT_OF_A(whole_steps(&zone) - left, left > 0);
     take_next(b_pieces, &b_feed, BN, left > 0);
     UNROLL for (int s = 0; s < BK; s++) {
       Run a_runs[PM / RUN], b_runs[PN / RUN];
@@ -89,10 +89,10 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(
 
 #define FOR_EACH_SUM(i, j) UNROLL for (int j = 0; j < PN; j++) UNROLL for (int i = 0; i < PM; i++)
 #define CELL patch_line(a_item, i, BM, PM), patch_line(b_item, j, BN, PN)
-  FOR_EACH_SUM (i, j) sums[j][i] = outcome(&tile, CELL, sums[j][i], false);
+  FOR_EACH_SUM (i, j) sums[j][i] = outcome(&zone, CELL, sums[j][i], false);
   bool stored_nan = false;
-  FOR_EACH_SUM (i, j) stored_nan |= store(&tile, CELL, sums[j][i], false);
+  FOR_EACH_SUM (i, j) stored_nan |= store(&zone, CELL, sums[j][i], false);
   const int lines = lines_to_test(stored_nan, flags);
   FOR_SHARE (line, 0, min(lines, BM)) flags[line] = A_HAS_NA(line);
-  restore_na(&tile, lines, flags);
+  restore_na(&zone, lines, flags);
 }

@@ -31,7 +31,8 @@ INLINE bool place(int turn, long rows, long cols, long* cell, long* row, long* c
 
 #endif
 
-__kernel void map(__global VALUE* out, long rows, long cols, __global int* cautions, PARAMETERS) {
+__kernel void map(__global VALUE* out, long rows, long cols, __global int* warning_flags,
+                  PARAMETERS) {
   Inputs inputs[CELLS];
   long cell, row, col;
   int warnings = 0;
@@ -43,5 +44,5 @@ __kernel void map(__global VALUE* out, long rows, long cols, __global int* cauti
     const VALUE value = compute(inputs[turn], &warnings);
     if (place(turn, rows, cols, &cell, &row, &col)) out[cell] = value;
   }
-  report(warnings, cautions);
+  report(warnings, warning_flags);
 }

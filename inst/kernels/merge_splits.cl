@@ -3,7 +3,7 @@
 
 __kernel void merge_splits(__global RESULT* out, __global const State* parts, long lines,
                            long splits, int lanes, int skip_missing, __global const State* earlier,
-                           __global State* later, __global int* cautions) {
+                           __global State* later, __global int* warning_flags) {
   __local State states[THREADS];
   const int lane = get_local_id(0) % lanes;
   const long line = get_global_id(0) / lanes;
@@ -15,5 +15,5 @@ __kernel void merge_splits(__global RESULT* out, __global const State* parts, lo
   int warnings = 0;
   if (leads && later) later[line] = state;
   if (leads && !later) out[line] = finish(state, skip_missing, &warnings);
-  report(warnings, cautions);
+  report(warnings, warning_flags);
 }

@@ -55,20 +55,20 @@ INLINE long source_of(const Patches* p, int line, int k) {
   return exists ? cell_at(w, size, place.y, FOR_DATA ? tap.y : tap.x, pixel) : -1;
 }
 
-INLINE void gather_step(Piece* pieces, const Patches* patches, const Feed* feed, const Tile* tile,
+INLINE void gather_step(Piece* pieces, const Patches* patches, const Feed* feed, const Zone* zone,
                         int step, bool is_last) {
   UNROLL for (int p = 0; p < PIECES(BM); p++) {
     const int k = step * BK + k_of(feed, p);
-    const long source = source_of(patches, tile->row + line_of(feed, p), tile->first + k);
-    const bool exists = source >= 0 && p < feed->inside && (!is_last || k < tile->depth);
+    const long source = source_of(patches, zone->row + line_of(feed, p), zone->first + k);
+    const bool exists = source >= 0 && p < feed->inside && (!is_last || k < zone->depth);
     pieces[p] = exists ? *(__global const Piece*)(patches->batch + source) : (Piece)(0);
   }
 }
 
-INLINE bool patch_has_na(const Patches* patches, const Tile* tile, int line) {
+INLINE bool patch_has_na(const Patches* patches, const Zone* zone, int line) {
   bool found = false;
-  for (int k = 0; k < tile->depth && line < tile->a.lines; k++) {
-    const long source = source_of(patches, tile->row + line, tile->first + k);
+  for (int k = 0; k < zone->depth && line < zone->a.lines; k++) {
+    const long source = source_of(patches, zone->row + line, zone->first + k);
     found |= source >= 0 && IS_NA(T, patches->batch[source]);
   }
   return found;
@@ -77,7 +77,7 @@ INLINE bool patch_has_na(const Patches* patches, const Tile* tile, int line) {
 #define GATHER_PARAMETERS , WINDOW_PARAMETERS
 #define START_GATHERING \
   const Patches patches = patches_of(a + a_offset, windows_of(WINDOW_ARGUMENTS))
-#define TAKE_LAST_OF_A gather_step(a_pieces, &patches, &a_feed, &tile, whole_steps(&tile), true)
+#define TAKE_LAST_OF_A gather_step(a_pieces, &patches, &a_feed, &zone, whole_steps(&zone), true)
 #define TAKE_NEXT_OF_A(step, more) \
-  if (more) gather_step(a_pieces, &patches, &a_feed, &tile, step, false)
-#define A_HAS_NA(line) patch_has_na(&patches, &tile, line)
+  if (more) gather_step(a_pieces, &patches, &a_feed, &zone, step, false)
+#define A_HAS_NA(line) patch_has_na(&patches, &zone, line)

@@ -1,4 +1,5 @@
-// Reduces each line of a generated expression, on reducers.cl. ALONG_<what> says what a line is.
+// Reduces each line of a generated expression, on reducer_steps.cl. ALONG_<what> says what a line
+// is.
 //
 // A work-group is a rectangle of `lanes` work-items along the lines by the rest across them, laid
 // so that neighbours read neighbouring memory. Grid axis 1 cuts lines into splits. If there are
@@ -20,7 +21,7 @@ INLINE Inputs load_at(long line, long position, long rows, long groups, PARAMETE
 __kernel void reduce(__global RESULT* out, __global State* parts, long rows, long lines,
                      long length, long split_length, long splits, long first_position, int lanes,
                      int skip_missing, __global const int* starts, long groups,
-                     __global int* cautions, PARAMETERS) {
+                     __global int* warning_flags, PARAMETERS) {
   __local State states[THREADS];
   const int id = get_local_id(0), across = THREADS / lanes;
 #ifdef ALONG_rows
@@ -59,5 +60,5 @@ __kernel void reduce(__global RESULT* out, __global State* parts, long rows, lon
     else
       out[line] = finish(state, skip_missing, &warnings);
   }
-  report(warnings, cautions);
+  report(warnings, warning_flags);
 }

@@ -1,11 +1,11 @@
-// Reduces columns that are too short to share among work-items, on reducers.cl. A work-group reads
-// a stretch of whole columns in the order of memory, and each work-item then takes a column.
+// Reduces columns that are too short to share among work-items, on reducer_steps.cl. A work-group
+// reads a stretch of whole columns in the order of memory, and each work-item then takes a column.
 
-// Spreads neighbouring columns over the banks of local memory.
+// Puts neighbouring columns in different banks of local memory.
 #define PADDED(i) ((i) + (i) / 16)
 
 __kernel void reduce_short(__global RESULT* out, int rows, long cols, int cols_per_group,
-                           int skip_missing, __global int* cautions, PARAMETERS) {
+                           int skip_missing, __global int* warning_flags, PARAMETERS) {
   __local VALUE values[PADDED(CELLS * THREADS)];
   const int id = get_local_id(0);
   const long first_col = GROUP_ACROSS * cols_per_group;
@@ -30,5 +30,5 @@ __kernel void reduce_short(__global RESULT* out, int rows, long cols, int cols_p
     }
     out[first_col + col] = finish(state, skip_missing, &warnings);
   }
-  report(warnings, cautions);
+  report(warnings, warning_flags);
 }

@@ -1,4 +1,4 @@
-// The running reduction of a generated expression, on reducers.cl. Each work-group takes one
+// The running reduction of a generated expression, on reducer_steps.cl. Each work-group takes one
 // split, and starts from the States that reduce.cl left for the splits before it, and from
 // the one `carried` over from earlier tiles.
 
@@ -23,7 +23,7 @@ INLINE State states_before(State own, __local State* states, State* total) {
 }
 
 __kernel void scan(__global RESULT* out, __global const State* parts, long rows, long length,
-                   long split_length, __global const State* carried, __global int* cautions,
+                   long split_length, __global const State* carried, __global int* warning_flags,
                    PARAMETERS) {
   __local State states[THREADS];
   const int id = get_local_id(0);
@@ -49,5 +49,5 @@ __kernel void scan(__global RESULT* out, __global const State* parts, long rows,
       out[first + e] = finish(state, false, &warnings);
     }
   }
-  report(warnings, cautions);
+  report(warnings, warning_flags);
 }

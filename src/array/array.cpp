@@ -75,7 +75,7 @@ void to_host(const Array& x, const HostView& to) {
   } else {
     x.device().transfers().download(Pin(x.buffer).memory(), x.type(), x.layout, to);
   }
-  if (x.device().works()) x.device().warn_of_cautions();
+  if (x.device().works()) x.device().raise_deferred_warnings();
 }
 
 double only_value(const Array& x) {

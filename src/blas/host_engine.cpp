@@ -129,17 +129,17 @@ void multiply_floats(const HostView& a, const HostView& b, const HostView& c, bo
   const auto extent = [](Index first, Index all) { return std::min(kFloatBlock, all - first); };
   for (Index col = 0; col < c.layout.cols; col += kFloatBlock) {
     for (Index row = 0; row < (symmetric ? col + 1 : c.layout.rows); row += kFloatBlock) {
-      const HostView tile =
+      const HostView part =
           c.block({row, col, extent(row, c.layout.rows), extent(col, c.layout.cols)});
-      const HostView sums = dense_view(c_storage, tile.layout);
+      const HostView sums = dense_view(c_storage, part.layout);
       c_storage.setZero();
       for (Index k = 0; k < a.layout.cols; k += kFloatBlock) {
         const Index depth = extent(k, a.layout.cols);
-        call_blas(widened(a.block({row, k, tile.layout.rows, depth}), a_storage),
-                  widened(b.block({k, col, depth, tile.layout.cols}), b_storage), 1, sums,
+        call_blas(widened(a.block({row, k, part.layout.rows, depth}), a_storage),
+                  widened(b.block({k, col, depth, part.layout.cols}), b_storage), 1, sums,
                   symmetric && row == col);
       }
-      copy_cells_in_parallel(sums, tile);
+      copy_cells_in_parallel(sums, part);
     }
   }
 }

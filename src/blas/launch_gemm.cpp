@@ -8,8 +8,8 @@ namespace {
 constexpr Index kWarp = 32;
 constexpr Index kWidestLoadBytes = 16;
 
-// Starting a tile and storing it take about as long as this much of k.
-constexpr Index kTileOverhead = 64;
+// Starting a zone and storing it take about as long as this much of k.
+constexpr Index kZoneOverhead = 64;
 
 // An operand as the kernels see it: lines of length k.
 struct Panel {
@@ -32,37 +32,37 @@ Panel a_panel(const Product& product) { return Panel(product.a.layout); }
 Panel b_panel(const Product& product) { return Panel(product.b.layout.transposed()); }
 
 struct Plan {
-  TileShape shape;
+  KernelShape shape;
   Index widest_load, load;  // in elements
   Index splits;
   double cost;
 };
 
-Index threads_of(GemmKernel kernel, const TileShape& shape) {
+Index threads_of(GemmKernel kernel, const KernelShape& shape) {
   return shape.bm / shape.pm * (shape.bn / shape.pn) * (kernel == GemmKernel::tensor ? kWarp : 1);
 }
 
-Index all_tiles(const Product& product, const TileShape& shape) {
+Index all_zones(const Product& product, const KernelShape& shape) {
   return ceil_div(product.m(), shape.bm) * ceil_div(product.n(), shape.bn);
 }
 
-// A symmetric product skips the tiles below its diagonal.
-Index working_tiles(const Product& product, const TileShape& shape) {
-  if (!product.symmetric) return all_tiles(product, shape);
-  Index tiles = 0;
+// A symmetric product skips the zones below its diagonal.
+Index working_zones(const Product& product, const KernelShape& shape) {
+  if (!product.symmetric) return all_zones(product, shape);
+  Index zones = 0;
   for (Index col = 0; col < product.n(); col += shape.bn) {
-    tiles += ceil_div(std::min(col + shape.bn, product.m()), shape.bm);
+    zones += ceil_div(std::min(col + shape.bn, product.m()), shape.bm);
   }
-  return tiles;
+  return zones;
 }
 
 // The cost is the work of the busiest compute unit, which is never less than one full load of it.
-Plan plan_for(const Product& product, const TileShape& shape) {
+Plan plan_for(const Product& product, const KernelShape& shape) {
   const Index units = product.device().info().compute_units;
-  const Index tiles = working_tiles(product, shape);
-  const Index splits = SplitK::count_for(product, tiles, units * shape.resident, 2 * kTileOverhead);
-  const Index turns = std::max(ceil_div(tiles * splits, units), ceil_div(shape.resident, 2));
-  const Index work = turns * shape.bm * shape.bn * (product.k() / splits + kTileOverhead);
+  const Index zones = working_zones(product, shape);
+  const Index splits = SplitK::count_for(product, zones, units * shape.resident, 2 * kZoneOverhead);
+  const Index turns = std::max(ceil_div(zones * splits, units), ceil_div(shape.resident, 2));
+  const Index work = turns * shape.bm * shape.bn * (product.k() / splits + kZoneOverhead);
   const Index widest = std::min({kWidestLoadBytes / size_of(product.type()), shape.pm, shape.pn});
   const bool aligned = a_panel(product).allows(widest) && b_panel(product).allows(widest);
   return {shape, widest, aligned ? widest : 1, splits,
@@ -75,7 +75,7 @@ std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
   const ProductTuning tuning = product.gathering == nullptr
                                    ? product.device().tuning().products(product.type())
                                    : ProductTuning();
-  for (const TileShape& shape : tile_shapes(kernel, product.type(), tuning)) {
+  for (const KernelShape& shape : kernel_shapes(kernel, product.type(), tuning)) {
     if (threads_of(kernel, shape) <= product.device().info().max_group_size) {
       plans.push_back(plan_for(product, shape));
     }
@@ -86,7 +86,7 @@ std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
 }
 
 cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan, bool subtracts) {
-  const TileShape& shape = plan.shape;
+  const KernelShape& shape = plan.shape;
   const Gathering* gathering = product.gathering;
   Defines defines = gathering != nullptr ? gathering->defines : Defines();
   defines.set("T", product.type()).set("THREADS", threads_of(kernel, shape));
@@ -125,7 +125,7 @@ void launch(GemmKernel kernel, const Product& product, const Plan& plan) {
     arguments.insert(arguments.end(), gathering->arguments.begin(), gathering->arguments.end());
   }
   product.device().launch(built,
-                          {threads_of(kernel, plan.shape), all_tiles(product, plan.shape),
+                          {threads_of(kernel, plan.shape), all_zones(product, plan.shape),
                            splits.count(), product.seconds_at_worst()},
                           arguments, product.bytes());
   splits.sum_into_result();

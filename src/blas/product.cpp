@@ -3,7 +3,7 @@
 #include <array>
 
 #include "blas/engine.h"
-#include "blas/tiling.h"
+#include "blas/out_of_core.h"
 #include "core/error.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"

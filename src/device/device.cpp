@@ -189,22 +189,22 @@ void Device::beside_kernels(const std::function<void()>& run_transfers) {
   check(rejoin(), "moving data");
 }
 
-cl_mem Device::cautions() {
-  if (!cautions_) {
+cl_mem Device::warning_flags() {
+  if (!warning_flags_) {
     cl_int none = 0;
-    cautions_ = create("allocating memory", cl().CreateBuffer, context(), CL_MEM_COPY_HOST_PTR,
-                       sizeof none, &none);
+    warning_flags_ = create("allocating memory", cl().CreateBuffer, context(), CL_MEM_COPY_HOST_PTR,
+                            sizeof none, &none);
   }
-  return cautions_.get();
+  return warning_flags_.get();
 }
 
-void Device::warn_of_cautions() {
-  if (!std::exchange(cautions_expected_, false)) return;
+void Device::raise_deferred_warnings() {
+  if (!std::exchange(warnings_expected_, false)) return;
   cl_int found = 0;
-  check(cl().EnqueueReadBuffer(queue(), cautions(), CL_TRUE, 0, sizeof found, &found, 0, nullptr,
-                               nullptr),
+  check(cl().EnqueueReadBuffer(queue(), warning_flags(), CL_TRUE, 0, sizeof found, &found, 0,
+                               nullptr, nullptr),
         "downloading");
-  if (found != 0) cautions_.reset();
+  if (found != 0) warning_flags_.reset();
   if ((found & kNansProduced) != 0) warn("NaNs produced");
   if ((found & kIntegerOverflow) != 0) warn("NAs produced by integer overflow");
   if ((found & kOutsideIntegerRange) != 0) warn("NAs introduced by coercion to integer range");

@@ -38,9 +38,9 @@ class Argument {
   std::size_t size_;
 };
 
-// What a kernel found that base R would warn of. Kernels set these bits in Device::cautions().
-enum Caution : std::uint8_t {
-  kNoCaution = 0,
+// What a kernel found that base R would warn of. Kernels set these bits in Device::warning_flags().
+enum DeferredWarning : std::uint8_t {
+  kNoWarning = 0,
   kNansProduced = 1,
   kIntegerOverflow = 2,
   kOutsideIntegerRange = 4,
@@ -106,11 +106,11 @@ class Device {
   void beside_kernels(const std::function<void()>& run_transfers);
   cl_command_queue side_queue();
 
-  // Asking after every kernel would stall the queue. So cautions gather on the device, and become
+  // Asking after every kernel would stall the queue. So flags gather on the device, and become
   // warnings when the host next waits for it anyway, if a kernel that can set any has run.
-  cl_mem cautions();
-  void expect_cautions(int possible) { cautions_expected_ |= possible != 0; }
-  void warn_of_cautions();
+  cl_mem warning_flags();
+  void expect_warnings(int possible) { warnings_expected_ |= possible != 0; }
+  void raise_deferred_warnings();
 
  private:
   Device(int index, const DeviceInfo& info);
@@ -131,8 +131,8 @@ class Device {
   Transfers transfers_;
   Tuning tuning_;
   Index group_size_;
-  Owned<cl_mem> cautions_;
-  bool cautions_expected_ = false;
+  Owned<cl_mem> warning_flags_;
+  bool warnings_expected_ = false;
   bool warned_of_float_ = false;
   bool lost_ = false;
 };

@@ -11,8 +11,8 @@
 namespace gpumat {
 
 // One way to build a product kernel. The names are those of inst/kernels/gemm_skeleton.cl.
-struct TileShape {
-  Index bm, bn, bk;  // a work-group's tile, and its step along k
+struct KernelShape {
+  Index bm, bn, bk;  // a work-group's zone, and its step along k
   Index pm, pn;      // the patch of one warp (tensor) or work-item (tiled)
   Index stages;      // steps held in local memory
   Index resident;    // work-groups that a compute unit holds at a time
@@ -22,9 +22,9 @@ struct TileShape {
 };
 
 struct ProductTuning {
-  std::string engine;              // the first to be offered a large product, unless it is empty
-  std::optional<TileShape> shape;  // joins that engine's table
-  double gain = 1;                 // over the best in the table. Infinity leaves no other shape.
+  std::string engine;                // the first to be offered a large product, unless it is empty
+  std::optional<KernelShape> shape;  // joins that engine's table
+  double gain = 1;                   // over the best in the table. Infinity leaves no other shape.
 };
 
 // How inst/kernels/map.cl covers a transposed operand.

@@ -21,7 +21,7 @@ Array dense_copy(const Array& x, const Placement& where) {
   }
   Array copy = recycled(x, where, x.rows(), x.cols());
   evaluate(copy);
-  if (narrows) where.device.warn_of_cautions();
+  if (narrows) where.device.raise_deferred_warnings();
   return copy;
 }
 

@@ -107,7 +107,7 @@ DType argument_type(const Op& op, const std::vector<Term>& arguments, Device& de
   for (std::size_t i = op.takes == Takes::choice ? 1 : 0; i < arguments.size(); i++) {
     type = promote(type, type_of(arguments[i]));
   }
-  return op.takes == Takes::real && !is_floating(type) ? device.supported(DType::float64) : type;
+  return op.takes == Takes::real ? device.supported(real_type(type)) : type;
 }
 
 }  // namespace

@@ -29,9 +29,9 @@ std::string guarded_code(const Op& op, DType taken, DType given) {
   return join(code, "(", cl_name(given), ")(", use_integer ? op.integer_code : op.code, ")");
 }
 
-Caution caution_of(const Op& op, DType taken) {
+DeferredWarning warning_of(const Op& op, DType taken) {
   if (op.missing == Missing::warns_of_nan) return kNansProduced;
-  return op.missing == Missing::arithmetic && !is_floating(taken) ? kIntegerOverflow : kNoCaution;
+  return op.missing == Missing::arithmetic && !is_floating(taken) ? kIntegerOverflow : kNoWarning;
 }
 
 }  // namespace
@@ -93,7 +93,7 @@ Generated::Value Generated::convert(const Value& value, DType type) {
   }
   const std::string missing = join("IS_MISSING(", from, ", ", x, ")");
   if (type == DType::logical) return define(type, join(missing, " ? NA_int : ", x, " != 0"));
-  cautions_ |= kOutsideIntegerRange;
+  possible_warnings_ |= kOutsideIntegerRange;
   steps_ += join("if (fabs(", x, ") >= 0x1p31f) *warnings |= OUTSIDE_INTEGER_RANGE;\n");
   return define(type, join("fabs(", x, ") < 0x1p31f ? (int)", x, " : NA_int"));
 }
@@ -145,10 +145,10 @@ Generated::Value Generated::emit(const Expression& expression) {
   Value result = define(expression.type, "");
   steps_ += join("#define T ", cl_name(taken), "\n{ ", bindings, result.code, " = ",
                  guarded_code(op, taken, expression.type), ";");
-  if (const Caution caution = caution_of(op, taken)) {
-    cautions_ |= caution;
+  if (const DeferredWarning warning = warning_of(op, taken)) {
+    possible_warnings_ |= warning;
     steps_ += join(" if (IS_MISSING(T, ", result.code, ")", none_missing,
-                   ") *warnings |= ", std::to_string(caution), ";");
+                   ") *warnings |= ", std::to_string(warning), ";");
   }
   steps_ += " }\n#undef T\n";
   op_names_ += join(ops_++ == 0 ? "" : " ", op.name);
@@ -173,8 +173,8 @@ cl_kernel Generated::kernel(const char* name, std::initializer_list<Source> file
 }
 
 std::vector<Argument> Generated::arguments_after(std::vector<Argument> own) const {
-  root_.device.expect_cautions(cautions_);
-  own.emplace_back(root_.device.cautions());
+  root_.device.expect_warnings(possible_warnings_);
+  own.emplace_back(root_.device.warning_flags());
   own.insert(own.end(), arguments_.begin(), arguments_.end());
   return own;
 }

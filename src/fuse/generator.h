@@ -18,7 +18,7 @@ class Generated {
   // The kernel `name` of the files that follow the generated code.
   cl_kernel kernel(const char* name, std::initializer_list<Source> files, Defines defines) const;
 
-  // A launch's own arguments, followed by the cautions and then the expression's.
+  // A launch's own arguments, followed by the warning flags and then the expression's.
   std::vector<Argument> arguments_after(std::vector<Argument> own) const;
 
   // How many cells a work-item should have in flight.
@@ -52,7 +52,7 @@ class Generated {
   std::vector<Argument> arguments_;
   std::vector<Pin> pins_;
   std::vector<std::pair<Array, Value>> known_;
-  int values_ = 0, ops_ = 0, cautions_ = 0;
+  int values_ = 0, ops_ = 0, possible_warnings_ = 0;
   Index bytes_read_ = 0;
   DType widest_type_ = DType::logical;
   bool reads_a_transpose_ = false;

@@ -1,26 +1,26 @@
 #include "fuse/reduce.h"
 
-#include "fuse/reduction.h"
+#include "fuse/reduce_launch.h"
 #include "fuse/tiles.h"
 #include "memory/footprint.h"
 
 namespace gpumat {
 namespace {
 
-Task task_for(std::string_view name, const Array& x, Along along, bool skip_missing) {
+ReduceTask task_for(std::string_view name, const Array& x, Along along, bool skip_missing) {
   const Reducer& reducer = find_reducer(name);
   return {reducer, along, {x.device(), reducer.result_type(x), x.home()}, skip_missing};
 }
 
-bool fits(const Task& task, const Expression& values, Index results) {
+bool fits(const ReduceTask& task, const Expression& values, Index results) {
   return values.fits_beside(
-      {results * size_of(task.result.type), Reduction::scratch_bytes(task, values)});
+      {results * size_of(task.result.type), ReduceLaunch::scratch_bytes(task, values)});
 }
 
 // Hands the states of lines on from tile to tile.
 class Relay {
  public:
-  Relay(const Task& task, const Expression& whole) : task_(task), whole_(whole) {}
+  Relay(const ReduceTask& task, const Expression& whole) : task_(task), whole_(whole) {}
 
   Carry carry_for(const Region& tile) {
     if (task_.along == Along::groups) return {};
@@ -32,26 +32,26 @@ class Relay {
     // The first tile has the most lines.
     if (goes_on && !states_) {
       states_.emplace(
-          Reduction::new_states(whole_.device, task_.lines(tile.rows, tile.cols)).buffer);
+          ReduceLaunch::new_states(whole_.device, task_.lines(tile.rows, tile.cols)).buffer);
     }
     cl_mem states = states_ ? states_->memory() : nullptr;
     return {position, position > 0 ? states : nullptr, goes_on ? states : nullptr};
   }
 
  private:
-  const Task& task_;
+  const ReduceTask& task_;
   const Expression& whole_;
   std::optional<Pin> states_;
 };
 
 // At worst, each cell of a tile is a line with a result on its way and another being made. Across
 // rows it may also have a state of its own and one that is carried.
-Index own_bytes_per_cell(const Task& task) {
-  const Index states = task.along == Along::rows ? 2 * Reduction::kStateBytes : 1;
+Index own_bytes_per_cell(const ReduceTask& task) {
+  const Index states = task.along == Along::rows ? 2 * ReduceLaunch::kStateBytes : 1;
   return 2 * Index{size_of(task.result.type)} + states;
 }
 
-Array reduce_in_tiles(const Task& task, const Expression& values) {
+Array reduce_in_tiles(const ReduceTask& task, const Expression& values) {
   const OpScope scope("tiles", "fused");
   Array result = uninitialised_on_host(task.result, task.lines(values.rows, values.cols), 1);
   const bool by_row = task.along == Along::rows;
@@ -60,7 +60,7 @@ Array reduce_in_tiles(const Task& task, const Expression& values) {
   tiles.for_each(by_row ? Tiles::Order::by_row : Tiles::Order::by_column,
                  [&](const Expression& tile, const Region& region) {
                    const Carry carry = relay.carry_for(region);
-                   const Array part = Reduction(task, tile, carry).reduce();
+                   const Array part = ReduceLaunch(task, tile, carry).reduce();
                    if (carry.later != nullptr) return;
                    const Index first =
                        task.along == Along::all ? 0 : task.lines(region.row, region.col);
@@ -69,24 +69,24 @@ Array reduce_in_tiles(const Task& task, const Expression& values) {
   return result;
 }
 
-Array scan_in_tiles(const Task& task, const Expression& values) {
+Array scan_in_tiles(const ReduceTask& task, const Expression& values) {
   const OpScope scope("tiles", "fused");
   Array result = uninitialised_on_host(task.result, values.rows * values.cols, 1);
   Tiles tiles(values, own_bytes_per_cell(task));
   Relay relay(task, values);
   tiles.for_each(Tiles::Order::by_column, [&](const Expression& tile, const Region& region) {
     const Carry carry = relay.carry_for(region);
-    tiles.deliver(Reduction(task, tile, carry).scan(),
+    tiles.deliver(ReduceLaunch(task, tile, carry).scan(),
                   result.block({carry.position, 0, region.size(), 1}));
   });
   return result;
 }
 
-Array reduce(const Task& task, const Array& x) {
+Array reduce(const ReduceTask& task, const Array& x) {
   const Index lines = task.lines(x.rows(), x.cols());
   if (lines == 0) return uninitialised(task.result, 0, 1);
   const Expression values = reading(x, task.reducer.value_type(x));
-  if (x.size() == 0 || fits(task, values, lines)) return Reduction(task, values).reduce();
+  if (x.size() == 0 || fits(task, values, lines)) return ReduceLaunch(task, values).reduce();
   return reduce_in_tiles(task, values);
 }
 
@@ -119,7 +119,7 @@ Array reduce(std::string_view reducer, const Array& x, Along along, bool skip_mi
 
 Array reduce_groups(std::string_view reducer, const Array& x, const Array& starts, Index longest,
                     bool skip_missing) {
-  Task task = task_for(reducer, x, Along::groups, skip_missing);
+  ReduceTask task = task_for(reducer, x, Along::groups, skip_missing);
   const Pin pin(starts.buffer);
   task.starts = pin.memory();
   task.groups = starts.size() - 1;
@@ -128,10 +128,10 @@ Array reduce_groups(std::string_view reducer, const Array& x, const Array& start
 }
 
 Array scan(std::string_view reducer, const Array& x) {
-  const Task task = task_for(reducer, x, Along::all, false);
+  const ReduceTask task = task_for(reducer, x, Along::all, false);
   if (x.size() == 0) return uninitialised(task.result, 0, 1);
   const Expression values = reading(x, task.reducer.value_type(x));
-  return fits(task, values, x.size()) ? Reduction(task, values).scan()
+  return fits(task, values, x.size()) ? ReduceLaunch(task, values).scan()
                                       : scan_in_tiles(task, values);
 }
 

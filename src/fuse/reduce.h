@@ -9,7 +9,7 @@ namespace gpumat {
 // What one result stands for.
 enum class Along : std::uint8_t { all, rows, cols, groups };
 
-// Reducers go by their names in inst/kernels/reducers.cl. Each function computes a pending `x`
+// Reducers go by their names in inst/kernels/reducer_steps.cl. Each function computes a pending `x`
 // inside its own kernel, and gives a vector unless it says otherwise.
 
 Array reduce(std::string_view reducer, const Array& x, Along along, bool skip_missing);

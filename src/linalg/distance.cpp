@@ -2,8 +2,8 @@
 
 #include "array/pipeline.h"
 #include "core/error.h"
-#include "linalg/work.h"
 #include "memory/footprint.h"
+#include "work/work.h"
 
 namespace gpumat {
 namespace {

@@ -9,7 +9,7 @@ namespace {
 // The columns of P and Q in tridiagonal.cl, two for each reflector.
 constexpr Index kPanelWidth = 64;
 
-// The rows are few, so small work-groups spread them over more compute units.
+// The rows are few, so small work-groups share them among more compute units.
 constexpr Index kRowsPerGroup = 32;
 
 // `wide` is the matrix and then room for the panel. Leaves the reflectors below its diagonal.

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "linalg/work.h"
+#include "work/work.h"
 
 namespace gpumat {
 

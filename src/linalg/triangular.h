@@ -1,6 +1,6 @@
 #pragma once
 
-#include "linalg/work.h"
+#include "work/work.h"
 
 namespace gpumat {
 

@@ -1,6 +1,7 @@
 #include "memory/block.h"
 
 #include "core/profiler.h"
+#include "memory/viennacl_handle.h"
 
 namespace gpumat {
 namespace {
@@ -19,16 +20,27 @@ void claim(Device& device, cl_mem memory) {
 
 }  // namespace
 
-Block::Block(Device& device, Index bytes) : bytes_(bytes) {
+Block::Block(Device& device, Index bytes) : handle_(std::make_unique<Handle>()), bytes_(bytes) {
   const PhaseTimer timer(Phase::allocate, bytes);
-  memory_ = create("allocating memory", cl().CreateBuffer, device.context(), CL_MEM_READ_WRITE,
-                   bytes, nullptr);
+  *handle_ = create("allocating memory", cl().CreateBuffer, device.context(), CL_MEM_READ_WRITE,
+                    bytes, nullptr)
+                 .release();
   if (bytes >= kLeastBytesToClaim && !device.info().shares_host_memory) claim(device, memory());
 }
 
 Block::~Block() {
   const PhaseTimer timer(Phase::free, bytes_);
-  memory_.reset();
+  handle_.reset();
+}
+
+cl_mem Block::memory() const { return handle_->get(); }
+
+void Block::retain(cl_mem memory) noexcept {
+  if (borrower != nullptr) borrower->retain(memory);
+}
+
+void Block::release(cl_mem memory) noexcept {
+  if (borrower == nullptr || !borrower->release(memory)) cl().ReleaseMemObject(memory);
 }
 
 }  // namespace gpumat

@@ -4,9 +4,27 @@
 
 #include "device/device.h"
 
+namespace viennacl::ocl {
+template <class Object>
+class handle;
+}
+
 namespace gpumat {
 
-// One allocation from the driver.
+// Something that makes more of ViennaCL's handles to memory that Blocks own, and counts them
+// itself.
+class Borrower {
+ public:
+  virtual void retain(cl_mem memory) noexcept = 0;
+
+  // False if it has not borrowed this memory.
+  virtual bool release(cl_mem memory) noexcept = 0;
+
+ protected:
+  ~Borrower() = default;
+};
+
+// One allocation from the driver. A ViennaCL handle owns it, and releases it with the Block.
 class Block {
  public:
   Block(Device& device, Index bytes);
@@ -14,11 +32,18 @@ class Block {
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
-  cl_mem memory() const { return memory_.get(); }
+  cl_mem memory() const;
   Index bytes() const { return bytes_; }
 
+  // What ViennaCL's handles call. A Block never copies its own, so only a Borrower's are retained.
+  static void retain(cl_mem memory) noexcept;
+  static void release(cl_mem memory) noexcept;
+  static inline Borrower* borrower = nullptr;
+
  private:
-  Owned<cl_mem> memory_;
+  using Handle = viennacl::ocl::handle<cl_mem>;
+
+  std::unique_ptr<Handle> handle_;  // a pointer, so that ViennaCL's headers stay out of this one
   Index bytes_;
 };
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "linalg/work.h"
+#include "work/work.h"
 
 namespace gpumat {
 

@@ -5,7 +5,6 @@
 #include "fuse/expression.h"
 #include "fuse/reduce.h"
 #include "memory/footprint.h"
-#include "sparse/indices.h"
 #include "sparse/structure.h"
 #include "sparse/times_dense.h"
 #include "sparse/times_sparse.h"

@@ -4,11 +4,16 @@
 #include "fuse/convert.h"
 #include "fuse/expression.h"
 #include "fuse/reduce.h"
+#include "index/items.h"
+#include "index/positions.h"
 #include "index/selection.h"
-#include "sparse/indices.h"
+#include "index/sort.h"
 
 namespace gpumat {
 namespace {
+
+// A sector of memory holds this many rows.
+constexpr Index kRowsPerItem = 8;
 
 Array rows_of(const Csr& x) { return rows_of_entries(x.starts(), x.entries()); }
 
@@ -47,6 +52,13 @@ struct Found {
 
 }  // namespace
 
+Array rows_of_entries(const Array& starts, Index entries) {
+  Array rows = new_indices(starts.device(), entries);
+  run_items("find_rows", "csr_index.cl", rows.placement(), ceil_div(entries, kRowsPerItem),
+            {starts, as_int(starts.size() - 1), as_int(entries), as_int(kRowsPerItem), rows});
+  return rows;
+}
+
 Csr transposed(const Csr& x) {
   const OpScope scope("transpose", "sparse");
   std::optional<Pattern::Transpose>& known = x.pattern->transpose;
@@ -82,11 +94,11 @@ std::pair<Csr, Csr> on_united_pattern(const Csr& a, const Csr& b) {
   };
   const Array a_places = place(sequence(device, 0, a.entries()), a_in_b.before);
   const Array b_places = place(b_in_a.before, sequence(device, 0, b.entries()));
-  const Array columns = apply_op("pmax", spread_out(a.columns(), a_places, entries),
-                                 spread_out(b.columns(), b_places, entries));
+  const Array columns = apply_op("pmax", scattered(a.columns(), a_places, entries),
+                                 scattered(b.columns(), b_places, entries));
   Csr first = make_csr(place(a.starts(), b.starts()), columns, a.cols(),
-                       spread_out(a.values, a_places, entries));
-  return {first, with_values(first.pattern, spread_out(b.values, b_places, entries))};
+                       scattered(a.values, a_places, entries));
+  return {first, with_values(first.pattern, scattered(b.values, b_places, entries))};
 }
 
 std::pair<Csr, Csr> on_shared_pattern(const Csr& a, const Csr& b) {

@@ -8,6 +8,9 @@
 
 namespace gpumat {
 
+// The row of each entry, counted from 0.
+Array rows_of_entries(const Array& starts, Index entries);
+
 // The pattern remembers its transpose, and the latest values of that.
 Csr transposed(const Csr& x);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "linalg/work.h"
 #include "sparse/csr.h"
+#include "work/work.h"
 
 namespace gpumat {
 

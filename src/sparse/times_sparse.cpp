@@ -1,8 +1,11 @@
 #include "sparse/times_sparse.h"
 
 #include "fuse/reduce.h"
+#include "index/items.h"
+#include "index/positions.h"
 #include "index/selection.h"
-#include "sparse/indices.h"
+#include "index/sort.h"
+#include "sparse/structure.h"
 #include "sparse/times_dense.h"
 
 namespace gpumat {

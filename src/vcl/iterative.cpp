@@ -18,8 +18,8 @@ constexpr Index kKrylovLength = 30;
 
 template <class T>
 Work work_of(const viennacl::vector_base<T>& x) {
-  return Tenancy::current().vector_in(x.handle().opencl_handle().get(),
-                                      static_cast<Index>(x.size()));
+  return SolverScope::current().vector_in(x.handle().opencl_handle().get(),
+                                          static_cast<Index>(x.size()));
 }
 
 // A matrix that ViennaCL knows only by its products. Our own are faster than its, and balanced.
@@ -64,7 +64,7 @@ Iterated solve_in(const Operator& a, const Operator& preconditioner, const Work&
   namespace linalg = viennacl::linalg;
   const auto rows = static_cast<std::size_t>(b.rows());
   const auto most = static_cast<unsigned>(iteration.most_steps);
-  const Vector side(Tenancy::current().lend(b), rows);
+  const Vector side(SolverScope::current().lend(b), rows);
   Progress progress(iteration.most_steps);
   const auto is_hopeless = [](const Vector& /*x*/, T residual, void* progress) {
     static_cast<Progress*>(progress)->step();
@@ -92,7 +92,7 @@ Iterated solve_in(const Operator& a, const Operator& preconditioner, const Work&
 
 Iterated solve_in_its_type(const Operator& a, const Operator& preconditioner, const Work& b,
                            const Iteration& iteration) {
-  Tenancy tenancy(b.placement());
+  SolverScope scope(b.placement());
   make_current(b.device());
   const auto solve = b.array().type() == DType::float64 ? solve_in<double> : solve_in<float>;
   return solve(a, preconditioner, b, iteration);
@@ -103,7 +103,7 @@ Iterated solve_in_its_type(const Operator& a, const Operator& preconditioner, co
 Iterated iterate(const Operator& a, const Operator& preconditioner, const Work& b,
                  const Iteration& iteration) {
   const OpScope scope(iteration.method, "ViennaCL");
-  Tenancy::check_length(b.rows(), b.array().type());
+  SolverScope::check_length(b.rows(), b.array().type());
   if (iteration.method == "cg" || !preconditioner) {
     return solve_in_its_type(a, preconditioner, b, iteration);
   }

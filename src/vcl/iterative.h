@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "linalg/work.h"
+#include "work/work.h"
 
 namespace gpumat {
 

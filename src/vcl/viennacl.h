@@ -1,12 +1,9 @@
 #pragma once
 
-// Comes before any of ViennaCL's headers, and points their OpenCL calls at the current Tenancy.
+// Comes before any of ViennaCL's headers, and points their OpenCL calls at the current SolverScope.
 
-#include <iostream>
-
-#include "vcl/tenancy.h"
-
-#define VIENNACL_WITH_OPENCL
+#include "memory/viennacl_handle.h"
+#include "vcl/solver_scope.h"
 
 namespace gpumat::hooks {
 
@@ -25,24 +22,22 @@ inline cl_int launch(cl_command_queue /*queue*/, cl_kernel kernel, cl_uint /*ran
                      const std::size_t* /*offset*/, const std::size_t* items,
                      const std::size_t* threads, cl_uint /*waits*/, const cl_event* /*list*/,
                      cl_event* /*event*/) {
-  Tenancy::current().launch(kernel, static_cast<Index>(*items), static_cast<Index>(*threads));
+  SolverScope::current().launch(kernel, static_cast<Index>(*items), static_cast<Index>(*threads));
   return CL_SUCCESS;
 }
 
 }  // namespace gpumat::hooks
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GPUMAT_TENANCY gpumat::Tenancy::current()
+#define GPUMAT_SCOPE gpumat::SolverScope::current()
 #define clCreateBuffer(context, flags, bytes, data, status) \
-  (*status = CL_SUCCESS, GPUMAT_TENANCY.allocate(bytes, data))
-#define clRetainMemObject(memory) (GPUMAT_TENANCY.retain(memory), CL_SUCCESS)
-#define clReleaseMemObject(memory) (GPUMAT_TENANCY.release(memory), CL_SUCCESS)
+  (*status = CL_SUCCESS, GPUMAT_SCOPE.allocate(bytes, data))
 #define clCreateProgramWithSource(context, count, sources, lengths, status) \
-  (*status = CL_SUCCESS, GPUMAT_TENANCY.compile(*sources))
+  (*status = CL_SUCCESS, GPUMAT_SCOPE.compile(*sources))
 #define clCreateKernelsInProgram(program, most, kernels, count) \
-  (*count = GPUMAT_TENANCY.hand_over_kernels(kernels), CL_SUCCESS)
+  (*count = GPUMAT_SCOPE.hand_over_kernels(kernels), CL_SUCCESS)
 #define clBuildProgram(...) CL_SUCCESS
-#define clEnqueueTask(queue, kernel, ...) (GPUMAT_TENANCY.launch(kernel, 1, 1), CL_SUCCESS)
+#define clEnqueueTask(queue, kernel, ...) (GPUMAT_SCOPE.launch(kernel, 1, 1), CL_SUCCESS)
 #define clEnqueueNDRangeKernel gpumat::hooks::launch
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -57,16 +52,6 @@ inline cl_int launch(cl_command_queue /*queue*/, cl_kernel kernel, cl_uint /*ran
 #define clGetKernelInfo(...) GPUMAT_CHECKED(GetKernelInfo, "loading a kernel", __VA_ARGS__)
 #define clSetKernelArg(...) GPUMAT_CHECKED(SetKernelArg, "passing an argument", __VA_ARGS__)
 
-// These objects last as long as the process. ViennaCL would release them after the driver is gone.
-#define clRetainCommandQueue(object) CL_SUCCESS
-#define clRetainContext(object) CL_SUCCESS
-#define clRetainKernel(object) CL_SUCCESS
-#define clRetainProgram(object) CL_SUCCESS
-#define clReleaseCommandQueue(object) CL_SUCCESS
-#define clReleaseContext(object) CL_SUCCESS
-#define clReleaseKernel(object) CL_SUCCESS
-#define clReleaseProgram(object) CL_SUCCESS
-
 #define clCreateCommandQueue(...) gpumat::hooks::never_called<cl_command_queue>()
 #define clCreateContext(...) gpumat::hooks::never_called<cl_context>()
 #define clCreateProgramWithBinary(...) gpumat::hooks::never_called<cl_program>()
@@ -77,16 +62,3 @@ inline cl_int launch(cl_command_queue /*queue*/, cl_kernel kernel, cl_uint /*ran
 #define clGetPlatformInfo(...) gpumat::hooks::never_called<cl_int>()
 #define clGetProgramBuildInfo(...) gpumat::hooks::never_called<cl_int>()
 #define clGetProgramInfo(...) gpumat::hooks::never_called<cl_int>()
-
-// What ViennaCL prints goes nowhere. RViennaCL's copy includes all of Rcpp to print, so its guard
-// is set here.
-#define Rcpp_hpp
-namespace viennacl {
-namespace Rcpp {
-inline ::std::ostream Rcout(nullptr), Rcerr(nullptr);
-}
-namespace std {
-using namespace ::std;
-inline ostream cout(nullptr), cerr(nullptr);
-}  // namespace std
-}  // namespace viennacl

@@ -44,18 +44,18 @@ metered <- function(cl, meter) {
 }
 
 gathered_deeply <- function(x) {
-  if (is_spread(x)) x[] else if (is.list(x) && !is.object(x)) lapply(x, gathered_deeply) else x
+  if (is_distributed(x)) x[] else if (is.list(x) && !is.object(x)) lapply(x, gathered_deeply) else x
 }
 
-# Each line has the same value if the objects whose names are capitals are spread.
-expect_spread_like_base <- function(cl, data, block, type = NULL, tolerance = 1e-12) {
-  spread <- data
+# Each line has the same value if the objects whose names are capitals are distributed.
+expect_distributed_like_base <- function(cl, data, block, type = NULL, tolerance = 1e-12) {
+  distributed <- data
   for (name in grep("^[A-Z]", names(data), value = TRUE)) {
-    spread[[name]] <- clusterMatrix(cl, data[[name]], if (is.double(data[[name]])) type)
+    distributed[[name]] <- clusterMatrix(cl, data[[name]], if (is.double(data[[name]])) type)
   }
   for (code in as.list(substitute(block))[-1L]) {
     want <- suppressWarnings(eval(code, data, globalenv()))
-    got <- suppressWarnings(gathered_deeply(eval(code, spread, globalenv())))
+    got <- suppressWarnings(gathered_deeply(eval(code, distributed, globalenv())))
     found <- differences(got, gathered_deeply(want), tolerance)
     expect(is.null(found), paste(c(deparse1(code), found), collapse = "\n"))
   }

@@ -48,3 +48,14 @@ skip_without_pocl <- function() {
   skip_on_cran()
   skip_if_not(identical(listContexts()$platform, "Portable Computing Language"), "needs PoCL alone")
 }
+
+# Stops gpumat's clock. It then moves by `step` seconds whenever it is read, or by the function
+# that this gives.
+local_clock <- function(step = 0, frame = parent.frame()) {
+  time <- 0
+  advance <- function(seconds = step) time <<- time + seconds
+  real <- now
+  withr::defer(utils::assignInNamespace("now", real, "gpumat"), frame)
+  utils::assignInNamespace("now", function() advance(), "gpumat")
+  advance
+}

@@ -4,13 +4,16 @@ on_host_deeply <- function(x) {
   if (is_device(x)) x[] else if (is.list(x) && !is.object(x)) lapply(x, on_host_deeply) else x
 }
 
+via_host <- function(code) withr::with_options(list(gpumat.fallback = "allow"), code)
+
 # The code's value or error, and whether it warned. Objects whose names are capitals get wrapped,
-# and so does whatever the code passes to w().
-outcome <- function(code, data, family = "base", type = NULL) {
+# and so does whatever the code passes to w(). Only what it passes to via_host() may fall back.
+outcome <- function(code, data, family = "base", type = NULL, fallback = "error") {
+  withr::local_options(gpumat.fallback = fallback)
   w <- function(x) wrap(x, family, if (is.double(x)) type)
   wrapped <- grepl("^[A-Z]", names(data)) & names(data) %in% all.names(code)
   data[wrapped] <- lapply(data[wrapped], w)
-  scope <- list2env(c(data, operation_helpers, w = w), parent = globalenv())
+  scope <- list2env(c(data, operation_helpers, w = w, via_host = via_host), parent = globalenv())
   warned <- FALSE
   value <- withCallingHandlers(
     tryCatch(on_host_deeply(eval(code, scope)), error = identity),
@@ -26,8 +29,11 @@ outcome <- function(code, data, family = "base", type = NULL) {
 # and every number close.
 differences <- function(got, want, tolerance) {
   errors <- Filter(function(x) inherits(x, "error"), list(device = got, base = want))
-  if (length(errors) > 0L) {
-    return(if (length(errors) == 1L) paste(names(errors), "fails:", conditionMessage(errors[[1L]])))
+  if (length(errors) == 1L) {
+    return(paste(names(errors), "fails:", conditionMessage(errors[[1L]])))
+  }
+  if (length(errors) == 2L) {
+    return(if (!inherits(got, "gpumat_error")) paste("no class of ours:", conditionMessage(got)))
   }
   if (typeof(got) != typeof(want)) {
     return(paste("the type is", typeof(got), "and not", typeof(want)))
@@ -55,19 +61,26 @@ warning_difference <- function(got, want) {
   }
 }
 
-# Each line of the block has the same outcome on the device as in base R.
+# Base R may be left to say what is wrong.
+policy_for <- function(code, want, on_host) {
+  is_error <- inherits(want, "error")
+  # An error on both sides would hide the rest of a list.
+  if (is_error && identical(as.list(code)[[1L]], quote(list))) stop(want)
+  if (is_error || grepl(on_host, deparse1(code))) "allow" else "error"
+}
+
+# Each line of the block has the same outcome as in base R, without leaving the device. Those that
+# match the regular expression `on_host` may leave it.
 expect_lines_like_base <- function(data, block, in_families = names(families), types = "double",
-                                   warnings = TRUE, lines = as.list(substitute(block))[-1L]) {
+                                   warnings = TRUE, on_host = "^$",
+                                   lines = as.list(substitute(block))[-1L]) {
   problems <- character()
   for (code in lines) {
     want <- outcome(code, data)
-    # An error on both sides would hide the rest of a list.
-    if (identical(as.list(code)[[1L]], quote(list)) && inherits(want$value, "error")) stop(
-      want$value
-    )
+    fallback <- policy_for(code, want$value, on_host)
     for (family in in_families) {
       for (type in types) {
-        got <- outcome(code, data, family, type)
+        got <- outcome(code, data, family, type, fallback)
         found <- c(
           differences(got$value, want$value, 10 * tolerance_for(type)),
           if (warnings) warning_difference(got, want)

@@ -72,5 +72,6 @@ expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = 
   # Where NA meets NaN, base R leaves the result to the processor.
   result <- quote(lapply(list(A, B, C, D, c(seen, 0)), function(x) replace(x[], is.na(x[]), NA)))
   program <- as.call(c(as.name("{"), statements, result))
-  expect_lines_like_base(data, lines = list(program), in_families = in_families)
+  on_host <- if (prod(shape) == 0) "pmax" else "^$"
+  expect_lines_like_base(data, lines = list(program), in_families = in_families, on_host = on_host)
 }

@@ -81,7 +81,8 @@ current_promises <- function() {
   classes <- stats::setNames(nm = exported_classes())
   results <- lapply(names(families), function(family) {
     found <- lapply(result_calls, class_of_result, family)
-    promise_rows(paste(family, "result"), stats::setNames(found, vapply(result_calls, deparse1, "")))
+    names(found) <- vapply(result_calls, deparse1, "")
+    promise_rows(paste(family, "result"), found)
   })
   rbind(
     promise_rows("arguments", lapply(exported_functions(), arguments_of)),

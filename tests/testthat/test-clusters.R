@@ -9,9 +9,9 @@ data <- list(
   N = replace(eighths(11, 4), c(2, 20), NA), b = eighths(3, 2), y = eighths(11, 2), v = 11:1 / 4
 )
 
-test_that("a spread matrix gives base R's answers", {
+test_that("a distributed matrix gives base R's answers", {
   skip_if_not_installed("matrixStats")
-  expect_spread_like_base(local_cluster("PSOCK"), data, {
+  expect_distributed_like_base(local_cluster("PSOCK"), data, {
     list(X, I, dim(X), length(X), dimnames(X), dimnames(Y), typeof(I), as.vector(I), head(X, 7))
     list(X[c(9, 1, 9), ], X[-1, 2], X["r7", ], X[, 3:2], X[, "b"], X[, 1][c(11, 2)], Y[0, ])
     list(c(X[, 1], 0, Y), as.data.frame(X))
@@ -19,6 +19,8 @@ test_that("a spread matrix gives base R's answers", {
     list(X * 2 - X, -I, Y > y, 1 / N, I %/% 2L, Y * v, Y + 1:2, Y * 1:22, X - rowMeans(X), !I)
     list(exp(X), round(X, 1), log(abs(Y), 2), is.na(N), pmax(X, 0), ifelse(Y > 0, Y, v), plogis(X))
     list(sweep(X, 2, 1:3), sweep(X, 1, v, "*"), sweep(Y, 1, rowSums(Y), pmin), scale(N))
+    list(X[, 1] * Y, Y[, 1] + 1:22, pmax(0, Y), X + double(), colVars(N, na.rm = TRUE))
+    list(cor(N, use = "pairwise"), cov(X / (X != X[2, 1])), rowSds(X, useNames = FALSE))
     list(scale(X, FALSE, 1:3), cbind(1, X, w = v), cbind(Y, y))
     list(X %*% b, X %*% 1:3, tcrossprod(X, t(b)), t(y) %*% X, v %*% Y, drop(Y %*% 1:2))
     list(crossprod(X), crossprod(N), crossprod(X, Y), crossprod(y, X), crossprod(X[, 1], v))
@@ -55,7 +57,7 @@ for (kind in cluster_kinds) {
       expect_same(x * 1:3, matrix(c(2L, 6L, 9L), 3, 2))
     }
     small <- list(A = labelled(eighths(2, 3)), V = matrix(1:2), a = eighths(2, 2))
-    expect_spread_like_base(cl, small, type = "float", tolerance = 1e-5, {
+    expect_distributed_like_base(cl, small, type = "float", tolerance = 1e-5, {
       list(A + 1:2, crossprod(A), crossprod(A, a), colMeans(A), range(A), cbind(1, A), rowSums(A))
       list(cov(A), qr.solve(A[, 1:2], V), A[2:1, ], crossprod(V[, 1]), max(V), prcomp(A)$sdev[1])
     })
@@ -161,4 +163,11 @@ test_that("futures carry device objects", {
   result <- future::value(future::future(colSums(x * 2)))
   expect_s4_class(result, "fvclVector")
   expect_same(result, colSums(volcano * 2))
+})
+
+test_that("one centre or scale serves every column, on a cluster as on a device", {
+  want <- c(data$Y - 1) / 2
+  for (x in list(clusterMatrix(local_cluster("PSOCK", 1), data$Y), vclMatrix(data$Y))) {
+    expect_identical(as.vector(scale(x, 1, 2)), want)
+  }
 })

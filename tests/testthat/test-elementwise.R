@@ -62,7 +62,7 @@ test_that("functions of several numbers agree", {
 })
 
 test_that("recycling, its warnings and its errors are base R's", {
-  expect_lines_like_base(samples(), lines = calls_of(
+  expect_lines_like_base(samples(), on_host = "NULL", lines = calls_of(
     c("-", ">="), f(X, x), f(x, X), f(X, V), f(V, X), f(X, U), f(X, 1:3), f(1:3, V), f(V, U),
     f(X, Q), f(t(X), Y), f(U, x), f(X, 1:40), f(O, U), f(U, O), f(O, 1), f(E, 1), f(E, 1:2),
     f(X, Z), f(Z, 1), f(E, Z), f(O, Z), f(X, NULL), f(t(X), t(x)), f(t(X), U), f(t(Y), t(X))
@@ -81,13 +81,13 @@ test_that("pmax, pmin and ifelse agree", {
     c("pmax", "pmin"), f(N, 0), f(0, N), f(N, 0, na.rm = TRUE), f(Y, x, V), f(V, X), f(I, L),
     f(X, 1:3), f(Z, 1), f(X), f(c(1, NA), 0, na.rm = TRUE)
   )
-  expect_lines_like_base(samples(), lines = lines)
+  expect_lines_like_base(samples(), on_host = "X, 1:3|Z", lines = lines)
   expect_lines_like_base(samples(), {
     ifelse(Y > 0, X, 0.1 * x)
     ifelse(L, I, 0L)
     ifelse(N, 1:3, U)
     ifelse(V > -9, 1L, stop("unused"))
-    ifelse(V > 0, "up", "down")
+    via_host(ifelse(V > 0, "up", "down"))
     ifelse(x > 0, X, 0)
     ifelse(E > 0, 1, 2)
     ifelse(TRUE, 1, stop("unused"))
@@ -101,8 +101,8 @@ test_that("sweep, scale, outer and kronecker agree", {
     sweep(I, 2, 1:4, `*`)
     sweep(X, 2, 3, pmax)
     sweep(t(X), 2, colMeans(t(X)), ">")
-    sweep(X, 2, 1:3)
-    sweep(X, 2, 1:4, function(a, b) a - b^2)
+    via_host(sweep(X, 2, 1:3))
+    via_host(sweep(X, 2, 1:4, function(a, b) a - b^2))
     scale(Y)
     scale(N[, -2], scale = FALSE)
     scale(I, center = FALSE)
@@ -113,13 +113,13 @@ test_that("sweep, scale, outer and kronecker agree", {
     outer(w(1:3), 1:2)
     outer(1:3, V, "-")
     outer(U, U, pmin)
-    outer(U, V, function(a, b) a + 2 * b)
-    outer(Q, 1:2)
+    via_host(outer(U, V, function(a, b) a + 2 * b))
+    via_host(outer(Q, 1:2))
     outer(Z, U, "+")
     kronecker(Q, Y)
     kronecker(diag(2), I, "+")
     kronecker(I, J)
-    kronecker(U, Q)
+    via_host(kronecker(U, Q))
     Q %x% diag(2)
   })
 })

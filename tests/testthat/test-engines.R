@@ -109,15 +109,15 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
       expect_identical(launches(x), launches(cpp_block(x, c(1, 1), c(50, 5))) + 1)
     })
 
-    conforms("is right with every tile shape", {
+    conforms("is right with every kernel shape", {
       withr::defer(use_candidate(NULL, type, currentContext()))
-      for (tile in cpp_tile_shapes(engine, type)) {
-        use_candidate(list(engine = engine, shape = tile), type, currentContext(), gain = 1e9)
+      for (sizes in cpp_kernel_shapes(engine, type)) {
+        use_candidate(list(engine = engine, shape = sizes), type, currentContext(), gain = 1e9)
         # Each variant is a build, and builds are slow on a CPU.
         layouts <- if (deviceType() == "gpu") 0:3 else 0
-        edges <- 2 * tile[1:3] + 4
+        edges <- 2 * sizes[1:3] + 4
         expect_product(whole(edges[1], edges[3]), whole(edges[3], edges[2]), type, layouts)
-        x <- whole(9 * tile[3] + 1, 9 * tile[1] + 1)
+        x <- whole(9 * sizes[3] + 1, 9 * sizes[1] + 1)
         for (value in c(1, NA)) {
           x[2, 3] <- value
           expect_same(crossprod(stored(x, type)), crossprod(x))
@@ -147,7 +147,7 @@ test_that("CLBlast takes general products, and leaves NA and symmetry to the til
   expect_product(a, b, "float", 0)
 })
 
-test_that("a tile shape that the device refuses gives way to the next", {
+test_that("a kernel shape that the device refuses gives way to the next", {
   skip_if_not("tensor" %in% cpp_engines(currentContext()), "needs the tensor engine")
   withr::local_options(gpumat.engine = "tensor")
   withr::defer(use_candidate(NULL, "double", currentContext()))

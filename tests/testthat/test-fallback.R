@@ -2,7 +2,7 @@ skip_without_device()
 skip_on_cran()
 
 test_that("base functions without a device method give base R's answer", {
-  expect_lines_like_base(samples(), in_families = "vcl", {
+  expect_lines_like_base(samples(), in_families = "vcl", on_host = "", {
     list(sort(X), sort(V, decreasing = TRUE), order(U), order(U, -U), rank(V), rev(X))
     list(quantile(X, 0.3), median(N, na.rm = TRUE), IQR(X), mad(X), fivenum(U))
     list(unique(J), duplicated(round(V)), anyDuplicated(U), table(J), tabulate(abs(J)), rle(U))

@@ -20,7 +20,8 @@ test_that("reading agrees for every kind of subscript", {
 })
 
 test_that("writing agrees for every kind of subscript", {
-  expect_lines_like_base(samples(), lines = each_of(
+  grows <- '\\([IV], (30|")|V, (9|rep|c\\(")|I, c\\("'
+  expect_lines_like_base(samples(), on_host = grows, lines = each_of(
     `[<-`(Y, i, , value = 7), `[<-`(t(Y), i, 1:2, value = U[1:2]), `[<-`(I, i, value = 0.5),
     `[<-`(V, i, value = w(7:8))
   ))
@@ -52,7 +53,7 @@ test_that("matrix subscripts, masks and `[[` agree", {
     X[[6, 1]]
     `[[<-`(X, 2, 3, value = 9)
     `[[<-`(V, "c", value = 9)
-    `[[<-`(V, 7, value = 9)
+    via_host(`[[<-`(V, 7, value = 9))
     `[[<-`(X, 2, value = 1:2)
     `[<-`(Y, cbind(c(1, 2, 1), 1), value = 1:3)
     `[<-`(Y, Y > 0, value = NA)
@@ -65,7 +66,7 @@ test_that("matrix subscripts, masks and `[[` agree", {
     `[<-`(X, 1:2, 1:2, value = 1:3)
     `[<-`(X, 1, 1, value = double())
     `[<-`(X, 2:5, , value = X[1:4, ])
-    `[<-`(X, 1, 1, value = "text")
+    via_host(`[<-`(X, 1, 1, value = "text"))
     `[<-`(L, , 2, value = V)
     `[<-`(scale(X), 1, 1, value = 0)
   })

@@ -59,11 +59,12 @@ for (engine in c("tiled", "host")) {
   like_base("qr and its kin are as in base R", {
     list(parts(qr(Y)), parts(qr(t(Y)))[c("qr", "rank", "pivot")], parts(qr(V)), qr(D)$pivot)
     list(qr.Q(qr(Y)), qr.Q(qr(Y), TRUE), qr.Q(qr(Q), Dvec = 1:4), qr.R(qr(Y)), qr.R(qr(Y), TRUE))
-    list(qr.qy(qr(Y), V), qr.qty(qr(Y), Y), qr.qty(qr(x), V), qr.qy(qr(Q), 1:4), qr.X(qr(Y)))
+    list(qr.qy(qr(Y), V), qr.qty(qr(Y), Y), qr.qty(qr(x), V), qr.qy(qr(Q), 1:4))
+    via_host(list(qr.X(qr(Y)), kappa(qr(X))))
     list(qr.coef(qr(Y), V), qr.coef(qr(D), Y), qr.coef(qr(t(Y)), U), qr.coef(qr(X * 0), V))
     list(qr.fitted(qr(D), V), qr.fitted(qr(Y), Y, 2), qr.resid(qr(D), Y), qr.resid(qr(X * 0), V))
     list(qr.solve(Y, V), qr.solve(P), qr.solve(t(X), U), qr.solve(x, V), solve(qr(P), U))
-    list(qr.coef(qr(Y, LAPACK = TRUE), V), qr.Q(qr(X, LAPACK = TRUE)), kappa(qr(X)))
+    list(qr.coef(qr(Y, LAPACK = TRUE), V), qr.Q(qr(X, LAPACK = TRUE)))
     qr.solve(D, V)
     qr.solve(X)
     qr.coef(qr(X), U)
@@ -74,7 +75,7 @@ for (engine in c("tiled", "host")) {
     list(
       unsigned(eigen(S)), eigen(S, only.values = TRUE), unsigned(eigen(Q, TRUE)), class(eigen(K))
     )
-    list(parts(eigen(Q)), parts(eigen(R)), unsigned(eigen(O)))
+    list(via_host(parts(eigen(Q))), via_host(parts(eigen(R))), unsigned(eigen(O)))
     list(unsigned(svd(Y)), unsigned(svd(t(X))), unsigned(svd(X, 5, 1)), unsigned(svd(t(X), 0, 2)))
     list(svd(V, 0, 0), norm(X, "2"), svd(J, 0, 0)$d[1])
     list(unsigned(prcomp(Y, rank. = 3)), unsigned(prcomp(X, FALSE, FALSE, TRUE, tol = 0.6)))

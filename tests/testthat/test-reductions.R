@@ -17,7 +17,7 @@ test_that("summaries agree for every type, with and without missing values", {
   expect_lines_like_base(samples(), {
     range(N / 0, X, finite = TRUE)
     sum(w(rep(.Machine$integer.max, 3)))
-    mean(X, trim = 0.2)
+    via_host(mean(X, trim = 0.2))
     anyNA(N)
     anyNA(J)
     anyNA(E)
@@ -31,14 +31,14 @@ test_that("other packages' S4 numbers are summarised as before", {
 })
 
 test_that("positions, norms and running values agree", {
-  expect_lines_like_base(samples(), lines = c(
+  expect_lines_like_base(samples(), on_host = "norm\\(E", lines = c(
     calls_of(c("which.max", "which.min"), f(X), f(t(X)), f(V), f(N), f(L), f(Z), f(w(NA_real_))),
     calls_of("which", f(L), f(V > 0), f(Y > 0, arr.ind = TRUE), f(t(X) > 9), f(E > 0), f(X)),
     calls_of("max.col", f(round(X), "first"), f(round(X), "last"), f(N + x / 100), f(E, "first")),
     calls_of("norm", f(X), f(I, "M"), f(J, "I"), f(X, "f"), f(X, "2"), f(E), f(X, "?"), f(U)),
     calls_of("norm", f(X * 1e200, "F"), f(X * 0, "F")),
     calls_of(
-      c("cumsum", "cumprod", "cummax", "cummin"), f(V), f(t(X)), f(J), f(L), f(Z), f(rev(I))
+      c("cumsum", "cumprod", "cummax", "cummin"), f(V), f(t(X)), f(J), f(L), f(Z), f(w(c(9:-9, NA)))
     ),
     quote(cumsum(w(c(.Machine$integer.max, 1L, -5L))))
   ))

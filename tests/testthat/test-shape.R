@@ -2,7 +2,7 @@ skip_without_device()
 skip_on_cran()
 
 test_that("binding agrees, dimnames included", {
-  expect_lines_like_base(samples(), lines = calls_of(
+  expect_lines_like_base(samples(), on_host = '"a"|Z, Z', lines = calls_of(
     c("cbind", "rbind"), f(X, Y), f(1, Y), f(x, Y, I), f(X, V), f(X, U), f(V, V * 2),
     f(one = 1, V, U), f(X, 1:3), f(X, NULL, L), f(X, Q), f(X, Z), f(t(X), t(Y)), f(V), f(X, "a"),
     f(Y, a = V), f(V, Y), f(Z, Z), f(O, O, 2)
@@ -17,17 +17,17 @@ test_that("c(), rep() and changes of shape agree", {
     c(t(X), I, 1:2, NULL)
     c(V, x = 1, p = U)
     c(L, TRUE, use.names = FALSE)
-    c(V, "a")
+    via_host(c(V, "a"))
     rep(V, 2)
     rep(X, each = 2, length.out = 7)
     rep(U, w(1:4))
     rep(U, -1)
-    rev(V)
+    via_host(rev(V))
     `dim<-`(Y, c(2, 10))
     `dim<-`(t(X), c(10, 2))
     `dim<-`(Y, NULL)
     `dim<-`(U, c(2, 2))
-    `dim<-`(X, c(5, 2, 2))
+    via_host(`dim<-`(X, c(5, 2, 2)))
     `dim<-`(X, c(3, 3))
     `dimnames<-`(X, list(NULL, 1:4))
     `dimnames<-`(Y, NULL)

@@ -17,7 +17,10 @@ test_that("cov, var and cor are as in base R for every use", {
       f(V, V^2, use = use), f(X[1, , drop = FALSE], use = use), f(N * NA, use = use),
       f(X / 0, use = use)
     )
-    expect_lines_like_base(c(data, use = use), lines = lines, in_families = "vcl")
+    expect_lines_like_base(
+      c(data, use = use),
+      lines = lines, in_families = "vcl", on_host = if (use == "pairwise") "X/0" else "^$"
+    )
   }
 })
 
@@ -26,14 +29,15 @@ test_that("their other arguments and their kin are as in base R", {
     list(
       var(V), var(c(N), na.rm = TRUE), sd(V), sd(X), sd(N), var(L + 0L, J), cor(t(Y), use = "pair")
     )
-    list(cor(X, method = "spearman"), cov(X, Y, method = "kendall"), cov2cor(cov(Y)))
+    via_host(list(cor(X, method = "spearman"), cov(X, Y, method = "kendall")))
+    cov2cor(cov(Y))
     list(
       mahalanobis(Y, U, diag(1:4)), mahalanobis(U, FALSE, Q, TRUE), mahalanobis(x, U, w(diag(4)))
     )
     cor(V)
     cor(X, Q)
     cov(X, use = "none")
-    cov(E)
+    via_host(cov(E))
     cov2cor(X)
     cov2cor(Q * 0)
   })

@@ -76,7 +76,7 @@ test_that("reductions are right, whichever way their lines cross the tiles", {
       list(which.max(A + seq_along(A) %/% 400), which.min(t(A)), max.col(A, "last"), which(A > 3))
       list(rowSums(A * 2), colSums(A), rowSums(t(A)), colMeans(N, TRUE), rowMeans(N, TRUE))
       list(cumsum(A), cumsum(I), cummax(t(A)), apply(A, 2, var))
-      rowsum(A, seq_len(nrow(A)) %% 3)
+      via_host(rowsum(A, seq_len(nrow(A)) %% 3))
     })
   }
 })

@@ -14,13 +14,13 @@ local_replacement <- function(name, value, frame = parent.frame()) {
   withr::defer(assignInNamespace(name, old, "gpumat"), frame)
 }
 
-small_tile <- "tiled 32x32x8, 4x4 each, 2 stages"
+small_shape <- "tiled 32x32x8, 4x4 each, 2 stages"
 
 test_that("the fastest candidate that is right wins, and is stored", {
   local_untuned()
   real <- product_candidates(context)
   # The last two are the fastest by this clock. One leaves cells unwritten, and one does not build.
-  offered <- c(real[c("tiled", small_tile)], list(
+  offered <- c(real[c("tiled", small_shape)], list(
     wrong = list(engine = "tiled", shape = c(32, 32, 8, 6, 4, 2, 1)),
     refused = list(engine = "tiled", shape = c(32, 32, 8, -4, -4, 2, 1))
   ))
@@ -36,9 +36,9 @@ test_that("the fastest candidate that is right wins, and is stored", {
   expect_match(paste(progress, collapse = ""), "s \\. 1 of 1\nfloat products \\.\\.xx 4 of 4\n$")
   expect_identical(
     table[c("rejected", "winner", "gain")],
-    data.frame(rejected = c(0L, 2L), winner = c("default", small_tile), gain = c(1, 2))
+    data.frame(rejected = c(0L, 2L), winner = c("default", small_shape), gain = c(1, 2))
   )
-  expect_identical(read_tuning(context), list(float = list(winner = small_tile, gain = 2)))
+  expect_identical(read_tuning(context), list(float = list(winner = small_shape, gain = 2)))
   expect_identical(dir(dirname(tuning_path(context))), basename(tuning_path(context)))
   expect_identical(globalenv()$.Random.seed, seed)
   expect_null(getOption("gpumat.engine"))
@@ -49,7 +49,7 @@ test_that("the fastest candidate that is right wins, and is stored", {
 
 test_that("a later process uses the stored engine for large products only", {
   local_untuned()
-  write_tuning(list(float = list(winner = small_tile, gain = 2)), context)
+  write_tuning(list(float = list(winner = small_shape, gain = 2)), context)
   engines <- in_new_process({
     engine <- function(n, k, type) {
       costs <- gpuProfile(vclMatrix(1, n, k, type) %*% vclMatrix(1, k, n, type))

@@ -1,0 +1,176 @@
+# Calling the workers of a parallel cluster.
+#
+# A team is a cluster and the names of its workers. Nodes are not workers: mirai hands a node's call
+# to whichever process is next. So every reply is signed, and a call is repeated until each worker
+# has answered it.
+
+worker_name <- function() paste(Sys.getpid(), basename(tempdir()))
+
+new_id <- function() sprintf("%s %.0f", worker_name(), state$ids <- sum(state$ids, 1))
+
+# What a worker keeps for its master, by id.
+parts <- new.env(parent = emptyenv())
+
+# Runs on a worker. A request without `f` only asks who is there.
+serve <- function(request) {
+  rm(list = intersect(request$garbage, names(parts)), envir = parts)
+  reply <- list(ticket = request$ticket, name = worker_name())
+  is_mine <- !is.null(request$f) && identical(request$to %or% reply$name, reply$name)
+  if (!is_mine || identical(state$ticket, request$ticket)) {
+    return(reply)
+  }
+  state$ticket <- request$ticket
+  reply$answer <- answer_of(do.call(request$f, request$arguments, quote = TRUE))
+  reply
+}
+
+answer_of <- function(code) {
+  warnings <- list()
+  keep <- function(warning) {
+    warnings[[length(warnings) + 1L]] <<- warning
+    tryInvokeRestart("muffleWarning")
+  }
+  answer <- tryCatch(
+    list(value = withCallingHandlers(code, warning = keep)),
+    error = function(error) list(error = error)
+  )
+  c(answer, list(warnings = warnings))
+}
+
+# Whether it has not been stopped. A closed socket's number may belong to another connection by now.
+is_running <- function(cl) {
+  if (inherits(cl, "miraiCluster")) {
+    return(is.character(mirai::status(cl)$daemons))
+  }
+  is_open <- function(node) {
+    id <- attr(node$con, "conn_id")
+    is.null(id) || node$con %in% getAllConnections() &&
+      identical(id, attr(getConnection(node$con), "conn_id"))
+  }
+  all(vapply(cl, is_open, NA))
+}
+
+# mirai would wait for ever for a process to take the call. Counting them before the call is not
+# enough, since the last may die, or still be counted, just after.
+await_mirai <- function(cl, task) {
+  is_settled <- function() {
+    if (mirai::status(cl)$connections == 0L) mirai::stop_mirai(task)
+    if (!mirai::unresolved(task)) TRUE
+  }
+  wait_until(is_settled, Inf, pause = 5e-5)
+}
+
+# A reply from each node, or NULL from one that is dead. These are the two halves of clusterCall(),
+# which stops at a dead node and leaves the others' replies to be taken for those of the next call.
+exchange <- function(cl, requests) {
+  engine <- asNamespace("parallel")
+  attempt <- function(code) tryCatch(code, error = function(error) NULL)
+  send <- function(node, request) {
+    engine$sendCall(node, "eval", list(as.call(list(call(":::", "gpumat", "serve"), request))))
+    request$ticket
+  }
+  receive <- function(node, ticket) {
+    if (inherits(cl, "miraiCluster")) await_mirai(cl, node$mirai)
+    repeat {
+      reply <- engine$recvResult(node)
+      # Any other is left over from a call that was interrupted.
+      if (inherits(reply, "try-error") || is.list(reply) && identical(reply$ticket, ticket)) {
+        return(reply)
+      }
+    }
+  }
+  if (!is_running(cl)) {
+    return(vector("list", length(cl)))
+  }
+  tickets <- Map(function(node, request) attempt(send(node, request)), cl, requests)
+  replies <- Map(function(node, id) if (!is.null(id)) attempt(receive(node, id)), cl, tickets)
+  lapply(unname(replies), usable_reply)
+}
+
+# mirai reports a lost connection as a number.
+usable_reply <- function(reply) {
+  if (is.character(reply)) {
+    abort("device", "A worker could not run gpumat. Is it installed there? It said: %s", reply)
+  }
+  if (is.list(reply)) reply
+}
+
+signatures <- function(replies) vapply(replies, function(reply) reply$name %or% "", "")
+
+roll_call <- function(cl) signatures(exchange(cl, rep(list(list(ticket = new_id())), length(cl))))
+
+# Workers that a scheduler launches may still be on their way.
+new_team <- function(cl, timeout) {
+  team <- list2env(list(cl = cl, key = new_id(), names = character(), garbage = character()))
+  is_settled <- function() {
+    team$names <- setdiff(c(team$names, roll_call(cl)), "")
+    if (length(team$names) == length(cl) || !inherits(cl, "miraiCluster")) TRUE
+  }
+  if (is_running(cl)) wait_until(is_settled, timeout)
+  if (length(team$names) < length(cl)) {
+    text <- "Only %d of the cluster's %d workers answered. Make a new cluster."
+    abort("lost", text, length(team$names), length(cl))
+  }
+  team
+}
+
+# A worker that misses this many rounds in a row is dead.
+most_silent_rounds <- 3L
+
+# The values of our function named `f` on each worker. `arguments` are the same for all, or else
+# `each` has them for each. `rows` counts the rows that they hold, for the message if one is dead.
+ask_workers <- function(team, f, arguments = list(), each = NULL, rows = NULL) {
+  request <- list(ticket = new_id(), garbage = team$garbage, f = f, arguments = arguments)
+  addressed <- function(worker) {
+    if (is.null(each)) {
+      return(request)
+    }
+    replace(request, c("to", "arguments"), list(team$names[worker], each[[worker]]))
+  }
+  workers <- seq_along(team$names)
+  route <- if (is.null(each)) workers else match(roll_call(team$cl), team$names, 1L)
+  answers <- vector("list", length(workers))
+  silence <- integer(length(workers))
+  repeat {
+    replies <- exchange(team$cl, lapply(route, addressed))
+    heard <- match(signatures(replies), team$names)
+    for (node in which(!is.na(heard))) {
+      if (!is.null(replies[[node]]$answer)) answers[[heard[node]]] <- replies[[node]]$answer
+    }
+    silence <- ifelse(workers %in% heard, 0L, silence + 1L)
+    waiting <- which(lengths(answers) == 0L)
+    if (length(waiting) == 0L) break
+    if (all(silence[waiting] >= most_silent_rounds)) report_dead(waiting, rows)
+    # Sent to every node, a request is sure to reach its worker.
+    route[] <- waiting[which.min(silence[waiting])]
+  }
+  team$garbage <- setdiff(team$garbage, request$garbage)
+  values_of_answers(answers)
+}
+
+report_dead <- function(dead, rows) {
+  who <- paste(ngettext(length(dead), "Worker", "Workers"), toString(dead))
+  holders <- dead[rows[dead] > 0]
+  ranges <- sprintf("%.0f to %.0f", (cumsum(rows) - rows + 1)[holders], cumsum(rows)[holders])
+  loss <- if (length(ranges) > 0L) sprintf(" Rows %s are gone.", toString(ranges))
+  text <- paste0(who, " stopped.", loss, " Make a new cluster, and distributed the data again.")
+  signal_error("lost", text, list(worker = dead))
+}
+
+# A worker's conditions keep their class, and gain its number.
+values_of_answers <- function(answers) {
+  signed <- function(condition, worker) {
+    condition$message <- sprintf("Worker %d: %s", worker, conditionMessage(condition))
+    condition[c("call", "worker")] <- list(users_call(), worker)
+    condition
+  }
+  seen <- character()
+  for (worker in seq_along(answers)) {
+    for (condition in answers[[worker]]$warnings) {
+      if (!conditionMessage(condition) %in% seen) warning(signed(condition, worker))
+      seen <- c(seen, conditionMessage(condition))
+    }
+    if (!is.null(answers[[worker]]$error)) stop(signed(answers[[worker]]$error, worker))
+  }
+  lapply(answers, `[[`, "value")
+}

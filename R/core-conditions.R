@@ -1,0 +1,99 @@
+signal_error <- function(kind, message, fields = list()) {
+  if (kind == "memory") tryInvokeRestart("gpumat_use_host")
+  class <- c(sprintf("gpumat_%s_error", kind), "gpumat_error", "error", "condition")
+  stop(structure(c(list(message = message, call = users_call()), fields), class = class))
+}
+
+# NULL if `code` runs out of memory. A handler would not do, as S4 dispatch strips errors' classes.
+unless_out_of_memory <- function(code) withRestarts(code, gpumat_use_host = function() NULL)
+
+abort <- function(kind, format, ...) signal_error(kind, sprintf(format, ...))
+
+warn <- function(message) {
+  warning(warningCondition(message, class = "gpumat_warning", call = users_call()))
+}
+
+# The call by which the user's code last entered the package: the oldest of the latest run of frames
+# that are ours, or that base R or C++ opened on our behalf.
+users_call <- function() {
+  call <- NULL
+  for (frame in rev(seq_len(sys.nframe()))) {
+    owner <- environmentName(topenv(environment(sys.function(frame))))
+    if (owner == "gpumat") {
+      call <- sys.call(frame)
+    } else if (!owner %in% c("base", "methods")) {
+      break
+    }
+  }
+  # Some dispatch puts values in the call, and saving the condition would then need their data.
+  for (i in seq_along(call)) if (is_device(call[[i]])) call[[i]] <- as.name(class(call[[i]]))
+  call
+}
+
+# A short account of a value that was refused.
+describe <- function(x) {
+  if (is.null(x) || (is.atomic(x) && length(x) == 1L && !is.object(x))) {
+    return(deparse(x)[1L])
+  }
+  what <- if (is.matrix(x)) paste(typeof(x), "matrix") else class(x)[1L]
+  sprintf("%s of length %s", what, format(length(x)))
+}
+
+check_whole <- function(x, least = 0, most = .Machine$integer.max, name = deparse(substitute(x))) {
+  if (!is.numeric(x) || length(x) != 1L || !isTRUE(x >= least && x <= most && x == trunc(x))) {
+    abort(
+      "argument", "`%s` must be a whole number from %.0f to %.0f, not %s.",
+      name, least, most, describe(x)
+    )
+  }
+  x
+}
+
+is_number <- function(x) is.numeric(x) && length(x) == 1L && !is.object(x) && !is.na(x)
+
+check_seconds <- function(x, name = deparse(substitute(x))) {
+  if (!is_number(x) || x < 0) {
+    abort("argument", "`%s` must be a number of seconds, not %s.", name, describe(x))
+  }
+  x
+}
+
+check_flag <- function(x, name = deparse(substitute(x))) {
+  if (!(is.logical(x) || is.numeric(x)) || length(x) != 1L || is.na(x)) {
+    abort("argument", "`%s` must be TRUE or FALSE, not %s.", name, describe(x))
+  }
+  as.logical(x)
+}
+
+check_choice <- function(x, choices, kind = "argument", name = deparse(substitute(x))) {
+  if (!is.character(x) || length(x) != 1L || !x %in% choices) {
+    listed <- toString(dQuote(choices, FALSE))
+    abort(kind, "`%s` must be one of %s, not %s.", name, listed, describe(x))
+  }
+  x
+}
+
+# Runs base R on the user's arguments, and gives its errors our class: of this `kind`, or of the
+# first kind in `by_text` whose pattern is in the message.
+classify_errors <- function(code, kind = "argument", by_text = NULL) {
+  patterns <- c(memory = "cannot allocate", by_text)
+  withCallingHandlers(code, error = function(error) {
+    text <- conditionMessage(error)
+    kinds <- c(names(patterns)[vapply(patterns, grepl, NA, text)], kind)
+    if (!inherits(error, "gpumat_error")) signal_error(kinds[1L], text)
+  })
+}
+
+# For code that may run the user's own functions, whose errors must keep all that they have.
+with_our_class_too <- function(code) {
+  withCallingHandlers(code, simpleError = function(error) {
+    if (!inherits(error, "gpumat_error")) {
+      stop(`class<-`(error, append(class(error), c("gpumat_argument_error", "gpumat_error"), 1L)))
+    }
+  })
+}
+
+check_device <- function(x, name = deparse(substitute(x))) {
+  if (!is_device(x)) abort("argument", "`%s` must be a device object, not %s.", name, describe(x))
+  x
+}

@@ -1,0 +1,69 @@
+# The steps that statistics are written in, so that one algorithm serves every kind of matrix.
+#
+# Each has a method for dense objects, and one in cluster-generics.R. The small results of a cluster
+# are base objects, which the default methods here take.
+
+# Whose methods run when kinds are mixed: 0 for base data, 1 for a device's and 2 for a cluster's.
+precedence <- function(x) UseMethod("precedence")
+
+#' @export
+precedence.default <- function(x) if (is_device(x)) 1L else 0L
+
+is_ours <- function(x) isS4(x) && precedence(x) > 0L
+
+leading_operand <- function(operands) operands[[which.max(vapply(operands, precedence, 0L))]]
+
+# All of the values, as a base object.
+to_base <- function(x) UseMethod("to_base")
+
+#' @export
+to_base.default <- function(x) if (is_device(x)) download(x) else x
+
+# The same values and attributes in another element type.
+cast <- function(x, type) if (typeof(x) == type) x else UseMethod("cast")
+
+# A matrix as it is, and a vector as one column.
+as_column_matrix <- function(x) if (is.matrix(x)) x else UseMethod("as_column_matrix")
+
+#' @export
+as_column_matrix.default <- function(x) {
+  if (length(dim(x)) > 2L) abort("shape", "`x` has %d dimensions, and not 2.", length(dim(x)))
+  as.matrix(x)
+}
+
+# Unlike colnames(), it never fetches the row names.
+column_names <- function(x) UseMethod("column_names")
+
+#' @export
+column_names.default <- function(x) colnames(x)
+
+keep_rows <- function(x, rows) UseMethod("keep_rows")
+
+#' @export
+keep_rows.default <- function(x, rows) x[rows, , drop = FALSE]
+
+# `x` with a single value wherever `mask` is TRUE.
+fill_where <- function(x, mask, value) UseMethod("fill_where")
+
+#' @export
+fill_where.default <- function(x, mask, value) replace(x, which(rep_len(mask, length(x))), value)
+
+# The operator named `op` of each cell and its row's (margin 1) or column's value.
+by_line <- function(x, op, values, margin) UseMethod("by_line")
+
+# One value for each row (margin 1) or column, by a reducer of src/fuse/reducer_table.cpp.
+reduce_lines <- function(reducer, x, margin, na.rm = FALSE) {
+  check_matrix(x)
+  UseMethod("reduce_lines", x)
+}
+
+# A short base vector that has the same `op` of the Summary group as `x`, with `na.rm` applied.
+condensed <- function(x, op, na.rm) UseMethod("condensed")
+
+#' @export
+condensed.default <- function(x, op, na.rm) if (na.rm) x[!is.na(x)] else x
+
+# pmax() or pmin(), by the method of the leading operand.
+parallel_extreme <- function(name, operands, na.rm) {
+  UseMethod("parallel_extreme", leading_operand(operands))
+}

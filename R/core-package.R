@@ -1,0 +1,63 @@
+#' @section Where to start:
+#' `vignette("gpumat")`, or `vignette("gpuR")` if you have scripts for gpuR.
+#'
+#' @section Options:
+#' \describe{
+#'   \item{`gpuR.default.type`}{The type that double data gets when a constructor's `type` is
+#'     `NULL`. Unset, doubles stay doubles.}
+#'   \item{`gpumat.fusion`}{`FALSE` evaluates each [element-wise][elementwise] operation at once.}
+#'   \item{`gpumat.fallback`}{`"allow"`, `"warn"` or `"error"`: what a [host fallback][fallback]
+#'     does.}
+#'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].
+#'     [Factorisations][solve-methods] always use the device's fastest. For them, `"host"` means R's
+#'     LAPACK, and any other engine means the device, however small the problem.}
+#'   \item{`gpumat.progress`}{The seconds after which work in tiles shows a progress bar. Unset, 2
+#'     in an interactive session and otherwise `Inf`.}
+#' }
+#' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit],
+#' `GPUMAT_LOCK_DIR` the folder of the [locks][gpuAcquire], and `OMP_THREAD_LIMIT` the most threads
+#' that gpumat and PoCL use.
+#'
+#' @section Errors:
+#' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
+#' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
+#' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error`,
+#' `gpumat_numeric_error`, `gpumat_lost_error`, `gpumat_kernel_error` and `gpumat_format_error`.
+#' Existing objects are intact after one.
+#' R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
+#' intermediate result to a variable if you mean to catch its error by class.
+#'
+#' @useDynLib gpumat, .registration = TRUE
+#' @import methods
+#' @importFrom Rcpp evalCpp
+#' @evalNamespace source("tools/s4-index.R", local = TRUE)$value$exports
+#' @evalRd source("tools/s4-index.R", local = TRUE)$value$method_aliases
+#' @keywords internal
+"_PACKAGE"
+
+# What this R process knows of its devices. It stays empty until one is needed.
+state <- new.env(parent = emptyenv())
+
+.onLoad <- function(libname, pkgname) {
+  cpp_set_kernel_directory(system.file("kernels", package = pkgname))
+  # A driver that is still working while the process exits can crash it.
+  reg.finalizer(state, function(state) if (is.null(state$unloaded)) cpp_drain_devices(), TRUE)
+  register_s3_fallbacks()
+}
+
+# The compiled code stays, because objects that are still around need their finalizers.
+.onUnload <- function(libpath) {
+  cpp_drain_devices()
+  cpp_empty_pools()
+  state$unloaded <- TRUE
+}
+
+.onAttach <- function(libname, pkgname) setHook(matrix_stats_attached, stay_ahead_of_matrix_stats)
+
+.onDetach <- function(libpath) stop_following_matrix_stats()
+
+# Dispatch gives each method the first. The others are in the defaults of base R's own functions,
+# which their generics copy.
+utils::globalVariables(c(".Generic", "nc", "nr", "nseries", "R"))
+
+`%or%` <- function(x, otherwise) if (is.null(x)) otherwise else x

@@ -1,0 +1,40 @@
+# Element types. src/core/dtype.h has their table, and the rule by which they combine.
+
+# By the prefixes of their classes.
+element_types <- c(d = "double", f = "float", i = "integer", l = "logical")
+
+is_floating <- function(x) cpp_is_floating(typeof(x))
+
+types_of <- function(operands) vapply(operands, typeof, "", USE.NAMES = FALSE)
+
+# The type that holds all of them.
+common_type <- function(operands) {
+  ours <- vapply(operands, is_ours, NA)
+  cpp_common_type(types_of(operands[ours]), types_of(operands[!ours]), FALSE)
+}
+
+# Of a real result. Base operands have no say in it.
+floating_type_of <- function(operands) {
+  cpp_common_type(types_of(Filter(is_ours, operands)), character(), TRUE)
+}
+
+as_floating <- function(x) if (is_floating(x)) x else cast(x, floating_type_of(list(x)))
+
+# The operands as floating objects of one type, with base ones put beside the others.
+in_common_type <- function(operands) {
+  type <- floating_type_of(operands)
+  lapply(operands, function(x) if (is_ours(x)) cast(x, type) else back_on_device(x + 0, operands))
+}
+
+epsilon_of <- function(x) if (typeof(x) == "float") 2^-23 else .Machine$double.eps
+
+# Dividing by it brings a size near 1 without rounding anything.
+power_of_two_near <- function(size) ifelse(size > 0, 2^pmin(floor(log2(size)), 1023), 1)
+
+# What to divide lines of `x` by, so that sums of their squares stay within its type's range. It is
+# 1 for lines of an ordinary size, or one that is not finite.
+taming_scales <- function(sizes, x) {
+  reach <- if (typeof(x) == "float") 20 else 200
+  is_extreme <- is.finite(sizes) & sizes > 0 & abs(log2(sizes)) > reach
+  replace(rep(1, length(sizes)), is_extreme, power_of_two_near(sizes[is_extreme]))
+}

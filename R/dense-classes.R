@@ -1,0 +1,71 @@
+#' The classes of device matrices and vectors
+#'
+#' There are two families, which share every method and differ in where their data lives.
+#' A `vclMatrix` or `vclVector` lives on the device. A `gpuMatrix` or `gpuVector` lives on the
+#' host: it holds R's own vector without copying it, and its copy on the device is a cache that
+#' gives way when memory is short. A result of that family starts in the cache, and moves to the
+#' host when it has to give way.
+#'
+#' Each has a subclass for each type, with the prefix `d` (double), `f` (float), `i` (integer) or
+#' `l` (logical), such as `dvclMatrix`. All inherit from the virtual class `deviceArray`, through
+#' `deviceMatrix` or `deviceVector`. [Views][block] have subclasses of those, such as
+#' `dvclMatrixBlock` and `dvclVectorSlice`. As in gpuR, slices of a `vclVector` also belong to
+#' `vclVectorSlice`.
+#'
+#' @slot address The pointer to the data.
+#' @slot .context_index,.platform_index,.device_index The device that the object was made on,
+#'   counted from 1.
+#' @slot .platform,.device The names of its platform and device.
+#' @slot .labels The dimnames, or a list of a vector's names. Empty if there are none.
+#' @seealso [vclMatrix()] makes them.
+#' @name deviceArray-class
+#' @include core-methods.R core-types.R
+#' @evalRd source("tools/s4-index.R", local = TRUE)$value$class_aliases
+#' @rawNamespace exportClassPattern("^(device|[dfil]?gpu|[dfil]?vcl)(Array|Matrix|Vector)")
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(1:6, 2)
+#' class(x)
+#' is(x, "vclMatrix")
+NULL
+
+setClass("deviceArray", contains = "VIRTUAL", slots = c(
+  address = "externalptr", .context_index = "integer", .platform_index = "integer",
+  .device_index = "integer", .platform = "character", .device = "character", .labels = "list"
+))
+
+view_suffixes <- c(Matrix = "Block", Vector = "Slice")
+
+local({
+  for (rank in c("Matrix", "Vector")) {
+    setClass(paste0("device", rank), contains = c("deviceArray", "VIRTUAL"))
+    for (root in paste0(c("gpu", "vcl"), rank)) {
+      setClass(root, contains = paste0("device", rank))
+      for (typed in paste0(names(element_types), root)) {
+        setClass(typed, contains = root)
+        setClass(paste0(typed, view_suffixes[[rank]]), contains = typed)
+      }
+    }
+  }
+  setClassUnion("vclVectorSlice", paste0(names(element_types), "vclVectorSlice"))
+})
+
+# C++ calls this once for each class and device, and copies the answer.
+new_prototype <- function(type, family, rank, is_view, context) {
+  device <- devices()[[context]]
+  new(paste0(names(which(element_types == type)), family, rank, if (is_view) view_suffixes[[rank]]),
+    .context_index = context, .platform_index = device$platform_index,
+    .device_index = device$device_index, .platform = platforms()[[device$platform_index]]$name,
+    .device = device$name
+  )
+}
+
+# It is on every operation's path, where inherits() and S4 dispatch would double the cost.
+is_device <- function(x) isS4(x) && !is.null(attr(x, ".context_index"))
+
+family_of <- function(x) if (inherits(x, c("gpuMatrix", "gpuVector"))) "gpu" else "vcl"
+
+# A vector's length, or a matrix's dimensions.
+extents <- function(x) dim(x) %or% length(x)
+
+# As R gives lengths: integers if they fit.
+as_count <- function(count) if (all(count <= .Machine$integer.max)) as.integer(count) else count

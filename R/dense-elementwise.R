@@ -1,0 +1,183 @@
+#' Element-wise operations
+#'
+#' These follow base R in values, types, `NA`, recycling and dimnames, for any mix of device
+#' objects, base objects and scalars:
+#' * the operators of [Arith], [Compare] and [Logic], and `!`;
+#' * the functions of [Math] and [Math2], and `log(x, base)`;
+#' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `pmax()`, `pmin()`, `plogis()`,
+#'   `pnorm()`, `dnorm()`, and `ifelse()` with a test on the device;
+#' * `sweep()`, `scale()`, `outer()` and `kronecker()` with an operator, `pmax` or `pmin`. The first
+#'   three never build the repeated matrix.
+#'
+#' @section Fusion:
+#' Shapes and types are checked at once, but the work waits until the result is needed. A chain of
+#' operations then runs as one kernel, together with a [reduction][reductions] that follows it, and
+#' only its result takes memory. A chain is cut after about 30 steps. Numbers and sizes are not part
+#' of a kernel, so a loop compiles it once. `options(gpumat.fusion = FALSE)` turns this off.
+#'
+#' A warning that depends on the values, such as `NaNs produced`, therefore comes when a result is
+#' next read or [synchronize()] is called.
+#'
+#' @return A device object, of the `vcl` family if any operand is. Float with double gives double,
+#'   but float with a base R number stays float.
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(mtcars[c("wt", "hp")])
+#' z <- scale(x)
+#' ifelse(abs(z) > 1, exp(-z^2 / 2), NA)
+#' sweep(x, 2, colSums(x), "/")
+#' @name elementwise
+#' @aliases pmax pmin ifelse plogis pnorm dnorm sweep outer
+#' @include dense-classes.R
+NULL
+
+# One step of the op table in src/fuse/ops.cpp. The result has no attributes.
+map_op <- function(op, ..., extents = NULL) cpp_map(op, list(...), extents)
+
+map_unary <- function(op, x, extras = TRUE) {
+  cpp_map_bare(op, list(x)) %or% inherit(map_op(op, x), list(x), extras)
+}
+
+operate <- function(op, e1, e2, extras) {
+  if (!is_plain_operand(e1) || !is_plain_operand(e2)) {
+    return(apply_on_host(op, op, list(e1, e2)))
+  }
+  inherit(map_op(op, e1, e2), list(e1, e2), extras)
+}
+
+local({
+  for (group in c("Arith", "Compare", "Logic")) {
+    method <- bquote(function(e1, e2) {
+      cpp_map_bare(.Generic, list(e1, e2)) %or% operate(.Generic, e1, e2, .(group == "Arith"))
+    })
+    set_device_method(group, eval(method, topenv()), 2L)
+  }
+})
+
+setMethod("Arith", c("deviceArray", "missing"), function(e1, e2) {
+  map_unary(.Generic, e1, typeof(e1) != "logical")
+})
+
+setMethod("!", "deviceArray", function(x) map_unary("!", x, typeof(x) == "logical"))
+
+local({
+  for (name in c("is.na", "is.nan", "is.finite", "is.infinite")) {
+    setMethod(name, "deviceArray", function(x) map_unary(.Generic, x, FALSE))
+  }
+})
+
+setMethod("Math", "deviceArray", function(x) {
+  if (startsWith(.Generic, "cum")) cumulate(.Generic, x) else map_unary(.Generic, x)
+})
+
+# A function of several numbers recycles them silently. Its result is like the first of the longest,
+# unless one is empty.
+model_operand <- function(operands) {
+  sizes <- vapply(operands, length, 0)
+  operands[[if (any(sizes == 0)) which.min(sizes) else which.max(sizes)]]
+}
+
+map_parallel <- function(op, operands) {
+  model <- model_operand(operands)
+  inherit(cpp_map(op, operands, extents(model)), list(model))
+}
+
+map_or_fall_back <- function(op, operands) {
+  if (all_plain(operands)) map_parallel(op, operands) else apply_on_host(op, op, operands)
+}
+
+setMethod("Math2", "deviceArray", function(x, digits) {
+  if (missing(digits)) digits <- if (.Generic == "round") 0L else 6L
+  map_or_fall_back(.Generic, list(x, digits))
+})
+
+setMethod("log", "deviceArray", function(x, ...) map_or_fall_back("log", list(x, ...)))
+
+setMethod("Complex", "deviceArray", function(z) {
+  real <- z * 1
+  switch(.Generic,
+    Mod = abs(real),
+    Arg = pi * (real < 0),
+    Im = inherit(cpp_broadcast(0, real, extents(z), FALSE), list(z)),
+    real
+  )
+})
+
+#' @export
+cast.deviceArray <- function(x, type) inherit(cpp_cast(x, type), list(x))
+
+# Base R keeps the attributes of the first operand alone.
+extents_of_extreme <- function(operands) {
+  longest <- length(model_operand(operands))
+  if (length(operands[[1L]]) == longest) extents(operands[[1L]]) else longest
+}
+
+#' @export
+parallel_extreme.deviceArray <- function(name, operands, na.rm) {
+  sizes <- vapply(operands, length, 0)
+  if (!all_plain(operands) || any(sizes == 0) || any(max(sizes) %% sizes != 0)) {
+    return(apply_on_host(name, get(name, baseenv()), c(operands, na.rm = na.rm)))
+  }
+  first <- operands[[1L]]
+  shape <- extents_of_extreme(operands)
+  op <- if (check_flag(na.rm)) paste0(name, "_skipping") else name
+  result <- cpp_broadcast(first, Find(is_device, operands), shape, FALSE)
+  for (x in operands[-1L]) result <- map_op(op, result, x, extents = shape)
+  inherit(result, list(first))
+}
+
+# These dispatch on `na.rm` alone, so the method for anything must look at the other arguments.
+local({
+  for (name in c("pmax", "pmin")) {
+    ensure_generic(name)
+    setMethod(name, "ANY", eval(bquote(function(..., na.rm = FALSE) {
+      for (x in list(...)) {
+        if (is_ours(x)) {
+          return(parallel_extreme(.(name), list(...), na.rm))
+        }
+      }
+      .(call("::", quote(base), as.name(name)))(..., na.rm = na.rm)
+    }), topenv()))
+  }
+})
+
+set_device_method("ifelse", function(test, yes, no) {
+  # Base R evaluates a branch, and takes its type, only if some cell uses it.
+  uses <- c(cpp_reduce("any", test, TRUE), !cpp_reduce("all", test, TRUE))
+  branches <- list(if (uses[1L]) yes else NA, if (uses[2L]) no else NA)
+  if (!all_plain(branches) || any(vapply(branches, length, 0) == 0)) {
+    return(apply_on_host("ifelse", base::ifelse, c(list(test), branches)))
+  }
+  inherit(cpp_map("ifelse", c(list(test), branches), extents(test)), list(test))
+})
+
+distribution <- function(score, cumulative, operands, lower.tail, log.p) {
+  z <- map_parallel(score, operands)
+  map_unary(if (check_flag(log.p)) paste0("log_", cumulative) else cumulative,
+    x = if (check_flag(lower.tail)) z else -z
+  )
+}
+
+set_device_method("plogis", function(q, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE) {
+  operands <- list(q, location, scale)
+  if (!all_plain(operands)) {
+    return(on_host(stats::plogis))
+  }
+  distribution("logistic_score", "plogis", operands, lower.tail, log.p)
+}, 3L)
+
+set_device_method("pnorm", function(q, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE) {
+  operands <- list(q, mean, sd)
+  if (!all_plain(operands)) {
+    return(on_host(stats::pnorm))
+  }
+  distribution("normal_score", "pnorm", operands, lower.tail, log.p)
+}, 3L)
+
+set_device_method("dnorm", function(x, mean = 0, sd = 1, log = FALSE) {
+  operands <- list(x, mean, sd)
+  if (!all_plain(operands)) {
+    return(on_host(stats::dnorm))
+  }
+  map_parallel(if (check_flag(log)) "log_dnorm" else "dnorm", operands)
+}, 3L)

@@ -1,0 +1,192 @@
+#' Index a device object
+#'
+#' `[`, `[[` and their assignments take the subscripts that base R does: positive, negative, zero,
+#' logical, character or a matrix, on the host or on a device.
+#'
+#' @section Copying:
+#' Assigning into an object leaves its copies alone, unless you made a [view][block] of it. It
+#' costs only the cells written: the new value takes over the memory, and an older one that is used
+#' again rebuilds itself then.
+#'
+#' @return A result that keeps two dimensions is a device matrix. One that drops to a vector is a
+#'   base vector, and so is any part of a device vector. `x[]` and `x[, ]` download all of `x`.
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(mtcars)
+#' x[x[, "mpg"] > 30, c("wt", "hp")]
+#' y <- x
+#' y[y > 100] <- NA
+#' c(x[1, "hp"], y[1, "hp"])
+#' @name indexing
+#' @include dense-classes.R
+NULL
+
+extract_lines <- function(x, subscripts, drop) {
+  shape <- dim(x)
+  labels <- x@.labels
+  for (margin in which(!vapply(subscripts, is.null, NA))) {
+    shape[margin] <- length(subscripts[[margin]])
+    if (length(labels) > 0L) {
+      picked <- labels[[margin]][subscripts[[margin]]]
+      labels[margin] <- list(if (length(picked) > 0L) picked)
+    }
+  }
+  if (!drop || all(shape != 1L)) {
+    return(with_labels(cpp_extract(x, subscripts, shape), labels))
+  }
+  values <- cpp_read(x, subscripts)
+  if (length(labels) == 0L) values else base::drop(array(values, shape, labels))
+}
+
+extract_cells <- function(x, i) {
+  positions <- positions_in(linear_subscript(x, i), length(x), names(x))
+  values <- cpp_read(x, list(positions))
+  if (!is.null(names(x))) {
+    names(values) <- if (is.character(i)) names(setNames(nm = names(x))[i]) else names(x)[positions]
+  }
+  values
+}
+
+setMethod("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
+  count <- nargs() - 1L - !missing(drop)
+  check_rank(x, count)
+  if (count <= 1L) {
+    return(if (missing(i)) download(x) else extract_cells(x, i))
+  }
+  drop <- !isFALSE(as.logical(drop))
+  if (missing(i) && missing(j) && drop) {
+    return(download(x)[, ])
+  }
+  subscripts <- list(
+    if (!missing(i)) line_positions(x, i, 1L), if (!missing(j)) line_positions(x, j, 2L)
+  )
+  extract_lines(x, subscripts, drop)
+})
+
+setMethod("[[", "deviceArray", function(x, i, j, ...) {
+  check_rank(x, if (missing(j)) 1L else 2L)
+  cpp_read(x, if (missing(j)) {
+    list(single_position(i, length(x), names(x)))
+  } else {
+    Map(single_position, list(i, j), dim(x), dimnames(x) %or% list(NULL))
+  })
+})
+
+# An object that is written through keeps its type, so the values must survive conversion to it.
+check_fits <- function(x, value) {
+  if (is_floating(x) || common_type(list(x, value)) == typeof(x)) {
+    return()
+  }
+  in_range <- if (typeof(x) == "logical") value >= 0 & value <= 1 else abs(value) < 2^31
+  if (!all(in_range & value == trunc(value), na.rm = TRUE)) {
+    abort("type", "Writing in place cannot change the type, and the values are not %s.", typeof(x))
+  }
+}
+
+# Of a cell that is chosen twice, the last value stays.
+last_only <- function(i) {
+  if (anyDuplicated(i)) replace(i, duplicated(i, fromLast = TRUE), NA) else i
+}
+
+# The one way into cpp_assign().
+write_cells <- function(x, subscripts, value, in_place = FALSE) {
+  if (in_place || cpp_writes_through(x)) {
+    check_fits(x, value)
+  } else {
+    x <- cast(x, common_type(list(x, value)))
+  }
+  inherit(cpp_assign(x, lapply(subscripts, last_only), value, in_place), list(x))
+}
+
+# It stays pending, and needs no positions.
+#' @export
+fill_where.deviceArray <- function(x, mask, value) {
+  if (!is_device(mask)) mask <- cpp_broadcast(mask, x, extents(x), FALSE)
+  result <- map_op("ifelse", map_op("is_true", mask), value, x, extents = extents(x))
+  inherit(result, list(x))
+}
+
+check_replacement <- function(subscripts, count, value, must_divide) {
+  if (count > 0 && length(value) == 0L) abort("shape", "replacement has length zero")
+  if (length(value) > 1L && anyNA(subscripts, recursive = TRUE)) {
+    abort("subscript", "NAs are not allowed in subscripted assignments")
+  }
+  if (count > 0 && count %% length(value) != 0) {
+    text <- "number of items to replace is not a multiple of replacement length"
+    if (must_divide) abort("shape", "%s: %.0f and %.0f.", text, count, length(value))
+    warn(text)
+  }
+}
+
+assign_lines <- function(x, subscripts, value) {
+  counts <- ifelse(vapply(subscripts, is.null, NA), dim(x), lengths(subscripts))
+  check_replacement(subscripts, prod(counts), value, TRUE)
+  write_cells(x, subscripts, value)
+}
+
+# Whether fill_where() can apply `i`, and leave `x` in its family.
+is_full_mask <- function(x, i) {
+  is_device(i) && typeof(i) == "logical" && length(i) == length(x) &&
+    (family_of(x) == "vcl" || family_of(i) == "gpu")
+}
+
+assign_cells <- function(x, i, value) {
+  if (is_full_mask(x, i) && length(value) == 1L && !cpp_writes_through(x)) {
+    return(fill_where(x, i, value))
+  }
+  i <- linear_subscript(x, i)
+  positions <- positions_in(i, length(x), names(x))
+  grows <- if (is.character(i)) anyNA(positions) else reaches_past(i, length(x))
+  if (grows) {
+    return(assign_on_host(x, list(i), value))
+  }
+  check_replacement(list(positions), length(positions), value, FALSE)
+  write_cells(x, list(positions), value)
+}
+
+assign_on_host <- function(x, subscripts, value) {
+  if (cpp_writes_through(x)) {
+    abort("type", "An object that shares its memory cannot grow, or hold %s.", describe(value))
+  }
+  back_on_device(apply_on_host("[<-", `[<-`, c(list(x), subscripts, list(value))), list(x))
+}
+
+assign_into <- function(x, subscripts, value) {
+  if (is_plain_number(value) && !is_device(value)) value <- host_data(value, "value")
+  if (!is_device(value) && !is_plain_number(value)) {
+    everything <- function(i) i %or% TRUE
+    return(assign_on_host(x, lapply(subscripts, everything), value))
+  }
+  if (length(subscripts) == 2L) {
+    return(assign_lines(x, subscripts, value))
+  }
+  if (!is.null(subscripts[[1L]])) {
+    return(assign_cells(x, subscripts[[1L]], value))
+  }
+  check_replacement(subscripts, length(x), value, FALSE)
+  write_cells(x, subscripts, value)
+}
+
+setMethod("[<-", "deviceArray", function(x, i, j, ..., value) {
+  count <- nargs() - 2L
+  check_rank(x, count)
+  subscripts <- if (count <= 1L) {
+    list(if (!missing(i)) i %or% integer())
+  } else {
+    list(if (!missing(i)) line_positions(x, i, 1L), if (!missing(j)) line_positions(x, j, 2L))
+  }
+  assign_into(x, subscripts, value)
+})
+
+setMethod("[[<-", "deviceArray", function(x, i, j, ..., value) {
+  if (length(value) != 1L) abort("shape", "`[[<-` takes one value, not %s.", describe(value))
+  check_rank(x, if (missing(j)) 1L else 2L)
+  subscripts <- if (!missing(j)) {
+    Map(single_position, list(i, j), dim(x), dimnames(x) %or% list(NULL))
+  } else if (length(i) == 1L && (is.character(i) || isTRUE(i[] > length(x)))) {
+    list(i)
+  } else {
+    list(single_position(i, length(x), names(x)))
+  }
+  assign_into(x, subscripts, value)
+})

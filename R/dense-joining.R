@@ -1,0 +1,100 @@
+# cbind(), rbind(), c() and rep(). They are documented with the other changes of shape.
+
+#' @include dense-classes.R
+NULL
+
+# What each argument calls its column or row, if it is a vector.
+argument_labels <- function(code, deparse.level) {
+  labels <- names(code) %or% character(length(code))
+  wanted <- deparse.level == 2 | (deparse.level == 1 & vapply(code, is.name, NA))
+  deparsed <- wanted & !nzchar(labels)
+  replace(labels, deparsed, vapply(code[deparsed], deparse, "", nlines = 1L))
+}
+
+# The extent that all parts must share: their rows for cbind(), where `across` is 1.
+shared_extent <- function(op, parts, across) {
+  found <- unique(unlist(lapply(parts, function(x) dim(x)[across])))
+  if (length(found) > 1L) {
+    noun <- c("rows", "columns")[across]
+    abort("shape", "%s() needs the same number of %s in each, not %s.", op, noun, toString(found))
+  }
+  found %or% max(vapply(parts, length, 0))
+}
+
+# A vector as one column (where `across` is 1) or row, or as none if it is empty.
+as_line <- function(x, like, extent, name, across, number) {
+  shape <- replace(rep(min(length(x), 1), 2L), across, extent)
+  if (length(x) > 0L && extent %% length(x) != 0) {
+    noun <- c("rows", "columns")[across]
+    warn(sprintf("number of %s is not a multiple of vector length (arg %d)", noun, number))
+  }
+  labels <- list(if (length(x) == extent) names(x), if (length(x) > 0L && nzchar(name)) name)
+  with_labels(cpp_broadcast(x, like, shape, FALSE), if (across == 1L) labels else rev(labels))
+}
+
+bind <- function(op, parts, code, deparse.level) {
+  names <- argument_labels(code, deparse.level)
+  present <- !vapply(parts, is.null, NA)
+  across <- if (op == "cbind") 1L else 2L
+  extent <- if (all_plain(parts[present])) shared_extent(op, parts, across)
+  if (!isTRUE(extent > 0)) {
+    result <- apply_on_host(op, op, stats::setNames(parts, names))
+    return(back_on_device(result, parts))
+  }
+  like <- Find(is_device, parts)
+  lines <- lapply(which(unname(present)), function(i) {
+    x <- parts[[i]]
+    if (is.matrix(x)) x else as_line(x, like, extent, names[i], across, i)
+  })
+  with_labels(cpp_join(lines, across == 1L), joined_labels(lines, across))
+}
+
+# The shared side takes the first names that it finds.
+joined_labels <- function(lines, across) {
+  side <- function(x, margin) dimnames(x)[[margin]]
+  shared <- Find(Negate(is.null), lapply(lines, side, across))
+  along <- lapply(lines, side, 3L - across)
+  padded <- Map(function(names, x) names %or% character(dim(x)[3L - across]), along, lines)
+  labels <- list(shared, if (any(lengths(along))) unlist(padded))
+  if (across == 1L) labels else rev(labels)
+}
+
+#' @export
+cbind.deviceArray <- function(..., deparse.level = 1) {
+  bind("cbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
+}
+
+#' @export
+rbind.deviceArray <- function(..., deparse.level = 1) {
+  bind("rbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
+}
+
+local({
+  for (name in c("cbind2", "rbind2")) {
+    pair <- function(x, y, ...) {
+      bind(sub("2", "", .Generic), c(list(x), if (!missing(y)) list(y)), list(NULL, NULL), 0)
+    }
+    set_device_method(name, pair, 2L)
+    setMethod(name, c("deviceArray", "missing"), pair)
+  }
+})
+
+#' @export
+c.deviceArray <- function(..., recursive = FALSE, use.names = TRUE) {
+  parts <- Filter(Negate(is.null), list(...))
+  if (!all_plain(parts)) {
+    return(apply_on_host("c", c, c(parts, recursive = recursive, use.names = use.names)))
+  }
+  flat <- function(x) if (is_device(x)) cpp_reshape(x, length(x)) else c(x)
+  result <- cpp_join(lapply(unname(parts), flat), FALSE)
+  if (!use.names || (is.null(names(parts)) && !any(lengths(lapply(parts, names))))) {
+    return(result)
+  }
+  stand_ins <- lapply(parts, function(x) stats::setNames(raw(length(x)), names(x)))
+  with_labels(result, list(names(unlist(stand_ins))))
+}
+
+setMethod("rep", "deviceArray", function(x, ...) {
+  positions <- classify_errors(do.call(rep, c(list(seq_along(x)), lapply(list(...), to_base))))
+  with_labels(cpp_extract(x, list(positions), length(positions)), list(names(x)[positions]))
+})

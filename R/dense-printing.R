@@ -1,0 +1,76 @@
+#' Print a device object
+#'
+#' Only the corner that is shown is downloaded.
+#'
+#' @param x,object A device matrix or vector.
+#' @param n,width How many rows and columns to show. For a vector, `n` is how many elements.
+#' @param vec.len,digits.d As in [utils::str()].
+#' @param ... Passed on to [print()], and ignored by `str()`.
+#' @return `print()` gives `x` and `str()` gives `NULL`, invisibly.
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(volcano)
+#' print(x, n = 3, width = 10)
+#' str(x)
+#' @include dense-classes.R
+#' @export
+print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
+  whole <- tryCatch(extents(x), gpumat_error = conditionMessage)
+  if (is.character(whole)) {
+    writeLines(sprintf("<%s> %s", class(x), whole))
+    return(invisible(x))
+  }
+  shown <- extents_to_show(whole, n, width)
+  writeLines(sprintf("<%s> %s on %s", class(x), format_extents(whole), cpp_device_name(x)))
+  print(corner(x, shown), ...)
+  print_hidden(whole - shown)
+  invisible(x)
+}
+
+extents_to_show <- function(whole, n, width) {
+  most <- if (length(whole) == 2L) c(n %or% 10, width %or% 6) else n %or% 30
+  pmin(whole, vapply(most, check_whole, 0, 0, Inf, "n` and `width"))
+}
+
+print_hidden <- function(hidden) {
+  nouns <- if (length(hidden) == 2L) c("row", "column") else "element"
+  more <- sprintf("%.0f more %s%s", hidden, nouns, ifelse(hidden == 1, "", "s"))[hidden > 0]
+  if (length(more) > 0L) writeLines(paste("...", paste(more, collapse = " and ")))
+}
+
+setMethod("show", "deviceArray", function(object) print.deviceArray(object))
+
+#' @rdname print.deviceArray
+#' @importFrom utils str
+#' @export
+str.deviceArray <- function(object, vec.len = 5L, digits.d = 3L, ...) {
+  whole <- extents(object)
+  count <- min(length(object), ceiling(vec.len))
+  rows <- min(whole[1L], count)
+  shown <- c(rows, if (count > 0) ceiling(count / rows) else 0)[seq_along(whole)]
+  values <- vapply(corner(object, shown)[seq_len(count)], format, "", digits = digits.d)
+  ranges <- toString(ifelse(whole > 0, sprintf("1:%.0f", whole), "0"))
+  writeLines(paste(
+    c("", class(object), sprintf("[%s]", ranges), values, if (count < length(object)) "..."),
+    collapse = " "
+  ))
+  invisible()
+}
+
+format_extents <- function(extents) paste(sprintf("%.0f", extents), collapse = " x ")
+
+corner <- function(x, shown) {
+  labels <- Map(utils::head, x@.labels, shown[seq_along(x@.labels)])
+  values <- cpp_read_corner(x, shown)
+  if (!is.matrix(x)) {
+    return(stats::setNames(values, unlist(labels)))
+  }
+  array(values, shown, if (any(lengths(labels)) || !is.null(names(labels))) labels)
+}
+
+# A table without row numbers, from named lists of text: one aligned left and one right.
+print_columns <- function(left, right) {
+  align <- function(columns, side) {
+    Map(function(name, cells) format(c(name, cells), justify = side), names(columns), columns)
+  }
+  writeLines(do.call(paste, c(unname(c(align(left, "left"), align(right, "right"))), sep = "  ")))
+}

@@ -1,0 +1,89 @@
+#' Matrix products
+#'
+#' `%*%`, `crossprod()`, `tcrossprod()` and `%o%` take any mix of device and base matrices and
+#' vectors, and follow base R in shapes, dimnames, `Inf`, `NaN` and `NA`. No transpose is ever
+#' copied. `crossprod(x)`, `tcrossprod(x)` and `t(x) %*% x` do half the work, and their result is
+#' exactly symmetric.
+#'
+#' @section Engines:
+#' `options(gpumat.engine =)` is `"auto"` for the fastest, or one of
+#' * `"tensor"`: NVIDIA's tensor cores, from compute capability 8.0. Floats are split in two
+#'   halves, which keeps float's accuracy.
+#' * `"tiled"`: a portable kernel, for any device.
+#' * `"host"`: R's BLAS, working in place on a CPU device's memory.
+#' * `"clblast"`: the CLBlast library, if it is installed. `"auto"` uses it only if [gpuTune()]
+#'   found it fastest, and never for symmetric or matrix-vector products.
+#'
+#' An engine hands input that it would get wrong to `"tiled"`: `"host"` and `"clblast"` do so for
+#' `NA` and `NaN`, the first for `Inf` too, and `"tensor"` for floats that are not zero or between
+#' 2e-31 and 9e18 in size.
+#'
+#' @param x,y,X,Y Device or base matrices or vectors, with at least one on a device.
+#' @param ... Unused.
+#' @return A device matrix: a `vclMatrix` if either operand is of that family, and otherwise a
+#'   `gpuMatrix`. It is float if an operand is float and no device operand is double, and otherwise
+#'   double. A cell that both `NA` and `NaN` reach is `NA`.
+#'
+#'   There are two exceptions. As in gpuR, the inner product of two device vectors by `%*%` is a
+#'   base 1 x 1 matrix. And `%o%` of a matrix has more than two dimensions, so it is a base array.
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(mtcars[c("wt", "hp")])
+#' crossprod(x)
+#' solve(crossprod(x), crossprod(x, mtcars$mpg))
+#' @name products
+#' @aliases crossprod tcrossprod %o%
+#' @rawNamespace export(crossprod, tcrossprod)
+#' @include dense-classes.R
+NULL
+
+# C++ calls the next two, and only when it must, because small products are short of time.
+check_engine <- function(engine, name) {
+  check_choice(engine, c("auto", "tensor", "tiled", "host", "clblast"), name = name)
+}
+
+label_product <- function(result, op, x, y) with_labels(result, product_labels(result, op, x, y))
+
+product_labels <- function(result, op, x, y) {
+  labels <- c(
+    side_labels(x, if (op == "crossprod") 2L else 1L, if (op == "%*%") nrow(result)),
+    side_labels(y, if (op == "tcrossprod") 1L else 2L, if (op != "tcrossprod") ncol(result))
+  )
+  if (any(lengths(labels))) labels
+}
+
+# One side of the result's dimnames. A one-dimensional array names it only if it has that `extent`.
+side_labels <- function(x, side, extent) {
+  dimnames <- dimnames(x)
+  if (length(dimnames) == 2L) {
+    dimnames[side]
+  } else if (length(dimnames) == 1L && identical(length(dimnames[[1L]]), extent)) {
+    dimnames
+  } else {
+    list(NULL)
+  }
+}
+
+# Going round cpp_product() saves a tenth of a small product's time.
+set_device_method("%*%", function(x, y) .Call(`_gpumat_cpp_product`, "%*%", x, y), 2L)
+
+setMethod("%*%", c("deviceVector", "deviceVector"), function(x, y) {
+  result <- cpp_product("%*%", x, y)
+  if (length(x) == length(y)) download(result) else result
+})
+
+local({
+  for (name in c("crossprod", "tcrossprod")) {
+    set_device_method(name, function(x, y = NULL, ...) cpp_product(.Generic, x, y %or% x), 2L)
+  }
+})
+
+set_device_method("%o%", function(X, Y) {
+  x <- as_operand(X, "X")
+  y <- as_operand(Y, "Y")
+  if (length(dim(x)) > 1L || length(dim(y)) > 1L) {
+    return(on_host(base::`%o%`))
+  }
+  labels <- lapply(list(x, y), function(side) dimnames(side) %or% list(names(side)))
+  with_labels(cpp_product("tcrossprod", x, y), do.call(c, labels))
+}, 2L)

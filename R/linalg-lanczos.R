@@ -1,0 +1,102 @@
+#' The largest eigenvalues of a symmetric matrix
+#'
+#' Runs block Lanczos with thick restarts. The block has `k` vectors, so a repeated eigenvalue is
+#' found as often as it occurs. It starts from fixed random vectors, and leaves R's seed alone.
+#'
+#' @param a A symmetric matrix, sparse or dense, on a device or not.
+#' @param k How many eigenvalues. They are the most positive: use `-a` for the other end.
+#' @param tol The largest acceptable residual. `NULL` means `1e-10`, or `1e-5` for floats.
+#' @param maxit The most products of `a` with a block.
+#' @return A list of
+#' * `values`, in falling order, and `vectors`, a device matrix;
+#' * `residuals`: the length of `a %*% v - value * v` for each, over an estimate of the norm of `a`;
+#' * `iterations`: the number of products;
+#' * `converged`: whether every residual is at most `tol`. If not, there is a warning.
+#' @seealso [gpuSolve()], and [spectral] for all the eigenvalues.
+#' @examplesIf nrow(listContexts()) > 0
+#' a <- vclMatrix(cor(iris[1:4]), type = "float")
+#' gpuEigs(a, 2)[c("values", "residuals")]
+#' @export
+gpuEigs <- function(a, k, tol = NULL, maxit = 10000L) {
+  a <- square_operand(a)
+  check_whole(k, 1, nrow(a))
+  tol <- check_tolerance(tol, a, c(double = 1e-10, float = 1e-5))
+  if (!is_symmetric_to_rounding(a)) abort("argument", "`a` must be symmetric.")
+  scale <- taming_scale(a)
+  result <- lanczos(if (scale == 1) a else a / scale, k, tol, check_whole(maxit, 1))
+  result$values <- result$values * scale
+  if (!result$converged) {
+    text <- "gpuEigs() did not converge: a residual is %.3g after %d iterations, and `tol` is %g."
+    warn(sprintf(text, max(result$residuals), result$iterations, tol))
+  }
+  result
+}
+
+# The basis grows to about this many vectors, or blocks if that is more. A restart keeps a third.
+basis_vectors <- 48
+basis_blocks <- 9
+
+lanczos <- function(a, k, tol, maxit) {
+  n <- nrow(a)
+  times <- function(x) with_labels(a %*% x, NULL)
+  draws <- 0
+  noise <- function(count) {
+    draws <<- draws + 1
+    cpp_random(c(n, count), TRUE, c(draws, 0), typeof(a), cpp_context(values_of(a)))
+  }
+  widest <- min(n, max(basis_vectors, basis_blocks * k))
+  basis <- images <- noise(0L)
+  block <- noise(k)
+  iterations <- 0L
+  size <- 0
+  repeat {
+    while (ncol(basis) < widest && iterations < maxit) {
+      block <- leading_block(block, n, min(k, n - ncol(basis)))
+      block <- orthonormal_to(basis, block, noise)
+      basis <- cpp_join(list(basis, block), TRUE)
+      block <- times(block)
+      images <- cpp_join(list(images, block), TRUE)
+      iterations <- iterations + 1L
+    }
+    projected <- as.matrix(crossprod(basis, images))
+    ritz <- base::eigen((projected + t(projected)) / 2, symmetric = TRUE)
+    size <- max(size, abs(ritz$values))
+    # Rounding would build up in the kept vectors, so they are made orthonormal and multiplied anew.
+    kept <- seq_len(max(k, ncol(basis) %/% 3))
+    is_complete <- ncol(basis) == n
+    basis <- nearest_orthonormal(basis %*% ritz$vectors[, kept, drop = FALSE])
+    images <- times(basis)
+    values <- ritz$values[seq_len(k)]
+    vectors <- leading_block(basis, n, k)
+    block <- leading_block(images, n, k) - vectors * broadcast(values, vectors, 2L)
+    residuals <- sqrt(as.vector(colSums(block^2))) / if (size > 0) size else 1
+    if (any(all(residuals <= tol), iterations >= maxit, is_complete)) break
+  }
+  list(
+    values = values, vectors = deepcopy(vectors), residuals = residuals, iterations = iterations,
+    converged = all(residuals <= tol)
+  )
+}
+
+# For columns that are nearly orthonormal already. It is a step of Newton's iteration.
+nearest_orthonormal <- function(x) x %*% (1.5 * diag(ncol(x)) - as.matrix(crossprod(x)) / 2)
+
+# As many orthonormal columns as `block` has, orthogonal to `basis`. They span what `block` adds to
+# it, and noise makes up for directions that it lacks (Stathopoulos and Wu, 2002).
+orthonormal_to <- function(basis, block, noise) {
+  width <- ncol(block)
+  repeat {
+    block <- block - basis %*% crossprod(basis, block)
+    gram <- as.matrix(crossprod(block))
+    is_close <- max(abs(gram - diag(width))) < 0.1
+    lengths <- ifelse(diag(gram) > 1e-30, sqrt(diag(gram)), Inf)
+    parts <- base::eigen(gram / outer(lengths, lengths), symmetric = TRUE)
+    sound <- parts$values > 100 * epsilon_of(block)
+    turn <- parts$vectors[, sound, drop = FALSE] / lengths
+    block <- block %*% (turn * rep(parts$values[sound]^-0.5, each = width))
+    if (is_close) {
+      return(block)
+    }
+    if (!all(sound)) block <- cpp_join(list(block, noise(sum(!sound))), TRUE)
+  }
+}

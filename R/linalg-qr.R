@@ -1,0 +1,172 @@
+#' QR decomposition and least squares
+#'
+#' `qr()` uses Householder reflections, and pivots as base R does: a column that is nearly a
+#' combination of the earlier ones moves to the end, and `qr.coef()` gives `NA` for it. `qr.Q()`,
+#' `qr.R()`, `qr.qy()`, `qr.qty()`, `qr.coef()`, `qr.fitted()`, `qr.resid()` and `qr.solve()` take
+#' base R's arguments. None forms a larger Q than was asked for.
+#'
+#' For floats, the default `tol` is `1e-5` and not `1e-7`, which float's rounding would exceed.
+#' As in gpuR, `qr(x, inplace = TRUE)` also overwrites `x` with the compact form.
+#' @inheritSection solve-methods Where the work runs
+#' @return `qr()` gives base R's list, of class `c("gpuQR", "qr")`, with its `qr` on the device.
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(cbind(one = 1, wt = mtcars$wt, twice = 2 * mtcars$wt), type = "float")
+#' decomposition <- qr(x)
+#' decomposition$rank
+#' qr.coef(decomposition, mtcars$mpg)
+#' @name qr-methods
+#' @aliases qr.X qr.Q qr.R qr.qy qr.qty qr.coef qr.fitted qr.resid qr.solve
+#' @include dense-classes.R
+#' @exportClass gpuQR
+NULL
+
+setOldClass("gpuQR")
+
+as_device_qr <- function(parts) structure(parts, class = c("gpuQR", "qr"))
+
+# Scaling the columns changes no reflector, and keeps their squares within range.
+qr_blocked <- function(x, tol) {
+  scales <- power_of_two_near(as.vector(reduce_lines("max", abs(x), 2L)))
+  parts <- cpp_qr(x / broadcast(scales, x, 2L), tol)
+  packed <- parts$qr
+  unscaled <- by_line(packed, "*", scales[parts$pivot], 2L)
+  packed <- fill_where(packed, upper.tri(packed, TRUE), unscaled)
+  labels <- dimnames(x)
+  if (!is.null(labels[[2L]])) labels[[2L]] <- labels[[2L]][parts$pivot]
+  parts$qr <- with_labels(deepcopy(packed), labels)
+  as_device_qr(parts)
+}
+
+default_qr_tol <- function(x) if (typeof(x) == "float") 1e-5 else 1e-7
+
+#' @export
+qr.deviceArray <- function(x, tol = default_qr_tol(x), LAPACK = FALSE, ..., inplace = FALSE) {
+  if (check_flag(inplace)) {
+    result <- qr.deviceArray(x, tol, LAPACK)
+    write_cells(x, list(NULL), result$qr, in_place = TRUE)
+    return(result)
+  }
+  x <- as_column_matrix(x)
+  blocked <- function(x) if (isFALSE(LAPACK) && is_number(tol)) qr_blocked(x, tol)
+  keep <- function(result, operands) as_device_qr(keeping("qr")(result, operands))
+  factorise("qr", base::qr, list(x), list(tol = tol, LAPACK = LAPACK), cubic_work(x), blocked, keep)
+}
+
+# Q y or Q' y for a matrix y, by the first `count` reflectors. The last row never has one.
+reflect <- function(qr, y, transposed, count = qr$rank) {
+  cpp_reflect(qr$qr, qr$qraux[seq_len(min(count, nrow(y) - 1L))], y, transposed)
+}
+
+# The part of `y` that lies in the span of the first `k` columns, or else outside it.
+project <- function(qr, y, k, inside) {
+  coordinates <- reflect(qr, y, TRUE, k)
+  dropped <- which((seq_len(nrow(y)) <= k) != inside)
+  coordinates <- write_cells(coordinates, list(dropped, NULL), 0)
+  reflect(qr, coordinates, FALSE, k)
+}
+
+# Runs one of the functions of a decomposition and a right-hand side. `blocked` gets both in one
+# type, the second as a matrix.
+with_qr <- function(op, qr, y, blocked, ...) {
+  if (!is.qr(qr)) abort("argument", "`qr` must be a QR decomposition, not %s.", describe(qr))
+  f <- function(packed, y, ...) get(op, baseenv())(qr_on_host(qr, packed), y, ...)
+  factorise(op, f, list(qr$qr, y), list(...), applying_work(qr$qr, y), function(packed, y) {
+    if (NROW(y) == nrow(packed) && is.null(attr(qr, "useLAPACK"))) {
+      blocked(replace(qr, "qr", list(packed)), as_column_matrix(y))
+    }
+  })
+}
+
+# The result has the shape and names of `y`.
+transform_by_qr <- function(op, qr, y, transform, ...) {
+  with_qr(op, qr, y, function(qr, sides) {
+    result <- transform(qr, sides)
+    if (!is.null(result)) inherit(cpp_reshape(result, extents(y)), list(y))
+  }, ...)
+}
+
+coefficients_by_qr <- function(qr, y) {
+  with_qr("qr.coef", qr, y, function(qr, sides) {
+    r <- invertible_block(qr$qr, qr$rank)
+    if (is.null(r)) {
+      return(NULL)
+    }
+    coordinates <- leading_block(reflect(qr, sides, TRUE), qr$rank)
+    solved <- cpp_solve_triangular(r, coordinates, FALSE, FALSE)
+    # A position beyond the solution reads as NA.
+    places <- order(qr$pivot)
+    result <- cpp_extract(solved, list(places, NULL), c(length(places), ncol(sides)))
+    shaped_like(result, y, colnames(qr$qr)[places])
+  })
+}
+
+qr_methods <- list(
+  qr.coef = function(qr, y) coefficients_by_qr(qr, y),
+  qr.qy = function(qr, y) transform_by_qr("qr.qy", qr, y, function(qr, y) reflect(qr, y, FALSE)),
+  qr.qty = function(qr, y) transform_by_qr("qr.qty", qr, y, function(qr, y) reflect(qr, y, TRUE)),
+  qr.resid = function(qr, y) {
+    transform_by_qr("qr.resid", qr, y, function(qr, y) project(qr, y, qr$rank, FALSE))
+  },
+  qr.fitted = function(qr, y, k = qr$rank) {
+    fitted <- function(qr, y) if (is_number(k) && k %in% seq_len(qr$rank)) project(qr, y, k, TRUE)
+    transform_by_qr("qr.fitted", qr, y, fitted, k)
+  }
+)
+
+# A decomposition of ours, or a device object, as either of the first two arguments.
+set_qr_method <- function(name, definition) {
+  set_device_method(name, definition, 2L)
+  for (second in c("ANY", "deviceArray")) setMethod(name, c("gpuQR", second), definition, topenv())
+}
+
+local(for (name in names(qr_methods)) set_qr_method(name, qr_methods[[name]]))
+
+ensure_generic("qr.Q")
+setMethod("qr.Q", "gpuQR", function(qr, complete = FALSE, Dvec) {
+  shape <- dim(qr$qr)
+  start <- identity_like(qr$qr, shape[1L], if (check_flag(complete)) shape[1L] else min(shape))
+  if (!missing(Dvec)) start <- start * broadcast(Dvec[seq_len(ncol(start))], start, 2L)
+  qr.qy(qr, start)
+})
+
+ensure_generic("qr.R")
+setMethod("qr.R", "gpuQR", function(qr, complete = FALSE, ...) {
+  packed <- qr$qr
+  if (!check_flag(complete)) packed <- packed[seq_len(min(dim(packed))), , drop = FALSE]
+  upper_part(packed)
+})
+
+set_qr_method("qr.solve", function(a, b, tol = 1e-7) {
+  if (!inherits(a, "qr")) {
+    if (!is_device(a)) a <- back_on_device(host_data(a, "a") + 0, list(b))
+    a <- if (missing(tol)) qr(a) else qr(a, tol = tol)
+  }
+  solution <- solve.gpuQR(a, b)
+  fill_where(solution, is.na(solution), 0)
+})
+
+#' @export
+#' @method solve gpuQR
+solve.gpuQR <- function(a, b, ...) {
+  shape <- dim(a$qr)
+  if (a$rank != min(shape)) abort("numeric", "singular matrix 'a' in 'solve'")
+  if (!missing(b)) {
+    return(coefficients_by_qr(a, b))
+  }
+  if (shape[1L] != shape[2L]) abort("shape", "only square matrices can be inverted")
+  coefficients_by_qr(a, identity_like(a$qr, shape[1L]))
+}
+
+qr_on_host <- function(qr, packed = download(qr$qr)) {
+  structure(replace(qr, "qr", list(packed)), class = "qr")
+}
+
+ensure_generic("qr.X")
+setMethod("qr.X", "gpuQR", function(qr, complete = FALSE, ncol) {
+  arguments <- c(list(qr_on_host(qr), complete), if (!missing(ncol)) list(ncol))
+  back_on_device(apply_on_host("qr.X", base::qr.X, arguments), list(qr$qr))
+})
+
+#' @export
+kappa.gpuQR <- function(z, ...) through_host("kappa", kappa(qr_on_host(z), ...))

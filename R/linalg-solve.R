@@ -1,0 +1,143 @@
+#' Solve linear systems
+#'
+#' `solve()`, `det()`, `determinant()` and `rcond()` use LU with partial pivoting. `chol()`,
+#' `chol2inv()`, `backsolve()` and `forwardsolve()` work with triangles. All take base R's
+#' arguments, and any mix of base and device operands.
+#'
+#' @section Where the work runs:
+#' On a GPU, factorisations run in blocks through the [product engines][products]. R's own LAPACK
+#' takes a problem that is small (about 256 x 256), on a CPU device, too large for the
+#' [budget][gpuMemory], or not finite. It also does `chol(pivot = TRUE)` and `qr(LAPACK = TRUE)`.
+#' [gpuProfile()] shows that as the phase `"host"`, and the result goes back to the device either
+#' way. `options(gpumat.engine = "tiled")` asks for the device whatever the size, and `"host"` for
+#' LAPACK.
+#'
+#' A matrix that is singular, or not positive definite, is an error of class `gpumat_numeric_error`.
+#' For floats, the default `tol` of `solve()` is float's epsilon, `2^-23`.
+#' @return As in base R, with matrices and solutions on the device.
+#' @usage NULL
+#' @seealso [qr-methods], [spectral], `vignette("statistics", "gpumat")`
+#' @examplesIf nrow(listContexts()) > 0
+#' s <- crossprod(vclMatrix(scale(mtcars[1:4]), type = "float"))
+#' solve(s, 1:4)
+#' chol2inv(chol(s))
+#' det(s)
+#' @name solve-methods
+#' @aliases solve rcond chol2inv backsolve forwardsolve
+#' @include dense-classes.R
+NULL
+
+# Solves L U x = b, or its transpose, without the pivoting.
+solve_factors <- function(factors, b, transposed = FALSE) {
+  if (transposed) factors <- t(factors)
+  halfway <- cpp_solve_triangular(factors, b, TRUE, !transposed)
+  cpp_solve_triangular(factors, halfway, FALSE, transposed)
+}
+
+# Estimates the 1-norm of an inverse from a few products with it and its transpose, as LAPACK does
+# (Hager, 1984; Higham, 1988). It stops early if the first two put the norm below `harmless`.
+inverse_norm <- function(multiply, like, harmless = 0) {
+  n <- nrow(like)
+  times <- function(x, transposed = FALSE) {
+    as.matrix(multiply(back_on_device(as.matrix(x), list(like)), transposed))
+  }
+  signs_of <- function(x) ifelse(x > 0, 1, -1)
+  first <- times(cbind(1 / n, (-1)^(seq_len(n) - 1) * (1 + (seq_len(n) - 1) / max(1, n - 1))))
+  estimate <- sum(abs(first[, 1L]))
+  signs <- signs_of(first[, 1L])
+  column <- NULL
+  for (turn in 1:4) {
+    slopes <- abs(times(signs, TRUE))
+    if (!all(is.finite(c(estimate, slopes)))) {
+      return(Inf)
+    }
+    if (max(estimate, slopes) < harmless || isTRUE(slopes[column] == max(slopes))) break
+    column <- which.max(slopes)
+    y <- times(as.double(seq_len(n) == column))[, 1L]
+    is_stuck <- identical(signs_of(y), signs) || isTRUE(sum(abs(y)) <= estimate)
+    estimate <- sum(abs(y))
+    signs <- signs_of(y)
+    if (is_stuck) break
+  }
+  max(estimate, 2 * sum(abs(first[, 2L])) / (3 * n), na.rm = TRUE)
+}
+
+# `norm` is "O" or "I". It may be far too high, but only if it is above `enough`.
+lu_rcond <- function(a, lu, norm = "O", enough = Inf) {
+  if (any(lu$diagonal == 0)) {
+    return(0)
+  }
+  # The right-hand sides are scaled, so that a tiny matrix's inverse does not overflow.
+  size <- matrix_norm(a, norm)
+  multiply <- function(b, transposed) {
+    solve_factors(lu$factors, b * size, xor(transposed, norm == "I"))
+  }
+  1 / inverse_norm(multiply, a, 1 / enough)
+}
+
+solve_blocked <- function(a, b, tol) {
+  lu <- cpp_lu(a)
+  zero <- match(0, lu$diagonal)
+  if (!is.na(zero)) abort("numeric", "system is exactly singular: U[%1$d,%1$d] = 0", zero)
+  rcond <- if (tol > 0) lu_rcond(a, lu, enough = 1e6 * tol) else Inf
+  if (rcond < tol) {
+    abort("numeric", "system is computationally singular: reciprocal condition number = %g", rcond)
+  }
+  sides <- cpp_extract(as_column_matrix(b), list(lu$rows, NULL), c(nrow(a), NCOL(b)))
+  shaped_like(solve_factors(lu$factors, sides), b, colnames(a))
+}
+
+#' @export
+#' @method solve deviceArray
+solve.deviceArray <- function(a, b, tol, ...) {
+  if (inherits(a, "qr")) {
+    return(solve.gpuQR(a, b))
+  }
+  operands <- c(list(a), if (!missing(b)) list(b))
+  if (missing(tol)) tol <- min(vapply(Filter(is_device, operands), epsilon_of, 0))
+  blocked <- function(a, b = NULL) {
+    if (is_square(a) && NROW(b %or% a) == nrow(a) && is_number(tol)) {
+      solve_blocked(a, b %or% with_labels(identity_like(a, nrow(a)), list(NULL, rownames(a))), tol)
+    }
+  }
+  factorise("solve", base::solve, operands, list(tol = tol, ...), cubic_work(a), blocked)
+}
+
+set_device_method("solve", function(a, b, ...) solve.deviceArray(a, b, ...), 2L)
+
+#' @export
+determinant.deviceArray <- function(x, logarithm = TRUE, ...) {
+  check_flag(logarithm)
+  blocked <- function(x) {
+    if (!is_square(x)) {
+      return(NULL)
+    }
+    lu <- cpp_lu(x)
+    modulus <- if (logarithm) sum(log(abs(lu$diagonal))) else abs(prod(lu$diagonal))
+    sign <- if (any(lu$diagonal == 0)) 1L else as.integer(lu$sign * prod(sign(lu$diagonal)))
+    structure(list(modulus = structure(modulus, logarithm = logarithm), sign = sign), class = "det")
+  }
+  factorise(
+    "determinant", base::determinant, list(x), list(logarithm), cubic_work(x), blocked, keeping()
+  )
+}
+
+rcond_of <- function(x, norm = c("O", "I", "1"), triangular = FALSE, ...) {
+  norm <- if (classify_errors(match.arg(norm)) == "I") "I" else "O"
+  blocked <- function(x) {
+    if (!is.matrix(x) || check_flag(triangular)) {
+      return(NULL)
+    }
+    if (!is_square(x)) x <- qr.R(qr(if (nrow(x) < ncol(x)) t(x) else x))
+    lu_rcond(x, cpp_lu(x), norm)
+  }
+  factorise(
+    "rcond", base::rcond, list(x), list(norm, triangular, ...), cubic_work(x), blocked, keeping()
+  )
+}
+
+set_device_method("rcond", function(x, norm, ...) rcond_of(x, norm, ...))
+setMethod("rcond", c("deviceArray", "missing"), function(x, norm, ...) rcond_of(x, ...))
+
+# R's own generic passes a missing `norm` on, which the base function then refuses.
+setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) rcond(x, "O", ...))

@@ -1,0 +1,64 @@
+# chol() and the triangular solvers. They are documented with solve().
+
+#' @include dense-classes.R
+NULL
+
+upper_part <- function(x) deepcopy(fill_where(x, lower.tri(x), 0))
+
+# `x` with its lower triangle reflected into the upper one.
+mirrored <- function(x) fill_where(x, upper.tri(x), t(x))
+
+chol_blocked <- function(x) {
+  result <- cpp_cholesky(x)
+  minor <- match(FALSE, is.finite(result$diagonal))
+  if (!is.na(minor)) {
+    abort("numeric", "the leading minor of order %d is not positive definite", minor)
+  }
+  inherit(upper_part(result$factor), list(x))
+}
+
+#' @export
+chol.deviceArray <- function(x, pivot = FALSE, ...) {
+  factorise("chol", base::chol, list(x), list(pivot = pivot, ...), cubic_work(x), function(x) {
+    if (is_square(x) && isFALSE(pivot)) chol_blocked(x)
+  })
+}
+
+# The leading k x k block, if that can be inverted as a triangle.
+invertible_block <- function(x, k) {
+  if (is.matrix(x) && is_number(k) && k %in% seq_len(min(dim(x)))) {
+    block <- leading_block(x, k, k)
+    if (all(diag(block) != 0)) block
+  }
+}
+
+set_device_method("chol2inv", function(x, size = NCOL(x), ...) {
+  factorise("chol2inv", base::chol2inv, list(x), list(size, ...), cubic_work(x), function(x) {
+    r <- invertible_block(x, size)
+    if (!is.null(r)) tcrossprod(cpp_solve_triangular(r, identity_like(r, size), FALSE, FALSE))
+  })
+})
+
+substitute_in <- function(op, f, r, x, k, upper.tri, transpose) {
+  arguments <- list(k, check_flag(upper.tri), check_flag(transpose))
+  factorise(op, f, list(r, x), arguments, applying_work(r, x), function(r, x) {
+    r <- invertible_block(r, k)
+    if (!is.null(r) && NROW(x) >= k) {
+      sides <- leading_block(as_column_matrix(x), k)
+      solved <- cpp_solve_triangular(
+        if (transpose) t(r) else r, sides, upper.tri == transpose, FALSE
+      )
+      shaped_like(solved, x, col_names = NULL)
+    }
+  })
+}
+
+set_device_method("backsolve", function(r, x, k = ncol(r), upper.tri = TRUE,
+                                        transpose = FALSE, ...) {
+  substitute_in("backsolve", base::backsolve, r, x, k %or% 1L, upper.tri, transpose)
+}, 2L)
+
+set_device_method("forwardsolve", function(l, x, k = ncol(l), upper.tri = FALSE,
+                                           transpose = FALSE) {
+  substitute_in("forwardsolve", base::forwardsolve, l, x, k %or% 1L, upper.tri, transpose)
+}, 2L)

@@ -1,0 +1,137 @@
+#' Statistics of each row or column
+#'
+#' These have the names and arguments of the matrixStats package, which gets any `x` that is not on
+#' a device. The two packages may be attached in either order. `rowSumSqs()` and `colSumSqs()` are
+#' sums of squares.
+#'
+#' @param x A matrix.
+#' @param rows,cols Subscripts of the part to use. `NULL` is all.
+#' @param na.rm Whether to leave out `NA` and `NaN`.
+#' @param ... For variances and standard deviations, `center`: means that are known. For a base
+#'   matrix, any argument of the function in matrixStats.
+#' @param useNames Whether the result has the names of the rows or columns.
+#' @return A device vector. A line without values has the minimum `Inf` and the maximum `-Inf`.
+#' @seealso [reductions]
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(airquality)
+#' colSds(x, na.rm = TRUE)
+#' rowMaxs(x, cols = c("Wind", "Temp"))
+#' @name rowMins
+#' @include stats-lines.R
+NULL
+
+line_statistics <- list(
+  Mins = line_functions$min, Maxs = line_functions$max, Prods = line_functions$prod,
+  Vars = line_functions$var, Sds = line_functions$sd, Means2 = line_functions$mean,
+  Sums2 = function(...) reduce_lines("sum", ...),
+  SumSqs = function(x, ...) reduce_lines("sum", x^2, ...)
+)
+
+# The function of that name in matrixStats, with only the arguments that the user gave.
+pass_to_matrix_stats <- function(name, given) {
+  if (endsWith(name, "SumSqs")) {
+    given$x <- given$x^2
+    name <- sub("SumSqs", "Sums2", name)
+  }
+  if (!requireNamespace("matrixStats", quietly = TRUE)) {
+    abort("argument", "`x` is not on a device. Wrap it in vclMatrix(), or install matrixStats.")
+  }
+  do.call(getExportedValue("matrixStats", name), given, quote = TRUE)
+}
+
+line_statistic <- function(name) {
+  margin <- if (startsWith(name, "row")) 1L else 2L
+  statistic <- line_statistics[[substring(name, 4L)]]
+  function(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE) {
+    if (!is_ours(x)) {
+      return(pass_to_matrix_stats(name, given_arguments(environment(), names(formals()))$values))
+    }
+    if (!is.null(rows)) x <- keep_rows(x, rows)
+    if (!is.null(cols)) x <- x[, cols, drop = FALSE]
+    result <- statistic(x, margin, na.rm, ...)
+    if (isFALSE(useNames)) `names<-`(result, NULL) else result
+  }
+}
+
+#' @rdname rowMins
+#' @export
+rowMins <- line_statistic("rowMins")
+
+#' @rdname rowMins
+#' @export
+colMins <- line_statistic("colMins")
+
+#' @rdname rowMins
+#' @export
+rowMaxs <- line_statistic("rowMaxs")
+
+#' @rdname rowMins
+#' @export
+colMaxs <- line_statistic("colMaxs")
+
+#' @rdname rowMins
+#' @export
+rowProds <- line_statistic("rowProds")
+
+#' @rdname rowMins
+#' @export
+colProds <- line_statistic("colProds")
+
+#' @rdname rowMins
+#' @export
+rowVars <- line_statistic("rowVars")
+
+#' @rdname rowMins
+#' @export
+colVars <- line_statistic("colVars")
+
+#' @rdname rowMins
+#' @export
+rowSds <- line_statistic("rowSds")
+
+#' @rdname rowMins
+#' @export
+colSds <- line_statistic("colSds")
+
+#' @rdname rowMins
+#' @export
+rowSums2 <- line_statistic("rowSums2")
+
+#' @rdname rowMins
+#' @export
+colSums2 <- line_statistic("colSums2")
+
+#' @rdname rowMins
+#' @export
+rowMeans2 <- line_statistic("rowMeans2")
+
+#' @rdname rowMins
+#' @export
+colMeans2 <- line_statistic("colMeans2")
+
+#' @rdname rowMins
+#' @export
+rowSumSqs <- line_statistic("rowSumSqs")
+
+#' @rdname rowMins
+#' @export
+colSumSqs <- line_statistic("colSumSqs")
+
+# matrixStats' functions are not generic, so attaching it later would hide ours. Ours then go on
+# the search path again, ahead of it.
+matrix_stats_attached <- packageEvent("matrixStats", "attach")
+shim_name <- "gpumat:matrixStats"
+
+stay_ahead_of_matrix_stats <- function(...) {
+  remove_shim()
+  names <- c(outer(c("row", "col"), names(line_statistics), paste0))
+  base::attach(mget(names, topenv()), name = shim_name, warn.conflicts = FALSE)
+}
+
+remove_shim <- function() if (shim_name %in% search()) detach(shim_name, character.only = TRUE)
+
+stop_following_matrix_stats <- function() {
+  is_other <- function(hook) !identical(hook, stay_ahead_of_matrix_stats)
+  setHook(matrix_stats_attached, Filter(is_other, getHook(matrix_stats_attached)), "replace")
+  remove_shim()
+}

@@ -1,0 +1,10 @@
+// What happens when R loads the compiled code. No driver starts.
+
+#include "bridge/handles.h"
+#include "device/system.h"
+
+// [[Rcpp::init]]
+void define_classes(DllInfo* /*library*/) {
+  gpumat::define_carrier_class();
+  gpumat::system::keep_loaded();
+}

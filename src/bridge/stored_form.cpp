@@ -1,0 +1,202 @@
+#include "bridge/stored_form.h"
+
+#include <cmath>
+
+#include "bridge/vectors.h"
+#include "core/error.h"
+
+namespace gpumat {
+namespace {
+
+using Rcpp::List;
+using Rcpp::Named;
+
+constexpr int kVersion = 1;
+
+// Fletcher's two running sums, modulo 2^64. `bytes` may be NULL.
+std::string checksum(SEXP bytes, const Window& window) {
+  std::uint64_t sum = 0;
+  std::uint64_t sum_of_sums = 0;
+  const auto add = [&](std::uint64_t word) { sum_of_sums += sum += word; };
+  if (!Rf_isNull(bytes)) {
+    const auto* words = reinterpret_cast<const std::uint32_t*>(RAW(bytes));
+    std::for_each(words, words + Rf_xlength(bytes) / 4, add);
+  }
+  const Layout& x = window.layout;
+  for (const Index number : {x.rows, x.cols, x.row_stride, x.col_stride, x.offset}) add(number);
+  return text(std::hex, sum, "-", sum_of_sums);
+}
+
+List form_of(const Window& window, SEXP bytes = R_NilValue) {
+  const auto numbers = [](Index a, Index b, bool both) {
+    std::vector<double> pair{static_cast<double>(a), static_cast<double>(b)};
+    pair.resize(both ? 2 : 1);
+    return pair;
+  };
+  const Layout& x = window.layout;
+  return List::create(Named("version") = kVersion,
+                      Named("extents") = numbers(x.rows, x.cols, window.rank == Rank::matrix),
+                      Named("strides") = numbers(x.row_stride, x.col_stride, true),
+                      Named("offset") = static_cast<double>(x.offset),
+                      Named("checksum") = checksum(bytes, window));
+}
+
+List form_with_cells(const Array& cells, const Window& window) {
+  const OpScope scope("save");
+  cells.buffer->evaluate();
+  const Rcpp::RObject bytes = allocate_bytes(cells.bytes());
+  to_host(cells, {RAW(bytes), cells.type(), Layout::dense(cells.rows(), cells.cols())});
+  List form = form_of(window, bytes);
+  form["type"] = std::string(name(cells.type()));
+  form["family"] = cells.home() == Home::host ? "gpu" : "vcl";
+  form["bytes"] = bytes;
+  return form;
+}
+
+List form_without_cells(const char* reason) {
+  return List::create(Named("version") = kVersion, Named("gone") = reason);
+}
+
+bool is_gone(Buffer& buffer) {
+  if (!buffer.device().is_lost() || buffer.count() == 0) return false;
+  try {
+    buffer.evaluate();
+  } catch (const Error&) {
+    return true;
+  }
+  return !buffer.host_copy();
+}
+
+[[noreturn]] void refuse_damaged(std::string_view part) {
+  throw Error("format", text("This object's saved data is damaged: its `", part,
+                             "` is wrong. Load another copy, or make it again."));
+}
+
+// NULL if it is not there.
+SEXP field(SEXP form, std::string_view name) {
+  SEXP names = Rf_getAttrib(form, R_NamesSymbol);
+  for (R_xlen_t i = 0; TYPEOF(names) == STRSXP && i < std::min(Rf_xlength(names), Rf_xlength(form));
+       i++) {
+    if (CHAR(STRING_ELT(names, i)) == name) return VECTOR_ELT(form, i);
+  }
+  return R_NilValue;
+}
+
+std::string text_field(SEXP form, std::string_view name) {
+  SEXP value = field(form, name);
+  if (TYPEOF(value) != STRSXP || Rf_xlength(value) != 1) refuse_damaged(name);
+  return CHAR(STRING_ELT(value, 0));
+}
+
+std::vector<Index> counts_field(SEXP form, std::string_view name, R_xlen_t least, R_xlen_t most) {
+  SEXP value = field(form, name);
+  if ((TYPEOF(value) != REALSXP && TYPEOF(value) != INTSXP) || Rf_xlength(value) < least ||
+      Rf_xlength(value) > most) {
+    refuse_damaged(name);
+  }
+  std::vector<Index> counts;
+  for (const double number : Rcpp::as<std::vector<double>>(value)) {
+    if (!(number >= 0 && number <= 0x1p52 && number == std::trunc(number))) refuse_damaged(name);
+    counts.push_back(static_cast<Index>(number));
+  }
+  return counts;
+}
+
+// Kernels check no bounds, and they count on lines that are contiguous and do not overlap.
+bool lies_within(const Layout& x, Index count) {
+  if (x.rows == 0 || x.cols == 0) return x.offset <= count;
+  const auto reach = [](Index extent, Index stride) {
+    return static_cast<double>(extent - 1) * static_cast<double>(stride);
+  };
+  const bool in_lines = x.rows == 1 || x.cols == 1 ||
+                        (x.row_stride == 1 && x.col_stride >= x.rows) ||
+                        (x.col_stride == 1 && x.row_stride >= x.cols);
+  return in_lines && x.row_stride > 0 && x.col_stride > 0 &&
+         reach(x.rows, x.row_stride) + reach(x.cols, x.col_stride) <
+             static_cast<double>(count - x.offset);
+}
+
+Window window_in(SEXP form, const Buffer& buffer, SEXP bytes = R_NilValue) {
+  const std::vector<Index> extents = counts_field(form, "extents", 1, 2);
+  const std::vector<Index> strides = counts_field(form, "strides", 2, 2);
+  const Rank rank = extents.size() == 2 ? Rank::matrix : Rank::vector;
+  const Layout layout{extents[0], rank == Rank::matrix ? extents[1] : 1, strides[0], strides[1],
+                      counts_field(form, "offset", 1, 1)[0]};
+  const bool allowed = rank == Rank::vector || std::max(layout.rows, layout.cols) <= INT_MAX;
+  if (!allowed || !lies_within(layout, buffer.count())) refuse_damaged("extents");
+  if (checksum(bytes, {layout, rank}) != text_field(form, "checksum")) refuse_damaged("checksum");
+  return {layout, rank};
+}
+
+std::shared_ptr<Buffer> buffer_in(SEXP form) {
+  const std::string type_name = text_field(form, "type");
+  const auto is_named = [&](const DTypeInfo& type) { return type.name == type_name; };
+  if (std::none_of(kDTypes.begin(), kDTypes.end(), is_named)) refuse_damaged("type");
+  const DType type = parse_type(type_name);
+  const std::string family = text_field(form, "family");
+  if (family != "gpu" && family != "vcl") refuse_damaged("family");
+  SEXP bytes = field(form, "bytes");
+  if (TYPEOF(bytes) != RAWSXP || Rf_xlength(bytes) % size_of(type) != 0) refuse_damaged("bytes");
+  return std::make_shared<Buffer>(Device::absent(), type, Rf_xlength(bytes) / size_of(type),
+                                  family == "gpu" ? Home::host : Home::device, borrow(bytes));
+}
+
+}  // namespace
+
+List stored_form(SEXP handle) {
+  const Held held = held_at(handle);
+  if (!held.variable) return form_without_cells("released");
+  if (!Rf_isNull(anchor_of(handle))) {
+    List form = form_of(held.window);
+    form["anchor"] = anchor_of(handle);
+    return form;
+  }
+  const std::shared_ptr<Buffer> buffer = held.variable->buffer;
+  // One object that is gone must not stop save.image() from rescuing the others.
+  if (is_gone(*buffer)) {
+    warn(text("An object was saved without its data, which was only on ",
+              buffer->device().info().name, "."));
+    return form_without_cells("lost");
+  }
+  if (held.variable->parent) {
+    return form_with_cells({buffer, Layout::dense(buffer->count(), 1)}, held.window);
+  }
+  const Layout& own = held.window.layout;
+  return form_with_cells({buffer, own}, {Layout::dense(own.rows, own.cols), held.window.rank});
+}
+
+Restored restored(SEXP form) {
+  if (TYPEOF(form) != VECSXP) {
+    throw LostError(
+        "This object was saved without its data, as R's serialization version 2 does. Save it "
+        "again from the original, with version = 3.");
+  }
+  const Index version = counts_field(form, "version", 1, 1)[0];
+  if (version == 0) refuse_damaged("version");
+  if (version > kVersion) {
+    throw Error("format",
+                text("This object was saved in format ", version,
+                     " by a newer gpumat. This one reads up to format ", kVersion, ": update it."));
+  }
+  if (!Rf_isNull(field(form, "gone"))) {
+    if (text_field(form, "gone") == "released") return {{}, R_NilValue};
+    throw LostError(
+        "This object's data is gone: its device had stopped working when it was saved.");
+  }
+  SEXP anchor = field(form, "anchor");
+  if (Rf_isNull(anchor)) {
+    auto variable = std::make_shared<Variable>(Variable{buffer_in(form)});
+    return {{variable, window_in(form, *variable->buffer, field(form, "bytes"))}, R_NilValue};
+  }
+  // An anchor with an anchor of its own could lead round in a circle.
+  if (TYPEOF(anchor) != EXTPTRSXP) refuse_damaged("anchor");
+  SEXP anchors_form = R_ExternalPtrProtected(anchor);
+  if (TYPEOF(anchors_form) == VECSXP && !Rf_isNull(field(anchors_form, "anchor")))
+    refuse_damaged("anchor");
+  const Held& parent = held_at(anchor);
+  if (!parent.variable) refuse_damaged("anchor");
+  parent.variable->parent = parent.window;
+  return {{parent.variable, window_in(form, *parent.variable->buffer)}, anchor};
+}
+
+}  // namespace gpumat

@@ -1,0 +1,84 @@
+#include "work/work.h"
+
+#include "blas/product.h"
+#include "core/error.h"
+#include "fuse/convert.h"
+
+namespace gpumat {
+
+Work::Work(const Placement& where, Index rows, Index cols)
+    : Work(uninitialised(where, rows, cols)) {}
+
+Work Work::copy_of(const Array& x, const Placement& where) {
+  Work copy(where, x.rows(), x.cols());
+  copy.assign(reading(x, where.type));
+  return copy;
+}
+
+Work Work::reading(const Array& x, DType type) {
+  return Work(converted(x, {x.device(), type, x.home()}));
+}
+
+Work Work::diagonal() const {
+  const Layout& x = layout();
+  return with({std::min(x.rows, x.cols), 1, x.row_stride + x.col_stride, 1, x.offset});
+}
+
+std::vector<double> Work::values() const {
+  std::vector<double> values(array_.size());
+  const Array dense = layout().is_dense() ? array_ : copy_of(array_, placement()).array_;
+  to_host(dense, {values.data(), DType::float64, Layout::dense(rows(), cols())});
+  return values;
+}
+
+void Work::assign(const Work& source) const { copy(source, nullptr); }
+
+void Work::assign_lower(const Work& source, const Work& diagonal) const { copy(source, &diagonal); }
+
+void Work::copy(const Work& source, const Work* diagonal) const {
+  if (array_.size() == 0) return;
+  std::vector<Argument> arguments;
+  add_to(arguments);
+  source.add_to(arguments);
+  if (diagonal != nullptr) {
+    diagonal->add_to(arguments);
+  } else {
+    arguments.insert(arguments.end(), {cl_mem{}, Index{}, Index{}, Index{}});
+  }
+  arguments.insert(arguments.end(), {rows(), cols()});
+  device().launch_per_item(kernel("copy_block", "copy_block.cl", device().group_size()),
+                           array_.size(), arguments, 2 * array_.bytes());
+}
+
+void Work::multiply(const Work& a, const Work& b, bool subtracts) const {
+  if (array_.size() == 0) return;
+  if (rows() > 1 && layout().row_stride != 1) {
+    return transposed().multiply(b.transposed(), a.transposed(), subtracts);
+  }
+  run_on_device({a.array_, b.array_, array_, a.memory(), b.memory(), memory(),
+                 b.array_.same_view_as(a.array_.transposed()), subtracts});
+}
+
+void Work::add_to(std::vector<Argument>& arguments) const {
+  const Layout& x = layout();
+  arguments.insert(arguments.end(), {memory(), x.offset, x.row_stride, x.col_stride});
+}
+
+cl_kernel Work::kernel(const char* name, const char* file, Index threads, Defines defines) const {
+  return device().programs().kernel(name, {"strided.cl", file},
+                                    defines.set("T", array_.type()).set("THREADS", threads));
+}
+
+void with_widest_group(Device& device, const std::function<void(Index)>& launch) {
+  constexpr Index kWidest = 1024;
+  const bool may_widen = device.info().kind == "gpu" && device.info().max_group_size >= kWidest;
+  for (Index threads = may_widen ? kWidest : device.group_size();; threads /= 2) {
+    try {
+      return launch(threads);
+    } catch (const KernelRefused&) {
+      if (threads <= device.group_size()) throw;
+    }
+  }
+}
+
+}  // namespace gpumat
