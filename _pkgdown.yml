@@ -21,6 +21,7 @@ reference:
       - shape
       - block
       - fallback
+      - packages
   - title: Factorisations and statistics
     contents:
       - solve-methods

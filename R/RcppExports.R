@@ -13,20 +13,12 @@ cpp_download <- function(object, attributes) {
     .Call(`_gpumat_cpp_download`, object, attributes)
 }
 
-cpp_dim <- function(object) {
-    .Call(`_gpumat_cpp_dim`, object)
-}
-
-cpp_length <- function(object) {
-    .Call(`_gpumat_cpp_length`, object)
+cpp_fill_mirror <- function(pointer) {
+    .Call(`_gpumat_cpp_fill_mirror`, pointer)
 }
 
 cpp_type <- function(object) {
     .Call(`_gpumat_cpp_type`, object)
-}
-
-cpp_is_bare <- function(x) {
-    .Call(`_gpumat_cpp_is_bare`, x)
 }
 
 cpp_context <- function(object) {
@@ -47,6 +39,42 @@ cpp_reshape <- function(object, extents) {
 
 cpp_copy <- function(object) {
     .Call(`_gpumat_cpp_copy`, object)
+}
+
+cpp_is_device <- function(x) {
+    .Call(`_gpumat_cpp_is_device`, x)
+}
+
+cpp_is_bare <- function(x) {
+    .Call(`_gpumat_cpp_is_bare`, x)
+}
+
+cpp_is_misfit <- function(x) {
+    .Call(`_gpumat_cpp_is_misfit`, x)
+}
+
+cpp_dim <- function(object) {
+    .Call(`_gpumat_cpp_dim`, object)
+}
+
+cpp_length <- function(object) {
+    .Call(`_gpumat_cpp_length`, object)
+}
+
+cpp_labels <- function(x) {
+    .Call(`_gpumat_cpp_labels`, x)
+}
+
+cpp_all_bare <- function(operands) {
+    .Call(`_gpumat_cpp_all_bare`, operands)
+}
+
+cpp_has_extras <- function(x) {
+    .Call(`_gpumat_cpp_has_extras`, x)
+}
+
+cpp_relabel <- function(object, labels, in_place) {
+    .Call(`_gpumat_cpp_relabel`, object, labels, in_place)
 }
 
 cpp_set_kernel_directory <- function(path) {
@@ -125,16 +153,16 @@ cpp_read <- function(object, subscripts) {
     .Call(`_gpumat_cpp_read`, object, subscripts)
 }
 
+cpp_read_masked <- function(object, mask) {
+    .Call(`_gpumat_cpp_read_masked`, object, mask)
+}
+
 cpp_read_corner <- function(object, extents) {
     .Call(`_gpumat_cpp_read_corner`, object, extents)
 }
 
 cpp_assign <- function(object, subscripts, value, in_place) {
     .Call(`_gpumat_cpp_assign`, object, subscripts, value, in_place)
-}
-
-cpp_relabel_in_place <- function(object, labels) {
-    invisible(.Call(`_gpumat_cpp_relabel_in_place`, object, labels))
 }
 
 cpp_writes_through <- function(object) {
@@ -265,8 +293,12 @@ cpp_start_profile <- function() {
     invisible(.Call(`_gpumat_cpp_start_profile`))
 }
 
-cpp_record_host_work <- function(op, seconds, bytes) {
-    invisible(.Call(`_gpumat_cpp_record_host_work`, op, seconds, bytes))
+cpp_is_profiling <- function() {
+    .Call(`_gpumat_cpp_is_profiling`)
+}
+
+cpp_record_host_work <- function(op, reason, seconds, bytes) {
+    invisible(.Call(`_gpumat_cpp_record_host_work`, op, reason, seconds, bytes))
 }
 
 cpp_stop_profile <- function() {

@@ -55,13 +55,13 @@ local({
     set_cluster_method(group, function(e1, e2) operate_on_parts(.Generic, list(e1, e2)), 2L)
   }
   for (name in c("!", "is.na", "is.nan", "is.finite", "is.infinite")) {
-    setMethod(name, "clusterArray", function(x) on_parts(.Generic, list(x)))
+    set_method(name, "clusterArray", function(x) on_parts(.Generic, list(x)))
   }
 })
 
-setMethod("Arith", c("clusterArray", "missing"), function(e1, e2) on_parts(.Generic, list(e1)))
+set_method("Arith", c("clusterArray", "missing"), function(e1, e2) on_parts(.Generic, list(e1)))
 
-setMethod("Math", "clusterArray", function(x) {
+set_method("Math", "clusterArray", function(x) {
   if (startsWith(.Generic, "cum")) refuse_distributed(.Generic)
   on_parts(.Generic, list(x))
 })
@@ -70,11 +70,11 @@ refuse_distributed <- function(what) {
   abort("argument", "%s does not work on distributed rows. Bring them here with as.matrix().", what)
 }
 
-setMethod("Math2", "clusterArray", function(x, digits) {
+set_method("Math2", "clusterArray", function(x, digits) {
   map_parallel_parts(.Generic, c(list(x), if (!missing(digits)) list(digits)))
 })
 
-setMethod("log", "clusterArray", function(x, ...) map_parallel_parts("log", list(x, ...)))
+set_method("log", "clusterArray", function(x, ...) map_parallel_parts("log", list(x, ...)))
 
 set_cluster_method("ifelse", function(test, yes, no) {
   map_parts("ifelse", list(test, yes, no), extents(test))

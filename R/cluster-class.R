@@ -78,10 +78,9 @@ read_part <- function(reader, worker, type, default_type) {
 
 # One method for a distributed object as any of the first `count` arguments.
 set_cluster_method <- function(name, definition, count = 1L) {
-  ensure_generic(name)
   mixes <- expand.grid(rep(list(c("ANY", "deviceArray", "clusterArray")), count))
   for (row in seq_len(nrow(mixes))) {
     signature <- vapply(mixes[row, , drop = FALSE], as.character, "", USE.NAMES = FALSE)
-    if ("clusterArray" %in% signature) setMethod(name, signature, definition, where = topenv())
+    if ("clusterArray" %in% signature) set_method(name, signature, definition)
   }
 }

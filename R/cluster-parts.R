@@ -16,10 +16,10 @@ keep_from_parts <- function(f, operands, id) {
   if (!is_device(part)) part <- back_on_device(part, list(vclVector(0L)))
   parts[[id]] <- check_device(part, "The result")
   # Row names stay here.
-  labels <- if (is.matrix(part) && has_labels(part)) replace(part@.labels, 1L, list(NULL))
+  labels <- if (is.matrix(part) && has_labels(part)) replace(labels_of(part), 1L, list(NULL))
   list(
     shape = extents(part), type = typeof(part), labels = as.list(labels),
-    has_row_names = has_labels(part) && !is.null(part@.labels[[1L]])
+    has_row_names = has_labels(part) && !is.null(labels_of(part)[[1L]])
   )
 }
 
@@ -116,8 +116,8 @@ split_rows <- function(x, counts) {
 # Marks an operand that has a piece for each worker.
 in_pieces <- function(pieces) structure(list(pieces), class = "gpumat_pieces")
 
-# The function named `f` on each worker's part of the distributed operands. The result is distributed
-# if it is to `stay`, and otherwise a list of base ones.
+# The function named `f` on each worker's part of the operands. The result is distributed if it is
+# to `stay`, and otherwise a list of base ones.
 on_parts <- function(f, operands, stay = TRUE) {
   team <- team_of(operands)
   rows <- Find(is_distributed, operands)@rows

@@ -3,29 +3,29 @@
 #' @include cluster-class.R
 NULL
 
-setMethod("dim", "clusterMatrix", function(x) as_count(c(sum(x@rows), x@cols)))
-setMethod("length", "clusterArray", function(x) as_count(sum(x@rows) * x@cols))
-setMethod("is.matrix", "clusterMatrix", function(x) TRUE)
-setMethod("is.numeric", "clusterArray", function(x) x@type != "logical")
+set_method("dim", "clusterMatrix", function(x) as_count(c(sum(x@rows), x@cols)))
+set_method("length", "clusterArray", function(x) as_count(sum(x@rows) * x@cols))
+set_method("is.matrix", "clusterMatrix", function(x) TRUE)
+set_method("is.numeric", "clusterArray", function(x) x@type != "logical")
 set_cluster_method("typeof", function(x) x@type)
 
 names_of_rows <- function(x) labels_of(x)[1L][[1L]] %or% character(NROW(x))
 
 row_names <- function(x) if (x@has_row_names) unlist(from_parts("names_of_rows", x))
 
-setMethod("names", "clusterVector", function(x) row_names(x))
+set_method("names", "clusterVector", function(x) row_names(x))
 
-setMethod("names<-", "clusterVector", function(x, value) {
+set_method("names<-", "clusterVector", function(x, value) {
   on_parts("names<-", list(x, if (!is.null(value)) in_pieces(split_rows(value, x@rows))))
 })
 
-setMethod("dimnames", "clusterMatrix", function(x) {
+set_method("dimnames", "clusterMatrix", function(x) {
   if (length(x@labels) > 0L || x@has_row_names) {
     stats::setNames(list(row_names(x), column_names(x)), names(x@labels))
   }
 })
 
-setMethod("dimnames<-", "clusterMatrix", function(x, value) {
+set_method("dimnames<-", "clusterMatrix", function(x, value) {
   value <- check_dimnames(value, dim(x))
   with_rows <- function(names) replace(value, 1L, list(names))
   if (!is.null(value[[1L]])) value <- in_pieces(lapply(split_rows(value[[1L]], x@rows), with_rows))
@@ -59,8 +59,8 @@ as.data.frame.clusterArray <- function(x, ...) as.data.frame(gathered(x), ...)
 #' @export
 c.clusterArray <- function(...) do.call(c, lapply(list(...), to_base))
 
-setMethod("as.vector", "clusterArray", function(x, mode) as.vector(gathered(x), mode))
-setMethod("as.numeric", "clusterArray", function(x, ...) as.numeric(gathered(x)))
+set_method("as.vector", "clusterArray", function(x, mode) as.vector(gathered(x), mode))
+set_method("as.numeric", "clusterArray", function(x, ...) as.numeric(gathered(x)))
 
 lines_of_part <- function(x, rows) if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
 
@@ -78,7 +78,7 @@ fetch_rows <- function(x, i) {
   lines_of_part(stacked(pieces, x), order(order(worker)))
 }
 
-setMethod("[", "clusterArray", function(x, i, j, ..., drop = TRUE) {
+set_method("[", "clusterArray", function(x, i, j, ..., drop = TRUE) {
   if (missing(i) && missing(j)) {
     return(gathered(x))
   }
@@ -122,4 +122,4 @@ print.clusterArray <- function(x, ..., n = NULL, width = NULL) {
 
 corner_of_part <- function(x, shown) corner(x, pmin(shown, extents(x)))
 
-setMethod("show", "clusterArray", function(object) print.clusterArray(object))
+set_method("show", "clusterArray", function(object) print.clusterArray(object))

@@ -3,7 +3,7 @@
 #' @include cluster-class.R dense-margins.R linalg-qr.R linalg-spectral.R stats-covariance.R
 NULL
 
-setMethod("Summary", "clusterArray", function(x, ..., na.rm = FALSE) {
+set_method("Summary", "clusterArray", function(x, ..., na.rm = FALSE) {
   summarise(.Generic, list(x, ...), na.rm)
 })
 
@@ -13,7 +13,7 @@ mean.clusterArray <- function(x, trim = 0, na.rm = FALSE, ...) {
   sum(x * 1, na.rm = na.rm) / if (isTRUE(na.rm)) sum(!is.na(x)) else length(x)
 }
 
-setMethod("anyNA", "clusterArray", function(x, recursive = FALSE) any(is.na(x)))
+set_method("anyNA", "clusterArray", function(x, recursive = FALSE) any(is.na(x)))
 
 set_margin_methods(set_cluster_method)
 

@@ -1,7 +1,7 @@
-signal_error <- function(kind, message, fields = list()) {
+signal_error <- function(kind, message, fields = list(), call = users_call()) {
   if (kind == "memory") tryInvokeRestart("gpumat_use_host")
   class <- c(sprintf("gpumat_%s_error", kind), "gpumat_error", "error", "condition")
-  stop(structure(c(list(message = message, call = users_call()), fields), class = class))
+  stop(structure(c(list(message = message, call = call), fields), class = class))
 }
 
 # NULL if `code` runs out of memory. A handler would not do, as S4 dispatch strips errors' classes.
@@ -9,25 +9,8 @@ unless_out_of_memory <- function(code) withRestarts(code, gpumat_use_host = func
 
 abort <- function(kind, format, ...) signal_error(kind, sprintf(format, ...))
 
-warn <- function(message) {
-  warning(warningCondition(message, class = "gpumat_warning", call = users_call()))
-}
-
-# The call by which the user's code last entered the package: the oldest of the latest run of frames
-# that are ours, or that base R or C++ opened on our behalf.
-users_call <- function() {
-  call <- NULL
-  for (frame in rev(seq_len(sys.nframe()))) {
-    owner <- environmentName(topenv(environment(sys.function(frame))))
-    if (owner == "gpumat") {
-      call <- sys.call(frame)
-    } else if (!owner %in% c("base", "methods")) {
-      break
-    }
-  }
-  # Some dispatch puts values in the call, and saving the condition would then need their data.
-  for (i in seq_along(call)) if (is_device(call[[i]])) call[[i]] <- as.name(class(call[[i]]))
-  call
+warn <- function(message, call = users_call()) {
+  warning(warningCondition(message, class = "gpumat_warning", call = call))
 }
 
 # A short account of a value that was refused.

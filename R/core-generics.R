@@ -9,15 +9,17 @@ precedence <- function(x) UseMethod("precedence")
 #' @export
 precedence.default <- function(x) if (is_device(x)) 1L else 0L
 
-is_ours <- function(x) isS4(x) && precedence(x) > 0L
+is_ours <- function(x) isS4(x) && (cpp_is_device(x) || precedence(x) > 0L)
 
-leading_operand <- function(operands) operands[[which.max(vapply(operands, precedence, 0L))]]
+leading_operand <- function(operands) {
+  operands[[base::which.max(vapply(operands, function(x) if (isS4(x)) precedence(x) else 0L, 0L))]]
+}
 
 # All of the values, as a base object.
-to_base <- function(x) UseMethod("to_base")
+to_base <- function(x) if (is_device(x)) download(x) else UseMethod("to_base")
 
 #' @export
-to_base.default <- function(x) if (is_device(x)) download(x) else x
+to_base.default <- function(x) if (cpp_is_misfit(x)) download(x) else x
 
 # The same values and attributes in another element type.
 cast <- function(x, type) if (typeof(x) == type) x else UseMethod("cast")
@@ -52,10 +54,7 @@ fill_where.default <- function(x, mask, value) replace(x, which(rep_len(mask, le
 by_line <- function(x, op, values, margin) UseMethod("by_line")
 
 # One value for each row (margin 1) or column, by a reducer of src/fuse/reducer_table.cpp.
-reduce_lines <- function(reducer, x, margin, na.rm = FALSE) {
-  check_matrix(x)
-  UseMethod("reduce_lines", x)
-}
+reduce_lines <- function(reducer, x, margin, na.rm = FALSE) UseMethod("reduce_lines", check_matrix(x))
 
 # A short base vector that has the same `op` of the Summary group as `x`, with `na.rm` applied.
 condensed <- function(x, op, na.rm) UseMethod("condensed")

@@ -1,18 +1,53 @@
 # Defining the S4 methods of base R's functions.
 
-# Makes a base function generic, unless R or another package has already.
-ensure_generic <- function(name) {
-  if (!is.primitive(get(name, topenv())) && !isGeneric(name, topenv())) {
-    suppressMessages(setGeneric(name, where = topenv()))
+# The generics that we make of base R's closures, with their methods. They stay out of the
+# namespace, where those names are the masks of package-masks.R.
+generics <- new.env()
+generics$.packageName <- "gpumat"
+
+# How many of its first arguments each of those dispatches on.
+generics$.counts <- list()
+
+# Primitives and a few closures dispatch by themselves, and methods has its own generics.
+needs_mask <- function(name) {
+  !name %in% c("as.vector", "lengths", getNamespaceExports("methods")) &&
+    !is.primitive(get(name, asNamespace("stats")))
+}
+
+set_method <- function(name, signature, definition) {
+  is_masked <- needs_mask(name)
+  if (is_masked && is.null(generics$.counts[[name]])) {
+    suppressMessages(setGeneric(name, where = generics))
   }
+  if (is_masked) generics$.counts[[name]] <- max(generics$.counts[[name]], length(signature))
+  # R says so if it does not know a class, as it does not know Matrix's.
+  suppressMessages(setMethod(name, signature, definition, if (is_masked) generics else topenv()))
+}
+
+# Code that tells whether any of the arguments `names` was given and passes `test`.
+any_argument <- function(names, test) {
+  each <- lapply(lapply(names, as.name), function(x) bquote(!missing(.(x)) && .(test)(.(x))))
+  Reduce(function(a, b) bquote(.(a) || .(b)), each)
+}
+
+# R copies our class onto results that no device can take, such as fft()'s. Base R gets those.
+passing_on_misfits <- function(definition, count) {
+  is_misfit <- any_argument(names(formals(definition))[seq_len(count)], quote(cpp_is_misfit))
+  body(definition) <- bquote({
+    if (.(is_misfit)) {
+      return(on_host(get(.Generic), as.vector(.Generic)))
+    }
+    .(body(definition))
+  })
+  definition
 }
 
 # One method for a device object as any of the first `count` arguments. Every mix has a signature
 # of its own, so that dispatch is never ambiguous.
-set_device_method <- function(name, definition, count = 1L) {
-  ensure_generic(name)
+set_device_method <- function(name, definition, count = 1L, takes_misfits = FALSE) {
+  if (!takes_misfits) definition <- passing_on_misfits(definition, count)
   mixes <- expand.grid(rep(list(c("ANY", "deviceArray")), count), stringsAsFactors = FALSE)
   for (row in seq_len(nrow(mixes))[-1L]) {
-    setMethod(name, unlist(mixes[row, ], use.names = FALSE), definition, where = topenv())
+    set_method(name, unlist(mixes[row, ], use.names = FALSE), definition)
   }
 }

@@ -15,7 +15,7 @@ common_type <- function(operands) {
 
 # Of a real result. Base operands have no say in it.
 floating_type_of <- function(operands) {
-  cpp_common_type(types_of(Filter(is_ours, operands)), character(), TRUE)
+  cpp_common_type(types_of(Filter(is_ours, lapply(operands, values_of))), character(), TRUE)
 }
 
 as_floating <- function(x) if (is_floating(x)) x else cast(x, floating_type_of(list(x)))
@@ -26,7 +26,9 @@ in_common_type <- function(operands) {
   lapply(operands, function(x) if (is_ours(x)) cast(x, type) else back_on_device(x + 0, operands))
 }
 
-epsilon_of <- function(x) if (typeof(x) == "float") 2^-23 else .Machine$double.eps
+epsilons <- c(float = 2^-23, double = 2^-52)
+
+epsilon_of <- function(x) epsilons[[floating_type_of(list(x))]]
 
 # Dividing by it brings a size near 1 without rounding anything.
 power_of_two_near <- function(size) ifelse(size > 0, 2^pmin(floor(log2(size)), 1023), 1)

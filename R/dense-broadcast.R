@@ -19,7 +19,7 @@ name_among <- function(f, names) {
 device_version <- function(f) if (is.primitive(f)) f else get(name_among(f, c("pmax", "pmin")))
 
 # A pending matrix that repeats `values`, which has one for each row or for each column.
-broadcast <- function(values, like, margin, extents = dim(like)) {
+broadcast <- function(values, like, margin, extents = cpp_dim(like)) {
   cpp_broadcast(values, like, extents, margin == 2L)
 }
 

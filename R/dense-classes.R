@@ -12,6 +12,10 @@
 #' `dvclMatrixBlock` and `dvclVectorSlice`. As in gpuR, slices of a `vclVector` also belong to
 #' `vclVectorSlice`.
 #'
+#' Each object is also an R vector of its type, with real `dim`, `dimnames` and `names`: see
+#' [fallback]. Other code may change those, or copy the slots to another vector. The vector is then
+#' what counts, and not the class or the slots.
+#'
 #' @slot address The pointer to the data.
 #' @slot .context_index,.platform_index,.device_index The device that the object was made on,
 #'   counted from 1.
@@ -34,6 +38,11 @@ setClass("deviceArray", contains = "VIRTUAL", slots = c(
 ))
 
 view_suffixes <- c(Matrix = "Block", Vector = "Slice")
+
+concrete_classes <- local({
+  roots <- outer(names(element_types), c("gpu", "vcl"), paste0)
+  c(outer(roots, c(names(view_suffixes), paste0(names(view_suffixes), view_suffixes)), paste0))
+})
 
 local({
   for (rank in c("Matrix", "Vector")) {
@@ -59,13 +68,12 @@ new_prototype <- function(type, family, rank, is_view, context) {
   )
 }
 
-# It is on every operation's path, where inherits() and S4 dispatch would double the cost.
-is_device <- function(x) isS4(x) && !is.null(attr(x, ".context_index"))
+is_device <- function(x) isS4(x) && cpp_is_device(x)
 
 family_of <- function(x) if (inherits(x, c("gpuMatrix", "gpuVector"))) "gpu" else "vcl"
 
 # A vector's length, or a matrix's dimensions.
-extents <- function(x) dim(x) %or% length(x)
+extents <- function(x) if (is_device(x)) cpp_dim(x) %or% cpp_length(x) else dim(x) %or% length(x)
 
 # As R gives lengths: integers if they fit.
 as_count <- function(count) if (all(count <= .Machine$integer.max)) as.integer(count) else count

@@ -1,8 +1,9 @@
 #' Make a device matrix or vector
 #'
 #' `vclMatrix()` and `gpuMatrix()` work like [matrix()], except that data which has dimensions keeps
-#' them. See [deviceArray-class] for how the two families differ. Given a device object, each
-#' function converts it to its own family, and to `type` and `ctx_id` if they are given.
+#' them, and attributes such as [scale()]'s. See [deviceArray-class] for how the two families
+#' differ. Given a device object, each function converts it to its own family, and to
+#' `type` and `ctx_id` if they are given.
 #'
 #' @param data,object A numeric or logical vector, matrix, data frame, table or time series, or a
 #'   device object. Without it, the result is zeros.
@@ -35,7 +36,7 @@ max_length <- 2^52
 # `data` has one value, or one for each cell.
 construct <- function(data, extents, labels, type, family, context) {
   # Base R narrows to integer, so that its warning of values out of range is given.
-  if (type == "integer" && is.double(data)) data <- as.integer(data)
+  if (type == "integer" && is.double(data) && !is_device(data)) data <- as.integer(data)
   with_labels(cpp_construct(data, extents, type, family, context), labels)
 }
 
@@ -102,7 +103,8 @@ matrix_constructor <- function(family) {
     } else {
       check_dimnames(dimnames, extents)
     }
-    construct(matrix_cells(data, extents, byrow), extents, labels, type, family, context)
+    result <- construct(matrix_cells(data, extents, byrow), extents, labels, type, family, context)
+    if (keeps_shape && is_plain_operand(data)) with_extras(result, data) else result
   }
 }
 

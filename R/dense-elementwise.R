@@ -35,7 +35,11 @@ NULL
 map_op <- function(op, ..., extents = NULL) cpp_map(op, list(...), extents)
 
 map_unary <- function(op, x, extras = TRUE) {
-  cpp_map_bare(op, list(x)) %or% inherit(map_op(op, x), list(x), extras)
+  result <- .Call(`_gpumat_cpp_map_bare`, op, list(x))
+  if (!is.null(result)) {
+    return(result)
+  }
+  if (is_device(x)) inherit(map_op(op, x), list(x), extras) else apply_on_host(op, op, list(x))
 }
 
 operate <- function(op, e1, e2, extras) {
@@ -45,28 +49,30 @@ operate <- function(op, e1, e2, extras) {
   inherit(map_op(op, e1, e2), list(e1, e2), extras)
 }
 
+# Each closure that these go round saves a tenth of their time.
 local({
   for (group in c("Arith", "Compare", "Logic")) {
     method <- bquote(function(e1, e2) {
-      cpp_map_bare(.Generic, list(e1, e2)) %or% operate(.Generic, e1, e2, .(group == "Arith"))
+      result <- .Call(`_gpumat_cpp_map_bare`, .Generic, list(e1, e2))
+      if (is.null(result)) operate(.Generic, e1, e2, .(group == "Arith")) else result
     })
-    set_device_method(group, eval(method, topenv()), 2L)
+    set_device_method(group, eval(method, topenv()), 2L, takes_misfits = TRUE)
   }
 })
 
-setMethod("Arith", c("deviceArray", "missing"), function(e1, e2) {
+set_method("Arith", c("deviceArray", "missing"), function(e1, e2) {
   map_unary(.Generic, e1, typeof(e1) != "logical")
 })
 
-setMethod("!", "deviceArray", function(x) map_unary("!", x, typeof(x) == "logical"))
+set_method("!", "deviceArray", function(x) map_unary("!", x, typeof(x) == "logical"))
 
 local({
   for (name in c("is.na", "is.nan", "is.finite", "is.infinite")) {
-    setMethod(name, "deviceArray", function(x) map_unary(.Generic, x, FALSE))
+    set_method(name, "deviceArray", function(x) map_unary(.Generic, x, FALSE))
   }
 })
 
-setMethod("Math", "deviceArray", function(x) {
+set_method("Math", "deviceArray", function(x) {
   if (startsWith(.Generic, "cum")) cumulate(.Generic, x) else map_unary(.Generic, x)
 })
 
@@ -86,14 +92,14 @@ map_or_fall_back <- function(op, operands) {
   if (all_plain(operands)) map_parallel(op, operands) else apply_on_host(op, op, operands)
 }
 
-setMethod("Math2", "deviceArray", function(x, digits) {
+set_device_method("Math2", function(x, digits) {
   if (missing(digits)) digits <- if (.Generic == "round") 0L else 6L
   map_or_fall_back(.Generic, list(x, digits))
 })
 
-setMethod("log", "deviceArray", function(x, ...) map_or_fall_back("log", list(x, ...)))
+set_device_method("log", function(x, ...) map_or_fall_back("log", list(x, ...)))
 
-setMethod("Complex", "deviceArray", function(z) {
+set_device_method("Complex", function(z) {
   real <- z * 1
   switch(.Generic,
     Mod = abs(real),
@@ -107,39 +113,25 @@ setMethod("Complex", "deviceArray", function(z) {
 cast.deviceArray <- function(x, type) inherit(cpp_cast(x, type), list(x))
 
 # Base R keeps the attributes of the first operand alone.
-extents_of_extreme <- function(operands) {
-  longest <- length(model_operand(operands))
-  if (length(operands[[1L]]) == longest) extents(operands[[1L]]) else longest
+extents_of_extreme <- function(operands, sizes = vapply(operands, length, 0)) {
+  longest <- if (any(sizes == 0)) 0 else max(sizes)
+  if (sizes[1L] == longest) extents(operands[[1L]]) else longest
 }
 
 #' @export
 parallel_extreme.deviceArray <- function(name, operands, na.rm) {
   sizes <- vapply(operands, length, 0)
   if (!all_plain(operands) || any(sizes == 0) || any(max(sizes) %% sizes != 0)) {
-    return(apply_on_host(name, get(name, baseenv()), c(operands, na.rm = na.rm)))
+    return(apply_on_host(name, original_of(name), c(operands, na.rm = na.rm)))
   }
   first <- operands[[1L]]
-  shape <- extents_of_extreme(operands)
+  shape <- extents_of_extreme(operands, sizes)
   op <- if (check_flag(na.rm)) paste0(name, "_skipping") else name
-  result <- cpp_broadcast(first, Find(is_device, operands), shape, FALSE)
+  like <- if (is_device(first)) first else Find(is_device, operands)
+  result <- cpp_broadcast(first, like, shape, FALSE)
   for (x in operands[-1L]) result <- map_op(op, result, x, extents = shape)
   inherit(result, list(first))
 }
-
-# These dispatch on `na.rm` alone, so the method for anything must look at the other arguments.
-local({
-  for (name in c("pmax", "pmin")) {
-    ensure_generic(name)
-    setMethod(name, "ANY", eval(bquote(function(..., na.rm = FALSE) {
-      for (x in list(...)) {
-        if (is_ours(x)) {
-          return(parallel_extreme(.(name), list(...), na.rm))
-        }
-      }
-      .(call("::", quote(base), as.name(name)))(..., na.rm = na.rm)
-    }), topenv()))
-  }
-})
 
 set_device_method("ifelse", function(test, yes, no) {
   # Base R evaluates a branch, and takes its type, only if some cell uses it.

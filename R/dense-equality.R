@@ -21,8 +21,7 @@ surely_equal <- function(target, current, tolerance = sqrt(.Machine$double.eps),
   isTRUE(all(is.finite(gap) & gap <= tolerance * abs(wide(target))))
 }
 
-#' @export
-#' @method all.equal deviceArray
+#' @rawNamespace S3method(base::all.equal, deviceArray)
 all.equal.deviceArray <- function(target, current, ...) {
   if (surely_equal(target, current, ...)) {
     return(TRUE)

@@ -9,7 +9,8 @@
 #' again rebuilds itself then.
 #'
 #' @return A result that keeps two dimensions is a device matrix. One that drops to a vector is a
-#'   base vector, and so is any part of a device vector. `x[]` and `x[, ]` download all of `x`.
+#'   base vector, and so is any part of a device vector. `x[]` and `x[, ]` download all of `x`,
+#'   whether it is a matrix or a vector.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(mtcars)
@@ -23,7 +24,7 @@ NULL
 
 extract_lines <- function(x, subscripts, drop) {
   shape <- dim(x)
-  labels <- x@.labels
+  labels <- labels_of(x)
   for (margin in which(!vapply(subscripts, is.null, NA))) {
     shape[margin] <- length(subscripts[[margin]])
     if (length(labels) > 0L) {
@@ -39,6 +40,12 @@ extract_lines <- function(x, subscripts, drop) {
 }
 
 extract_cells <- function(x, i) {
+  if (is_full_mask(x, i) && is.null(names(x)) && !anyNA(i)) {
+    values <- cpp_read_masked(x, i)
+    if (!is.null(values)) {
+      return(values)
+    }
+  }
   positions <- positions_in(linear_subscript(x, i), length(x), names(x))
   values <- cpp_read(x, list(positions))
   if (!is.null(names(x))) {
@@ -47,12 +54,20 @@ extract_cells <- function(x, i) {
   values
 }
 
-setMethod("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
+set_method("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
   count <- nargs() - 1L - !missing(drop)
-  check_rank(x, count)
-  if (count <= 1L) {
-    return(if (missing(i)) download(x) else extract_cells(x, i))
+  if (cpp_is_misfit(x)) {
+    return(if (count <= 1L) download(x)[i] else download(x)[i, j, ..., drop = isTRUE(drop)])
   }
+  # gpuR's scripts read a vector by v[, ].
+  if (missing(i) && missing(j) && count <= 2L - is.matrix(x)) {
+    return(download(x))
+  }
+  check_rank(x, count)
+  if (count <= 1L) extract_cells(x, i) else extract_from_matrix(x, i, j, drop)
+})
+
+extract_from_matrix <- function(x, i, j, drop) {
   drop <- !isFALSE(as.logical(drop))
   if (missing(i) && missing(j) && drop) {
     return(download(x)[, ])
@@ -61,9 +76,12 @@ setMethod("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
     if (!missing(i)) line_positions(x, i, 1L), if (!missing(j)) line_positions(x, j, 2L)
   )
   extract_lines(x, subscripts, drop)
-})
+}
 
-setMethod("[[", "deviceArray", function(x, i, j, ...) {
+set_method("[[", "deviceArray", function(x, i, j, ...) {
+  if (cpp_is_misfit(x)) {
+    return(if (missing(j)) download(x)[[i]] else download(x)[[i, j, ...]])
+  }
   check_rank(x, if (missing(j)) 1L else 2L)
   cpp_read(x, if (missing(j)) {
     list(single_position(i, length(x), names(x)))
@@ -167,8 +185,13 @@ assign_into <- function(x, subscripts, value) {
   write_cells(x, subscripts, value)
 }
 
-setMethod("[<-", "deviceArray", function(x, i, j, ..., value) {
+set_method("[<-", "deviceArray", function(x, i, j, ..., value) {
   count <- nargs() - 2L
+  if (cpp_is_misfit(x)) {
+    x <- download(x)
+    if (count <= 1L) x[i] <- value else x[i, j, ...] <- value
+    return(x)
+  }
   check_rank(x, count)
   subscripts <- if (count <= 1L) {
     list(if (!missing(i)) i %or% integer())
@@ -178,7 +201,10 @@ setMethod("[<-", "deviceArray", function(x, i, j, ..., value) {
   assign_into(x, subscripts, value)
 })
 
-setMethod("[[<-", "deviceArray", function(x, i, j, ..., value) {
+set_method("[[<-", "deviceArray", function(x, i, j, ..., value) {
+  if (cpp_is_misfit(x)) {
+    return(on_host(`[[<-`, "[[<-"))
+  }
   if (length(value) != 1L) abort("shape", "`[[<-` takes one value, not %s.", describe(value))
   check_rank(x, if (missing(j)) 1L else 2L)
   subscripts <- if (!missing(j)) {

@@ -75,7 +75,7 @@ local({
       bind(sub("2", "", .Generic), c(list(x), if (!missing(y)) list(y)), list(NULL, NULL), 0)
     }
     set_device_method(name, pair, 2L)
-    setMethod(name, c("deviceArray", "missing"), pair)
+    set_method(name, c("deviceArray", "missing"), pair)
   }
 })
 
@@ -94,7 +94,7 @@ c.deviceArray <- function(..., recursive = FALSE, use.names = TRUE) {
   with_labels(result, list(names(unlist(stand_ins))))
 }
 
-setMethod("rep", "deviceArray", function(x, ...) {
+set_device_method("rep", function(x, ...) {
   positions <- classify_errors(do.call(rep, c(list(seq_along(x)), lapply(list(...), to_base))))
   with_labels(cpp_extract(x, list(positions), length(positions)), list(names(x)[positions]))
 })

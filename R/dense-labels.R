@@ -1,27 +1,34 @@
-# Names, dimnames and other attributes. They stay in R, on the S4 object.
+# Names, dimnames and other attributes. They stay in R.
 
-has_labels <- function(x) length(labels_of(x)) > 0L
+has_labels <- function(x) length(cpp_labels(x)) > 0L
 
 # The dimnames, or a list of a vector's names. Empty if there are none.
-labels_of <- function(x) {
-  if (isS4(x)) attr(x, ".labels") else dimnames(x) %or% if (!is.null(names(x))) list(names(x))
-}
+labels_of <- function(x) cpp_labels(x) %or% list()
 
 # Base R drops dimnames that are all NULL, unless the list itself has names.
 with_labels <- function(x, labels) {
-  if (!any(lengths(labels)) && is.null(names(labels))) labels <- list()
-  attr(x, ".labels") <- labels
-  x
+  if (!any(lengths(labels)) && is.null(names(labels))) {
+    return(if (cpp_is_bare(x)) x else cpp_relabel(x, list(), FALSE))
+  }
+  cpp_relabel(x, labels, FALSE)
 }
 
 #' @include dense-classes.R
-object_attributes <- c(names(getSlots("deviceArray")), "class")
+slot_names <- names(getSlots("deviceArray"))
+
+# All that base R's own object would have.
+base_attributes <- function(x) {
+  all <- attributes(x)
+  class <- if (is.null(attr(all$class, "package"))) setdiff(all$class, concrete_classes)
+  c(all[!names(all) %in% c(slot_names, "class")], if (length(class) > 0L) list(class = class))
+}
 
 # Such as "scaled:center".
 extra_attributes <- function(x) {
-  all <- attributes(x)
-  if (length(all) > if (isS4(x)) length(object_attributes) else 0L) {
-    all[!names(all) %in% c(object_attributes, "dim", "dimnames", "names")]
+  if (cpp_has_extras(x)) {
+    all <- attributes(x)
+    extras <- all[!names(all) %in% c(slot_names, "class", "dim", "dimnames", "names")]
+    if (length(extras) > 0L) extras
   }
 }
 
@@ -33,13 +40,16 @@ with_extras <- function(result, x) {
 
 inherit_from <- function(result, x, extras) {
   if (has_labels(x) && identical(extents(x), extents(result))) {
-    attr(result, ".labels") <- labels_of(x)
+    result <- with_labels(result, labels_of(x))
   }
   if (extras && length(x) == length(result)) with_extras(result, x) else result
 }
 
 # Gives `result` the attributes of the operands that have its extents. Earlier operands win.
 inherit <- function(result, operands, extras = TRUE) {
+  if (cpp_all_bare(operands)) {
+    return(result)
+  }
   for (x in operands[seq.int(length(operands), 1L)]) {
     if (!cpp_is_bare(x)) result <- inherit_from(result, x, extras)
   }

@@ -4,7 +4,7 @@
 NULL
 
 check_matrix <- function(x, name = "x") {
-  if (!is.matrix(x)) abort("shape", "`%s` must be a matrix, not %s.", name, describe(x))
+  if (length(extents(x)) != 2L) abort("shape", "`%s` must be a matrix, not %s.", name, describe(x))
   x
 }
 
@@ -14,14 +14,14 @@ reduce_lines.deviceArray <- function(reducer, x, margin, na.rm = FALSE) {
   if (cpp_is_bare(x)) result else with_labels(result, list(dimnames(x)[[margin]]))
 }
 
-set_margin_methods <- function(set_method) {
+set_margin_methods <- function(set_one) {
   for (side in 1:2) {
     for (name in c("Sums", "Means")) {
       method <- bquote(function(x, na.rm = FALSE, dims = 1, ...) {
         if (!missing(dims)) check_whole(dims, 1, 1)
         reduce_lines(.(c(Sums = "sum", Means = "mean")[[name]]), x, .(side), na.rm)
       })
-      set_method(paste0(c("row", "col")[side], name), eval(method, topenv()))
+      set_one(paste0(c("row", "col")[side], name), eval(method, topenv()))
     }
   }
 }

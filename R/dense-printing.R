@@ -14,13 +14,18 @@
 #' @include dense-classes.R
 #' @export
 print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
-  whole <- tryCatch(extents(x), gpumat_error = conditionMessage)
-  if (is.character(whole)) {
-    writeLines(sprintf("<%s> %s", class(x), whole))
+  if (cpp_is_misfit(x)) {
+    print(download(x), ...)
     return(invisible(x))
   }
+  place <- tryCatch(cpp_device_name(x), gpumat_error = identity)
+  if (!is.character(place)) {
+    writeLines(sprintf("<%s> %s", class(x), conditionMessage(place)))
+    return(invisible(x))
+  }
+  whole <- extents(x)
   shown <- extents_to_show(whole, n, width)
-  writeLines(sprintf("<%s> %s on %s", class(x), format_extents(whole), cpp_device_name(x)))
+  writeLines(sprintf("<%s> %s on %s", class(x), format_extents(whole), place))
   print(corner(x, shown), ...)
   print_hidden(whole - shown)
   invisible(x)
@@ -37,12 +42,15 @@ print_hidden <- function(hidden) {
   if (length(more) > 0L) writeLines(paste("...", paste(more, collapse = " and ")))
 }
 
-setMethod("show", "deviceArray", function(object) print.deviceArray(object))
+set_method("show", "deviceArray", function(object) print.deviceArray(object))
 
 #' @rdname print.deviceArray
 #' @importFrom utils str
 #' @export
 str.deviceArray <- function(object, vec.len = 5L, digits.d = 3L, ...) {
+  if (cpp_is_misfit(object)) {
+    return(str(download(object), ...))
+  }
   whole <- extents(object)
   count <- min(length(object), ceiling(vec.len))
   rows <- min(whole[1L], count)
@@ -59,7 +67,7 @@ str.deviceArray <- function(object, vec.len = 5L, digits.d = 3L, ...) {
 format_extents <- function(extents) paste(sprintf("%.0f", extents), collapse = " x ")
 
 corner <- function(x, shown) {
-  labels <- Map(utils::head, x@.labels, shown[seq_along(x@.labels)])
+  labels <- Map(utils::head, labels_of(x), shown[seq_along(labels_of(x))])
   values <- cpp_read_corner(x, shown)
   if (!is.matrix(x)) {
     return(stats::setNames(values, unlist(labels)))

@@ -33,7 +33,6 @@
 #' solve(crossprod(x), crossprod(x, mtcars$mpg))
 #' @name products
 #' @aliases crossprod tcrossprod %o%
-#' @rawNamespace export(crossprod, tcrossprod)
 #' @include dense-classes.R
 NULL
 
@@ -65,16 +64,19 @@ side_labels <- function(x, side, extent) {
 }
 
 # Going round cpp_product() saves a tenth of a small product's time.
-set_device_method("%*%", function(x, y) .Call(`_gpumat_cpp_product`, "%*%", x, y), 2L)
+set_device_method("%*%", function(x, y) .Call(`_gpumat_cpp_product`, "%*%", x, y), 2L, TRUE)
 
-setMethod("%*%", c("deviceVector", "deviceVector"), function(x, y) {
+set_method("%*%", c("deviceVector", "deviceVector"), function(x, y) {
   result <- cpp_product("%*%", x, y)
-  if (length(x) == length(y)) download(result) else result
+  if (length(x) == length(y)) to_base(result) else result
 })
 
 local({
   for (name in c("crossprod", "tcrossprod")) {
-    set_device_method(name, function(x, y = NULL, ...) cpp_product(.Generic, x, y %or% x), 2L)
+    method <- function(x, y = NULL, ...) {
+      .Call(`_gpumat_cpp_product`, .Generic, x, if (is.null(y)) x else y)
+    }
+    set_device_method(name, method, 2L, takes_misfits = TRUE)
   }
 })
 

@@ -1,9 +1,9 @@
 #' Read a device object
 #'
 #' `x[]`, `as.matrix()`, `as.vector()`, `as.numeric()`, `as.data.frame()` and their kin bring the
-#' values to the host, with floats as doubles. So do `summary()` and `image()`.
-#' `dim()`, `length()`, `dimnames()`, `names()` and `typeof()` move no data. Nor does `t()`,
-#' whose result shares the memory of `x`.
+#' values to the host, with floats as doubles. `dim()`, `length()`, `dimnames()`, `names()`,
+#' `typeof()` and `object.size()` move no data. Nor does `t()`, whose result shares the memory of
+#' `x`.
 #'
 #' @param x A device matrix or vector.
 #' @return As for a base matrix or vector, except that `typeof()` may give `"float"`.
@@ -19,31 +19,40 @@
 NULL
 
 download <- function(x) {
-  shape <- if (is.null(dim(x))) {
-    list(names = names(x))
-  } else {
-    list(dim = dim(x), dimnames = dimnames(x))
+  if (cpp_is_bare(x)) {
+    return(cpp_download(x, list(dim = cpp_dim(x))))
   }
-  cpp_download(x, c(shape, extra_attributes(x)))
+  kept <- base_attributes(x)
+  if (is_format_1(x)) kept <- c(list(dim = dim(x), dimnames = dimnames(x), names = names(x)), kept)
+  cpp_download(x, kept[order(names(kept) != "dim")])
 }
 
-set_device_method("typeof", function(x) cpp_type(x))
-setMethod("dim", "deviceMatrix", function(x) cpp_dim(x))
-setMethod("length", "deviceArray", function(x) cpp_length(x))
-setMethod("dimnames", "deviceMatrix", function(x) if (length(x@.labels) > 0L) x@.labels)
-setMethod("names", "deviceVector", function(x) if (length(x@.labels) > 0L) x@.labels[[1L]])
+set_method("typeof", "deviceArray", function(x) {
+  if (cpp_is_device(x)) cpp_type(x) else base::typeof(x)
+})
 
-setMethod("is.matrix", "deviceMatrix", function(x) TRUE)
-setMethod("is.array", "deviceMatrix", function(x) TRUE)
-setMethod("is.numeric", "deviceArray", function(x) typeof(x) != "logical")
+# R would answer these by itself, but for objects of format 1.
+set_method("dim", "deviceArray", function(x) cpp_dim(x))
+set_method("length", "deviceArray", function(x) cpp_length(x))
+set_method("is.matrix", "deviceArray", function(x) length(cpp_dim(x)) == 2L)
+set_method("is.array", "deviceArray", function(x) length(cpp_dim(x)) > 0L)
+set_method("is.numeric", "deviceArray", function(x) typeof(x) %in% c("integer", "float", "double"))
 
-setMethod("as.vector", "deviceArray", function(x, mode) {
+set_method("dimnames", "deviceArray", function(x) {
+  if (!is.null(cpp_dim(x)) && has_labels(x)) cpp_labels(x)
+})
+
+set_method("names", "deviceArray", function(x) {
+  if (is_format_1(x) && !is.matrix(x)) labels_of(x)[1L][[1L]] else attr(x, "names")
+})
+
+set_method("as.vector", "deviceArray", function(x, mode) {
   as.vector(cpp_download(x, list(names = names(x))), mode)
 })
 
 local({
   for (name in c("as.numeric", "as.integer", "as.logical", "as.character", "as.complex")) {
-    setMethod(name, "deviceArray", function(x, ...) callGeneric(cpp_download(x, list()), ...))
+    set_method(name, "deviceArray", function(x, ...) callGeneric(cpp_download(x, list()), ...))
   }
 })
 
@@ -57,11 +66,13 @@ as.array.deviceArray <- function(x, ...) as.array(download(x))
 as.list.deviceArray <- function(x, ...) as.list(download(x))
 
 #' @export
-as.data.frame.deviceArray <- function(x, ...) call_on_copies(as.data.frame)
+as.data.frame.deviceArray <- function(x, ...) {
+  call_on_copies(as.data.frame, given_arguments(environment(), c("x", "...")))
+}
 
 #' @export
-summary.deviceArray <- function(object, ...) call_on_copies(summary)
+summary.deviceArray <- function(object, ...) on_host(summary, reason = "display")
 
 #' @importFrom graphics image
 #' @export
-image.deviceArray <- function(x, ...) call_on_copies(image)
+image.deviceArray <- function(x, ...) on_host(image, reason = "display")

@@ -18,12 +18,14 @@
 #' error if the parent has used one or listed them. Use `parallel::makeCluster()` instead.
 #'
 #' @section The stored form:
-#' The external pointer in `@address` protects a list, which R saves with it. Dimnames and other
-#' attributes are saved on the object, as usual. Version 1 of the list has these fields:
+#' In format 2, a dense object is an ALTREP vector whose state is a list of its `length` and its
+#' `address`, the external pointer. In format 1 it is an S4 object with that pointer as a slot.
+#' Dimnames and other attributes are saved on the object, as usual. In both, the pointer protects a
+#' list with these fields:
 #'
 #' | Field | Holds |
 #' |---|---|
-#' | `version` | `1L` |
+#' | `version` | the format: `2L` or `1L` |
 #' | `extents` | a matrix's dimensions, or a vector's length |
 #' | `strides`, `offset` | where the cells lie in `bytes`, in elements counted from 0 |
 #' | `checksum` | see below |
@@ -40,8 +42,16 @@
 #' the 32-bit words of `bytes`, and then the rows, the columns (1 for a vector), the strides and the
 #' offset.
 #'
-#' Using an object whose list is damaged or of a later version is a `gpumat_format_error`. R's
-#' serialization version 2 drops the list, which gives a `gpumat_lost_error`.
+#' Using an object whose list is damaged or of a later version is a `gpumat_format_error`.
+#'
+#' R's serialization version 2 stores the plain values, with floats in eight bytes, and parts a view
+#' from its parent.
+#'
+#' @section Objects of format 1:
+#' They open and work as they always did. But they are not R vectors, so other packages' code
+#' cannot read them, and serialization version 2 drops their values. Results made from them are of
+#' format 2, and so is `vclMatrix(x)` or `deepcopy(x)`. Loading one attaches `gpumat:format-1`,
+#' which lets `match()`, `pt()` and the other functions of [fallback] take it.
 #' @examplesIf nrow(listContexts()) > 0
 #' file <- tempfile()
 #' saveRDS(vclMatrix(volcano, type = "float"), file)

@@ -28,15 +28,18 @@ as_column_matrix.deviceArray <- function(x) {
 
 #' @export
 t.deviceArray <- function(x) {
-  if (cpp_is_bare(x)) {
-    return(cpp_transpose(x))
+  if (.Call(`_gpumat_cpp_is_bare`, x)) {
+    return(.Call(`_gpumat_cpp_transpose`, x))
   }
-  labels <- x@.labels
+  if (cpp_is_misfit(x)) {
+    return(t(download(x)))
+  }
+  labels <- labels_of(x)
   labels <- if (length(labels) == 1L) c(list(NULL), labels) else rev(labels)
   with_extras(with_labels(cpp_transpose(x), labels), x)
 }
 
-setMethod("dim<-", "deviceArray", function(x, value) {
+set_device_method("dim<-", function(x, value) {
   if (is.null(value) && !is.matrix(x)) {
     return(x)
   }
@@ -50,7 +53,7 @@ setMethod("dim<-", "deviceArray", function(x, value) {
   with_extras(cpp_reshape(x, unname(shape)), x)
 })
 
-setMethod("dimnames<-", "deviceArray", function(x, value) {
+set_device_method("dimnames<-", function(x, value) {
   if (is.matrix(x)) {
     return(with_labels(x, check_dimnames(value, dim(x))))
   }
@@ -58,7 +61,7 @@ setMethod("dimnames<-", "deviceArray", function(x, value) {
   x
 })
 
-setMethod("names<-", "deviceArray", function(x, value) {
+set_device_method("names<-", function(x, value) {
   if (!is.matrix(x)) {
     cells <- raw(if (is.null(value)) 0L else length(x))
     stand_in <- classify_errors(`names<-`(cells, value), "shape")
@@ -67,7 +70,7 @@ setMethod("names<-", "deviceArray", function(x, value) {
   if (is.null(value)) x else apply_on_host("names<-", `names<-`, list(x, value))
 })
 
-setMethod("length<-", "deviceArray", function(x, value) {
+set_device_method("length<-", function(x, value) {
   positions <- seq_len(length(x))[seq_len(check_whole(value, 0, max_length))]
   names <- if (!is.null(names(x))) c(names(x), character(value))[seq_len(value)]
   with_labels(cpp_extract(x, list(positions), value), list(names))
@@ -77,7 +80,7 @@ set_device_method("drop", function(x) {
   if (!is.matrix(x) || all(dim(x) != 1L)) {
     return(x)
   }
-  named <- Filter(Negate(is.null), if (length(x) == 1L) x@.labels else x@.labels[dim(x) != 1L])
+  named <- Filter(Negate(is.null), labels_of(x)[length(x) == 1L | dim(x) != 1L])
   with_extras(with_labels(cpp_reshape(x, length(x)), if (length(named) == 1L) unname(named)), x)
 })
 
@@ -85,7 +88,7 @@ diagonal_positions <- function(shape) seq(1, by = shape[1L] + 1, length.out = mi
 
 diagonal_of <- function(x, names) {
   count <- min(dim(x))
-  labels <- lapply(x@.labels, `[`, seq_len(count))
+  labels <- lapply(labels_of(x), `[`, seq_len(count))
   same <- names && length(labels) > 0L && identical(labels[[1L]], labels[[2L]])
   cells <- cpp_extract(x, list(diagonal_positions(dim(x))), count)
   with_labels(cells, if (same) list(labels[[1L]]))
@@ -139,10 +142,14 @@ set_device_method("lower.tri", function(x, diag = FALSE) {
 
 #' @importFrom utils head tail
 #' @export
-head.deviceMatrix <- function(x, ...) utils::head.matrix(x, ...)
+head.deviceMatrix <- function(x, ...) {
+  if (is_device(x) && is.matrix(x)) utils::head.matrix(x, ...) else head(download(x), ...)
+}
 
 #' @export
-tail.deviceMatrix <- function(x, ...) utils::tail.matrix(x, ...)
+tail.deviceMatrix <- function(x, ...) {
+  if (is_device(x) && is.matrix(x)) utils::tail.matrix(x, ...) else tail(download(x), ...)
+}
 
 #' @export
 subset.deviceMatrix <- function(x, subset = TRUE, select, drop = FALSE, ...) {

@@ -7,7 +7,7 @@ out_of_bounds <- function(what, extent) {
 
 host_subscript <- function(i, extent) {
   if (!is_device(i)) {
-    return(i)
+    return(if (cpp_is_misfit(i)) download(i) else i)
   }
   is_mask <- typeof(i) == "logical" && length(i) == extent && !anyNA(i)
   if (is_mask) which(i, useNames = FALSE) else download(i)

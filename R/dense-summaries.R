@@ -56,17 +56,19 @@ summarise <- function(op, operands, na.rm) {
     operands <- lapply(operands, finite_only)
     na.rm <- TRUE
   }
-  do.call(op, lapply(operands, condensed, op, na.rm))
+  do.call(op, lapply(operands, function(x) {
+    condensed(if (is_ours(x)) x else to_base(x), op, na.rm)
+  }))
 }
 
-setMethod("Summary", "deviceArray", function(x, ..., na.rm = FALSE) {
+set_device_method("Summary", function(x, ..., na.rm = FALSE) {
   summarise(.Generic, list(x, ...), na.rm)
 })
 
 # R comes here only if the first or second argument is an S4 object, as in max(0, x).
 local({
   for (class in c("numeric", "logical", "matrix")) {
-    setMethod("Summary", class, function(x, ..., na.rm = FALSE) {
+    set_method("Summary", class, function(x, ..., na.rm = FALSE) {
       operands <- list(x, ...)
       if (any(vapply(operands, is_ours, NA))) {
         summarise(.Generic, operands, na.rm)
@@ -79,14 +81,17 @@ local({
 
 #' @export
 mean.deviceArray <- function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!isTRUE(trim <= 0)) on_host(mean) else cpp_reduce("mean", x, isTRUE(na.rm))
+  if (!isTRUE(trim <= 0) || !is_device(x)) on_host(mean) else cpp_reduce("mean", x, isTRUE(na.rm))
 }
 
-setMethod("anyNA", "deviceArray", function(x, recursive = FALSE) {
+set_device_method("anyNA", function(x, recursive = FALSE) {
   cpp_reduce("any", map_op("is.na", x), FALSE)
 })
 
 cumulate <- function(op, x) {
+  if (!is_device(x)) {
+    return(apply_on_host(op, op, list(x)))
+  }
   if (op == "cumsum" && !is_floating(x)) {
     sums <- cpp_scan("integer_sum", x)
     # Base R stays at NA after an overflow.
@@ -147,7 +152,7 @@ matrix_norm <- function(x, type, ...) {
 }
 
 set_device_method("norm", matrix_norm)
-setMethod("norm", c("deviceArray", "missing"), function(x, type, ...) matrix_norm(x, "O"))
+set_method("norm", c("deviceArray", "missing"), function(x, type, ...) matrix_norm(x, "O"))
 
 # R's own generic passes a missing `type` on, which the base function then refuses.
-setMethod("norm", c("ANY", "missing"), function(x, type, ...) norm(x, "O", ...))
+set_method("norm", c("ANY", "missing"), function(x, type, ...) norm(x, "O", ...))

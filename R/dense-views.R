@@ -49,7 +49,7 @@ slice <- function(object, start, end) {
 
 view <- function(object, first, last) {
   part <- function(names, from, to) names[from:to]
-  labels <- if (has_labels(object)) Map(part, object@.labels, first, last)
+  labels <- if (has_labels(object)) Map(part, labels_of(object), first, last)
   with_labels(cpp_view(object, first, last - first + 1), labels)
 }
 
@@ -95,8 +95,8 @@ permute <- function(x, MARGIN = 1, order) {
   }
   subscripts <- replace(vector("list", length(shape)), MARGIN, list(order))
   result <- write_cells(x, list(NULL), cpp_extract(x, subscripts, shape), in_place = TRUE)
-  labels <- x@.labels
+  labels <- labels_of(x)
   if (length(labels) > 0L) labels[MARGIN] <- list(labels[[MARGIN]][order])
-  cpp_relabel_in_place(x, labels)
+  cpp_relabel(x, labels, TRUE)
   invisible(with_labels(result, labels))
 }

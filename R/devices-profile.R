@@ -15,7 +15,8 @@
 #' * `engine`: the [product engine][products], `"fused"`, or empty;
 #' * `calls`, `seconds`: for kernels, by the device's own clock. A spill or a fallback includes the
 #'   time of its download;
-#' * `bytes`: what was moved or allocated, or the least that a kernel must read and write.
+#' * `bytes`: what was moved or allocated, or the least that a kernel must read and write;
+#' * `reason`: why work [went to the host][fallback], or empty.
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(volcano, type = "float")
 #' profile <- gpuProfile(median(exp(-crossprod(scale(x)) / 100)))
@@ -39,7 +40,11 @@ profile_costs <- function(expr) {
   on.exit(cpp_stop_profile())
   force(expr)
   on.exit()
-  as.data.frame(cpp_stop_profile())
+  rows <- as.data.frame(cpp_stop_profile())
+  is_trip <- rows$phase == "host" & rows$engine %in% names(trip_reasons)
+  rows$reason <- replace(rows$engine, !is_trip, "")
+  rows$engine[is_trip] <- ""
+  rows
 }
 
 # Without all of its columns, a table with its own print method is a plain data frame.
@@ -55,7 +60,10 @@ plain_if_cut <- function(part, whole) {
 print.gpuProfile <- function(x, n = 20L, ...) {
   shown <- utils::head(as.data.frame(x), n)
   print_columns(
-    list(op = strtrim(shown$op, 36L), phase = shown$phase, engine = shown$engine),
+    c(
+      list(op = strtrim(shown$op, 36L), phase = shown$phase, engine = shown$engine),
+      if (any(nzchar(shown$reason))) list(reason = shown$reason)
+    ),
     list(
       calls = sprintf("%.0f", shown$calls), ms = three_digits(1e3 * shown$seconds),
       bytes = vapply(shown$bytes, format_bytes, "")

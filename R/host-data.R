@@ -7,6 +7,7 @@ host_data <- function(data, name = "data") UseMethod("host_data")
 
 #' @export
 host_data.default <- function(data, name = "data") {
+  data <- to_base(data)
   if (is.data.frame(data)) {
     data <- data_frame_as_matrix(data, name)
   } else if (isS4(data) && length(dim(data)) == 2L) {

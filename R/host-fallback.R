@@ -1,94 +1,57 @@
-#' Functions that run on a host copy
+#' Device objects in ordinary R
 #'
-#' A base function that has no device method works on a copy in R's memory: `sort()`, `quantile()`,
-#' `median()`, `unique()`, `plot()`, `fft()`, `apply()` with any function, and so on. So
-#' does a device method for input that it does not cover, such as text, complex numbers or an array
-#' of three dimensions. [gpuProfile()] shows each as a row with the phase `"host"`.
+#' A dense device object is a real R vector or matrix, whose values are downloaded when something
+#' asks for them. So `if`, `optim()`, `lm()`, `sprintf()` and other packages' compiled code all take
+#' it. Floats appear there as doubles. The copy is kept for as long as the object is, and the next
+#' operation on the device moves nothing.
 #'
-#' `options(gpumat.fallback = "warn")` makes each a warning, and `"error"` an error of class
-#' `gpumat_fallback_error`. Functions that call `as.matrix()` or `as.vector()` themselves, such as
-#' `kmeans()`, show only as a download.
+#' Code that writes into such a copy changes that object alone. A function that copies attributes,
+#' such as `qnorm()`, gives base R's values in our class, and they are uploaded when they are next
+#' computed with. `x[]` makes either plain.
+#'
+#' @section Trips to the host:
+#' [gpuProfile()] shows each trip as a row with the phase `"host"`, and its reason.
+#' `options(gpumat.fallback =)` is `"allow"`, `"warn"`, `"error"` or `"strict"`. The last two give a
+#' `gpumat_fallback_error`.
+#'
+#' | Reason | Such as | Minded by |
+#' |---|---|---|
+#' | no method | `sort()`, `quantile()`, `plot()`, `apply()` with any function, text | all three |
+#' | foreign read | `lm()` or `qnorm()` of more than 32768 cells | all three |
+#' | too large | a factorisation or sparse work beyond the [budget][gpuMemory] | `"strict"` |
+#' | unusual input | a factorisation of `NA`, or `chol(pivot = TRUE)` | `"strict"` |
+#' | host engine | a factorisation with `gpumat.engine = "host"` | `"strict"` |
+#' | sparse | incomplete factors, or `solve()` with a sparse matrix of Matrix's | `"strict"` |
+#' | display | `summary()`, `image()` | `"strict"` |
+#' | faster there | a small factorisation | none: `"strict"` keeps it on the device |
+#'
+#' Reading a few values is no trip. Nor are `x[]`, `as.matrix()` and their kin, even where a
+#' function such as `kmeans()` calls them itself.
 #'
 #' @section Limits:
-#' R gives a package no say in a few places. Use `x[]` there:
-#' * as the subscript of a base object, as in `y[mask[]]`;
-#' * in `if`, `for`, `cat()`, `sprintf()` and `complete.cases()`, and in `c()` after a base object;
-#' * for `is.atomic()`, `is.double()`, `is.logical()`, `is.vector()` and `identical()`, which see an
-#'   S4 object;
-#' * for other compiled code, which stops with an error.
+#' * `identical()`, `is.vector()`, `unclass()` and `attributes()` see the class and the slots. So a
+#'   function that insists on `is.vector()`, such as `PP.test()`, needs `x[]`.
+#' * Code in a package finds base R's `crossprod()`, `colSums()` or `cor()` before ours, and so
+#'   works on the host. Operators, `%*%` and S3 generics such as `t()` stay on the device.
+#' * A plain vector in our class cannot be [written through][block]. Use `deepcopy()` first.
+#' * Compiled code that keeps a pointer into a shared object of more than 32768 cells, and writes
+#'   through it after gpumat has used the object again, is not noticed. R forbids such a write.
 #' @return The base result. Where that is a matrix of the same kind as the input, as from `aperm()`
 #'   or `sweep()`, it goes back to the device.
+#' @seealso [packages] for using gpumat in a package, and with others.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
-#' x <- vclMatrix(volcano)
-#' quantile(x)
+#' x <- vclMatrix(cbind(1, mtcars$wt))
+#' coef(lm(mtcars$mpg ~ x - 1))
+#' sprintf("%.2f", colMeans(x))
 #' old <- options(gpumat.fallback = "error")
 #' try(quantile(x))
 #' options(old)
 #' @name fallback
-#' @eval paste("@aliases", paste(names(s4_fallbacks), collapse = " "))
+#' @eval paste("@aliases", paste(c(refusing_functions, reexported_functions), collapse = " "))
 #' @import stats
 #' @include dense-classes.R
 NULL
-
-# Evaluates `code`, which works on host copies of device objects that hold `bytes`.
-through_host <- function(op, code, bytes = 0) {
-  check_fallback(op)
-  time_on_host(op, bytes, with_our_class_too(code))
-}
-
-check_fallback <- function(op) {
-  policy <- getOption("gpumat.fallback", "allow")
-  check_choice(policy, c("allow", "warn", "error"), name = "gpumat.fallback")
-  text <- sprintf("`%s` has no device method for this input, so it needs a host copy.", op)
-  if (policy == "error") abort("fallback", "%s Use x[] to make one yourself.", text)
-  if (policy == "warn") warn(text)
-}
-
-time_on_host <- function(op, bytes, code) {
-  start <- now()
-  on.exit(cpp_record_host_work(op, now() - start, bytes))
-  code
-}
-
-# `f` of host copies of a list of operands.
-apply_on_host <- function(op, f, operands) {
-  through_host(op, do.call(f, lapply(operands, to_base), quote = TRUE), device_bytes(operands))
-}
-
-device_bytes <- function(operands) {
-  bytes <- function(x) as.double(length(x)) * cpp_type_bytes(typeof(x))
-  sum(vapply(Filter(is_ours, operands), bytes, 0))
-}
-
-# The arguments that a running function was given, and the expressions that gave them.
-given_arguments <- function(frame, formal_names) {
-  is_given <- function(name) name == "..." || !eval(call("missing", as.name(name)), frame)
-  given <- Filter(is_given, formal_names)
-  symbols <- lapply(given, as.name)
-  names(symbols) <- replace(given, given == "...", "")
-  listing <- as.call(c(quote(list), symbols))
-  list(values = eval(listing, frame), code = as.list(eval(call("substitute", listing), frame))[-1L])
-}
-
-# Calls `f` with host copies of the caller's arguments. Each goes by the text that the user wrote,
-# so that plots and tests keep their labels.
-call_on_copies <- function(f, caller = sys.parent()) {
-  given <- given_arguments(sys.frame(caller), names(formals(sys.function(caller))))
-  texts <- vapply(given$code, function(code) substr(deparse(code, nlines = 1L), 1L, 200L), "")
-  texts <- make.unique(texts)
-  copies <- list2env(stats::setNames(lapply(given$values, to_base), texts), parent = globalenv())
-  # S3 methods may call their first argument something else.
-  symbols <- stats::setNames(lapply(texts, as.name), c("", names(given$values)[-1L]))
-  eval(as.call(c(f, symbols)), copies)
-}
-
-# The same as a fallback.
-on_host <- function(f, op = sub(".*::", "", deparse(substitute(f))), caller = sys.parent()) {
-  force(caller)
-  values <- given_arguments(sys.frame(caller), names(formals(sys.function(caller))))$values
-  through_host(op, call_on_copies(f, caller), device_bytes(values))
-}
 
 # Puts a base result where the first device object among `operands` is.
 back_on_device <- function(result, operands) {
@@ -102,61 +65,59 @@ back_on_device <- function(result, operands) {
   with_extras(construct(result, extents(result), labels_of(result), type, family, context), result)
 }
 
-fallback_method <- function(name, f) {
-  original <- call("::", as.name(environmentName(environment(f))), as.name(name))
-  as.function(c(formals(f), call("on_host", original, name)), topenv())
-}
-
 #' @export
 aperm.deviceArray <- function(a, perm, ...) back_on_device(on_host(base::aperm), list(a))
 
+# Their default methods would work too, but by many small steps on the device.
 s3_fallbacks <- list(
   base = c(
-    "anyDuplicated", "as.table", "by", "cut", "diff", "duplicated", "format", "merge", "plot",
-    "pretty", "rev", "sort", "split", "toString", "unique"
+    "anyDuplicated", "as.table", "by", "cut", "diff", "duplicated", "format", "merge", "mtfrm",
+    "plot", "pretty", "rep.int", "rep_len", "rev", "sort", "split", "toString", "unique"
   ),
   stats = c(
-    "aggregate", "as.ts", "density", "median", "na.fail", "na.omit", "qqnorm", "quantile", "t.test"
+    "aggregate", "as.ts", "density", "diffinv", "median", "na.fail", "na.omit", "qqnorm",
+    "quantile", "t.test"
   ),
   graphics = c("barplot", "boxplot", "contour", "hist", "lines", "pairs", "persp", "points")
 )
 
 register_s3_fallbacks <- function() {
   for (package in names(s3_fallbacks)) {
-    for (name in s3_fallbacks[[package]]) {
-      generic <- get(name, asNamespace(package))
-      registerS3method(name, "deviceArray", fallback_method(name, generic), asNamespace(package))
+    home <- asNamespace(package)
+    # mtfrm() came with R 4.2.
+    for (name in intersect(s3_fallbacks[[package]], names(home))) {
+      body <- call("on_host", call("::", as.name(package), as.name(name)), name)
+      method <- as.function(c(formals(home[[name]]), body), topenv())
+      registerS3method(name, "deviceArray", method, home)
+    }
+  }
+  # `attributes<-` copies our class but not the S4 bit, without which only the class itself counts.
+  for (class in concrete_classes) {
+    registerS3method("[", class, function(x, ...) to_base(x)[...], baseenv())
+    for (name in c("all.equal", "as.matrix", "print")) {
+      registerS3method(name, class, get(paste0(name, ".deviceArray")), baseenv())
     }
   }
 }
 
-# Functions that are not generic and would refuse our objects, with how many of their first
-# arguments may be one.
-s4_fallbacks <- local({
+# These refuse or mangle any vector that has a class, so their masks download it.
+refusing_functions <- c("embed", "formatC", "I", "rle", "toeplitz", "ts", "varimax")
+
+# Programs call these as gpumat::name, so they are exported. They are base R's and stats' own.
+reexported_functions <- local({
   laws <- c(
     "beta", "binom", "cauchy", "chisq", "exp", "f", "gamma", "lnorm", "logis", "norm", "pois", "t",
     "unif", "weibull"
   )
-  three <- c("dbinom", "lm.wfit", "rbinom", "rnorm")
-  two <- c(
-    "%in%", "atan2", "beta", "choose", "dpois", "lbeta", "lchoose", "lm.fit", "match", "rpois"
+  c(
+    setdiff(outer(c("d", "p", "q"), laws, paste0), c("dnorm", "pnorm", "plogis")),
+    "%in%", "atan2", "beta", "chisq.test", "choose", "cov.wt", "fft", "fisher.test",
+    "heatmap", "lbeta", "lchoose", "lm.fit", "lm.wfit", "margin.table", "marginSums",
+    "match", "mvfft", "nchar", "poly", "promax", "psigamma", "rank", "rbinom", "rep_len", "rnorm",
+    "rpois", "shapiro.test", "tabulate"
   )
-  one <- c(
-    setdiff(outer(c("d", "p", "q"), laws, paste0), c("dnorm", "pnorm", "plogis", two, three)),
-    "chisq.test", "cov.wt", "embed", "fft", "fisher.test", "formatC", "heatmap", "margin.table",
-    "marginSums", "mvfft", "nchar", "poly", "promax", "psigamma", "rank", "rep_len", "rle",
-    "shapiro.test", "tabulate", "toeplitz", "ts", "varimax"
-  )
-  counts <- rep(1:3, lengths(list(one, two, three)))
-  stats::setNames(counts, c(one, two, three))
 })
 
-local({
-  for (name in names(s4_fallbacks)) {
-    method <- fallback_method(name, get(name, asNamespace("stats")))
-    set_device_method(name, method, s4_fallbacks[[name]])
-  }
-})
+set_method("xtfrm", "deviceArray", function(x) on_host(xtfrm))
+set_method("lengths", "deviceArray", function(x, use.names = TRUE) on_host(lengths))
 
-setMethod("lengths", "deviceArray", function(x, use.names = TRUE) on_host(lengths))
-setMethod("xtfrm", "deviceArray", function(x) on_host(xtfrm))

@@ -80,7 +80,8 @@ print.gpuKernel <- function(x, ...) {
   context <- if (length(objects) > 0L) cpp_common_context(objects) else open_context()
   arguments <- Map(kernel_argument, kernel$parameters, values, context)
   check_work_sizes(global, local, devices()[[context]])
-  check_local_memory(sum(unlist(Filter(is.double, arguments))), devices()[[context]])
+  is_local <- field(kernel$parameters, "role", "") == "local"
+  check_local_memory(sum(unlist(arguments[is_local])), devices()[[context]])
   if (all(global > 0)) {
     cpp_run_kernel(context, kernel$source, kernel$name, arguments, global, as.double(local))
   }

@@ -122,7 +122,7 @@ preconditioner_for <- function(a, name) {
   switch(name,
     none = NULL,
     jacobi = inverse_diagonal(a),
-    cpp_incomplete_inverse(a, name == "ichol0")
+    trip_with(list(a), name, "sparse", cpp_incomplete_inverse(a, name == "ichol0"))
   )
 }
 
@@ -172,7 +172,7 @@ solve_by_iteration <- function(system) {
   a <- system$a
   is_definite <- all(diag(a) > 0) && is_symmetric_to_rounding(a)
   plans <- list(c("cg", "jacobi"), c("bicgstab", "jacobi"), c("gmres", "ilu0"), c("gmres", "none"))
-  for (plan in plans[c(is_definite, TRUE, TRUE, TRUE)]) {
+  for (plan in plans[c(is_definite, TRUE, fallback_policy() != "strict", TRUE)]) {
     result <- tryCatch(
       iterate_on(system, plan[1L], plan[2L]),
       gpumat_numeric_error = function(error) NULL
@@ -185,8 +185,7 @@ solve_by_iteration <- function(system) {
   abort("numeric", "solve() %s %s", not_converged(result, system), advice)
 }
 
-#' @export
-#' @method solve vclSparseMatrix
+#' @rawNamespace S3method(base::solve, vclSparseMatrix)
 solve.vclSparseMatrix <- function(a, b, tol = NULL, maxit = NULL, ...) {
   if (missing(b)) {
     b <- with_labels(identity_like(a@values, nrow(a)), list(NULL, rownames(a)))
@@ -200,6 +199,6 @@ solve.vclSparseMatrix <- function(a, b, tol = NULL, maxit = NULL, ...) {
 local({
   for (other in c("ANY", "deviceArray")) {
     method <- function(a, b, ...) solve.vclSparseMatrix(a, b, ...)
-    setMethod("solve", c("vclSparseMatrix", other), method)
+    set_method("solve", c("vclSparseMatrix", other), method)
   }
 })

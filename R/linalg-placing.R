@@ -7,27 +7,39 @@ least_device_work <- 2^24
 # `blocked` declines them with NULL, base R's `f` gets host copies and the other `arguments`, and
 # `keep` puts its result on the device. So base R decides what unusual input means.
 factorise <- function(op, f, operands, arguments, work, blocked, keep = back_on_device) {
-  result <- if (suits_device(operands, work)) {
-    unless_out_of_memory(do.call(blocked, in_common_type(operands)))
+  reason <- why_not_on_device(operands, work)
+  if (is.null(reason)) {
+    outcome <- unless_out_of_memory(list(do.call(blocked, in_common_type(operands))))
+    if (!is.null(outcome[[1L]])) {
+      return(outcome[[1L]])
+    }
+    reason <- if (is.null(outcome)) "too large" else "unusual input"
   }
-  result %or% keep(with_lapack(op, f, operands, arguments), operands)
+  keep(with_lapack(op, f, operands, arguments, reason), operands)
 }
 
-suits_device <- function(operands, work) {
+# One of trip_reasons, or NULL.
+why_not_on_device <- function(operands, work) {
   engine <- check_engine(getOption("gpumat.engine", "auto"), "gpumat.engine")
-  device <- devices()[[cpp_context(Find(is_device, operands))]]
-  is_faster <- device$kind == "gpu" && work >= least_device_work
-  wanted <- if (engine == "auto") is_faster else engine != "host"
+  is_faster_on_host <- function() {
+    work < least_device_work || devices()[[cpp_context(Find(is_device, operands))]]$kind != "gpu"
+  }
   is_finite <- function(x) length(x) > 0L && all(is.finite(x))
-  wanted && all_plain(operands) && all(vapply(operands, is_finite, NA))
+  if (!all_plain(operands)) {
+    "unusual input"
+  } else if (engine == "host") {
+    "host engine"
+  } else if (engine == "auto" && fallback_policy() != "strict" && is_faster_on_host()) {
+    "faster there"
+  } else if (!all(vapply(operands, is_finite, NA))) {
+    "unusual input"
+  }
 }
 
-with_lapack <- function(op, f, operands, arguments) {
-  copies <- lapply(operands, to_base)
-  time_on_host(op, device_bytes(operands), classify_errors(
-    do.call(f, c(unname(copies), arguments), quote = TRUE),
-    by_text = c(numeric = "singular|minor|zero|infinite|NA")
-  ))
+with_lapack <- function(op, f, operands, arguments, reason) {
+  kinds <- c(numeric = "singular|minor|zero|infinite|NA")
+  run <- function(...) classify_errors(do.call(f, c(list(...), arguments), TRUE), by_text = kinds)
+  apply_on_host(op, run, unname(operands), reason)
 }
 
 # A function for `keep` that moves the named parts of a list.

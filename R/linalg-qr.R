@@ -117,21 +117,19 @@ qr_methods <- list(
 # A decomposition of ours, or a device object, as either of the first two arguments.
 set_qr_method <- function(name, definition) {
   set_device_method(name, definition, 2L)
-  for (second in c("ANY", "deviceArray")) setMethod(name, c("gpuQR", second), definition, topenv())
+  for (second in c("ANY", "deviceArray")) set_method(name, c("gpuQR", second), definition)
 }
 
 local(for (name in names(qr_methods)) set_qr_method(name, qr_methods[[name]]))
 
-ensure_generic("qr.Q")
-setMethod("qr.Q", "gpuQR", function(qr, complete = FALSE, Dvec) {
+set_method("qr.Q", "gpuQR", function(qr, complete = FALSE, Dvec) {
   shape <- dim(qr$qr)
   start <- identity_like(qr$qr, shape[1L], if (check_flag(complete)) shape[1L] else min(shape))
   if (!missing(Dvec)) start <- start * broadcast(Dvec[seq_len(ncol(start))], start, 2L)
   qr.qy(qr, start)
 })
 
-ensure_generic("qr.R")
-setMethod("qr.R", "gpuQR", function(qr, complete = FALSE, ...) {
+set_method("qr.R", "gpuQR", function(qr, complete = FALSE, ...) {
   packed <- qr$qr
   if (!check_flag(complete)) packed <- packed[seq_len(min(dim(packed))), , drop = FALSE]
   upper_part(packed)
@@ -146,8 +144,7 @@ set_qr_method("qr.solve", function(a, b, tol = 1e-7) {
   fill_where(solution, is.na(solution), 0)
 })
 
-#' @export
-#' @method solve gpuQR
+#' @rawNamespace S3method(base::solve, gpuQR)
 solve.gpuQR <- function(a, b, ...) {
   shape <- dim(a$qr)
   if (a$rank != min(shape)) abort("numeric", "singular matrix 'a' in 'solve'")
@@ -158,15 +155,17 @@ solve.gpuQR <- function(a, b, ...) {
   coefficients_by_qr(a, identity_like(a$qr, shape[1L]))
 }
 
-qr_on_host <- function(qr, packed = download(qr$qr)) {
+qr_on_host <- function(qr, packed) {
   structure(replace(qr, "qr", list(packed)), class = "qr")
 }
 
-ensure_generic("qr.X")
-setMethod("qr.X", "gpuQR", function(qr, complete = FALSE, ncol) {
-  arguments <- c(list(qr_on_host(qr), complete), if (!missing(ncol)) list(ncol))
-  back_on_device(apply_on_host("qr.X", base::qr.X, arguments), list(qr$qr))
+set_method("qr.X", "gpuQR", function(qr, complete = FALSE, ncol) {
+  arguments <- c(list(complete), if (!missing(ncol)) list(ncol))
+  rebuild <- function(packed) do.call(base::qr.X, c(list(qr_on_host(qr, packed)), arguments))
+  back_on_device(apply_on_host("qr.X", rebuild, list(qr$qr)), list(qr$qr))
 })
 
 #' @export
-kappa.gpuQR <- function(z, ...) through_host("kappa", kappa(qr_on_host(z), ...))
+kappa.gpuQR <- function(z, ...) {
+  apply_on_host("kappa", function(packed) kappa(qr_on_host(z, packed), ...), list(z$qr))
+}

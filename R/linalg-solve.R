@@ -8,7 +8,7 @@
 #' On a GPU, factorisations run in blocks through the [product engines][products]. R's own LAPACK
 #' takes a problem that is small (about 256 x 256), on a CPU device, too large for the
 #' [budget][gpuMemory], or not finite. It also does `chol(pivot = TRUE)` and `qr(LAPACK = TRUE)`.
-#' [gpuProfile()] shows that as the phase `"host"`, and the result goes back to the device either
+#' [gpuProfile()] shows that as a [trip][fallback], and the result goes back to the device either
 #' way. `options(gpumat.engine = "tiled")` asks for the device whatever the size, and `"host"` for
 #' LAPACK.
 #'
@@ -87,14 +87,13 @@ solve_blocked <- function(a, b, tol) {
   shaped_like(solve_factors(lu$factors, sides), b, colnames(a))
 }
 
-#' @export
-#' @method solve deviceArray
+#' @rawNamespace S3method(base::solve, deviceArray)
 solve.deviceArray <- function(a, b, tol, ...) {
   if (inherits(a, "qr")) {
     return(solve.gpuQR(a, b))
   }
   operands <- c(list(a), if (!missing(b)) list(b))
-  if (missing(tol)) tol <- min(vapply(Filter(is_device, operands), epsilon_of, 0))
+  if (missing(tol)) tol <- epsilons[[floating_type_of(operands)]]
   blocked <- function(a, b = NULL) {
     if (is_square(a) && NROW(b %or% a) == nrow(a) && is_number(tol)) {
       solve_blocked(a, b %or% with_labels(identity_like(a, nrow(a)), list(NULL, rownames(a))), tol)
@@ -137,7 +136,7 @@ rcond_of <- function(x, norm = c("O", "I", "1"), triangular = FALSE, ...) {
 }
 
 set_device_method("rcond", function(x, norm, ...) rcond_of(x, norm, ...))
-setMethod("rcond", c("deviceArray", "missing"), function(x, norm, ...) rcond_of(x, ...))
+set_method("rcond", c("deviceArray", "missing"), function(x, norm, ...) rcond_of(x, ...))
 
 # R's own generic passes a missing `norm` on, which the base function then refuses.
-setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) rcond(x, "O", ...))
+set_method("rcond", c("ANY", "missing"), function(x, norm, ...) rcond(x, "O", ...))

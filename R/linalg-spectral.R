@@ -11,8 +11,7 @@
 #'
 #' @inheritSection solve-methods Where the work runs
 #' @section A few vectors only:
-#' irlba and RSpectra need only products, which `vignette("statistics", "gpumat")` shows how to give
-#' them.
+#' [irlba and RSpectra][packages] take device matrices, and their products run there.
 #' @return Base R's lists. Values are base vectors, and matrices of vectors stay on the device.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
@@ -39,7 +38,7 @@ set_device_method("eigen", function(x, symmetric, only.values = FALSE, EISPACK =
   if (missing(symmetric)) symmetric <- is_symmetric_to_rounding(x)
   arguments <- list(check_flag(symmetric), check_flag(only.values))
   if (!symmetric) {
-    result <- through_host("eigen", with_lapack("eigen", base::eigen, list(x), arguments))
+    result <- with_lapack("eigen", base::eigen, list(x), arguments, "no method")
     return(keeping("vectors")(result, list(x)))
   }
   blocked <- function(x) if (is_square(x)) eigen_blocked(x, !only.values)

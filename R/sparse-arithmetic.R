@@ -21,22 +21,22 @@ stored_if_true <- function(x) {
   if (is_floating(x)) x else with_dimnames(cpp_drop_zeros(x) %or% x, x@Dimnames)
 }
 
-setMethod("Math", "vclSparseMatrix", function(x) {
+set_method("Math", "vclSparseMatrix", function(x) {
   f <- get(.Generic)
   if (startsWith(.Generic, "cum")) f(as_floating(dense_of(x))) else map_entries(x, f)
 })
 
-setMethod("Math2", "vclSparseMatrix", function(x, digits) {
+set_method("Math2", "vclSparseMatrix", function(x, digits) {
   f <- get(.Generic)
   if (missing(digits)) digits <- if (.Generic == "round") 0L else 6L
   if (length(digits) == 1L) map_entries(x, function(x) f(x, digits)) else f(dense_of(x), digits)
 })
 
-setMethod("log", "vclSparseMatrix", function(x, ...) log(dense_of(x), ...))
+set_method("log", "vclSparseMatrix", function(x, ...) log(dense_of(x), ...))
 
 local({
   for (name in c("!", "is.na", "is.nan", "is.finite", "is.infinite")) {
-    setMethod(name, "vclSparseMatrix", function(x) map_entries(x, get(.Generic), x@values))
+    set_method(name, "vclSparseMatrix", function(x) map_entries(x, get(.Generic), x@values))
   }
 })
 
@@ -97,7 +97,9 @@ local({
   }
 })
 
-setMethod("Arith", c("vclSparseMatrix", "missing"), function(e1, e2) map_entries(e1, get(.Generic)))
+set_method("Arith", c("vclSparseMatrix", "missing"), function(e1, e2) {
+  map_entries(e1, get(.Generic))
+})
 
 without_missing <- function(x) with_values(x, fill_where(x@values, is.na(x@values), FALSE))
 
@@ -120,7 +122,7 @@ local({
       method <- bquote(function(x, na.rm = FALSE, dims = 1, ...) {
         .(as.name(paste0("sparse_", tolower(name))))(x, .(side), na.rm)
       })
-      setMethod(paste0(c("row", "col")[side], name), "vclSparseMatrix", eval(method, topenv()))
+      set_method(paste0(c("row", "col")[side], name), "vclSparseMatrix", eval(method, topenv()))
     }
   }
 })
@@ -130,7 +132,7 @@ summarised_parts <- function(x) {
   if (is_sparse(x)) list(x@values, if (length(x@values) < length(x)) FALSE) else list(x)
 }
 
-setMethod("Summary", "vclSparseMatrix", function(x, ..., na.rm = FALSE) {
+set_method("Summary", "vclSparseMatrix", function(x, ..., na.rm = FALSE) {
   summarise(.Generic, do.call(c, lapply(list(x, ...), summarised_parts)), na.rm)
 })
 
@@ -139,9 +141,9 @@ mean.vclSparseMatrix <- function(x, na.rm = FALSE, ...) {
   sum(x, na.rm = na.rm) / (length(x) - if (check_flag(na.rm)) sum(is.na(x@values)) else 0)
 }
 
-setMethod("anyNA", "vclSparseMatrix", function(x, recursive = FALSE) anyNA(x@values))
+set_method("anyNA", "vclSparseMatrix", function(x, recursive = FALSE) anyNA(x@values))
 
-setMethod("diag", "vclSparseMatrix", function(x = 1, nrow, ncol, names = TRUE) {
+set_method("diag", "vclSparseMatrix", function(x = 1, nrow, ncol, names = TRUE) {
   count <- min(x@Dim)
   rows <- cpp_rows_of_entries(x)
   cells <- if (is.null(rows)) {
@@ -157,7 +159,7 @@ setMethod("diag", "vclSparseMatrix", function(x = 1, nrow, ncol, names = TRUE) {
 #' @export
 isSymmetric.vclSparseMatrix <- function(object, ...) {
   if (anyNA(object) || ...length() > 0L) {
-    return(by_matrix("isSymmetric", list(object), "isSymmetric", ...))
+    return(by_matrix("isSymmetric", list(object), "sparse", ...))
   }
   identical(object@Dimnames[[1L]], object@Dimnames[[2L]]) && is_symmetric_to_rounding(object)
 }

@@ -89,8 +89,8 @@ values_of <- function(x) if (is_sparse(x)) x@values else x
 # One method for a sparse matrix of ours on either side.
 set_sparse_method <- function(name, definition) {
   for (other in c("ANY", "deviceArray", "vclSparseMatrix")) {
-    setMethod(name, c("vclSparseMatrix", other), definition, topenv())
-    setMethod(name, c(other, "vclSparseMatrix"), definition, topenv())
+    set_method(name, c("vclSparseMatrix", other), definition)
+    set_method(name, c(other, "vclSparseMatrix"), definition)
   }
 }
 

@@ -3,19 +3,6 @@
 #' @include sparse-class.R dense-products.R
 NULL
 
-# An operand beside one of ours, with Matrix's sparse matrices brought to its device.
-beside <- function(x, other, name) {
-  if (is_sparse(x)) {
-    return(x)
-  }
-  if (!is_host_sparse(x)) {
-    return(as_operand(x, name))
-  }
-  like <- values_of(other)
-  type <- if (is(x, "dMatrix")) floating_type_of(list(like))
-  vclSparseMatrix(x, type, cpp_context(like))
-}
-
 sparse_product <- function(op, x, y) {
   left <- beside(x, y, "x")
   right <- beside(y, x, "y")
@@ -33,10 +20,6 @@ local({
   for (name in c("%*%", "crossprod", "tcrossprod")) {
     method <- `environment<-`(if (name == "%*%") times else across, topenv())
     set_sparse_method(name, method)
-    # R says that it does not know this class, which is Matrix's.
-    for (pair in list(c("deviceArray", "sparseMatrix"), c("sparseMatrix", "deviceArray"))) {
-      suppressMessages(setMethod(name, pair, method, topenv()))
-    }
   }
 })
 
@@ -71,7 +54,7 @@ pick_lines <- function(x, i, margin) {
   with_dimnames(cpp_with_values(picked, cast(picked@values, typeof(x))), labels)
 }
 
-setMethod("[", "vclSparseMatrix", function(x, i, j, ..., drop = TRUE) {
+set_method("[", "vclSparseMatrix", function(x, i, j, ..., drop = TRUE) {
   count <- nargs() - 1L - !missing(drop)
   check_rank(x, count)
   if (count <= 1L) {
@@ -82,12 +65,9 @@ setMethod("[", "vclSparseMatrix", function(x, i, j, ..., drop = TRUE) {
   if (isFALSE(as.logical(drop)) || all(x@Dim != 1L)) x else base::drop(as.matrix(x))
 })
 
-sparse_fallback <- function(op, operands, f = op) {
-  check_fallback(op)
-  by_matrix(op, operands, f)
-}
+sparse_fallback <- function(op, operands, f = op) by_matrix(op, operands, "no method", f = f)
 
-setMethod("[<-", "vclSparseMatrix", function(x, i, j, ..., value) {
+set_method("[<-", "vclSparseMatrix", function(x, i, j, ..., value) {
   count <- nargs() - 2L
   check_rank(x, count)
   subscripts <- list(if (missing(i)) TRUE else i, if (missing(j)) TRUE else j)

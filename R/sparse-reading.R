@@ -3,13 +3,13 @@
 #' @include sparse-class.R
 NULL
 
-setMethod("dim", "vclSparseMatrix", function(x) x@Dim)
-setMethod("dimnames", "vclSparseMatrix", function(x) x@Dimnames)
-setMethod("typeof", "vclSparseMatrix", function(x) typeof(x@values))
+set_method("dim", "vclSparseMatrix", function(x) x@Dim)
+set_method("dimnames", "vclSparseMatrix", function(x) x@Dimnames)
+set_method("typeof", "vclSparseMatrix", function(x) typeof(x@values))
 
-setMethod("length", "vclSparseMatrix", function(x) as_count(prod(x@Dim)))
+set_method("length", "vclSparseMatrix", function(x) as_count(prod(x@Dim)))
 
-setMethod("dimnames<-", "vclSparseMatrix", function(x, value) {
+set_method("dimnames<-", "vclSparseMatrix", function(x, value) {
   with_dimnames(x, check_dimnames(value, x@Dim))
 })
 
@@ -33,7 +33,7 @@ as.matrix.vclSparseMatrix <- function(x, ...) sparse_corner(x, x@Dim)
 
 setAs("vclSparseMatrix", "matrix", function(from) as.matrix(from))
 
-setMethod("as.vector", "vclSparseMatrix", function(x, mode) as.vector(as.matrix(x), mode))
+set_method("as.vector", "vclSparseMatrix", function(x, mode) as.vector(as.matrix(x), mode))
 
 host_sparse <- function(x) {
   if (!requireNamespace("Matrix", quietly = TRUE)) {
@@ -49,25 +49,20 @@ host_sparse <- function(x) {
   ))
 }
 
-# R says that it does not know these classes, which are Matrix's.
-suppressMessages(local({
-  for (class in c("CsparseMatrix", "RsparseMatrix", "TsparseMatrix", "sparseMatrix", "Matrix")) {
-    setAs("vclSparseMatrix", class, function(from, to) as(host_sparse(from), to), where = topenv())
-  }
-}))
+#' @export
+to_base.vclSparseMatrix <- function(x) host_sparse(x)
 
 setAs("ANY", "vclSparseMatrix", function(from) vclSparseMatrix(from))
 
 # `f` of host copies, with a matrix result back on the device. `f` may be the name of a function
 # of the Matrix package.
-by_matrix <- function(op, operands, f = op, ...) {
+by_matrix <- function(op, operands, reason = "too large", ..., f = op) {
   force(f)
   ours <- lapply(operands, values_of)
-  result <- time_on_host(op, device_bytes(ours), {
-    copies <- lapply(operands, function(x) if (is_sparse(x)) host_sparse(x) else to_base(x))
+  arguments <- list(...)
+  result <- apply_on_host(op, operands = operands, reason = reason, f = function(...) {
     if (is.character(f)) f <- get(f, asNamespace("Matrix"))
-    arguments <- c(copies, list(...))
-    classify_errors(do.call(f, arguments, quote = TRUE), by_text = c(numeric = "singular"))
+    classify_errors(do.call(f, c(list(...), arguments), TRUE), by_text = c(numeric = "singular"))
   })
   if (is_host_sparse(result)) {
     type <- if (is(result, "dMatrix")) floating_type_of(ours)
@@ -79,15 +74,16 @@ by_matrix <- function(op, operands, f = op, ...) {
 #' @rdname print.deviceArray
 #' @export
 print.vclSparseMatrix <- function(x, ..., n = NULL, width = NULL) {
-  entries <- tryCatch(length(x@values), gpumat_error = conditionMessage)
-  if (is.character(entries)) {
-    writeLines(paste("<vclSparseMatrix>", entries))
+  place <- tryCatch(cpp_device_name(x@values), gpumat_error = identity)
+  if (!is.character(place)) {
+    writeLines(paste("<vclSparseMatrix>", conditionMessage(place)))
     return(invisible(x))
   }
+  entries <- length(x@values)
   shown <- extents_to_show(x@Dim, n, width)
   writeLines(sprintf(
     "<vclSparseMatrix> %s %s with %.0f %s on %s", format_extents(x@Dim), typeof(x), entries,
-    ngettext(entries, "entry", "entries"), cpp_device_name(x@values)
+    ngettext(entries, "entry", "entries"), place
   ))
   corner <- sparse_corner(x, shown)
   text <- replace(format(corner, ...), which(corner == 0), ".")
@@ -96,7 +92,7 @@ print.vclSparseMatrix <- function(x, ..., n = NULL, width = NULL) {
   invisible(x)
 }
 
-setMethod("show", "vclSparseMatrix", function(object) print.vclSparseMatrix(object))
+set_method("show", "vclSparseMatrix", function(object) print.vclSparseMatrix(object))
 
 #' @export
 image.vclSparseMatrix <- function(x, ...) {

@@ -121,7 +121,8 @@ shared_rows <- function(sides, correlate) {
   if (length(rows) > 0L) {
     columns <- list(x[, rows, drop = FALSE], y[, cols, drop = FALSE])
     f <- if (correlate) stats::cor else stats::cov
-    result[rows, cols] <- with_lapack("pairs", f, columns, list(use = "pairwise.complete.obs"))
+    use <- list(use = "pairwise.complete.obs")
+    result[rows, cols] <- with_lapack("pairs", f, columns, use, "unusual input")
   }
   result
 }
@@ -148,7 +149,7 @@ pearson <- function(sides, use, correlate) {
 
 covary_on_host <- function(op, operands, use, method) {
   arguments <- c(list(use = use), if (op != "var") list(method = method))
-  result <- through_host(op, with_lapack(op, get(op, asNamespace("stats")), operands, arguments))
+  result <- with_lapack(op, original_of(op), operands, arguments, "no method")
   if (is.matrix(result)) back_on_device(result, operands) else result
 }
 
@@ -171,16 +172,16 @@ covary <- function(op, x, y, use, method) {
   if (has_matrix) `dimnames<-`(result, if (any(lengths(labels))) labels) else as.vector(result)
 }
 
-set_covariance_methods <- function(set_method, covary) {
+set_covariance_methods <- function(set_one, covary) {
   force(covary)
   for (name in c("cov", "cor")) {
-    set_method(name, function(x, y = NULL, use = "everything",
+    set_one(name, function(x, y = NULL, use = "everything",
                               method = c("pearson", "kendall", "spearman")) {
       method <- classify_errors(match.arg(method, c("pearson", "kendall", "spearman")))
       covary(as.vector(.Generic), x, y, use, method)
     }, 2L)
   }
-  set_method("var", function(x, y = NULL, na.rm = FALSE, use) {
+  set_one("var", function(x, y = NULL, na.rm = FALSE, use) {
     if (missing(use)) use <- if (check_flag(na.rm)) "na.or.complete" else "everything"
     covary("var", x, y, use, "pearson")
   }, 2L)

@@ -2,7 +2,8 @@
 #'
 #' `distance(x, y)` gives the distance from each row of `x` to each row of `y`, and `dist(x)` that
 #' between the rows of one device matrix. Unlike base R's, but like gpuR's, its result is a full
-#' matrix. [as.dist()] converts it, for `hclust()` and the like.
+#' matrix. So `min()` of it is 0, and `cluster::pam()` takes it for data. [as.dist()] gives base R's
+#' object, and downloads only that half. A message says so, once.
 #'
 #' Each distance is taken from the differences themselves, so it is accurate for data far from the
 #' origin, and never negative. Missing values are left out as in [stats::dist()].
@@ -46,6 +47,7 @@ match_metric <- function(method, choices) {
 
 set_device_method("dist", function(x, method = "euclidean", diag = FALSE, upper = FALSE, p = 2) {
   method <- match_metric(method, c(device_metrics, "canberra", "binary"))
+  say_dist_is_full()
   x <- as_column_matrix(x)
   if (method %in% device_metrics) {
     result <- distance(x, x, method, p)
@@ -55,3 +57,27 @@ set_device_method("dist", function(x, method = "euclidean", diag = FALSE, upper 
   result <- as.matrix(apply_on_host("dist", stats::dist, list(x, method)))
   with_labels(back_on_device(result, list(x)), list(rownames(x), rownames(x)))
 })
+
+say_dist_is_full <- function() {
+  # Nothing needs saying inside as.dist(dist(x)).
+  is_converting <- function(frame) identical(sys.function(frame), stats::as.dist)
+  if (is.null(state$said_dist_is_full) && !any(vapply(seq_len(sys.nframe()), is_converting, NA))) {
+    state$said_dist_is_full <- TRUE
+    message(
+      "dist() of a device object is a full matrix, as in gpuR. Use as.dist() of it for min(), ",
+      "hclust(), cluster::pam() and whatever else expects base R's. This is said once."
+    )
+  }
+}
+
+#' @export
+as.dist.deviceArray <- function(m, diag = FALSE, upper = FALSE) {
+  if (!is_device(m) || !is_square(m)) {
+    return(on_host(stats::as.dist))
+  }
+  structure(
+    m[lower.tri(m)],
+    Labels = rownames(m) %or% colnames(m), Size = nrow(m), call = match.call(), class = "dist",
+    Diag = diag, Upper = upper
+  )
+}

@@ -123,15 +123,13 @@ matrix_stats_attached <- packageEvent("matrixStats", "attach")
 shim_name <- "gpumat:matrixStats"
 
 stay_ahead_of_matrix_stats <- function(...) {
-  remove_shim()
+  detach_shim(shim_name)
   names <- c(outer(c("row", "col"), names(line_statistics), paste0))
   base::attach(mget(names, topenv()), name = shim_name, warn.conflicts = FALSE)
 }
 
-remove_shim <- function() if (shim_name %in% search()) detach(shim_name, character.only = TRUE)
-
 stop_following_matrix_stats <- function() {
   is_other <- function(hook) !identical(hook, stay_ahead_of_matrix_stats)
   setHook(matrix_stats_attached, Filter(is_other, getHook(matrix_stats_attached)), "replace")
-  remove_shim()
+  detach_shim(shim_name)
 }

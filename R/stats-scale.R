@@ -21,7 +21,7 @@ scale.clusterArray <- scale.deviceArray
 # What `center` or `scale` asks for: nothing, the usual statistic, or the user's own. Unlike base R,
 # it takes one value for all the columns.
 column_statistic <- function(asked, x, usual, name = deparse(substitute(asked))) {
-  if (is.logical(asked)) {
+  if (is.logical(asked) && !is_ours(asked)) {
     return(if (check_flag(asked, name)) usual)
   }
   if (!length(asked) %in% c(1L, ncol(x))) {

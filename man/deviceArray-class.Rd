@@ -16,6 +16,10 @@ Each has a subclass for each type, with the prefix \code{d} (double), \code{f} (
 \code{deviceMatrix} or \code{deviceVector}. \link[=block]{Views} have subclasses of those, such as
 \code{dvclMatrixBlock} and \code{dvclVectorSlice}. As in gpuR, slices of a \code{vclVector} also belong to
 \code{vclVectorSlice}.
+
+Each object is also an R vector of its type, with real \code{dim}, \code{dimnames} and \code{names}: see
+\link{fallback}. Other code may change those, or copy the slots to another vector. The vector is then
+what counts, and not the class or the slots.
 }
 \section{Slots}{
 

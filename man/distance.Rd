@@ -22,7 +22,8 @@ A device matrix, with the row names of \code{x} and \code{y} as its dimnames.
 \description{
 \code{distance(x, y)} gives the distance from each row of \code{x} to each row of \code{y}, and \code{dist(x)} that
 between the rows of one device matrix. Unlike base R's, but like gpuR's, its result is a full
-matrix. \code{\link[=as.dist]{as.dist()}} converts it, for \code{hclust()} and the like.
+matrix. So \code{min()} of it is 0, and \code{cluster::pam()} takes it for data. \code{\link[=as.dist]{as.dist()}} gives base R's
+object, and downloads only that half. A message says so, once.
 }
 \details{
 Each distance is taken from the differences themselves, so it is accurate for data far from the

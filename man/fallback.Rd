@@ -2,9 +2,17 @@
 % Please edit documentation in R/host-fallback.R
 \name{fallback}
 \alias{fallback}
+\alias{embed}
+\alias{formatC}
+\alias{I}
+\alias{rle}
+\alias{toeplitz}
+\alias{ts}
+\alias{varimax}
 \alias{dbeta}
 \alias{pbeta}
 \alias{qbeta}
+\alias{dbinom}
 \alias{pbinom}
 \alias{qbinom}
 \alias{dcauchy}
@@ -28,6 +36,7 @@
 \alias{dlogis}
 \alias{qlogis}
 \alias{qnorm}
+\alias{dpois}
 \alias{ppois}
 \alias{qpois}
 \alias{dt}
@@ -39,76 +48,94 @@
 \alias{dweibull}
 \alias{pweibull}
 \alias{qweibull}
+\alias{\%in\%}
+\alias{atan2}
+\alias{beta}
 \alias{chisq.test}
+\alias{choose}
 \alias{cov.wt}
-\alias{embed}
 \alias{fft}
 \alias{fisher.test}
-\alias{formatC}
 \alias{heatmap}
+\alias{lbeta}
+\alias{lchoose}
+\alias{lm.fit}
+\alias{lm.wfit}
 \alias{margin.table}
 \alias{marginSums}
+\alias{match}
 \alias{mvfft}
 \alias{nchar}
 \alias{poly}
 \alias{promax}
 \alias{psigamma}
 \alias{rank}
+\alias{rbinom}
 \alias{rep_len}
-\alias{rle}
+\alias{rnorm}
+\alias{rpois}
 \alias{shapiro.test}
 \alias{tabulate}
-\alias{toeplitz}
-\alias{ts}
-\alias{varimax}
-\alias{\%in\%}
-\alias{atan2}
-\alias{beta}
-\alias{choose}
-\alias{dpois}
-\alias{lbeta}
-\alias{lchoose}
-\alias{lm.fit}
-\alias{match}
-\alias{rpois}
-\alias{dbinom}
-\alias{lm.wfit}
-\alias{rbinom}
-\alias{rnorm}
-\title{Functions that run on a host copy}
+\title{Device objects in ordinary R}
 \value{
 The base result. Where that is a matrix of the same kind as the input, as from \code{aperm()}
 or \code{sweep()}, it goes back to the device.
 }
 \description{
-A base function that has no device method works on a copy in R's memory: \code{sort()}, \code{quantile()},
-\code{median()}, \code{unique()}, \code{plot()}, \code{fft()}, \code{apply()} with any function, and so on. So
-does a device method for input that it does not cover, such as text, complex numbers or an array
-of three dimensions. \code{\link[=gpuProfile]{gpuProfile()}} shows each as a row with the phase \code{"host"}.
+A dense device object is a real R vector or matrix, whose values are downloaded when something
+asks for them. So \code{if}, \code{optim()}, \code{lm()}, \code{sprintf()} and other packages' compiled code all take
+it. Floats appear there as doubles. The copy is kept for as long as the object is, and the next
+operation on the device moves nothing.
 }
 \details{
-\code{options(gpumat.fallback = "warn")} makes each a warning, and \code{"error"} an error of class
-\code{gpumat_fallback_error}. Functions that call \code{as.matrix()} or \code{as.vector()} themselves, such as
-\code{kmeans()}, show only as a download.
+Code that writes into such a copy changes that object alone. A function that copies attributes,
+such as \code{qnorm()}, gives base R's values in our class, and they are uploaded when they are next
+computed with. \code{x[]} makes either plain.
 }
+\section{Trips to the host}{
+
+\code{\link[=gpuProfile]{gpuProfile()}} shows each trip as a row with the phase \code{"host"}, and its reason.
+\code{options(gpumat.fallback =)} is \code{"allow"}, \code{"warn"}, \code{"error"} or \code{"strict"}. The last two give a
+\code{gpumat_fallback_error}.\tabular{lll}{
+   Reason \tab Such as \tab Minded by \cr
+   no method \tab \code{sort()}, \code{quantile()}, \code{plot()}, \code{apply()} with any function, text \tab all three \cr
+   foreign read \tab \code{lm()} or \code{qnorm()} of more than 32768 cells \tab all three \cr
+   too large \tab a factorisation or sparse work beyond the \link[=gpuMemory]{budget} \tab \code{"strict"} \cr
+   unusual input \tab a factorisation of \code{NA}, or \code{chol(pivot = TRUE)} \tab \code{"strict"} \cr
+   host engine \tab a factorisation with \code{gpumat.engine = "host"} \tab \code{"strict"} \cr
+   sparse \tab incomplete factors, or \code{solve()} with a sparse matrix of Matrix's \tab \code{"strict"} \cr
+   display \tab \code{summary()}, \code{image()} \tab \code{"strict"} \cr
+   faster there \tab a small factorisation \tab none: \code{"strict"} keeps it on the device \cr
+}
+
+
+Reading a few values is no trip. Nor are \code{x[]}, \code{as.matrix()} and their kin, even where a
+function such as \code{kmeans()} calls them itself.
+}
+
 \section{Limits}{
 
-R gives a package no say in a few places. Use \code{x[]} there:
 \itemize{
-\item as the subscript of a base object, as in \code{y[mask[]]};
-\item in \code{if}, \code{for}, \code{cat()}, \code{sprintf()} and \code{complete.cases()}, and in \code{c()} after a base object;
-\item for \code{is.atomic()}, \code{is.double()}, \code{is.logical()}, \code{is.vector()} and \code{identical()}, which see an
-S4 object;
-\item for other compiled code, which stops with an error.
+\item \code{identical()}, \code{is.vector()}, \code{unclass()} and \code{attributes()} see the class and the slots. So a
+function that insists on \code{is.vector()}, such as \code{PP.test()}, needs \code{x[]}.
+\item Code in a package finds base R's \code{crossprod()}, \code{colSums()} or \code{cor()} before ours, and so
+works on the host. Operators, \code{\%*\%} and S3 generics such as \code{t()} stay on the device.
+\item A plain vector in our class cannot be \link[=block]{written through}. Use \code{deepcopy()} first.
+\item Compiled code that keeps a pointer into a shared object of more than 32768 cells, and writes
+through it after gpumat has used the object again, is not noticed. R forbids such a write.
 }
 }
 
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-x <- vclMatrix(volcano)
-quantile(x)
+x <- vclMatrix(cbind(1, mtcars$wt))
+coef(lm(mtcars$mpg ~ x - 1))
+sprintf("\%.2f", colMeans(x))
 old <- options(gpumat.fallback = "error")
 try(quantile(x))
 options(old)
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\link{packages} for using gpumat in a package, and with others.
 }

@@ -30,7 +30,8 @@ A data frame of class \code{gpuProfile}, heaviest row first, with the columns
 \item \code{engine}: the \link[=products]{product engine}, \code{"fused"}, or empty;
 \item \code{calls}, \code{seconds}: for kernels, by the device's own clock. A spill or a fallback includes the
 time of its download;
-\item \code{bytes}: what was moved or allocated, or the least that a kernel must read and write.
+\item \code{bytes}: what was moved or allocated, or the least that a kernel must read and write;
+\item \code{reason}: why work \link[=fallback]{went to the host}, or empty.
 }
 }
 \description{

@@ -5,7 +5,8 @@
 \title{Index a device object}
 \value{
 A result that keeps two dimensions is a device matrix. One that drops to a vector is a
-base vector, and so is any part of a device vector. \code{x[]} and \code{x[, ]} download all of \code{x}.
+base vector, and so is any part of a device vector. \code{x[]} and \code{x[, ]} download all of \code{x},
+whether it is a matrix or a vector.
 }
 \description{
 \code{[}, \code{[[} and their assignments take the subscripts that base R does: positive, negative, zero,

@@ -12,9 +12,9 @@ As for a base matrix or vector, except that \code{typeof()} may give \code{"floa
 }
 \description{
 \code{x[]}, \code{as.matrix()}, \code{as.vector()}, \code{as.numeric()}, \code{as.data.frame()} and their kin bring the
-values to the host, with floats as doubles. So do \code{summary()} and \code{image()}.
-\code{dim()}, \code{length()}, \code{dimnames()}, \code{names()} and \code{typeof()} move no data. Nor does \code{t()},
-whose result shares the memory of \code{x}.
+values to the host, with floats as doubles. \code{dim()}, \code{length()}, \code{dimnames()}, \code{names()},
+\code{typeof()} and \code{object.size()} move no data. Nor does \code{t()}, whose result shares the memory of
+\code{x}.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

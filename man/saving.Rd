@@ -26,10 +26,12 @@ error if the parent has used one or listed them. Use \code{parallel::makeCluster
 
 \section{The stored form}{
 
-The external pointer in \verb{@address} protects a list, which R saves with it. Dimnames and other
-attributes are saved on the object, as usual. Version 1 of the list has these fields:\tabular{ll}{
+In format 2, a dense object is an ALTREP vector whose state is a list of its \code{length} and its
+\code{address}, the external pointer. In format 1 it is an S4 object with that pointer as a slot.
+Dimnames and other attributes are saved on the object, as usual. In both, the pointer protects a
+list with these fields:\tabular{ll}{
    Field \tab Holds \cr
-   \code{version} \tab \code{1L} \cr
+   \code{version} \tab the format: \code{2L} or \code{1L} \cr
    \code{extents} \tab a matrix's dimensions, or a vector's length \cr
    \code{strides}, \code{offset} \tab where the cells lie in \code{bytes}, in elements counted from 0 \cr
    \code{checksum} \tab see below \cr
@@ -48,8 +50,18 @@ The checksum is Fletcher's two sums modulo 2^64, in hexadecimal and joined by \c
 the 32-bit words of \code{bytes}, and then the rows, the columns (1 for a vector), the strides and the
 offset.
 
-Using an object whose list is damaged or of a later version is a \code{gpumat_format_error}. R's
-serialization version 2 drops the list, which gives a \code{gpumat_lost_error}.
+Using an object whose list is damaged or of a later version is a \code{gpumat_format_error}.
+
+R's serialization version 2 stores the plain values, with floats in eight bytes, and parts a view
+from its parent.
+}
+
+\section{Objects of format 1}{
+
+They open and work as they always did. But they are not R vectors, so other packages' code
+cannot read them, and serialization version 2 drops their values. Results made from them are of
+format 2, and so is \code{vclMatrix(x)} or \code{deepcopy(x)}. Loading one attaches \code{gpumat:format-1},
+which lets \code{match()}, \code{pt()} and the other functions of \link{fallback} take it.
 }
 
 \examples{

@@ -21,7 +21,7 @@ arguments, and any mix of base and device operands.
 On a GPU, factorisations run in blocks through the \link[=products]{product engines}. R's own LAPACK
 takes a problem that is small (about 256 x 256), on a CPU device, too large for the
 \link[=gpuMemory]{budget}, or not finite. It also does \code{chol(pivot = TRUE)} and \code{qr(LAPACK = TRUE)}.
-\code{\link[=gpuProfile]{gpuProfile()}} shows that as the phase \code{"host"}, and the result goes back to the device either
+\code{\link[=gpuProfile]{gpuProfile()}} shows that as a \link[=fallback]{trip}, and the result goes back to the device either
 way. \code{options(gpumat.engine = "tiled")} asks for the device whatever the size, and \code{"host"} for
 LAPACK.
 

@@ -21,8 +21,7 @@ As between any two LAPACKs, a vector's sign may differ from base R's.
 }
 \section{A few vectors only}{
 
-irlba and RSpectra need only products, which \code{vignette("statistics", "gpumat")} shows how to give
-them.
+\link[=packages]{irlba and RSpectra} take device matrices, and their products run there.
 }
 
 \section{Where the work runs}{
@@ -30,7 +29,7 @@ them.
 On a GPU, factorisations run in blocks through the \link[=products]{product engines}. R's own LAPACK
 takes a problem that is small (about 256 x 256), on a CPU device, too large for the
 \link[=gpuMemory]{budget}, or not finite. It also does \code{chol(pivot = TRUE)} and \code{qr(LAPACK = TRUE)}.
-\code{\link[=gpuProfile]{gpuProfile()}} shows that as the phase \code{"host"}, and the result goes back to the device either
+\code{\link[=gpuProfile]{gpuProfile()}} shows that as a \link[=fallback]{trip}, and the result goes back to the device either
 way. \code{options(gpumat.engine = "tiled")} asks for the device whatever the size, and \code{"host"} for
 LAPACK.
 

@@ -70,8 +70,9 @@ An object of the subclass for its type, such as \code{dvclMatrix}.
 }
 \description{
 \code{vclMatrix()} and \code{gpuMatrix()} work like \code{\link[=matrix]{matrix()}}, except that data which has dimensions keeps
-them. See \linkS4class{deviceArray} for how the two families differ. Given a device object, each
-function converts it to its own family, and to \code{type} and \code{ctx_id} if they are given.
+them, and attributes such as \code{\link[=scale]{scale()}}'s. See \linkS4class{deviceArray} for how the two families
+differ. Given a device object, each function converts it to its own family, and to
+\code{type} and \code{ctx_id} if they are given.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

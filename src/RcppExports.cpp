@@ -51,23 +51,13 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_dim
-SEXP cpp_dim(SEXP object);
-RcppExport SEXP _gpumat_cpp_dim(SEXP objectSEXP) {
+// cpp_fill_mirror
+SEXP cpp_fill_mirror(SEXP pointer);
+RcppExport SEXP _gpumat_cpp_fill_mirror(SEXP pointerSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_dim(object));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_length
-SEXP cpp_length(SEXP object);
-RcppExport SEXP _gpumat_cpp_length(SEXP objectSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_length(object));
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fill_mirror(pointer));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -78,16 +68,6 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_type(object));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_is_bare
-bool cpp_is_bare(SEXP x);
-RcppExport SEXP _gpumat_cpp_is_bare(SEXP xSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_is_bare(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -139,6 +119,98 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_copy(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_device
+bool cpp_is_device(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_device(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_device(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_bare
+bool cpp_is_bare(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_bare(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_bare(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_misfit
+bool cpp_is_misfit(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_misfit(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_misfit(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_dim
+SEXP cpp_dim(SEXP object);
+RcppExport SEXP _gpumat_cpp_dim(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_dim(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_length
+SEXP cpp_length(SEXP object);
+RcppExport SEXP _gpumat_cpp_length(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_length(object));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_labels
+SEXP cpp_labels(SEXP x);
+RcppExport SEXP _gpumat_cpp_labels(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_labels(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_all_bare
+bool cpp_all_bare(SEXP operands);
+RcppExport SEXP _gpumat_cpp_all_bare(SEXP operandsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_all_bare(operands));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_has_extras
+bool cpp_has_extras(SEXP x);
+RcppExport SEXP _gpumat_cpp_has_extras(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_has_extras(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_relabel
+SEXP cpp_relabel(SEXP object, SEXP labels, bool in_place);
+RcppExport SEXP _gpumat_cpp_relabel(SEXP objectSEXP, SEXP labelsSEXP, SEXP in_placeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< bool >::type in_place(in_placeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_relabel(object, labels, in_place));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -337,6 +409,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_read_masked
+SEXP cpp_read_masked(SEXP object, SEXP mask);
+RcppExport SEXP _gpumat_cpp_read_masked(SEXP objectSEXP, SEXP maskSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_masked(object, mask));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_read_corner
 SEXP cpp_read_corner(SEXP object, SEXP extents);
 RcppExport SEXP _gpumat_cpp_read_corner(SEXP objectSEXP, SEXP extentsSEXP) {
@@ -359,16 +442,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< bool >::type in_place(in_placeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_assign(object, subscripts, value, in_place));
     return rcpp_result_gen;
-END_RCPP
-}
-// cpp_relabel_in_place
-void cpp_relabel_in_place(SEXP object, SEXP labels);
-RcppExport SEXP _gpumat_cpp_relabel_in_place(SEXP objectSEXP, SEXP labelsSEXP) {
-BEGIN_RCPP
-    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    cpp_relabel_in_place(object, labels);
-    return R_NilValue;
 END_RCPP
 }
 // cpp_writes_through
@@ -724,14 +797,24 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_is_profiling
+bool cpp_is_profiling();
+RcppExport SEXP _gpumat_cpp_is_profiling() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_is_profiling());
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_record_host_work
-void cpp_record_host_work(const std::string& op, double seconds, double bytes);
-RcppExport SEXP _gpumat_cpp_record_host_work(SEXP opSEXP, SEXP secondsSEXP, SEXP bytesSEXP) {
+void cpp_record_host_work(const std::string& op, const std::string& reason, double seconds, double bytes);
+RcppExport SEXP _gpumat_cpp_record_host_work(SEXP opSEXP, SEXP reasonSEXP, SEXP secondsSEXP, SEXP bytesSEXP) {
 BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::string& >::type op(opSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type reason(reasonSEXP);
     Rcpp::traits::input_parameter< double >::type seconds(secondsSEXP);
     Rcpp::traits::input_parameter< double >::type bytes(bytesSEXP);
-    cpp_record_host_work(op, seconds, bytes);
+    cpp_record_host_work(op, reason, seconds, bytes);
     return R_NilValue;
 END_RCPP
 }
@@ -1081,15 +1164,22 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_construct", (DL_FUNC) &_gpumat_cpp_construct, 5},
     {"_gpumat_cpp_random", (DL_FUNC) &_gpumat_cpp_random, 5},
     {"_gpumat_cpp_download", (DL_FUNC) &_gpumat_cpp_download, 2},
-    {"_gpumat_cpp_dim", (DL_FUNC) &_gpumat_cpp_dim, 1},
-    {"_gpumat_cpp_length", (DL_FUNC) &_gpumat_cpp_length, 1},
+    {"_gpumat_cpp_fill_mirror", (DL_FUNC) &_gpumat_cpp_fill_mirror, 1},
     {"_gpumat_cpp_type", (DL_FUNC) &_gpumat_cpp_type, 1},
-    {"_gpumat_cpp_is_bare", (DL_FUNC) &_gpumat_cpp_is_bare, 1},
     {"_gpumat_cpp_context", (DL_FUNC) &_gpumat_cpp_context, 1},
     {"_gpumat_cpp_device_name", (DL_FUNC) &_gpumat_cpp_device_name, 1},
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
     {"_gpumat_cpp_reshape", (DL_FUNC) &_gpumat_cpp_reshape, 2},
     {"_gpumat_cpp_copy", (DL_FUNC) &_gpumat_cpp_copy, 1},
+    {"_gpumat_cpp_is_device", (DL_FUNC) &_gpumat_cpp_is_device, 1},
+    {"_gpumat_cpp_is_bare", (DL_FUNC) &_gpumat_cpp_is_bare, 1},
+    {"_gpumat_cpp_is_misfit", (DL_FUNC) &_gpumat_cpp_is_misfit, 1},
+    {"_gpumat_cpp_dim", (DL_FUNC) &_gpumat_cpp_dim, 1},
+    {"_gpumat_cpp_length", (DL_FUNC) &_gpumat_cpp_length, 1},
+    {"_gpumat_cpp_labels", (DL_FUNC) &_gpumat_cpp_labels, 1},
+    {"_gpumat_cpp_all_bare", (DL_FUNC) &_gpumat_cpp_all_bare, 1},
+    {"_gpumat_cpp_has_extras", (DL_FUNC) &_gpumat_cpp_has_extras, 1},
+    {"_gpumat_cpp_relabel", (DL_FUNC) &_gpumat_cpp_relabel, 3},
     {"_gpumat_cpp_set_kernel_directory", (DL_FUNC) &_gpumat_cpp_set_kernel_directory, 1},
     {"_gpumat_cpp_loader", (DL_FUNC) &_gpumat_cpp_loader, 0},
     {"_gpumat_cpp_platforms", (DL_FUNC) &_gpumat_cpp_platforms, 0},
@@ -1109,9 +1199,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
+    {"_gpumat_cpp_read_masked", (DL_FUNC) &_gpumat_cpp_read_masked, 2},
     {"_gpumat_cpp_read_corner", (DL_FUNC) &_gpumat_cpp_read_corner, 2},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
-    {"_gpumat_cpp_relabel_in_place", (DL_FUNC) &_gpumat_cpp_relabel_in_place, 2},
     {"_gpumat_cpp_writes_through", (DL_FUNC) &_gpumat_cpp_writes_through, 1},
     {"_gpumat_cpp_block", (DL_FUNC) &_gpumat_cpp_block, 3},
     {"_gpumat_cpp_view", (DL_FUNC) &_gpumat_cpp_view, 3},
@@ -1144,7 +1234,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 3},
     {"_gpumat_cpp_sparse_product", (DL_FUNC) &_gpumat_cpp_sparse_product, 4},
     {"_gpumat_cpp_start_profile", (DL_FUNC) &_gpumat_cpp_start_profile, 0},
-    {"_gpumat_cpp_record_host_work", (DL_FUNC) &_gpumat_cpp_record_host_work, 3},
+    {"_gpumat_cpp_is_profiling", (DL_FUNC) &_gpumat_cpp_is_profiling, 0},
+    {"_gpumat_cpp_record_host_work", (DL_FUNC) &_gpumat_cpp_record_host_work, 4},
     {"_gpumat_cpp_stop_profile", (DL_FUNC) &_gpumat_cpp_stop_profile, 0},
     {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 3},
     {"_gpumat_cpp_reduce_lines", (DL_FUNC) &_gpumat_cpp_reduce_lines, 4},

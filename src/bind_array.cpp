@@ -1,6 +1,7 @@
 // Making objects, asking about them and reading them back.
 
 #include "array/random.h"
+#include "bridge/dense_vector.h"
 #include "bridge/operands.h"
 #include "bridge/session.h"
 #include "bridge/vectors.h"
@@ -48,11 +49,21 @@ SEXP cpp_random(SEXP extents, bool normal, const std::vector<double>& key, const
   });
 }
 
-// The values alone, without attributes other than `attributes`.
+// The values alone, without attributes other than `attributes`. It takes any vector with our
+// attributes.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_download(SEXP object, const Rcpp::List& attributes) {
   return guarded([&] {
-    Rcpp::RObject values = base_vector(array_to_read(object));
+    Rcpp::RObject values;
+    if (is_object(object)) {
+      values = base_vector(array_to_read(object));
+    } else if (is_dense_vector(object)) {
+      const Held held = checked_against(object, live_at(current_handle(object)));
+      values = base_vector({held.variable->buffer, held.window.layout});
+    } else {
+      values = Rf_shallow_duplicate(object);
+      SHALLOW_DUPLICATE_ATTRIB(values, R_BlankScalarString);
+    }
     SEXP names = Rf_getAttrib(attributes, R_NamesSymbol);
     for (R_xlen_t i = 0; i < attributes.size(); i++) {
       values.attr(CHAR(STRING_ELT(names, i))) = attributes[i];
@@ -61,30 +72,16 @@ SEXP cpp_download(SEXP object, const Rcpp::List& attributes) {
   });
 }
 
+// `pointer` has the address of the vector whose data R is asking for.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_dim(SEXP object) {
-  return guarded([&] {
-    const Shape shape = shape_of(object);
-    return Rcpp::IntegerVector::create(shape.rows, shape.cols);
-  });
-}
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_length(SEXP object) {
-  return guarded([&] {
-    const Index size = shape_of(object).size();
-    return size <= INT_MAX ? Rcpp::wrap(static_cast<int>(size))
-                           : Rcpp::wrap(static_cast<double>(size));
-  });
+SEXP cpp_fill_mirror(SEXP pointer) {
+  return guarded([&] { fill_mirror(static_cast<SEXP>(R_ExternalPtrAddr(pointer))); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_type(SEXP object) {
   return guarded([&] { return std::string(name(array_to_read(object).type())); });
 }
-
-// [[Rcpp::export(rng = false)]]
-bool cpp_is_bare(SEXP x) { return is_bare(x); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_context(SEXP object) {

@@ -8,6 +8,7 @@
 #include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
+#include "index/positions.h"
 #include "index/write.h"
 
 using namespace gpumat;
@@ -80,6 +81,18 @@ SEXP cpp_read(SEXP object, const Rcpp::List& subscripts) {
   });
 }
 
+// The cells under a logical object of the same length, as a base vector. NULL if that does not fit.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_read_masked(SEXP object, SEXP mask) {
+  return unless_too_large([&]() -> SEXP {
+    const OpScope scope("extract");
+    common_placement({object, mask});
+    const Array x = array_of(object);
+    if (x.size() > INT_MAX || x.buffer->is_served_by_host()) return R_NilValue;
+    return base_vector(take(x.is_whole() ? x : copied(x), positions_of(array_of(mask))));
+  });
+}
+
 // The first rows and columns as a base vector.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read_corner(SEXP object, SEXP extents) {
@@ -98,6 +111,7 @@ SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_p
   return guarded([&] {
     const OpScope scope("write");
     common_placement({object, value});
+    if (in_place) prepare_to_write(object);
     const Array x = array_of(object);
     std::shared_ptr<Buffer> newer =
         written(x.buffer, selection_of(x.layout, subscripts), operand_array(value, x.placement()));
@@ -108,9 +122,6 @@ SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_p
     return object;
   });
 }
-
-// [[Rcpp::export(rng = false)]]
-void cpp_relabel_in_place(SEXP object, SEXP labels) { replace_labels(object, labels); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_writes_through(SEXP object) {
@@ -128,6 +139,7 @@ SEXP cpp_block(SEXP object, SEXP corner, SEXP extents) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_view(SEXP object, SEXP corner, SEXP extents) {
   return guarded([&] {
+    prepare_to_write(object);
     return new_view(object, block_of(object, corner, extents).layout, Shape::from(extents).rank);
   });
 }
@@ -136,6 +148,7 @@ SEXP cpp_view(SEXP object, SEXP corner, SEXP extents) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_flat_view(SEXP object) {
   return guarded([&] {
+    prepare_to_write(object);
     if (!array_of(object).layout.is_dense()) {
       if (writes_through(object)) {
         throw ShapeError(

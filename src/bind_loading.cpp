@@ -1,10 +1,11 @@
 // What happens when R loads the compiled code. No driver starts.
 
-#include "bridge/handles.h"
+#include "bridge/dense_vector.h"
 #include "device/system.h"
 
 // [[Rcpp::init]]
 void define_classes(DllInfo* /*library*/) {
   gpumat::define_carrier_class();
+  gpumat::define_vector_classes();
   gpumat::system::keep_loaded();
 }

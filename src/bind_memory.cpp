@@ -53,8 +53,9 @@ SEXP cpp_largest_holders(int context, int most) {
   return guarded([&] {
     std::vector<std::string> family, type, place;
     std::vector<double> rows, cols, bytes;
-    for (const auto& [variable, window] : largest_holders(device_of_context(context), most)) {
-      const Buffer& buffer = *variable->buffer;
+    for (const Held& held : largest_holders(device_of_context(context), most)) {
+      const Window& window = held.window;
+      const Buffer& buffer = *held.variable->buffer;
       family.push_back(text(buffer.home() == Home::host ? "gpu" : "vcl",
                             window.rank == Rank::matrix ? "Matrix" : "Vector"));
       type.emplace_back(name(buffer.type()));

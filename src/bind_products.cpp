@@ -105,8 +105,11 @@ bool is_bare_factor(SEXP x) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
-  return guarded([&] {
+  return guarded([&]() -> SEXP {
     if (is_bare(x) && is_bare(y)) return product(op, x, y);
+    if (is_misfit(x) || is_misfit(y)) {
+      return r_function("apply_on_host")(op, op, Rcpp::List::create(x, y));
+    }
     const Rcpp::RObject left = call_quoted("as_operand", x, "x");
     const Rcpp::RObject right = call_quoted("as_operand", y, "y");
     const Rcpp::RObject result = product(op, left, right);

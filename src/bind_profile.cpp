@@ -11,8 +11,13 @@ using Rcpp::Named;
 void cpp_start_profile() { profiler::start(); }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_record_host_work(const std::string& op, double seconds, double bytes) {
-  const OpScope scope(op);
+bool cpp_is_profiling() { return profiler::is_on(); }
+
+// The reason takes the place of the engine.
+// [[Rcpp::export(rng = false)]]
+void cpp_record_host_work(const std::string& op, const std::string& reason, double seconds,
+                          double bytes) {
+  const OpScope scope(op, reason);
   profiler::record(Phase::host, seconds, static_cast<Index>(bytes));
 }
 

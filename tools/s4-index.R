@@ -1,4 +1,4 @@
-# The package's S4 generics, methods and classes, as NAMESPACE and the help pages must list them.
+# The package's masks, S4 methods and classes, as NAMESPACE and the help pages must list them.
 # roxygen2 sources this file, because many of them are made in loops.
 
 local({
@@ -11,8 +11,9 @@ local({
   }
   classes <- methods::getClasses(package)
   classes <- classes[!grepl("^(deviceArray|vclSparse|cluster)", classes)]
+  functions <- c(names(package$masks), package$reexported_functions)
   list(
-    exports = sprintf('exportMethods("%s")', generics),
+    exports = c(sprintf('exportMethods("%s")', generics), sprintf('export("%s")', functions)),
     method_aliases = alias(sort(unlist(lapply(generics, signatures)), method = "radix")),
     class_aliases = alias(paste0(sort(classes, method = "radix"), "-class"))
   )

@@ -2,8 +2,12 @@
 
 #include <R_ext/Altrep.h>
 
+#include <cfloat>
+#include <cmath>
+
 #include "bridge/session.h"
 #include "bridge/stored_form.h"
+#include "bridge/vectors.h"
 
 namespace gpumat {
 namespace {
@@ -26,12 +30,30 @@ SEXP tag() {
 
 // R saves a pointer as null, but it does save what the pointer protects. That is a carrier: an
 // empty ALTREP vector, which knows its handle and its anchor, and is saved as the stored form.
+// Until it is restored, a loaded one has no handle, and the form in place of the anchor.
 R_altrep_class_t carrier_class;
 
 SEXP save_carrier(SEXP carrier) {
   BEGIN_RCPP
+  if (Rf_isNull(R_altrep_data1(carrier))) return R_altrep_data2(carrier);
   return guarded([&] { return stored_form(R_altrep_data1(carrier)); });
   END_RCPP
+}
+
+SEXP load_carrier(SEXP /*class*/, SEXP form, SEXP /*attributes*/, int /*object*/, int /*levels*/) {
+  BEGIN_RCPP
+  if (is_form_1(form)) r_function("serve_format_1")();
+  return R_new_altrep(carrier_class, R_NilValue, form);
+  END_RCPP
+}
+
+bool is_handle(SEXP x) { return TYPEOF(x) == EXTPTRSXP && R_ExternalPtrTag(x) == tag(); }
+
+bool is_exact_in_float(SEXP values) {
+  const auto* first = static_cast<const double*>(view_of(values).data);
+  return std::all_of(first, first + XLENGTH(values), [](double x) {
+    return !std::isfinite(x) || (std::abs(x) <= FLT_MAX && static_cast<float>(x) == x);
+  });
 }
 
 void finalize(SEXP handle) {
@@ -60,8 +82,7 @@ void define_carrier_class() {
   R_set_altvec_Dataptr_method(carrier_class,
                               [](SEXP, Rboolean) -> void* { return &carrier_class; });
   R_set_altrep_Serialized_state_method(carrier_class, save_carrier);
-  R_set_altrep_UnserializeEX_method(carrier_class,
-                                    [](SEXP, SEXP form, SEXP, int, int) { return form; });
+  R_set_altrep_UnserializeEX_method(carrier_class, load_carrier);
 }
 
 SEXP new_handle(Held held, SEXP anchor) {
@@ -77,14 +98,55 @@ void set_anchor(SEXP handle, SEXP anchor) {
 }
 
 Held& held_at(SEXP handle) {
-  if (TYPEOF(handle) != EXTPTRSXP || R_ExternalPtrTag(handle) != tag()) {
+  if (!is_handle(handle)) {
     throw ArgumentError("This object was not made by gpuMatrix(), vclMatrix() or their kin.");
   }
   if (R_ExternalPtrAddr(handle) == nullptr) {
-    auto [held, anchor] = restored(R_ExternalPtrProtected(handle));
+    auto [held, anchor] = restored(loaded_form(handle));
     fill(handle, std::move(held), anchor);
   }
   return static_cast<Entry*>(R_ExternalPtrAddr(handle))->held;
+}
+
+Held& live_at(SEXP handle) {
+  Held& held = held_at(handle);
+  if (!held.variable) {
+    throw Error("released", "This object was freed by gpuRelease(). Make it again to use it.");
+  }
+  return held;
+}
+
+const Variable* variable_if_known(SEXP handle) {
+  const auto* entry = is_handle(handle) ? static_cast<Entry*>(R_ExternalPtrAddr(handle)) : nullptr;
+  return entry == nullptr ? nullptr : entry->held.variable.get();
+}
+
+SEXP loaded_form(SEXP handle) {
+  SEXP form = R_ExternalPtrProtected(handle);
+  return R_altrep_inherits(form, carrier_class) == TRUE ? R_altrep_data2(form) : form;
+}
+
+SEXP address_symbol() {
+  static SEXP symbol = Rf_install("address");
+  return symbol;
+}
+
+Held held_on_host(SEXP values, Device& device, DType like, Home home, const Window& window) {
+  const DType own = type_of(values);
+  const bool narrows = own == DType::float64 && like == DType::float32 && is_exact_in_float(values);
+  DType type = narrows ? like : own;
+  if (device.works()) type = device.supported(type);
+  const Array x = adopted({device, type, home}, borrow(values), own,
+                          Layout::dense(window.layout.rows, window.layout.cols));
+  return {std::make_shared<Variable>(Variable{x.buffer}), {x.layout, window.rank}};
+}
+
+const Held& checked_against(SEXP vector, const Held& held) {
+  if (held.window.layout.size() != XLENGTH(vector)) refuse_damaged("length");
+  if (r_type(held.variable->buffer->type()) != static_cast<SEXPTYPE>(TYPEOF(vector))) {
+    refuse_damaged("type");
+  }
+  return held;
 }
 
 void for_each_held(const std::function<void(const Held&)>& visit) {

@@ -3,46 +3,102 @@
 #include <map>
 #include <tuple>
 
-#include "bridge/handles.h"
+#include "bridge/dense_vector.h"
 #include "bridge/session.h"
+#include "bridge/vectors.h"
+#include "fuse/convert.h"
 #include "index/write.h"
 
 namespace gpumat {
 namespace {
-
-SEXP address_symbol() {
-  static SEXP symbol = Rf_install("address");
-  return symbol;
-}
 
 SEXP labels_symbol() {
   static SEXP symbol = Rf_install(".labels");
   return symbol;
 }
 
-SEXP handle_of(SEXP object) { return Rf_getAttrib(object, address_symbol()); }
+bool is_number_vector(SEXP x) {
+  return TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP;
+}
 
-Held& live(SEXP object) {
-  Held& held = held_at(handle_of(object));
-  if (!held.variable) {
-    throw Error("released", "This object was freed by gpuRelease(). Make it again to use it.");
-  }
-  return held;
+std::string_view class_name(SEXP x) { return CHAR(Rf_asChar(Rf_getAttrib(x, R_ClassSymbol))); }
+
+SEXP package_of_class(SEXP x) {
+  return Rf_getAttrib(Rf_getAttrib(x, R_ClassSymbol), R_PackageSymbol);
+}
+
+bool is_format_1(SEXP object) { return TYPEOF(object) == S4SXP; }
+
+// Null for a plain vector, whose @address was copied from some other object.
+SEXP handle_of(SEXP object) {
+  if (is_format_1(object)) return Rf_getAttrib(object, address_symbol());
+  return is_dense_vector(object) ? current_handle(object) : nullptr;
+}
+
+Device& current_device() { return device_of_context(Rcpp::as<int>(r_function("open_context")())); }
+
+Window window_of(const Shape& shape) { return {Layout::dense(shape.rows, shape.cols), shape.rank}; }
+
+// A plain vector goes where the object that it took its attributes from is, and like it.
+Held held_for_plain(SEXP object, bool to_compute) {
+  const Variable* model = variable_if_known(Rf_getAttrib(object, address_symbol()));
+  Device* device = to_compute && model != nullptr ? &model->buffer->device() : &Device::absent();
+  if (to_compute && device == &Device::absent()) device = &current_device();
+  const std::string_view name = class_name(object);
+  const DType like = name.rfind('f', 0) == 0 ? DType::float32 : type_of(object);
+  const Home home = name.find("gpu") == std::string_view::npos ? Home::device : Home::host;
+  return held_on_host(object, *device, like, home, window_of(shape_of(object)));
 }
 
 // A loaded object joins the current context when it is first computed with.
-Held& placed(SEXP object) {
-  Held& held = live(object);
-  const std::shared_ptr<Variable>& variable = held.variable;
-  if (&variable->buffer->device() == &Device::absent()) {
-    const std::shared_ptr<Buffer> loaded = variable->buffer;
-    Device& device = device_of_context(Rcpp::as<int>(r_function("open_context")()));
-    const Placement where{device, device.supported(loaded->type()), loaded->home()};
-    variable->buffer =
-        adopted(where, loaded->host_copy(), loaded->type(), Layout::dense(loaded->count(), 1))
-            .buffer;
+void place(Variable& variable) {
+  if (&variable.buffer->device() != &Device::absent()) return;
+  const std::shared_ptr<Buffer> loaded = variable.buffer;
+  Device& device = current_device();
+  const Placement where{device, device.supported(loaded->type()), loaded->home()};
+  variable.buffer =
+      adopted(where, loaded->host_copy(), loaded->type(), Layout::dense(loaded->count(), 1)).buffer;
+  if (where.type != loaded->type()) variable.note_change();
+}
+
+bool has_shape(const Window& window, const Shape& shape) {
+  return window.rank == shape.rank && window.layout.rows == shape.rows &&
+         window.layout.cols == shape.cols;
+}
+
+// R's attributes decide the shape, and anyone may have changed them.
+Held held_for(SEXP object, bool to_compute) {
+  SEXP handle = handle_of(object);
+  if (handle == nullptr) return held_for_plain(object, to_compute);
+  Held held = live_at(handle);
+  if (to_compute) place(*held.variable);
+  if (is_format_1(object)) return held;
+  const Shape shape = shape_of(object);
+  if (has_shape(checked_against(object, held).window, shape)) return held;
+  Array cells{held.variable->buffer, held.window.layout};
+  if (!cells.device().works() && !cells.layout.is_dense()) cells = dense_on_host(cells);
+  cells = reshaped(cells, shape.rows, shape.cols);
+  return {std::make_shared<Variable>(Variable{cells.buffer}), {cells.layout, shape.rank}};
+}
+
+void rebind(SEXP object, const Held& held) {
+  const Rcpp::Shield<SEXP> handle(new_handle(held));
+  if (is_format_1(object)) {
+    Rf_setAttrib(object, address_symbol(), handle);
+  } else {
+    give_handle(object, handle);
   }
-  return held;
+}
+
+// The handle through which the object can be changed in place.
+SEXP handle_to_write(SEXP object) {
+  if (handle_of(object) == nullptr) {
+    throw ArgumentError(
+        "This object's values are R's own, so nothing can write to them in place. Use deepcopy().");
+  }
+  const Held held = held_for(object, true);
+  if (held.variable != live_at(handle_of(object)).variable) rebind(object, held);
+  return handle_of(object);
 }
 
 R_xlen_t attributes_of_prototypes = 0;
@@ -55,7 +111,8 @@ R_xlen_t count_attributes(SEXP x) {
 #endif
 }
 
-// new() costs ten kernel launches, so objects are copies of one made for each class and device.
+// new() costs ten kernel launches, so objects take the attributes of one made for each class and
+// device.
 SEXP prototype_for(const Buffer& buffer, Rank rank, bool is_view) {
   static std::map<std::tuple<int, Home, DType, Rank, bool>, SEXP> prototypes;
   const int device = buffer.device().index();
@@ -71,11 +128,25 @@ SEXP prototype_for(const Buffer& buffer, Rank rank, bool is_view) {
   return prototype;
 }
 
-SEXP object_for(Held held, SEXP anchor = R_NilValue) {
-  const Rcpp::Shield<SEXP> object(Rf_shallow_duplicate(
-      prototype_for(*held.variable->buffer, held.window.rank, !Rf_isNull(anchor))));
-  Rf_setAttrib(object, address_symbol(), Rcpp::Shield<SEXP>(new_handle(std::move(held), anchor)));
+SEXP vector_like(SEXP model, SEXP handle, DType type, const Shape& shape) {
+  const Rcpp::Shield<SEXP> object(new_dense_vector(handle, r_type(type), shape.size()));
+  SHALLOW_DUPLICATE_ATTRIB(object, model);
+  Rf_setAttrib(object, address_symbol(), handle);
+  if (shape.rank == Rank::matrix && !Rf_isMatrix(object)) {
+    const Rcpp::Shield<SEXP> dim(Rf_allocVector(INTSXP, 2));
+    INTEGER(dim)[0] = static_cast<int>(shape.rows);
+    INTEGER(dim)[1] = static_cast<int>(shape.cols);
+    Rf_setAttrib(object, R_DimSymbol, dim);
+  }
   return object;
+}
+
+SEXP object_for(const Held& held, SEXP anchor = R_NilValue) {
+  const Buffer& buffer = *held.variable->buffer;
+  const auto [layout, rank] = held.window;
+  SEXP prototype = prototype_for(buffer, rank, !Rf_isNull(anchor));
+  return vector_like(prototype, Rcpp::Shield<SEXP>(new_handle(held, anchor)), buffer.type(),
+                     {layout.rows, layout.cols, rank});
 }
 
 }  // namespace
@@ -91,32 +162,52 @@ std::string Shape::describe() const {
   return rank == Rank::vector ? text("a vector of length ", rows) : text(rows, " x ", cols);
 }
 
+bool has_our_attributes(SEXP x) {
+  static SEXP symbol = Rf_install(".context_index");
+  if (!Rf_isNull(Rf_getAttrib(x, symbol))) return true;
+  if (!Rf_isVector(x) || Rf_isNull(package_of_class(x))) return false;
+  const std::string_view name = class_name(x);
+  return CHAR(Rf_asChar(package_of_class(x))) == std::string_view("gpumat") &&
+         (name.find("gpu") == 1 || name.find("vcl") == 1);
+}
+
+bool is_object(SEXP x) {
+  // An S3 class may have taken the place of ours.
+  if (Rf_isS4(x) == FALSE || !has_our_attributes(x) || Rf_isNull(package_of_class(x))) return false;
+  if (!is_number_vector(x)) return is_format_1(x);
+  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
+  return Rf_isNull(dim) || XLENGTH(dim) == 2;
+}
+
 bool is_bare(SEXP x) {
-  if (!is_object(x)) {
-    const bool is_number = TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP;
-    return is_number && count_attributes(x) == (Rf_isMatrix(x) ? 1 : 0);
-  }
-  SEXP labels = Rf_getAttrib(x, labels_symbol());
-  return TYPEOF(labels) == VECSXP && Rf_xlength(labels) == 0 &&
-         count_attributes(x) == attributes_of_prototypes;
+  if (!is_number_vector(x)) return false;
+  const R_xlen_t others = count_attributes(x) - (Rf_isMatrix(x) ? 1 : 0);
+  return others == 0 || (others == attributes_of_prototypes && is_object(x));
+}
+
+bool has_extras(SEXP x) {
+  const R_xlen_t usual = (Rf_isArray(x) ? 1 : 0) + (Rf_isNull(labels_of(x)) ? 0 : 1);
+  return !is_number_vector(x) ||
+         count_attributes(x) != usual + (is_object(x) ? attributes_of_prototypes : 0);
 }
 
 Array array_of(SEXP object) {
-  const Held& held = placed(object);
+  const Held held = held_for(object, true);
   return {held.variable->buffer, held.window.layout};
 }
 
 Array array_to_read(SEXP object) {
-  const Held& held = live(object);
+  const Held held = held_for(object, false);
   return {held.variable->buffer, held.window.layout};
 }
 
 Shape shape_of(SEXP x) {
-  if (is_object(x)) {
-    const Window& window = live(x).window;
+  if (is_format_1(x)) {
+    const Window& window = live_at(handle_of(x)).window;
     return {window.layout.rows, window.layout.cols, window.rank};
   }
-  if (Rf_isMatrix(x)) return {Rf_nrows(x), Rf_ncols(x), Rank::matrix};
+  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
+  if (Rf_xlength(dim) == 2) return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1), Rank::matrix};
   return {Rf_xlength(x), 1, Rank::vector};
 }
 
@@ -131,39 +222,70 @@ SEXP new_object(Array array, Rank rank) {
       {std::make_shared<Variable>(Variable{std::move(array.buffer)}), {array.layout, rank}});
 }
 
+SEXP new_alias(SEXP object) {
+  SEXP handle = handle_of(object);
+  if (handle == nullptr) return Rf_shallow_duplicate(object);
+  return vector_like(object, handle, live_at(handle).variable->buffer->type(), shape_of(object));
+}
+
 SEXP new_view(SEXP parent, const Layout& layout, Rank rank) {
-  const Held& held = placed(parent);
+  SEXP handle = handle_to_write(parent);
+  const Held& held = live_at(handle);
   if (!held.variable->parent) {
-    set_anchor(handle_of(parent), new_handle(held));
+    set_anchor(handle, new_handle(held));
     held.variable->parent = held.window;
   }
-  return object_for({held.variable, {layout, rank}}, anchor_of(handle_of(parent)));
+  return object_for({held.variable, {layout, rank}}, anchor_of(handle));
 }
 
 SEXP new_parent(SEXP view) {
-  const Held& held = placed(view);
+  const Held held = held_for(view, true);
   const Window parent = held.variable->parent.value_or(held.window);
   return new_object({held.variable->buffer, parent.layout}, parent.rank);
 }
 
-bool writes_through(SEXP object) { return live(object).variable->parent.has_value(); }
+bool writes_through(SEXP object) { return held_for(object, false).variable->parent.has_value(); }
+
+void prepare_to_write(SEXP object) { handle_to_write(object); }
 
 void replace_array(SEXP object, Array array) {
-  Held& held = live(object);
+  Held& held = live_at(handle_to_write(object));
   held.variable->buffer = std::move(array.buffer);
+  held.variable->note_change();
   held.window.layout = array.layout;
 }
 
 Pin lend(SEXP object, bool to_write) {
-  const std::shared_ptr<Variable> variable = placed(object).variable;
-  return to_write ? pinned_to_write(variable->buffer) : Pin(variable->buffer);
+  if (!to_write) return Pin(array_of(object).buffer);
+  const std::shared_ptr<Variable> variable = live_at(handle_to_write(object)).variable;
+  variable->note_change();
+  return pinned_to_write(variable->buffer);
 }
 
-void replace_labels(SEXP object, SEXP labels) { Rf_setAttrib(object, labels_symbol(), labels); }
+void replace_labels(SEXP object, SEXP labels) {
+  Rf_setAttrib(object, labels_symbol(), labels);
+  if (is_format_1(object)) return;
+  Rcpp::unwindProtect([&] {
+    const bool has_any = Rf_xlength(labels) > 0;
+    return Rf_isMatrix(object)
+               ? Rf_setAttrib(object, R_DimNamesSymbol, has_any ? labels : R_NilValue)
+               : Rf_setAttrib(object, R_NamesSymbol, has_any ? VECTOR_ELT(labels, 0) : R_NilValue);
+  });
+}
+
+SEXP labels_of(SEXP x) {
+  if (is_format_1(x)) return Rf_getAttrib(x, labels_symbol());
+  if (Rf_isArray(x)) return Rf_getAttrib(x, R_DimNamesSymbol);
+  SEXP names = Rf_getAttrib(x, R_NamesSymbol);
+  if (Rf_isNull(names)) return names;
+  return Rcpp::List::create(names);
+}
 
 std::shared_ptr<Buffer> take_buffer(SEXP object) {
-  const std::shared_ptr<Variable> variable = std::move(held_at(handle_of(object)).variable);
-  set_anchor(handle_of(object), R_NilValue);
+  SEXP handle = handle_of(object);
+  if (handle == nullptr) return nullptr;
+  const std::shared_ptr<Variable> variable = std::move(held_at(handle).variable);
+  set_anchor(handle, R_NilValue);
   return variable ? variable->buffer : nullptr;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
-// The S4 objects whose @address points to an Array.
+// Dense objects. Each has our S4 class and slots, and is one of three things:
+// - a vector of bridge/dense_vector.h, as every result is;
+// - a plain vector onto which R copied an object's attributes. Its values are host data;
+// - an S4SXP that was saved in format 1, whose @address alone knows its shape and values.
 
 #include <Rcpp/Lightest>
 
@@ -24,12 +27,20 @@ struct Shape {
   std::string describe() const;
 };
 
-// Whether this is one of our objects, and not one of base R's.
-inline bool is_object(SEXP x) { return TYPEOF(x) == S4SXP; }
+// Our slots or a dense class. R may have copied them onto text, or an array of three dimensions.
+bool has_our_attributes(SEXP x);
+
+// Whether this is one of our objects, and of a type and shape that a device can take.
+bool is_object(SEXP x);
+
+inline bool is_misfit(SEXP x) { return has_our_attributes(x) && !is_object(x); }
 
 // Whether it is one of ours, or base R's numbers, with no attribute that a result would inherit.
 // Such operands skip the R code, which takes several times as long as a launch.
 bool is_bare(SEXP x);
+
+// False only if it has no attributes but its class, slots, dimensions and labels.
+bool has_extras(SEXP x);
 
 // A copy, because finalizers that run during the operation may release the object.
 Array array_of(SEXP object);
@@ -42,6 +53,9 @@ Shape shape_of(SEXP x);
 
 SEXP new_object(Array array, Rank rank);
 
+// The same object, with attributes of its own. That is never of format 1.
+SEXP new_alias(SEXP object);
+
 // An object over other cells of the parent's buffer. From then on, both write through.
 SEXP new_view(SEXP parent, const Layout& layout, Rank rank);
 
@@ -51,6 +65,9 @@ SEXP new_parent(SEXP view);
 // Whether assigning into the object changes it, and does not make a new one.
 bool writes_through(SEXP object);
 
+// Must come before array_of() where the result goes to new_view() or replace_array().
+void prepare_to_write(SEXP object);
+
 // Gives the object, its aliases and its views a new version of their buffer.
 // The layout may differ only if there are no views.
 void replace_array(SEXP object, Array array);
@@ -59,7 +76,10 @@ void replace_array(SEXP object, Array array);
 // aliases and its views, and nothing else.
 Pin lend(SEXP object, bool to_write);
 
-// Changes the dimnames that every variable holding this very object sees.
+// The dimnames, or a list of a vector's names. Empty or NULL if there are none.
+SEXP labels_of(SEXP x);
+
+// Changes the labels that every variable holding this very object sees.
 void replace_labels(SEXP object, SEXP labels);
 
 // Empties the object and its aliases, and gives what it held: null if it was empty already.

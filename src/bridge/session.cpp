@@ -49,6 +49,18 @@ SEXP run_guarded(const std::function<SEXP()>& body) {
   return R_NilValue;
 }
 
+SEXP unless_too_large(const std::function<SEXP()>& body) {
+  return guarded([&]() -> SEXP {
+    try {
+      return body();
+    } catch (const DriverShortage&) {
+      throw;
+    } catch (const MemoryError&) {
+      return R_NilValue;
+    }
+  });
+}
+
 void collect_garbage(Collection depth) { r_function("collect_garbage")(depth == Collection::full); }
 
 }  // namespace gpumat

@@ -37,4 +37,7 @@ SEXP guarded(const Body& body) {
   });
 }
 
+// The value of `body`, or NULL if it does not fit the budget.
+SEXP unless_too_large(const std::function<SEXP()>& body);
+
 }  // namespace gpumat

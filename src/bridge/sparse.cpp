@@ -41,7 +41,7 @@ SharedPattern remembered(SEXP object, const Array& starts, const Array& columns)
 
 }  // namespace
 
-bool is_sparse(SEXP x) { return is_object(x) && !Rf_isNull(slot_of(x, ".pattern")); }
+bool is_sparse(SEXP x) { return TYPEOF(x) == S4SXP && !Rf_isNull(slot_of(x, ".pattern")); }
 
 Shape sparse_shape(SEXP object) {
   SEXP extents = slot_of(object, "Dim");
@@ -94,18 +94,6 @@ SEXP new_sparse(const Csr& x) {
 
 void forget_pattern(SEXP object) {
   if (SEXP memo = memo_of(object)) clear_memo(memo);
-}
-
-SEXP unless_too_large(const std::function<SEXP()>& body) {
-  return guarded([&]() -> SEXP {
-    try {
-      return body();
-    } catch (const DriverShortage&) {
-      throw;
-    } catch (const MemoryError&) {
-      return R_NilValue;
-    }
-  });
 }
 
 }  // namespace gpumat

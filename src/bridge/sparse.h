@@ -23,7 +23,4 @@ SEXP new_sparse(const Csr& x);
 // Lets go of what the object remembers of its pattern.
 void forget_pattern(SEXP object);
 
-// The value of `body`, or NULL if it does not fit the budget.
-SEXP unless_too_large(const std::function<SEXP()>& body);
-
 }  // namespace gpumat

@@ -11,7 +11,7 @@ namespace {
 using Rcpp::List;
 using Rcpp::Named;
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 
 // Fletcher's two running sums, modulo 2^64. `bytes` may be NULL.
 std::string checksum(SEXP bytes, const Window& window) {
@@ -65,11 +65,6 @@ bool is_gone(Buffer& buffer) {
     return true;
   }
   return !buffer.host_copy();
-}
-
-[[noreturn]] void refuse_damaged(std::string_view part) {
-  throw Error("format", text("This object's saved data is damaged: its `", part,
-                             "` is wrong. Load another copy, or make it again."));
 }
 
 // NULL if it is not there.
@@ -141,9 +136,7 @@ std::shared_ptr<Buffer> buffer_in(SEXP form) {
                                   family == "gpu" ? Home::host : Home::device, borrow(bytes));
 }
 
-}  // namespace
-
-List stored_form(SEXP handle) {
+List form_of_handle(SEXP handle) {
   const Held held = held_at(handle);
   if (!held.variable) return form_without_cells("released");
   if (!Rf_isNull(anchor_of(handle))) {
@@ -165,11 +158,37 @@ List stored_form(SEXP handle) {
   return form_with_cells({buffer, own}, {Layout::dense(own.rows, own.cols), held.window.rank});
 }
 
+}  // namespace
+
+void refuse_damaged(std::string_view part) {
+  throw Error("format", text("This object's saved data is damaged: its `", part,
+                             "` is wrong. Load another copy, or make it again."));
+}
+
+List stored_form(SEXP handle) {
+  List form = form_of_handle(handle);
+  if (held_at(handle).is_format_1) form["version"] = 1;
+  return form;
+}
+
+bool is_form_1(SEXP form) {
+  return TYPEOF(form) == VECSXP && Rf_asInteger(field(form, "version")) == 1;
+}
+
+List vector_form(SEXP handle, Index length) {
+  return List::create(Named("address") = handle, Named("length") = static_cast<double>(length));
+}
+
+std::pair<SEXP, Index> vector_in(SEXP form) {
+  if (TYPEOF(form) != VECSXP) refuse_damaged("address");
+  return {field(form, "address"), counts_field(form, "length", 1, 1)[0]};
+}
+
 Restored restored(SEXP form) {
   if (TYPEOF(form) != VECSXP) {
     throw LostError(
-        "This object was saved without its data, as R's serialization version 2 does. Save it "
-        "again from the original, with version = 3.");
+        "This object was saved without its data, as serialization version 2 does to those of "
+        "format 1. Save deepcopy() of the original, or use version = 3.");
   }
   const Index version = counts_field(form, "version", 1, 1)[0];
   if (version == 0) refuse_damaged("version");
@@ -186,17 +205,18 @@ Restored restored(SEXP form) {
   SEXP anchor = field(form, "anchor");
   if (Rf_isNull(anchor)) {
     auto variable = std::make_shared<Variable>(Variable{buffer_in(form)});
-    return {{variable, window_in(form, *variable->buffer, field(form, "bytes"))}, R_NilValue};
+    return {{variable, window_in(form, *variable->buffer, field(form, "bytes")), version == 1},
+            R_NilValue};
   }
   // An anchor with an anchor of its own could lead round in a circle.
   if (TYPEOF(anchor) != EXTPTRSXP) refuse_damaged("anchor");
-  SEXP anchors_form = R_ExternalPtrProtected(anchor);
+  SEXP anchors_form = loaded_form(anchor);
   if (TYPEOF(anchors_form) == VECSXP && !Rf_isNull(field(anchors_form, "anchor")))
     refuse_damaged("anchor");
   const Held& parent = held_at(anchor);
   if (!parent.variable) refuse_damaged("anchor");
   parent.variable->parent = parent.window;
-  return {{parent.variable, window_in(form, *parent.variable->buffer)}, anchor};
+  return {{parent.variable, window_in(form, *parent.variable->buffer), version == 1}, anchor};
 }
 
 }  // namespace gpumat

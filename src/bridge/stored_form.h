@@ -8,6 +8,14 @@ namespace gpumat {
 
 Rcpp::List stored_form(SEXP handle);
 
+bool is_form_1(SEXP form);
+
+// What R saves of a dense vector, and its handle and length back from that.
+Rcpp::List vector_form(SEXP handle, Index length);
+std::pair<SEXP, Index> vector_in(SEXP form);
+
+[[noreturn]] void refuse_damaged(std::string_view part);
+
 struct Restored {
   Held held;
   SEXP anchor;

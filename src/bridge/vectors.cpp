@@ -46,7 +46,9 @@ DType parse_type(std::string_view name) {
   throw TypeError(text("There is no type \"", name, "\"."));
 }
 
-DType type_of(SEXP vector) { return parse_type(Rf_type2char(TYPEOF(vector))); }
+DType type_of(SEXP vector) {
+  return TYPEOF(vector) == REALSXP ? DType::float64 : parse_type(Rf_type2char(TYPEOF(vector)));
+}
 
 Layout layout_of(SEXP vector) {
   if (Rf_isMatrix(vector)) return Layout::dense(Rf_nrows(vector), Rf_ncols(vector));
@@ -69,9 +71,12 @@ std::shared_ptr<HostMemory> borrow(SEXP vector) {
   return std::make_shared<RVector>(vector, true);
 }
 
+SEXPTYPE r_type(DType type) {
+  return is_floating(type) ? REALSXP : type == DType::logical ? LGLSXP : INTSXP;
+}
+
 Rcpp::RObject allocate_vector(DType type, Index length) {
-  if (is_floating(type)) return allocate(REALSXP, length, sizeof(double));
-  return allocate(type == DType::logical ? LGLSXP : INTSXP, length, sizeof(int));
+  return allocate(r_type(type), length, is_floating(type) ? sizeof(double) : sizeof(int));
 }
 
 Rcpp::RObject allocate_bytes(Index count) { return allocate(RAWSXP, count, 1); }

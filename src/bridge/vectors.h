@@ -22,6 +22,9 @@ std::vector<SEXP> elements_of(SEXP list);
 // Keeps the vector alive and unchanged, without a copy.
 std::shared_ptr<HostMemory> borrow(SEXP vector);
 
+// Floats are doubles to R.
+SEXPTYPE r_type(DType type);
+
 // For values of this type, with floats as doubles.
 Rcpp::RObject allocate_vector(DType type, Index length);
 Rcpp::RObject allocate_bytes(Index count);

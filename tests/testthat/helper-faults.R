@@ -63,16 +63,10 @@ expect_books_balance <- function(info = NULL) {
   expect(all(leaks == 0), paste(info, "leaks", toString(names(which(leaks != 0)))))
 }
 
-# R strips the class from an error in the argument of an S4 generic, and keeps the message.
-is_classed_error <- function(x) {
-  inherits(x, "gpumat_error") ||
-    grepl("selecting a method.*(driver failed|cannot (start|build))", conditionMessage(x))
-}
-
 fault_problem <- function(got, want) {
   if (!inherits(got, "error")) {
     differences(got, want, 0)
-  } else if (!is_classed_error(got)) {
+  } else if (!inherits(got, "gpumat_error")) {
     conditionMessage(got)
   }
 }
@@ -100,6 +94,6 @@ expect_survives_faults <- function(code, kind, budget) {
     problem <- fault_problem(got, want)
     expect(is.null(problem), paste(c(info, problem), collapse = ": "))
   }
-  expect_null(differences(outcome(code, data, "vcl")$value, want, 0))
+  expect_null(differences(outcome(code, data, "vcl", fallback = "error")$value, want, 0))
   turn - 1
 }

@@ -67,3 +67,6 @@ operation_helpers <- list(
     f(x, g = geometry(c(1, 3, 3), c(2, 2)), ...)
   }
 )
+
+# Factorisations and sparse work have no tiles, so beyond the budget these go to the host.
+untiled_operations <- "solve|chol|qr|eigen|svd|sparse"

@@ -1,15 +1,21 @@
 # Running the same code on base and device data.
 
 on_host_deeply <- function(x) {
-  if (is_device(x)) x[] else if (is.list(x) && !is.object(x)) lapply(x, on_host_deeply) else x
+  if (is_sparse(x)) {
+    return(x)
+  }
+  if (is.list(x) && !is.object(x)) lapply(x, on_host_deeply) else to_base(x)
 }
 
 via_host <- function(code) withr::with_options(list(gpumat.fallback = "allow"), code)
 
 # The code's value or error, and whether it warned. Objects whose names are capitals get wrapped,
 # and so does whatever the code passes to w(). Only what it passes to via_host() may fall back.
-outcome <- function(code, data, family = "base", type = NULL, fallback = "error") {
+outcome <- function(code, data, family = "base", type = NULL, fallback = "strict") {
   withr::local_options(gpumat.fallback = fallback)
+  # Base R could otherwise stand in for a lost method, by reading these small objects.
+  state$few_cells <- 0
+  withr::defer(state$few_cells <- NULL)
   w <- function(x) wrap(x, family, if (is.double(x)) type)
   wrapped <- grepl("^[A-Z]", names(data)) & names(data) %in% all.names(code)
   data[wrapped] <- lapply(data[wrapped], w)
@@ -66,7 +72,7 @@ policy_for <- function(code, want, on_host) {
   is_error <- inherits(want, "error")
   # An error on both sides would hide the rest of a list.
   if (is_error && identical(as.list(code)[[1L]], quote(list))) stop(want)
-  if (is_error || grepl(on_host, deparse1(code))) "allow" else "error"
+  if (is_error || grepl(on_host, deparse1(code))) "allow" else "strict"
 }
 
 # Each line of the block has the same outcome as in base R, without leaving the device. Those that

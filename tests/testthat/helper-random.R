@@ -31,6 +31,31 @@ random_expression <- function(depth) {
   ))
 }
 
+# What code that knows nothing of gpumat does with an object: it reads, copies attributes onto a
+# fresh vector, writes into a duplicate, and changes dimensions and types.
+foreign_statement <- function(rows, cols) {
+  target <- random_name()
+  source <- random_name()
+  call("via_host", pick(list(
+    bquote(seen <- c(seen, base::colSums(is.na(.(source))), .subset(.(source), 2L))),
+    bquote(.(target) <- stats::punif(.(source), -4, 4) * 8),
+    bquote(.(target) <- stats::punif(.(source), -4, 4)),
+    bquote(.(target) <- `storage.mode<-`(.(source), "double")),
+    bquote(.(target) <- with_first_cell(.(source), 2L)),
+    bquote(.(target) <- t(`attr<-`(.(source), "dim", .(as.integer(c(cols, rows)))))),
+    bquote(.(target) <- `attr<-`(`attr<-`(.(source), "dim", NULL) * 2L, "dim", dim(.(source)))),
+    bquote(.(target) <- `attributes<-`(as.vector(.(source)) - 1L, attributes(.(target))))
+  )))
+}
+
+# R's own C code makes the duplicate and writes to it, since unclass() has turned off dispatch.
+with_first_cell <- function(x, value) {
+  cells <- unclass(x)
+  cells[seq_len(min(1L, length(x)))] <- value
+  class(cells) <- oldClass(x)
+  cells
+}
+
 random_statement <- function(rows, cols) {
   target <- random_name()
   i <- random_subscript(rows)
@@ -55,7 +80,7 @@ through_view <- function(x, y) {
   rows <- seq_len(ceiling(nrow(x) / 2))
   marks <- is.na(y)[rows, , drop = FALSE]
   if (!isS4(x)) {
-    x[rows, ] <- marks
+    x[rows, ] <- to_base(marks)
     return(x)
   }
   x <- deepcopy(x)
@@ -64,14 +89,20 @@ through_view <- function(x, y) {
   deepcopy(x)
 }
 
-expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = names(families)) {
+expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = names(families),
+                                  foreign_share = 0) {
   withr::local_seed(seed)
   shape <- shape %or% pick(list(c(4, 3), c(1, 5), c(7, 1), c(0, 3), c(33, 34)))
-  data <- c(random_data(shape[1], shape[2]), list(seen = NULL, through_view = through_view))
-  statements <- replicate(steps, random_statement(shape[1], shape[2]), FALSE)
+  helpers <- list(seen = NULL, through_view = through_view, with_first_cell = with_first_cell)
+  data <- c(random_data(shape[1], shape[2]), helpers)
+  statements <- lapply(seq_len(steps), function(step) {
+    is_foreign <- foreign_share > 0 && runif(1L) < foreign_share
+    (if (is_foreign) foreign_statement else random_statement)(shape[1], shape[2])
+  })
   # Where NA meets NaN, base R leaves the result to the processor.
   result <- quote(lapply(list(A, B, C, D, c(seen, 0)), function(x) replace(x[], is.na(x[]), NA)))
-  program <- as.call(c(as.name("{"), statements, result))
-  on_host <- if (prod(shape) == 0) "pmax" else "^$"
+  program <- call("list", as.call(c(as.name("{"), statements, result)))
+  # `attributes<-` gives a base object, which then reads the device objects beside it.
+  on_host <- paste0("attributes<-", if (prod(shape) == 0) "|pmax")
   expect_lines_like_base(data, lines = list(program), in_families = in_families, on_host = on_host)
 }

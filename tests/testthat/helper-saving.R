@@ -1,4 +1,4 @@
-# One object of each kind that the stored form must carry. fixtures/format-1.rds holds this list.
+# One object of each kind that the stored form must carry. fixtures/format-*.rds hold this list.
 objects_to_save <- function() {
   a <- saved_values()$double
   parent <- vclMatrix(a)

@@ -1,2 +1,5 @@
+# test-other-classes.R hears it.
+state$said_dist_is_full <- TRUE
+
 # The tests neither read nor change the tuning of whoever runs them.
 withr::local_envvar(R_USER_CACHE_DIR = tempfile(), .local_envir = teardown_env())

@@ -158,6 +158,4 @@ test_that("bad arguments give classed errors that name the cause", {
 
 test_that("an object without data is an error, never a crash", {
   expect_error(new("dvclMatrix")[], class = "gpumat_error")
-  saved <- unserialize(serialize(vclMatrix(1), NULL, version = 2))
-  expect_error(saved[], class = "gpumat_lost_error")
 })

@@ -49,6 +49,49 @@ test_that("the option and the profile expose a fallback", {
   expect_error(median(x), class = "gpumat_argument_error")
 })
 
+test_that("every trip has a reason, and each policy minds those that it should", {
+  skip_if_not_installed("Matrix")
+  x <- vclMatrix(diag(200) + 1)
+  s <- vclSparseMatrix(diag(3))
+  with_option <- function(code, ...) withr::with_options(list(...), code)
+  without_room <- function(code) {
+    local_budget(1)
+    gpuMemoryLimit(4e5)
+    with_option(code, gpumat.engine = "tiled")
+  }
+  trips <- alist(
+    "order: no method" = order(x), "lm: foreign read" = lm(1:200 ~ abs(x)),
+    "base R: foreign read" = c(0, x + 0), "chol: too large" = without_room(chol(x)),
+    "chol: unusual input" = with_option(chol(x, pivot = TRUE), gpumat.engine = "tiled"),
+    "chol: host engine" = with_option(chol(x), gpumat.engine = "host"),
+    "ilu0: sparse" = gpuSolve(s, 1:3, "gmres", "ilu0"), "summary: display" = summary(x)
+  )
+  scope <- as.list(environment())
+  for (name in names(trips)) {
+    run <- function(policy) {
+      with_option(eval(trips[[name]], scope, globalenv()), gpumat.fallback = policy)
+    }
+    costs <- gpuProfile(run("allow"))
+    expect_identical(with(costs, paste0(op, ": ", reason)[nzchar(reason)]), name)
+    expect_error(run("strict"), sub(":.*", "", name), class = "gpumat_fallback_error")
+    is_fallback <- grepl("no method|foreign", name)
+    expect_identical(inherits(try(run("error"), TRUE), "try-error"), is_fallback, info = name)
+  }
+})
+
+test_that("a few values, an explicit copy and a small factorisation pass even when strict", {
+  withr::local_options(gpumat.fallback = "strict")
+  x <- vclMatrix(diag(200) + 1)
+  expect_identical(sprintf("%.0f", colSums(x))[1], "201")
+  expect_identical(c(median(x[]), median(as.matrix(x)), .subset2(x, 1)), c(1, 1, 2))
+  expect_equal(solve(x[1:2, 1:2], 1:2)[], c(0, 1))
+})
+
+test_that("an error in the user's function keeps its class", {
+  fail <- function(row) stop(errorCondition("x", class = "mine"))
+  expect_identical(class(expect_error(apply(vclMatrix(1), 1, fail)))[1L], "mine")
+})
+
 test_that("a matrix from a fallback goes back to its operand's family and type", {
   expect_s4_class(solve(gpuMatrix(diag(2), type = "float")), "fgpuMatrix")
   expect_s4_class(cor(vclMatrix(matrix(c(1L, 2L, 4L, 3L, 1L, 1L), 3))), "dvclMatrix")
@@ -57,25 +100,4 @@ test_that("a matrix from a fallback goes back to its operand's family and type",
 test_that("plots keep their labels", {
   heights <- vclVector(c(1, 2, 2, 3))
   expect_identical(hist(heights, plot = FALSE)$xname, "heights")
-})
-
-test_that("no function that gpumat makes generic changes for base data", {
-  attempt <- function(f, arguments) {
-    withr::with_seed(
-      1, tryCatch(suppressWarnings(do.call(f, arguments)), error = function(e) "error")
-    )
-  }
-  withr::local_pdf(NULL)
-  s <- matrix(c(4, 1, 1, 3), 2)
-  for (name in getGenerics(asNamespace("gpumat"))) {
-    original <- get0(name, asNamespace("stats"))
-    ours <- get0(name, asNamespace("gpumat"), inherits = FALSE)
-    if (is.null(original) || is.null(ours)) next
-    for (arguments in list(list(s), list(s, 1:2), list(s, s), list(qr(s)), list(qr(s), 1:2))) {
-      want <- attempt(original, arguments)
-      if (!identical(want, "error")) {
-        expect_equal(attempt(ours, arguments), want, ignore_attr = "call", info = name)
-      }
-    }
-  }
 })

@@ -37,7 +37,8 @@ test_that("outputs change in place, and nothing that was made from them earlier 
 
     run_axpy(earlier[[1]], t(y))
     run_axpy(earlier[[2]], earlier[[2]])
-    expect_same(on_host_deeply(c(earlier[1:2], y)), list(t(11 * m + 100), 11 * m + 11, m + 10))
+    expect_same(on_host_deeply(earlier[1:2]), list(t(11 * m + 100), 11 * m + 11))
+    expect_same(y, m + 10)
 
     parent <- wrap(m, family)
     run_axpy(block(parent, 2, 3, 2, 3), block(parent, 1, 2, 1, 2))

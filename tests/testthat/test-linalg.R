@@ -18,7 +18,8 @@ for (engine in c("tiled", "host")) {
     withr::local_options(gpumat.engine = engine)
     lines <- as.list(substitute(block))[-1L]
     test_that(paste(what, "with the", engine, "engine"), {
-      expect_lines_like_base(data, lines = lines)
+      unusual <- "det\\(M|triangular = T|Q, M|pivot = T|X \\* 0|LAPACK"
+      expect_lines_like_base(data, lines = lines, on_host = if (engine == "host") "" else unusual)
     })
   }
 

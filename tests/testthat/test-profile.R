@@ -4,7 +4,7 @@ test_that("a profile has a row for each operation and phase, heaviest first", {
   a <- whole(20, 10)
   profile <- gpuProfile(for (i in 1:3) as.matrix(crossprod(vclMatrix(a)) - 1))
   expect_s3_class(profile, "data.frame")
-  expect_named(profile, c("op", "phase", "engine", "calls", "seconds", "bytes"))
+  expect_named(profile, c("op", "phase", "engine", "calls", "seconds", "bytes", "reason"))
   expect_false(is.unsorted(-profile$seconds))
   row <- function(op, phase) {
     as.list(profile[profile$op == op & profile$phase == phase, c("calls", "bytes")])

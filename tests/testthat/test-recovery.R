@@ -41,7 +41,10 @@ test_that("what exceeds the largest buffer goes in tiles", {
   skip_if(grepl("NVIDIA", currentPlatform()$platform), "NVIDIA does not enforce that limit")
   under_faults({
     set_layer(largest = 4096)
-    expect_lines_like_base(operation_data(), lines = operations, in_families = "vcl")
+    expect_lines_like_base(
+      operation_data(),
+      lines = operations, in_families = "vcl", on_host = untiled_operations
+    )
   })
 })
 
@@ -98,7 +101,11 @@ test_that("without fp64, everything works in float and no kernel mentions double
     # CLBlast's own source names every precision, and its preprocessor picks one.
     for (engine in own_engines()) {
       options(gpumat.engine = engine)
-      expect_lines_like_base(operation_data(), lines = operations, in_families = "vcl")
+      on_host <- if (engine == "host") untiled_operations else "^$"
+      expect_lines_like_base(
+        operation_data(),
+        lines = operations, in_families = "vcl", on_host = on_host
+      )
     }
     expect_lines_like_base(samples(), in_families = "vcl", types = "float", {
       list(I / J, sqrt(abs(I)), I %*% t(L), I + 0.5, mean(I), sum(I), prod(J), cumprod(J[, 1]))

@@ -31,6 +31,26 @@ test_that("format 1 still opens", {
   }
 })
 
+test_that("format 2 still opens", {
+  expect_saved_objects(readRDS(test_path("fixtures", "format-2.rds")))
+})
+
+test_that("the functions that took objects of format 1 still do, also once saved again", {
+  skip_on_cran()
+  seen <- in_new_process({
+    before <- identical(get("pt", globalenv()), stats::pt)
+    again <- serialize(readRDS(Sys.getenv("FIXTURE")), NULL)
+    use <- function(bytes) {
+      library(gpumat)
+      x <- unserialize(bytes)$integer
+      list(pt(x, 2), match(x, 0:1), rank(x), lm.fit(cbind(1, 1:2), x[, 2:3] + 0)$rank, pt(0, 2))
+    }
+    list(before, callr::r(use, list(again)))
+  }, FIXTURE = normalizePath(test_path("fixtures", "format-1.rds")))
+  x <- saved_values()$integer
+  expect_identical(seen, list(TRUE, list(pt(x, 2), match(x, 0:1), rank(x), 2L, 0.5)))
+})
+
 test_that("every class comes back as itself, whatever state it was in", {
   a <- whole(40, 30)
   for (make in c(families, vector_families)) {
@@ -138,9 +158,9 @@ test_that("damaged data is an error that says so", {
 
 test_that("a newer format and a dropped payload are errors that say what to do", {
   x <- vclMatrix(1, 7, 1)
-  newer <- tampered(x, "\n13\n1\n1\n14\n2\n7\n", "\n13\n1\n2\n14\n2\n7\n")
-  expect_error(newer + 1, "format 2.*update", class = "gpumat_format_error")
-  dropped <- round_trip(x, version = 2)
+  newer <- tampered(x, "\n13\n1\n2\n14\n2\n7\n", "\n13\n1\n3\n14\n2\n7\n")
+  expect_error(newer + 1, "format 3.*update", class = "gpumat_format_error")
+  dropped <- round_trip(readRDS(test_path("fixtures", "format-1.rds"))$double, version = 2)
   expect_error(dropped[], "version = 3", class = "gpumat_lost_error")
   gpuRelease(x)
   released <- round_trip(x)

@@ -86,7 +86,7 @@ test_that("questions about an object agree", {
     list(is.matrix(X), is.matrix(V), is.array(X), is.numeric(I), is.numeric(L), NROW(V), NCOL(X))
     list(as.numeric(I), as.integer(X), as.logical(V), as.character(U), as.list(V), as.array(V))
     list(as.data.frame(Y), as.data.frame(V), data.frame(V, X))
-    list(summary(Y), summary(V))
+    via_host(list(summary(Y), summary(V)))
   })
 })
 

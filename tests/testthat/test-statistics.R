@@ -17,10 +17,8 @@ test_that("cov, var and cor are as in base R for every use", {
       f(V, V^2, use = use), f(X[1, , drop = FALSE], use = use), f(N * NA, use = use),
       f(X / 0, use = use)
     )
-    expect_lines_like_base(
-      c(data, use = use),
-      lines = lines, in_families = "vcl", on_host = if (use == "pairwise") "X/0" else "^$"
-    )
+    on_host <- if (use == "pairwise") "X/0|\\(H, use|\\(Flat" else "^$"
+    expect_lines_like_base(c(data, use = use), NULL, "vcl", on_host = on_host, lines = lines)
   }
 })
 

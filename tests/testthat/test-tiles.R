@@ -12,7 +12,7 @@ expect_within_budget <- function(budget, ...) {
 }
 
 test_that("every operation works when no operand fits", {
-  expect_within_budget(4000, operation_data(), lines = operations)
+  expect_within_budget(4000, operation_data(), lines = operations, on_host = untiled_operations)
 })
 
 test_that("products are right for every shape, layout and type", {

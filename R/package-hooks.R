@@ -6,8 +6,8 @@
 #'   \item{`gpuR.default.type`}{The type that double data gets when a constructor's `type` is
 #'     `NULL`. Unset, doubles stay doubles.}
 #'   \item{`gpumat.fusion`}{`FALSE` evaluates each [element-wise][elementwise] operation at once.}
-#'   \item{`gpumat.fallback`}{`"allow"`, `"warn"` or `"error"`: what a [host fallback][fallback]
-#'     does.}
+#'   \item{`gpumat.fallback`}{`"allow"`, `"warn"`, `"error"` or `"strict"`: what a
+#'     [trip to the host][fallback] does.}
 #'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].
 #'     [Factorisations][solve-methods] always use the device's fastest. For them, `"host"` means R's
 #'     LAPACK, and any other engine means the device, however small the problem.}
@@ -24,8 +24,6 @@
 #' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error`,
 #' `gpumat_numeric_error`, `gpumat_lost_error`, `gpumat_kernel_error` and `gpumat_format_error`.
 #' Existing objects are intact after one.
-#' R itself drops the class of an error that arises in the argument of an S4 generic, so assign an
-#' intermediate result to a variable if you mean to catch its error by class.
 #'
 #' @useDynLib gpumat, .registration = TRUE
 #' @import methods
@@ -42,6 +40,7 @@ state <- new.env(parent = emptyenv())
   cpp_set_kernel_directory(system.file("kernels", package = pkgname))
   # A driver that is still working while the process exits can crash it.
   reg.finalizer(state, function(state) if (is.null(state$unloaded)) cpp_drain_devices(), TRUE)
+  start_masks()
   register_s3_fallbacks()
 }
 
@@ -52,9 +51,17 @@ state <- new.env(parent = emptyenv())
   state$unloaded <- TRUE
 }
 
-.onAttach <- function(libname, pkgname) setHook(matrix_stats_attached, stay_ahead_of_matrix_stats)
+.onAttach <- function(libname, pkgname) {
+  # The masks change nothing for base data, so library() need not list them.
+  assign(".conflicts.OK", TRUE, as.environment("package:gpumat"))
+  setHook(matrix_stats_attached, stay_ahead_of_matrix_stats)
+  if (isTRUE(state$has_format_1)) serve_format_1()
+}
 
-.onDetach <- function(libpath) stop_following_matrix_stats()
+.onDetach <- function(libpath) {
+  stop_following_matrix_stats()
+  detach_shim(format_1_shim)
+}
 
 # Dispatch gives each method the first. The others are in the defaults of base R's own functions,
 # which their generics copy.

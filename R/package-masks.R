@@ -1,0 +1,103 @@
+# The functions that hide base R's. An S4 generic in that place would slow base data down, and strip
+# the class from an error in its arguments. So a mask looks at them first, and gives all but S4
+# objects to the original.
+#
+# This file is read last, once every method has been set.
+
+#' @include cluster-arithmetic.R cluster-products.R cluster-reading.R cluster-statistics.R
+#' @include dense-broadcast.R dense-elementwise.R dense-equality.R dense-reading.R dense-shape.R
+#' @include dense-summaries.R host-fallback.R linalg-iterative.R linalg-triangular.R
+#' @include sparse-arithmetic.R sparse-mixing.R sparse-products.R sparse-reading.R stats-distance.R
+NULL
+
+original_of <- function(name) get(name, asNamespace("stats"))
+
+# UseMethod() alone can pass a call on as it is: with its promises, its missing arguments and its
+# caller. So each original is also a method of this, for a class of the original's name.
+original <- function(...) NULL
+
+start_masks <- function() {
+  cacheMetaData(generics)
+  for (name in c(names(masks), reexported_functions)) {
+    registerS3method("original", name, original_of(name), topenv())
+  }
+  # registerS3method() looks for the table in the generic's own environment.
+  table <- ".__S3MethodsTable__."
+  for (name in Filter(is_s3_generic, names(masks))) {
+    assign(table, baseenv()[[table]], environment(get(name)))
+  }
+}
+
+is_s3_generic <- function(name) isTRUE(utils::isS3stdGeneric(original_of(name))[[1L]])
+
+# A function with these `arguments` that runs `ours` if `test` holds, and otherwise is the original.
+new_mask <- function(name, arguments, test, ours) {
+  # A mask of an S3 generic must be that generic too, since others will register methods with it.
+  is_s3 <- is_s3_generic(name)
+  theirs <- call("UseMethod", if (is_s3) name else "original")
+  if (!is_s3) theirs[[3L]] <- structure(list(), class = name)
+  # standardGeneric() looks for the first two.
+  scope <- list(.Generic = name, .Methods = NULL, generics = generics, is_s4_qr = is_s4_qr)
+  body <- bquote(if (.(test)) .(ours) else .(theirs))
+  home <- if (is_s3) .BaseNamespaceEnv else topenv()
+  as.function(c(arguments, body), list2env(scope, parent = home))
+}
+
+is_s4_qr <- function(x) isS4(x) || inherits(x, "gpuQR")
+
+mask_of_generic <- function(name) {
+  arguments <- formals(generics[[name]])
+  dispatched <- names(arguments)[seq_len(generics$.counts[[name]])]
+  test <- any_argument(dispatched, if (startsWith(name, "qr.")) quote(is_s4_qr) else quote(isS4))
+  # dist() keeps its call, whose name UseMethod() would change.
+  if (name == "dist") test <- bquote(.(test) || TRUE)
+  new_mask(name, arguments, test, bquote(standardGeneric(.(name), generics[[.(name)]])))
+}
+
+mask_of_extreme <- function(name) {
+  ours <- bquote(parallel_extreme(.(name), list(...), na.rm))
+  new_mask(name, formals(original_of(name)), quote(any_is_ours(...)), ours)
+}
+
+any_is_ours <- function(...) {
+  for (x in list(...)) {
+    if (isS4(x) && is_ours(x)) {
+      return(TRUE)
+    }
+  }
+  FALSE
+}
+
+# It gives the original host copies, if any of its first three arguments passes `test`.
+downloading_mask <- function(name, test, model = original_of(name)) {
+  arguments <- formals(model)
+  tested <- utils::head(setdiff(names(arguments), "..."), 3L)
+  ours <- bquote(on_host(original_of(.(name)), .(name)))
+  new_mask(name, arguments, any_argument(tested, test), ours)
+}
+
+masks <- c(
+  sapply(names(generics$.counts), mask_of_generic),
+  sapply(c("pmax", "pmin"), mask_of_extreme),
+  sapply(refusing_functions, function(name) {
+    downloading_mask(name, quote(is_device), implicitGeneric(name, asNamespace("stats")))
+  })
+)
+
+list2env(masks, topenv())
+
+# An object of format 1 has no values that R can see. So once one has been loaded, the functions
+# that used to take it are masked again. C++ calls this.
+serve_format_1 <- function() {
+  state$has_format_1 <- TRUE
+  if ("package:gpumat" %in% search() && !format_1_shim %in% search()) {
+    shims <- sapply(reexported_functions, downloading_mask, quote(is_format_1))
+    base::attach(shims, match("package:gpumat", search()), format_1_shim, warn.conflicts = FALSE)
+  }
+}
+
+format_1_shim <- "gpumat:format-1"
+
+is_format_1 <- function(x) is_device(x) && !is.atomic(x)
+
+detach_shim <- function(name) if (name %in% search()) detach(name, character.only = TRUE)

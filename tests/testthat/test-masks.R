@@ -1,0 +1,87 @@
+# What attaching gpumat does to code that never meets a device object.
+skip_on_cran()
+
+test_that("only functions that lead to the device, or cannot take a class, are masked", {
+  hides <- function(name) {
+    original <- get0(name, asNamespace("stats"))
+    is.function(original) && !identical(getExportedValue("gpumat", name), original)
+  }
+  hidden <- setdiff(Filter(hides, getNamespaceExports("gpumat")), getNamespaceExports("methods"))
+  expect_setequal(hidden, c(names(generics$.counts), "pmax", "pmin", refusing_functions))
+  expect_false(any(c("match", "nchar", "dgamma", "rnorm", "lm.fit") %in% hidden))
+})
+
+test_that("a mask gives base data the original's value, or its very error", {
+  attempt <- function(f, arguments) {
+    withr::with_seed(1, tryCatch(do.call(f, arguments), condition = function(condition) {
+      list(class(condition), conditionMessage(condition))
+    }))
+  }
+  s <- matrix(c(4, 1, 1, 3), 2)
+  inputs <- list(
+    list(), list(s), list(1:2), list(s, 1:2), list(s, s), list(s, 1, sum), list(qr(s)),
+    list(qr(s), 1:2), list(cars), list("a"), list(s, unknown = 1), list(table(1:2, 1:2))
+  )
+  for (name in names(masks)) {
+    for (arguments in inputs) {
+      want <- attempt(original_of(name), arguments)
+      expect_equal(attempt(get(name), arguments), want, ignore_attr = "call", info = name)
+    }
+  }
+  expect_identical(attr(dist(s), "call"), quote(dist(x = s)))
+})
+
+test_that("a mask keeps an argument's conditions, its absence, and the caller", {
+  for (name in names(masks)) {
+    code <- call(name, quote(stop(errorCondition("x", class = "mine"))))
+    expect_error(eval(code), class = "mine", info = name)
+  }
+  expect_identical((function(b) solve(diag(2), b))(), diag(2))
+  twice <- function(x) 2 * x[1L]
+  expect_identical(apply(diag(2), 1, "twice"), c(2, 0))
+  skip_if_not_installed("MASS")
+  fit <- suppressWarnings(MASS::fitdistr(c(1, 2, 3, 5, 2.5), dgamma, list(shape = 1, rate = 1)))
+  expect_named(fit$estimate, c("shape", "rate"))
+})
+
+test_that("others' methods for the masked generics are found", {
+  expect_identical(in_new_process({
+    setClass("mine", slots = c(a = "list"), where = globalenv())
+    setMethod("colSums", "mine", function(x, ...) 1, where = globalenv())
+    registerS3method("solve", "theirs", function(a, b, ...) 2)
+    theirs <- structure(list(), class = "theirs")
+    c(colSums(new("mine")), solve(theirs), base::solve(theirs))
+  }), c(1, 2, 2))
+})
+
+test_that("a package can use gpumat as ?packages says, without a warning", {
+  skip_without_device()
+  skip_if_not_installed("callr")
+  library <- withr::local_tempdir()
+  install <- function(name, field, namespace, code) {
+    source <- file.path(withr::local_tempdir(), name)
+    dir.create(file.path(source, "R"), recursive = TRUE)
+    description <- c(Package = name, Version = "1.0", Title = name, Description = "A test.", field)
+    write.dcf(t(description), file.path(source, "DESCRIPTION"))
+    writeLines(c("export(gram)", namespace), file.path(source, "NAMESPACE"))
+    writeLines(code, file.path(source, "R", "gram.R"))
+    log <- callr::rcmd("INSTALL", c("-l", library, source), fail_on_status = TRUE)
+    expect_false(grepl("Warning", paste(log$stdout, log$stderr)))
+  }
+  install(
+    "importer", c(Imports = "gpumat, stats"), c("import(gpumat)", "importFrom(stats, median)"),
+    "gram <- function(x) crossprod(scale(vclMatrix(x))) + median(0)"
+  )
+  install(
+    "suggester", c(Suggests = "gpumat"), NULL,
+    "gram <- function(x) gpumat::crossprod(scale(gpumat::vclMatrix(x)))"
+  )
+  for (name in c("importer", "suggester")) {
+    result <- callr::r(function(name, library) {
+      options(warn = 2, gpumat.fallback = "strict")
+      getExportedValue(loadNamespace(name, library), "gram")(volcano)
+    }, list(name, library))
+    expect_s4_class(result, "dvclMatrix")
+    expect_equal(result[], crossprod(scale(volcano)))
+  }
+})
