@@ -41,6 +41,10 @@ cpp_copy <- function(object) {
     .Call(`_gpumat_cpp_copy`, object)
 }
 
+cpp_from_integer64 <- function(bits) {
+    .Call(`_gpumat_cpp_from_integer64`, bits)
+}
+
 cpp_is_device <- function(x) {
     .Call(`_gpumat_cpp_is_device`, x)
 }
@@ -137,8 +141,8 @@ cpp_broadcast <- function(values, like, extents, by_row) {
     .Call(`_gpumat_cpp_broadcast`, values, like, extents, by_row)
 }
 
-cpp_cast <- function(object, type) {
-    .Call(`_gpumat_cpp_cast`, object, type)
+cpp_cast <- function(object, type, may_round) {
+    .Call(`_gpumat_cpp_cast`, object, type, may_round)
 }
 
 cpp_compare_positions <- function(op, object) {
@@ -163,6 +167,10 @@ cpp_read_corner <- function(object, extents) {
 
 cpp_assign <- function(object, subscripts, value, in_place) {
     .Call(`_gpumat_cpp_assign`, object, subscripts, value, in_place)
+}
+
+cpp_part_from_aliases <- function(object) {
+    .Call(`_gpumat_cpp_part_from_aliases`, object)
 }
 
 cpp_writes_through <- function(object) {
@@ -361,8 +369,8 @@ cpp_on_one_pattern <- function(x, y, only_shared) {
     .Call(`_gpumat_cpp_on_one_pattern`, x, y, only_shared)
 }
 
-cpp_cells_under <- function(x, dense) {
-    .Call(`_gpumat_cpp_cells_under`, x, dense)
+cpp_cells_under <- function(x, dense, by_column) {
+    .Call(`_gpumat_cpp_cells_under`, x, dense, by_column)
 }
 
 cpp_rows_of_entries <- function(x) {

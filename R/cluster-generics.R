@@ -49,9 +49,14 @@ reduce_lines.clusterArray <- function(reducer, x, margin, na.rm = FALSE) {
   }
   if (reducer == "mean") {
     count <- if (check_flag(na.rm)) sum_over_parts("count_present", x) else nrow(x)
-    return(reduce_lines("sum", x, margin, na.rm) / count)
+    return(without_overflow(function(x) combined_columns("sum", x, na.rm) / count, x))
   }
-  results <- from_parts("reduce_lines", reducer, x, margin, na.rm)
+  combine <- function(x) combined_columns(reducer, x, na.rm)
+  if (reducer == "sum") without_overflow(combine, x) else combine(x)
+}
+
+combined_columns <- function(reducer, x, na.rm) {
+  results <- from_parts("reduce_lines", reducer, x, 2L, na.rm)
   # The extreme of no values is NA.
   arguments <- if (reducer %in% c("min", "max")) list(na.rm = na.rm)
   combine <- function(a, b) do.call(column_combiners[[reducer]], c(list(a, b), arguments))

@@ -10,7 +10,8 @@ set_method("Summary", "clusterArray", function(x, ..., na.rm = FALSE) {
 #' @export
 mean.clusterArray <- function(x, trim = 0, na.rm = FALSE, ...) {
   if (!isTRUE(trim <= 0)) refuse_distributed("A trimmed mean")
-  sum(x * 1, na.rm = na.rm) / if (isTRUE(na.rm)) sum(!is.na(x)) else length(x)
+  count <- if (isTRUE(na.rm)) sum(!is.na(x)) else length(x)
+  without_overflow(function(x) sum(x * 1, na.rm = na.rm) / count, x)
 }
 
 set_method("anyNA", "clusterArray", function(x, recursive = FALSE) any(is.na(x)))

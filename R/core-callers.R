@@ -57,12 +57,15 @@ called_name <- function(frame) {
   as.vector(generic) %or% if (is.name(called)) as.character(called) else ""
 }
 
+# lm() and its like call their helpers by eval() in the user's environment.
+is_evaluated_helper <- function(frame) {
+  frame > 3L && called_name(frame - 1L) == "eval" &&
+    package_at(frame - 3L) == package_at(frame) && package_at(frame) != "base"
+}
+
 # The frame that called this one, or NULL if the user's code did.
 library_caller <- function(frame) {
-  # lm() and its like call their helpers by eval() in the user's environment.
-  is_evaluated <- frame > 3L && called_name(frame - 1L) == "eval" &&
-    package_at(frame - 3L) == package_at(frame) && package_at(frame) != "base"
-  caller <- if (is_evaluated) frame - 3L else sys.parents()[frame]
+  caller <- if (is_evaluated_helper(frame)) frame - 3L else sys.parents()[frame]
   is_handed_over <- called_name(frame) == "FUN" && isNamespace(environment(sys.function(frame)))
   if (caller > 0L && caller < frame && is_library_frame(caller) && !is_handed_over) caller
 }

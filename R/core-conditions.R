@@ -34,6 +34,15 @@ check_whole <- function(x, least = 0, most = .Machine$integer.max, name = depars
 
 is_number <- function(x) is.numeric(x) && length(x) == 1L && !is.object(x) && !is.na(x)
 
+# An argument that would be ignored is a mistake.
+refuse_dots <- function(...) {
+  if (...length() > 0L) {
+    names <- ...names() %or% character(...length())
+    shown <- ifelse(is.na(names) | !nzchar(names), "one without a name", sprintf("`%s`", names))
+    abort("argument", "gpumat's method takes no such argument: %s.", toString(shown))
+  }
+}
+
 check_seconds <- function(x, name = deparse(substitute(x))) {
   if (!is_number(x) || x < 0) {
     abort("argument", "`%s` must be a number of seconds, not %s.", name, describe(x))

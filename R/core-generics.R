@@ -1,7 +1,7 @@
 # The steps that statistics are written in, so that one algorithm serves every kind of matrix.
 #
-# Each has a method for dense objects, and one in cluster-generics.R. The small results of a cluster
-# are base objects, which the default methods here take.
+# Each has a method for dense objects, and others in cluster-generics.R and sparse-statistics.R.
+# The small results of a cluster are base objects, which the default methods take.
 
 # Whose methods run when kinds are mixed: 0 for base data, 1 for a device's and 2 for a cluster's.
 precedence <- function(x) UseMethod("precedence")
@@ -25,7 +25,9 @@ to_base.default <- function(x) if (cpp_is_misfit(x)) download(x) else x
 cast <- function(x, type) if (typeof(x) == type) x else UseMethod("cast")
 
 # A matrix as it is, and a vector as one column.
-as_column_matrix <- function(x) if (is.matrix(x)) x else UseMethod("as_column_matrix")
+as_column_matrix <- function(x) {
+  if (is.matrix(x) || is_sparse(x)) x else UseMethod("as_column_matrix")
+}
 
 #' @export
 as_column_matrix.default <- function(x) {
@@ -54,7 +56,20 @@ fill_where.default <- function(x, mask, value) replace(x, which(rep_len(mask, le
 by_line <- function(x, op, values, margin) UseMethod("by_line")
 
 # One value for each row (margin 1) or column, by a reducer of src/fuse/reducer_table.cpp.
-reduce_lines <- function(reducer, x, margin, na.rm = FALSE) UseMethod("reduce_lines", check_matrix(x))
+reduce_lines <- function(reducer, x, margin, na.rm = FALSE) {
+  UseMethod("reduce_lines", check_matrix(x))
+}
+
+# For each line, the `plain` sum of its differences from `center`, and the sum of their `squares`.
+deviation_sums <- function(x, margin, center, na.rm) UseMethod("deviation_sums")
+
+# Columns whose means are zero, or at least small beside their variation.
+centred <- function(x, na.rm = FALSE) UseMethod("centred")
+
+# The cross product of such columns about their means. `y` may be NULL.
+centred_products <- function(x, y) UseMethod("centred_products", if (is_sparse(y)) y else x)
+
+zero_if_missing <- function(x) UseMethod("zero_if_missing")
 
 # A short base vector that has the same `op` of the Summary group as `x`, with `na.rm` applied.
 condensed <- function(x, op, na.rm) UseMethod("condensed")

@@ -14,7 +14,20 @@ needs_mask <- function(name) {
     !is.primitive(get(name, asNamespace("stats")))
 }
 
+# A method that has `...` only because its generic does must not swallow what it is given.
+refusing_dots <- function(definition) {
+  if ("..." %in% setdiff(names(formals(definition)), all.names(body(definition)))) {
+    body(definition) <- bquote({
+      if (...length() > 0L) refuse_dots(...)
+      .(body(definition))
+    })
+  }
+  definition
+}
+
 set_method <- function(name, signature, definition) {
+  # Subscripts are counted, and refused in other words.
+  if (!startsWith(name, "[")) definition <- refusing_dots(definition)
   is_masked <- needs_mask(name)
   if (is_masked && is.null(generics$.counts[[name]])) {
     suppressMessages(setGeneric(name, where = generics))
@@ -45,7 +58,7 @@ passing_on_misfits <- function(definition, count) {
 # One method for a device object as any of the first `count` arguments. Every mix has a signature
 # of its own, so that dispatch is never ambiguous.
 set_device_method <- function(name, definition, count = 1L, takes_misfits = FALSE) {
-  if (!takes_misfits) definition <- passing_on_misfits(definition, count)
+  if (!takes_misfits) definition <- passing_on_misfits(refusing_dots(definition), count)
   mixes <- expand.grid(rep(list(c("ANY", "deviceArray")), count), stringsAsFactors = FALSE)
   for (row in seq_len(nrow(mixes))[-1L]) {
     set_method(name, unlist(mixes[row, ], use.names = FALSE), definition)

@@ -23,20 +23,10 @@ as_floating <- function(x) if (is_floating(x)) x else cast(x, floating_type_of(l
 # The operands as floating objects of one type, with base ones put beside the others.
 in_common_type <- function(operands) {
   type <- floating_type_of(operands)
-  lapply(operands, function(x) if (is_ours(x)) cast(x, type) else back_on_device(x + 0, operands))
+  like <- lapply(operands, values_of)
+  lapply(operands, function(x) if (is_ours(x)) cast(x, type) else back_on_device(x + 0, like))
 }
 
 epsilons <- c(float = 2^-23, double = 2^-52)
 
 epsilon_of <- function(x) epsilons[[floating_type_of(list(x))]]
-
-# Dividing by it brings a size near 1 without rounding anything.
-power_of_two_near <- function(size) ifelse(size > 0, 2^pmin(floor(log2(size)), 1023), 1)
-
-# What to divide lines of `x` by, so that sums of their squares stay within its type's range. It is
-# 1 for lines of an ordinary size, or one that is not finite.
-taming_scales <- function(sizes, x) {
-  reach <- if (typeof(x) == "float") 20 else 200
-  is_extreme <- is.finite(sizes) & sizes > 0 & abs(log2(sizes)) > reach
-  replace(rep(1, length(sizes)), is_extreme, power_of_two_near(sizes[is_extreme]))
-}

@@ -2,9 +2,9 @@
 #'
 #' There are two families, which share every method and differ in where their data lives.
 #' A `vclMatrix` or `vclVector` lives on the device. A `gpuMatrix` or `gpuVector` lives on the
-#' host: it holds R's own vector without copying it, and its copy on the device is a cache that
-#' gives way when memory is short. A result of that family starts in the cache, and moves to the
-#' host when it has to give way.
+#' host: it holds R's own vector without copying it (but see below), and its copy on the device is
+#' a cache that gives way when memory is short. A result of that family starts in the cache, and
+#' moves to the host when it has to give way.
 #'
 #' Each has a subclass for each type, with the prefix `d` (double), `f` (float), `i` (integer) or
 #' `l` (logical), such as `dvclMatrix`. All inherit from the virtual class `deviceArray`, through
@@ -15,6 +15,12 @@
 #' Each object is also an R vector of its type, with real `dim`, `dimnames` and `names`: see
 #' [fallback]. Other code may change those, or copy the slots to another vector. The vector is then
 #' what counts, and not the class or the slots.
+#'
+#' @section Writes by reference:
+#' R never changes a vector that something else holds, but data.table and some compiled code do. So
+#' the `gpu` family copies what is at most 64 KiB, and any vector without dimensions once data.table
+#' is loaded. A larger matrix is held as it is: do not write to it by reference afterwards. The same
+#' goes for a `vclMatrix` that is too large for the device. Results always own their base operands.
 #'
 #' @slot address The pointer to the data.
 #' @slot .context_index,.platform_index,.device_index The device that the object was made on,

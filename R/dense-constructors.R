@@ -85,6 +85,7 @@ matrix_cells <- function(data, extents, byrow) {
   if (cells > 0 && (length(data) == 1L || (length(data) == cells && !byrow))) {
     return(data)
   }
+  reserve_on_host(cells, data)
   classify_errors(matrix(data[], extents[1L], extents[2L], byrow), "shape")
 }
 
@@ -129,7 +130,10 @@ one_line <- function(data, row, col) {
 make_vector <- function(data, size, type, family, context) {
   size <- size %or% length(data)
   labels <- if (size == length(data)) list(names(data))
-  if (!length(data) %in% c(1, size)) data <- rep_len(data[], size)
+  if (!length(data) %in% c(1, size)) {
+    reserve_on_host(size, data)
+    data <- rep_len(data[], size)
+  }
   construct(data, size, labels, type, family, context)
 }
 
@@ -160,7 +164,11 @@ as.gpuMatrix <- function(object, type = NULL, ...) gpuMatrix(object, type = type
 #' @rdname vclMatrix
 #' @export
 as.vclVector <- function(object, type = NULL, ..., shared = FALSE) {
-  if (check_flag(shared)) shared_vector(object, type) else vclVector(object, type = type, ...)
+  if (!check_flag(shared)) {
+    return(vclVector(object, type = type, ...))
+  }
+  refuse_dots(...)
+  shared_vector(object, type)
 }
 
 #' @rdname vclMatrix

@@ -110,7 +110,7 @@ set_device_method("Complex", function(z) {
 })
 
 #' @export
-cast.deviceArray <- function(x, type) inherit(cpp_cast(x, type), list(x))
+cast.deviceArray <- function(x, type) inherit(cpp_cast(x, type, TRUE), list(x))
 
 # Base R keeps the attributes of the first operand alone.
 extents_of_extreme <- function(operands, sizes = vapply(operands, length, 0)) {

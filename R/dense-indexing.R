@@ -79,8 +79,9 @@ extract_from_matrix <- function(x, i, j, drop) {
 }
 
 set_method("[[", "deviceArray", function(x, i, j, ...) {
-  if (cpp_is_misfit(x)) {
-    return(if (missing(j)) download(x)[[i]] else download(x)[[i, j, ...]])
+  if (cpp_is_misfit(x) || ...length() > 0L) {
+    pick <- if (missing(j)) function(x) x[[i, ...]] else function(x) x[[i, j, ...]]
+    return(apply_on_host("[[", pick, list(x)))
   }
   check_rank(x, if (missing(j)) 1L else 2L)
   cpp_read(x, if (missing(j)) {
@@ -111,7 +112,8 @@ write_cells <- function(x, subscripts, value, in_place = FALSE) {
   if (in_place || cpp_writes_through(x)) {
     check_fits(x, value)
   } else {
-    x <- cast(x, common_type(list(x, value)))
+    type <- common_type(list(x, value))
+    if (type != typeof(x)) x <- inherit(cpp_cast(x, type, FALSE), list(x))
   }
   inherit(cpp_assign(x, lapply(subscripts, last_only), value, in_place), list(x))
 }
@@ -202,7 +204,7 @@ set_method("[<-", "deviceArray", function(x, i, j, ..., value) {
 })
 
 set_method("[[<-", "deviceArray", function(x, i, j, ..., value) {
-  if (cpp_is_misfit(x)) {
+  if (cpp_is_misfit(x) || ...length() > 0L) {
     return(on_host(`[[<-`, "[[<-"))
   }
   if (length(value) != 1L) abort("shape", "`[[<-` takes one value, not %s.", describe(value))

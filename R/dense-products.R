@@ -19,7 +19,7 @@
 #' 2e-31 and 9e18 in size.
 #'
 #' @param x,y,X,Y Device or base matrices or vectors, with at least one on a device.
-#' @param ... Unused.
+#' @param ... Must be empty.
 #' @return A device matrix: a `vclMatrix` if either operand is of that family, and otherwise a
 #'   `gpuMatrix`. It is float if an operand is float and no device operand is double, and otherwise
 #'   double. A cell that both `NA` and `NaN` reach is `NA`.

@@ -71,7 +71,8 @@ set_device_method("names<-", function(x, value) {
 })
 
 set_device_method("length<-", function(x, value) {
-  positions <- seq_len(length(x))[seq_len(check_whole(value, 0, max_length))]
+  reserve_on_host(check_whole(value, 0, max_length))
+  positions <- seq_len(length(x))[seq_len(value)]
   names <- if (!is.null(names(x))) c(names(x), character(value))[seq_len(value)]
   with_labels(cpp_extract(x, list(positions), value), list(names))
 })
@@ -110,10 +111,14 @@ diagonal_matrix <- function(x, shape, names) {
   with_labels(result, if (keeps_names) list(names(x), names(x)))
 }
 
+refuse_shape_of_diagonal <- function() {
+  abort("argument", "`nrow` and `ncol` cannot be given when `x` is a matrix.")
+}
+
 set_device_method("diag", function(x = 1, nrow, ncol, names = TRUE) {
   has_shape <- !missing(nrow) || !missing(ncol)
   if (is.matrix(x)) {
-    if (has_shape) abort("argument", "`nrow` and `ncol` cannot be given when `x` is a matrix.")
+    if (has_shape) refuse_shape_of_diagonal()
     return(diagonal_of(x, names))
   }
   if (length(x) == 1L && !has_shape) {

@@ -9,6 +9,9 @@ host_subscript <- function(i, extent) {
   if (!is_device(i)) {
     return(if (cpp_is_misfit(i)) download(i) else i)
   }
+  if (typeof(i) == "float" && any(abs(i) >= 2^24, na.rm = TRUE)) {
+    abort("subscript", 'A float cannot tell subscripts from 2^24 on apart. Use type = "integer".')
+  }
   is_mask <- typeof(i) == "logical" && length(i) == extent && !anyNA(i)
   if (is_mask) which(i, useNames = FALSE) else download(i)
 }

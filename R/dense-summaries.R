@@ -52,6 +52,9 @@ finite_only <- function(x) if (is_ours(x)) fill_where(x, !is.finite(x), NA) else
 
 summarise <- function(op, operands, na.rm) {
   na.rm <- check_flag(na.rm)
+  if (any(vapply(operands, is_sparse, NA))) {
+    operands <- do.call(c, lapply(operands, summarised_parts))
+  }
   if (op == "range" && isTRUE(operands$finite)) {
     operands <- lapply(operands, finite_only)
     na.rm <- TRUE
@@ -134,7 +137,8 @@ frobenius_norm <- function(x) {
 }
 
 matrix_norm <- function(x, type, ...) {
-  kind <- if (is.character(type) && is.matrix(x) && length(x) > 0L) toupper(type[1L])
+  refuse_dots(...)
+  kind <- if (is.character(type) && length(dim(x)) == 2L && length(x) > 0L) toupper(type[1L])
   if (identical(kind, "2")) {
     return(if (anyNA(x)) NA_real_ else svd(x, nu = 0L, nv = 0L)$d[1L])
   }

@@ -7,7 +7,9 @@
 #' by `y <- x`. So does a function that assigns into its argument, such as `replace()`.
 #' `deepcopy()` gives an independent object again.
 #'
-#' `inplace()` and `permute()` overwrite `x`, and with it any variable assigned from it.
+#' `inplace()` and `permute()` overwrite `x`, and with it any variable assigned from it. `permute()`
+#' moves the names too, so it leaves alone a variable that has since been given other attributes. A
+#' view stays at its positions, and keeps its names.
 #'
 #' An object that is written through keeps its type and size. So an integer one takes only whole
 #' numbers.
@@ -20,7 +22,7 @@
 #' @param y A second argument for `f`.
 #' @param MARGIN 1 to permute rows, and 2 for columns.
 #' @param order The old position of each new row, column or element.
-#' @param ... Unused.
+#' @param ... Must be empty.
 #' @return The view or the copy. `inplace()` and `permute()` give the changed object, invisibly.
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(0, 4, 4)
@@ -65,6 +67,7 @@ shared_vector <- function(object, type) {
 #' @export
 deepcopy <- function(object, ..., source = FALSE) {
   check_device(object)
+  refuse_dots(...)
   if (check_flag(source)) object <- inherit(cpp_view_parent(object), list(object))
   inherit(cpp_copy(object), list(object))
 }
@@ -93,6 +96,8 @@ permute <- function(x, MARGIN = 1, order) {
   if (!is.numeric(order) || length(order) != extent || !setequal(order, seq_len(extent))) {
     abort("argument", "`order` must hold each number from 1 to %.0f once.", extent)
   }
+  # An object that shares the cells may have other names, which could not follow them.
+  cpp_part_from_aliases(x)
   subscripts <- replace(vector("list", length(shape)), MARGIN, list(order))
   result <- write_cells(x, list(NULL), cpp_extract(x, subscripts, shape), in_place = TRUE)
   labels <- labels_of(x)

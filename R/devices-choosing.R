@@ -12,6 +12,8 @@ devices <- function() {
 
 field <- function(records, name, template) vapply(records, `[[`, template, name)
 
+has_own_driver <- function(devices) !vapply(devices, function(x) isTRUE(x$is_translated), NA)
+
 # A card of its own beats one that shares the host's memory, which beats a CPU. Makers count
 # compute units differently, so each unit is weighed by its usual number of lanes.
 strongest <- function(devices) {
@@ -19,7 +21,7 @@ strongest <- function(devices) {
   lanes <- ifelse(grepl("NVIDIA|Apple", vendor), 128, ifelse(grepl("Intel", vendor), 8, 64))
   order(
     field(devices, "available", NA), field(devices, "kind", "") == "gpu",
-    !field(devices, "shares_host_memory", NA),
+    has_own_driver(devices), !field(devices, "shares_host_memory", NA),
     lanes * field(devices, "compute_units", 0) * field(devices, "clock_mhz", 0),
     decreasing = TRUE
   )[1L]

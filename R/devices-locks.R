@@ -6,7 +6,9 @@
 #' the end of the process, however it ends.
 #'
 #' Devices that share the host's memory are considered only if there is no card, and CPUs only if
-#' there is no GPU. Cards that `CUDA_VISIBLE_DEVICES` hides are left alone.
+#' there is no GPU. Microsoft's OpenCLOn12 lists each card again, without double precision, so it
+#' counts only if no GPU has a driver of its own.
+#' Cards that `CUDA_VISIBLE_DEVICES` hides are left alone.
 #'
 #' @section The lock:
 #' It is the operating system's lock on a file that is named after the card's UUID or bus address.
@@ -14,6 +16,9 @@
 #' `/tmp/gpumat-locks`, or under `PUBLIC` on Windows. Where jobs or containers each have their own
 #' `/tmp`, set the environment variable `GPUMAT_LOCK_DIR` to a folder on the machine that they
 #' share.
+#'
+#' These empty files lie outside R's temporary folder, and stay there. Only `gpuAcquire()`,
+#' [gpuCluster()] and [clusterMatrix()] make them.
 #'
 #' @param timeout How many seconds to wait while all are taken. Then it is a `gpumat_device_error`.
 #' @return `gpuAcquire()` gives the context, which is the same one if this process holds one
@@ -57,8 +62,8 @@ all_taken <- function(timeout, where = "") {
 
 # The contexts of the best kind of device that there is.
 best_kind <- function(devices) {
-  rank <- field(devices, "available", NA) * 4 + (field(devices, "kind", "") == "gpu") * 2 +
-    !field(devices, "shares_host_memory", NA)
+  rank <- field(devices, "available", NA) * 8 + (field(devices, "kind", "") == "gpu") * 4 +
+    has_own_driver(devices) * 2 + !field(devices, "shares_host_memory", NA)
   which(rank == max(rank))
 }
 

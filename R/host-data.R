@@ -7,7 +7,7 @@ host_data <- function(data, name = "data") UseMethod("host_data")
 
 #' @export
 host_data.default <- function(data, name = "data") {
-  data <- to_base(data)
+  if (is_device(data) || cpp_is_misfit(data)) data <- download(data)
   if (is.data.frame(data)) {
     data <- data_frame_as_matrix(data, name)
   } else if (isS4(data) && length(dim(data)) == 2L) {
@@ -20,7 +20,9 @@ host_data.default <- function(data, name = "data") {
   # A class such as integer64 keeps other values than its doubles spell.
   if (is.object(data) && is.double(data)) {
     kept <- intersect(c("dim", "dimnames", "names"), names(attributes(data)))
-    data <- `attributes<-`(as.double(data), attributes(data)[kept])
+    # Its own method is missing unless bit64 has been loaded.
+    values <- if (inherits(data, "integer64")) cpp_from_integer64(data) else as.double(data)
+    data <- `attributes<-`(values, attributes(data)[kept])
   }
   data
 }
@@ -65,3 +67,11 @@ is_plain_operand <- function(x) {
 }
 
 all_plain <- function(operands) all(vapply(operands, is_plain_operand, NA))
+
+# Refuses so many cells like those of `x` with our error, before R tries to allocate them.
+reserve_on_host <- function(cells, x = 0) {
+  cpp_reserve_on_host(cells * if (typeof(x) %in% c("integer", "logical")) 4 else 8)
+}
+
+#' @export
+to_base.integer64 <- function(x) if (isNamespaceLoaded("bit64")) x else host_data(x)

@@ -120,4 +120,3 @@ reexported_functions <- local({
 
 set_method("xtfrm", "deviceArray", function(x) on_host(xtfrm))
 set_method("lengths", "deviceArray", function(x, use.names = TRUE) on_host(lengths))
-

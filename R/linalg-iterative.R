@@ -1,11 +1,14 @@
 #' Solve a linear system by iteration
 #'
-#' `gpuSolve()` runs ViennaCL's Krylov solvers on the device. It then computes the true residual,
-#' and goes on from there if that is still too large. It warns if it does not converge.
+#' `gpuSolve()` runs ViennaCL's Krylov solvers on the device, after bringing rows of very different
+#' sizes to one. It then computes the true residual, and goes on from there if that is still too
+#' large. It warns if it does not converge.
 #'
 #' `solve()` of a [sparse matrix][vclSparseMatrix] tries `"cg"` if that is symmetric with a positive
 #' diagonal, and then `"bicgstab"` and `"gmres"`. If none converges, it gives a
-#' `gpumat_numeric_error`. It takes `tol` and `maxit` too.
+#' `gpumat_numeric_error`. It takes `tol` and `maxit` too. A singular matrix can solve some
+#' right-hand sides, so unless the diagonal dominates, `solve()` also solves a random one. If that
+#' fails, the Matrix package decides on the host. `gpuSolve()` does not spend that time.
 #'
 #' @param a A square matrix, sparse or dense, on a device or not. `"cg"` needs it symmetric and
 #'   positive definite.
@@ -16,13 +19,16 @@
 #'   * `"ilu0"`, `"ichol0"`: the incomplete LU or Cholesky factors of a sparse `a`. They are applied
 #'     on the host, so on a GPU they pay only where they save most of the iterations;
 #'   * `"none"`.
-#' @param tol The largest acceptable `residual`. `NULL` means `1e-10`, or `1e-5` for floats.
+#' @param tol The largest acceptable `residual` and `backward_error`. `NULL` means `1e-10`, or
+#'   `1e-5` for floats.
 #' @param maxit The most iterations for each right-hand side. `NULL` means twice the number of
 #'   unknowns, and at least 1000.
 #' @return A list of `x`, the solution on the device, and for each right-hand side
 #' * `iterations`;
 #' * `residual`: the length of `b - a %*% x` over the length of `b`;
-#' * `converged`: whether that is at most `tol`. If not, `x` is the best that was found.
+#' * `converged`: whether that and the next are at most `tol`. If not, `x` is the best found;
+#' * `backward_error`: the least relative change of each entry of `a` and `b` that makes `x` exact.
+#'   Parts of `x` count as at least `1e-4` of its largest, or a tenth for floats.
 #'
 #' The solvers' vectors count against the [budget][gpuMemory], and `gpuSolve()` gives a
 #' `gpumat_memory_error` if they do not fit. `solve()` then uses the Matrix package on the host.
@@ -33,7 +39,6 @@
 #' fit <- gpuSolve(a, rep(1, 100))
 #' fit[c("iterations", "residual", "converged")]
 #' head(solve(a, rep(1, 100)))
-#' @include sparse-class.R linalg-solve.R
 #' @export
 gpuSolve <- function(a, b, method = c("cg", "bicgstab", "gmres"),
                      preconditioner = c("jacobi", "none", "ilu0", "ichol0"), tol = NULL,
@@ -41,16 +46,18 @@ gpuSolve <- function(a, b, method = c("cg", "bicgstab", "gmres"),
   method <- classify_errors(match.arg(method))
   preconditioner <- classify_errors(match.arg(preconditioner))
   system <- linear_system(a, b, tol, maxit)
-  result <- iterate_on(system, method, preconditioner)
+  scaled <- equilibrated(system$a, if (method == "cg") "symmetric" else "rows")
+  result <- iterate_on(system, method, preconditioner, scaled)
   if (!all(result$converged)) warn(paste(method, not_converged(result, system)))
   result
 }
 
 not_converged <- function(result, system) {
-  worst <- which.max(result$residual)
+  worst <- which.max(pmax(result$residual, result$backward_error))
   sprintf(
-    "did not converge: the relative residual is %.3g after %d iterations, and `tol` is %g.",
-    result$residual[worst], result$iterations[worst], system$tol
+    "did not converge: after %d iterations the relative residual is %.3g, %s %.3g, and `tol` %g.",
+    result$iterations[worst], result$residual[worst], "the backward error",
+    result$backward_error[worst], system$tol
   )
 }
 
@@ -125,80 +132,3 @@ preconditioner_for <- function(a, name) {
     trip_with(list(a), name, "sparse", cpp_incomplete_inverse(a, name == "ichol0"))
   )
 }
-
-iterate_on <- function(system, method, preconditioner) {
-  scale <- taming_scale(system$a)
-  a <- if (scale == 1) system$a else system$a / scale
-  inverse <- if (nrow(a) > 0L) preconditioner_for(a, preconditioner)
-  sides <- as_column_matrix(system$b)
-  fits <- lapply(seq_len(ncol(sides)), function(j) {
-    refine(a, inverse, cpp_block(sides, c(1, j), c(nrow(a), 1L)), method, system$tol, system$maxit)
-  })
-  x <- cpp_join(c(list(leading_block(sides, nrow(a), 0L)), lapply(fits, `[[`, "x")), TRUE)
-  residual <- field(fits, "residual", 0)
-  list(
-    x = shaped_like(x / scale, system$b, colnames(a)), iterations = field(fits, "iterations", 0L),
-    residual = residual, converged = residual <= system$tol
-  )
-}
-
-# A solver's own residual drifts from the true one. So each round solves for what is really left,
-# until that is small enough or has stopped shrinking.
-refine <- function(a, inverse, b, method, tol, maxit) {
-  size <- frobenius_norm(b)
-  best <- list(x = 0 * b, iterations = 0L, residual = as.double(size > 0))
-  left <- b
-  while (best$residual > tol && best$iterations < maxit) {
-    length <- best$residual * size
-    aim <- max(tol / best$residual / 2, epsilon_of(b))
-    steps <- maxit - best$iterations
-    run <- function(method) cpp_iterate(a, inverse, left / length, method, aim, steps)
-    round <- run(method)
-    # ViennaCL's BiCGStab divides zero by zero if half of a step has been enough.
-    if (method == "bicgstab" && anyNA(round$x)) round <- run("gmres")
-    best$iterations <- best$iterations + round$steps
-    x <- deepcopy(best$x + length * round$x)
-    left <- with_labels(b - a %*% x, NULL)
-    residual <- frobenius_norm(left) / size
-    if (!isTRUE(residual < best$residual)) break
-    has_stalled <- residual > 0.9 * best$residual
-    best[c("x", "residual")] <- list(x, residual)
-    if (has_stalled) break
-  }
-  best
-}
-
-solve_by_iteration <- function(system) {
-  a <- system$a
-  is_definite <- all(diag(a) > 0) && is_symmetric_to_rounding(a)
-  plans <- list(c("cg", "jacobi"), c("bicgstab", "jacobi"), c("gmres", "ilu0"), c("gmres", "none"))
-  for (plan in plans[c(is_definite, TRUE, fallback_policy() != "strict", TRUE)]) {
-    result <- tryCatch(
-      iterate_on(system, plan[1L], plan[2L]),
-      gpumat_numeric_error = function(error) NULL
-    )
-    if (!is.null(result) && all(result$converged)) {
-      return(result$x)
-    }
-  }
-  advice <- "The matrix may be singular. If not, raise `tol` or `maxit`, or use Matrix::solve()."
-  abort("numeric", "solve() %s %s", not_converged(result, system), advice)
-}
-
-#' @rawNamespace S3method(base::solve, vclSparseMatrix)
-solve.vclSparseMatrix <- function(a, b, tol = NULL, maxit = NULL, ...) {
-  if (missing(b)) {
-    b <- with_labels(identity_like(a@values, nrow(a)), list(NULL, rownames(a)))
-  }
-  system <- linear_system(a, b, tol, maxit)
-  directly <- function() by_matrix("solve", list(system$a, as_column_matrix(system$b)))
-  unless_out_of_memory(solve_by_iteration(system)) %or%
-    shaped_like(directly(), system$b, colnames(a))
-}
-
-local({
-  for (other in c("ANY", "deviceArray")) {
-    method <- function(a, b, ...) solve.vclSparseMatrix(a, b, ...)
-    set_method("solve", c("vclSparseMatrix", other), method)
-  }
-})

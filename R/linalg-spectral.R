@@ -88,10 +88,28 @@ polar_factor <- function(x) {
   x
 }
 
+# The polar factor and the symmetric one. The first steps' QR has no pivoting, which is unstable if
+# neighbouring columns are nearly alike. The second factor is then not symmetric, and the work is
+# done again on a random mix of the columns.
+polar_decomposition <- function(x, size) {
+  unit <- if (size > 0) x / size else x
+  polar <- polar_factor(unit)
+  symmetric <- crossprod(polar, x)
+  if (frobenius_norm(symmetric - t(symmetric)) > 4 * sqrt(nrow(x)) * epsilon_of(x) * size) {
+    noise <- cpp_random(dim(x), TRUE, c(1, 0), typeof(x), cpp_context(x))
+    mix <- qr_blocked(construct(noise, dim(x), NULL, typeof(x), family_of(x), cpp_context(x)), 0)
+    mixed <- t(reflect(mix, t(unit), TRUE))
+    polar <- t(reflect(mix, t(polar_factor(mixed)), FALSE))
+    symmetric <- crossprod(polar, x)
+  }
+  list(polar = polar, symmetric = symmetric)
+}
+
 square_svd <- function(x, with_vectors) {
   size <- frobenius_norm(x)
-  polar <- polar_factor(if (size > 0) x / size else x)
-  symmetric <- crossprod(polar, x)
+  factors <- polar_decomposition(x, size)
+  polar <- factors$polar
+  symmetric <- factors$symmetric
   system <- eigen_blocked((symmetric + t(symmetric)) / 2, with_vectors)
   falling <- order(abs(system$values), decreasing = TRUE)
   d <- abs(system$values)[falling]
@@ -133,7 +151,9 @@ svd_blocked <- function(x, nu, nv) {
   Filter(Negate(is.null), stats::setNames(result, c("d", "u", "v")))
 }
 
-set_device_method("svd", function(x, nu = min(NROW(x), NCOL(x)), nv = min(NROW(x), NCOL(x)), ...) {
+set_device_method("svd", function(x, nu = min(NROW(x), NCOL(x)), nv = min(NROW(x), NCOL(x)),
+                                  LINPACK = FALSE, ...) {
+  if (!isFALSE(LINPACK)) refuse_dots(LINPACK = LINPACK)
   x <- as_column_matrix(x)
   blocked <- function(x) {
     is_count <- function(count, most) is_number(count) && count %in% 0:most

@@ -32,8 +32,9 @@ invertible_block <- function(x, k) {
   }
 }
 
-set_device_method("chol2inv", function(x, size = NCOL(x), ...) {
-  factorise("chol2inv", base::chol2inv, list(x), list(size, ...), cubic_work(x), function(x) {
+set_device_method("chol2inv", function(x, size = NCOL(x), LINPACK = FALSE, ...) {
+  if (!isFALSE(LINPACK)) refuse_dots(LINPACK = LINPACK)
+  factorise("chol2inv", base::chol2inv, list(x), list(size), cubic_work(x), function(x) {
     r <- invertible_block(x, size)
     if (!is.null(r)) tcrossprod(cpp_solve_triangular(r, identity_like(r, size), FALSE, FALSE))
   })

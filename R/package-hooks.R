@@ -42,12 +42,15 @@ state <- new.env(parent = emptyenv())
   reg.finalizer(state, function(state) if (is.null(state$unloaded)) cpp_drain_devices(), TRUE)
   start_masks()
   register_s3_fallbacks()
+  setHook(packageEvent("Matrix", "onLoad"), add_matrix_methods)
+  if (isNamespaceLoaded("Matrix")) add_matrix_methods()
 }
 
 # The compiled code stays, because objects that are still around need their finalizers.
 .onUnload <- function(libpath) {
   cpp_drain_devices()
   cpp_empty_pools()
+  remove_hook(packageEvent("Matrix", "onLoad"), add_matrix_methods)
   state$unloaded <- TRUE
 }
 
@@ -59,8 +62,13 @@ state <- new.env(parent = emptyenv())
 }
 
 .onDetach <- function(libpath) {
-  stop_following_matrix_stats()
+  remove_hook(matrix_stats_attached, stay_ahead_of_matrix_stats)
+  detach_shim(shim_name)
   detach_shim(format_1_shim)
+}
+
+remove_hook <- function(event, hook) {
+  setHook(event, Filter(function(other) !identical(other, hook), getHook(event)), "replace")
 }
 
 # Dispatch gives each method the first. The others are in the defaults of base R's own functions,

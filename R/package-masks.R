@@ -6,8 +6,9 @@
 
 #' @include cluster-arithmetic.R cluster-products.R cluster-reading.R cluster-statistics.R
 #' @include dense-broadcast.R dense-elementwise.R dense-equality.R dense-reading.R dense-shape.R
-#' @include dense-summaries.R host-fallback.R linalg-iterative.R linalg-triangular.R
+#' @include dense-summaries.R host-fallback.R linalg-triangular.R sparse-solve.R
 #' @include sparse-arithmetic.R sparse-mixing.R sparse-products.R sparse-reading.R stats-distance.R
+#' @include sparse-statistics.R sparse-structure.R
 NULL
 
 original_of <- function(name) get(name, asNamespace("stats"))

@@ -57,7 +57,8 @@ operate_on_one <- function(f, x, other) {
   cells <- if (length(other) == 1L) {
     as.vector(other)
   } else {
-    cpp_cells_under(x, if (is.matrix(other)) other else broadcast(other, x@values, 1L, nrow(x)))
+    dense <- if (is.matrix(other)) other else broadcast(other, x@values, 1L, nrow(x))
+    cpp_cells_under(x, dense, FALSE)
   }
   if (!is.null(cells)) cpp_with_values(x, f(x@values, cells))
 }
@@ -103,29 +104,29 @@ set_method("Arith", c("vclSparseMatrix", "missing"), function(e1, e2) {
 
 without_missing <- function(x) with_values(x, fill_where(x@values, is.na(x@values), FALSE))
 
-sparse_sums <- function(x, margin, na.rm = FALSE) {
-  if (check_flag(na.rm)) x <- without_missing(x)
+line_totals <- function(x, margin) {
   op <- c("rowSums", "colSums")[margin]
-  sums <- cpp_sparse_sums(x, margin) %or% back_on_device(by_matrix(op, list(x)), list(x@values))
-  with_labels(if (is_floating(x)) sums else cast(sums, "integer"), list(x@Dimnames[[margin]]))
+  cpp_sparse_sums(x, margin) %or% back_on_device(by_matrix(op, list(x)), list(x@values))
+}
+
+# Each line's sum over `count`.
+sparse_sums <- function(x, margin, na.rm = FALSE, count = NULL) {
+  if (check_flag(na.rm)) x <- without_missing(x)
+  total <- function(x) {
+    if (is.null(count)) line_totals(x, margin) else line_totals(x, margin) / count
+  }
+  sums <- if (is_floating(x)) without_overflow(total, x) else total(x)
+  if (!is_floating(x) && is.null(count)) sums <- cast(sums, "integer")
+  with_labels(sums, list(x@Dimnames[[margin]]))
 }
 
 sparse_means <- function(x, margin, na.rm = FALSE) {
   count <- x@Dim[3L - margin]
   if (check_flag(na.rm)) count <- count - sparse_sums(is.na(x), margin)
-  sparse_sums(x, margin, na.rm) / count
+  sparse_sums(x, margin, na.rm, count)
 }
 
-local({
-  for (side in 1:2) {
-    for (name in c("Sums", "Means")) {
-      method <- bquote(function(x, na.rm = FALSE, dims = 1, ...) {
-        .(as.name(paste0("sparse_", tolower(name))))(x, .(side), na.rm)
-      })
-      set_method(paste0(c("row", "col")[side], name), "vclSparseMatrix", eval(method, topenv()))
-    }
-  }
-})
+set_margin_methods(function(name, method) set_method(name, "vclSparseMatrix", method))
 
 # The entries, and one zero for all the cells that are not stored.
 summarised_parts <- function(x) {
@@ -133,17 +134,13 @@ summarised_parts <- function(x) {
 }
 
 set_method("Summary", "vclSparseMatrix", function(x, ..., na.rm = FALSE) {
-  summarise(.Generic, do.call(c, lapply(list(x, ...), summarised_parts)), na.rm)
+  summarise(.Generic, list(x, ...), na.rm)
 })
-
-#' @export
-mean.vclSparseMatrix <- function(x, na.rm = FALSE, ...) {
-  sum(x, na.rm = na.rm) / (length(x) - if (check_flag(na.rm)) sum(is.na(x@values)) else 0)
-}
 
 set_method("anyNA", "vclSparseMatrix", function(x, recursive = FALSE) anyNA(x@values))
 
 set_method("diag", "vclSparseMatrix", function(x = 1, nrow, ncol, names = TRUE) {
+  if (!missing(nrow) || !missing(ncol)) refuse_shape_of_diagonal()
   count <- min(x@Dim)
   rows <- cpp_rows_of_entries(x)
   cells <- if (is.null(rows)) {

@@ -9,8 +9,11 @@
 #' | `t()`, `x[i, j]`, `dimnames<-` | sparse. What drops to a vector is a base vector |
 #' | operators, [Math], `round()`, `is.na()` | sparse if zeros stay zero, and otherwise dense |
 #' | `rowSums()`, `colSums()`, `rowMeans()`, `colMeans()`, `diag()` | a `vclVector` |
-#' | `sum()`, `mean()`, `max()` and the rest of [Summary] | base R's |
-#' | `as(x, "CsparseMatrix")`, `as.matrix()`, `x[]` | on the host |
+#' | `colVars()`, `rowMaxs()` and [their relatives][rowMins] | a `vclVector` |
+#' | `cov()`, `cor()` | a `vclMatrix`. `x` stays sparse unless `use` must drop rows |
+#' | Matrix's `triu()`, `tril()` and `band()` | sparse |
+#' | `sum()`, `mean()`, `sd()`, `norm()`, `which()` and the rest of [Summary] | base R's |
+#' | `as(x, "dgCMatrix")`, `as.matrix()`, `as.numeric()`, `x[]` | on the host |
 #' | `solve()` | see [gpuSolve()] |
 #'
 #' A sparse matrix of the Matrix package may be the other operand, also of a dense device matrix in
@@ -25,8 +28,8 @@
 #' A matrix remembers its transpose once a product or `colSums()` has needed it, which doubles its
 #' memory.
 #'
-#' Work that does not fit goes to the Matrix package on the host, and so do `[<-`, `x[i]`, `cbind()`
-#' and `rbind()`.
+#' Work that does not fit goes to the Matrix package on the host, and so do `[<-`, `x[i]`,
+#' `cbind()`, `rbind()`, `kronecker()`, `determinant()` and `chol()`.
 #'
 #' @param x Any of the Matrix package's matrices, a base matrix, or a device matrix. It may have up
 #'   to 2^31 - 2 entries.

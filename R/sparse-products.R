@@ -75,7 +75,16 @@ set_method("[<-", "vclSparseMatrix", function(x, i, j, ..., value) {
 })
 
 #' @export
-cbind.vclSparseMatrix <- function(..., deparse.level = 1) sparse_fallback("cbind", list(...), cbind)
+cbind.vclSparseMatrix <- function(..., deparse.level = 1) {
+  bind_sparse("cbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
+}
 
 #' @export
-rbind.vclSparseMatrix <- function(..., deparse.level = 1) sparse_fallback("rbind", list(...), rbind)
+rbind.vclSparseMatrix <- function(..., deparse.level = 1) {
+  bind_sparse("rbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
+}
+
+bind_sparse <- function(op, parts, code, deparse.level) {
+  names(parts) <- argument_labels(code, deparse.level)
+  sparse_fallback(op, parts, function(...) get(op)(..., deparse.level = 0))
+}

@@ -21,7 +21,7 @@ sparse_corner <- function(x, shown) {
   cells <- cbind(rep(seq_len(shown[1L]), diff(starts)), cpp_read_corner(x@columns, entries) + 1L)
   values <- cpp_read_corner(x@values, entries)
   inside <- cells[, 2L] <= shown[2L]
-  cpp_reserve_on_host(prod(shown) * if (is.logical(values)) 4 else 8)
+  reserve_on_host(prod(shown), values)
   labels <- Map(utils::head, x@Dimnames, shown)
   result <- array(vector(typeof(values), 1L), shown, if (any(lengths(labels))) labels)
   result[cells[inside, , drop = FALSE]] <- values[inside]

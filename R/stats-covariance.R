@@ -25,12 +25,17 @@ match_use <- function(use) {
 }
 
 # The second pass takes out the rounding of the first mean.
-centred <- function(x, na.rm = FALSE) {
+#' @export
+centred.default <- function(x, na.rm = FALSE) {
   for (pass in 1:2) x <- by_line(x, "-", colMeans(x, na.rm = na.rm), 2L)
   x
 }
 
-zero_if_missing <- function(x) fill_where(x, is.na(x), 0)
+#' @export
+centred_products.default <- function(x, y) crossprod(x, y)
+
+#' @export
+zero_if_missing.default <- function(x) fill_where(x, is.na(x), 0)
 
 # What the extremes of its columns tell of a matrix, and its `deviations` from their means, divided
 # by `scales`. Those are zero in a column that is not finite.
@@ -39,7 +44,7 @@ surveyed <- function(x) {
   high <- as.vector(reduce_lines("max", x, 2L))
   sizes <- pmax(abs(low), abs(high))
   scales <- taming_scales(sizes, x)
-  deviations <- centred(if (all(scales == 1)) x else by_line(x, "/", scales, 2L))
+  deviations <- centred(divided_lines(x, scales, 2L))
   list(
     has_na = is.na(low) | nrow(x) < 2L, has_infinity = is.infinite(sizes), scales = scales,
     is_flat = is.finite(sizes) & low == high,
@@ -48,7 +53,7 @@ surveyed <- function(x) {
 }
 
 unit_columns <- function(x) {
-  lengths <- sqrt(colSums(x^2))
+  lengths <- sqrt(pmax(colSums(x^2) - if (is_sparse(x)) colSums(x)^2 / nrow(x) else 0, 0))
   by_line(x, "/", fill_where(lengths, lengths == 0, 1), 2L)
 }
 
@@ -87,7 +92,7 @@ whole_columns <- function(sides, correlate) {
     unusable <- Map(`|`, unusable, each("is_flat"))
     deviations <- lapply(deviations, unit_columns)
   }
-  result <- crossprod(deviations[[1L]], deviations[2L][[1L]])
+  result <- centred_products(deviations[[1L]], deviations[2L][[1L]])
   result <- if (correlate) within_one(result) else rescaled(result / (count - 1), each("scales"))
   result <- fill_pairs(fill_pairs(result, each("has_infinity"), NaN), unusable, NA)
   if (correlate && length(sides) == 1L && count >= 2L) diag(result) <- 1
@@ -99,7 +104,9 @@ shared_rows <- function(sides, correlate) {
   x <- sides[[1L]]
   y <- sides[[length(sides)]]
   present <- lapply(sides, function(x) cast(!is.na(x), typeof(x)))[c(1L, length(sides))]
-  values <- lapply(sides, function(x) zero_if_missing(centred(x, TRUE)))[c(1L, length(sides))]
+  scales <- lapply(sides, function(x) taming_scales(line_sizes(x, 2L), x))
+  tamed <- function(x, scales) zero_if_missing(centred(divided_lines(x, scales, 2L), TRUE))
+  values <- Map(tamed, sides, scales)[c(1L, length(sides))]
   counts <- crossprod(present[[1L]], present[[2L]])
   over_shared <- function(f) {
     left <- crossprod(f(values[[1L]]), present[[2L]])
@@ -111,7 +118,7 @@ shared_rows <- function(sides, correlate) {
   variations <- Map(function(squares, sums) squares - sums^2 / counts, squares, sums)
   result <- crossprod(values[[1L]], values[[2L]]) - sums[[1L]] * sums[[2L]] / counts
   result <- result / if (correlate) Reduce(`*`, lapply(variations, root)) else counts - 1
-  if (correlate) result <- within_one(result)
+  result <- if (correlate) within_one(result) else rescaled(result, scales)
   result <- fill_where(result, counts < 2, NA)
 
   is_sound <- variations[[1L]] > squares[[1L]] / 64 & variations[[2L]] > squares[[2L]] / 64
@@ -156,7 +163,7 @@ covary_on_host <- function(op, operands, use, method) {
 covary <- function(op, x, y, use, method) {
   operands <- c(list(x), if (!is.null(y)) list(y))
   use <- match_use(use)
-  has_matrix <- is.matrix(x) || is.matrix(y)
+  has_matrix <- length(dim(x)) == 2L || length(dim(y)) == 2L
   is_usual <- all(
     method == "pearson", all_plain(Filter(Negate(is_ours), operands)),
     vapply(operands, length, 0) > 0,
@@ -190,12 +197,15 @@ set_covariance_methods <- function(set_one, covary) {
 set_covariance_methods(set_device_method, covary)
 
 set_device_method("sd", function(x, na.rm = FALSE) {
-  sqrt(var(cpp_reshape(x, length(x)), na.rm = na.rm))
+  x <- cpp_reshape(x, length(x))
+  variance <- var(x, na.rm = na.rm)
+  scale <- if (has_left_range(variance, x)) taming_scales(max(0, abs(x), na.rm = TRUE), x) else 1
+  sqrt(if (scale == 1) variance else var(x / scale, na.rm = na.rm)) * scale
 })
 
 set_device_method("cov2cor", function(V) {
   if (!is_square(V) || !is.numeric(V)) abort("shape", "`V` is not a square numeric matrix.")
-  scales <- sqrt(1 / as.vector(diag(V)))
+  scales <- 1 / sqrt(as.vector(diag(V)))
   if (!all(is.finite(scales))) warn("diag(.) had 0 or NA entries; non-finite result is doubtful")
   `diag<-`(V * broadcast(scales, V, 1L) * broadcast(scales, V, 2L), value = 1)
 })

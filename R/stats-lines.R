@@ -8,20 +8,43 @@ line_extremes <- function(reducer, x, margin, na.rm = FALSE) {
   fill_where(result, is.na(result), if (reducer == "min") Inf else -Inf)
 }
 
-# Two passes, and the first one's rounding is taken out again.
-line_variances <- function(x, margin, na.rm = FALSE, center = NULL) {
+#' @export
+deviation_sums.default <- function(x, margin, center, na.rm) {
+  deviations <- by_line(x, "-", center, margin)
+  if (na.rm) deviations <- fill_where(deviations, is.na(x), 0)
+  list(
+    plain = reduce_lines("sum", deviations, margin),
+    squares = reduce_lines("sum", deviations^2, margin)
+  )
+}
+
+# The variance of each line, in units of the squares of `scales`. It takes two passes, and the first
+# one's rounding is taken out again.
+scaled_variances <- function(x, margin, na.rm, center) {
   x <- as_floating(check_matrix(x))
-  deviations <- by_line(x, "-", center %or% reduce_lines("mean", x, margin, na.rm), margin)
+  middle <- center %or% reduce_lines("mean", x, margin, na.rm)
+  sums <- deviation_sums(x, margin, middle, check_flag(na.rm))
+  scales <- 1
+  if (has_left_range(sums$squares, x)) {
+    scales <- taming_scales(pmax(line_sizes(x, margin), abs(as.vector(middle))), x)
+    if (any(scales != 1)) {
+      sums <- deviation_sums(by_line(x, "/", scales, margin), margin, middle / scales, na.rm)
+    }
+  }
   count <- dim(x)[3L - margin]
-  if (na.rm) {
-    deviations <- fill_where(deviations, is.na(x), 0)
-    count <- reduce_lines("integer_sum", !is.na(x), margin)
-  }
-  squares <- reduce_lines("sum", deviations^2, margin)
-  if (is.null(center)) {
-    squares <- pmax(squares - reduce_lines("sum", deviations, margin)^2 / count, 0)
-  }
-  fill_where(squares / (count - 1L), count < 2L, NA)
+  if (na.rm) count <- count - reduce_lines("integer_sum", is.na(x), margin)
+  squares <- if (is.null(center)) pmax(sums$squares - sums$plain^2 / count, 0) else sums$squares
+  list(values = fill_where(squares / (count - 1L), count < 2L, NA), scales = scales)
+}
+
+line_variances <- function(x, margin, na.rm = FALSE, center = NULL) {
+  found <- scaled_variances(x, margin, na.rm, center)
+  found$values * found$scales * found$scales
+}
+
+line_deviations <- function(x, margin, na.rm = FALSE, center = NULL) {
+  found <- scaled_variances(x, margin, na.rm, center)
+  sqrt(found$values) * found$scales
 }
 
 # What each function of a line is for all lines at once.
@@ -40,5 +63,5 @@ line_functions <- list(
   min = function(...) line_extremes("min", ...),
   max = function(...) line_extremes("max", ...),
   var = line_variances,
-  sd = function(...) sqrt(line_variances(...))
+  sd = line_deviations
 )

@@ -4,11 +4,12 @@
 #' a device. The two packages may be attached in either order. `rowSumSqs()` and `colSumSqs()` are
 #' sums of squares.
 #'
-#' @param x A matrix.
+#' @param x A dense, [sparse][vclSparseMatrix] or [distributed][clusterMatrix] matrix.
 #' @param rows,cols Subscripts of the part to use. `NULL` is all.
 #' @param na.rm Whether to leave out `NA` and `NaN`.
-#' @param ... For variances and standard deviations, `center`: means that are known. For a base
-#'   matrix, any argument of the function in matrixStats.
+#' @param ... For variances and standard deviations, `center`: known means, for all the lines of `x`
+#'   before `rows` or `cols` pick some. For a base matrix,
+#'   any argument of the function in matrixStats.
 #' @param useNames Whether the result has the names of the rows or columns.
 #' @return A device vector. A line without values has the minimum `Inf` and the maximum `-Inf`.
 #' @seealso [reductions]
@@ -39,16 +40,39 @@ pass_to_matrix_stats <- function(name, given) {
   do.call(getExportedValue("matrixStats", name), given, quote = TRUE)
 }
 
+# As in matrixStats, it has a value for each line of all of `x`, and `lines` picks among them. One
+# for each line that is picked will do too, and so will one for all.
+given_center <- function(x, margin, lines, is_allowed, ..., center = NULL) {
+  refuse_dots(...)
+  if (is.null(center)) {
+    return(NULL)
+  }
+  if (!is_allowed) refuse_dots(center = center)
+  if (!is_ours(center)) center <- c(host_data(center, "center"))
+  extent <- dim(check_matrix(x))[margin]
+  picked <- if (!is.null(lines)) line_positions(x, lines, margin)
+  if (length(center) == extent) {
+    return(if (is.null(lines)) center else center[picked])
+  }
+  if (length(center) != 1L && (is.null(lines) || length(center) != length(picked))) {
+    noun <- c("rows", "columns")[margin]
+    abort("shape", "`center` has %.0f values, but `x` has %d %s.", length(center), extent, noun)
+  }
+  center
+}
+
 line_statistic <- function(name) {
   margin <- if (startsWith(name, "row")) 1L else 2L
   statistic <- line_statistics[[substring(name, 4L)]]
+  takes_center <- substring(name, 4L) %in% c("Vars", "Sds")
   function(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE) {
     if (!is_ours(x)) {
       return(pass_to_matrix_stats(name, given_arguments(environment(), names(formals()))$values))
     }
+    center <- given_center(x, margin, list(rows, cols)[[margin]], takes_center, ...)
     if (!is.null(rows)) x <- keep_rows(x, rows)
     if (!is.null(cols)) x <- x[, cols, drop = FALSE]
-    result <- statistic(x, margin, na.rm, ...)
+    result <- if (takes_center) statistic(x, margin, na.rm, center) else statistic(x, margin, na.rm)
     if (isFALSE(useNames)) `names<-`(result, NULL) else result
   }
 }
@@ -126,10 +150,4 @@ stay_ahead_of_matrix_stats <- function(...) {
   detach_shim(shim_name)
   names <- c(outer(c("row", "col"), names(line_statistics), paste0))
   base::attach(mget(names, topenv()), name = shim_name, warn.conflicts = FALSE)
-}
-
-stop_following_matrix_stats <- function() {
-  is_other <- function(hook) !identical(hook, stay_ahead_of_matrix_stats)
-  setHook(matrix_stats_attached, Filter(is_other, getHook(matrix_stats_attached)), "replace")
-  detach_shim(shim_name)
 }

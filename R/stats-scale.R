@@ -3,16 +3,41 @@
 #' @export
 scale.deviceArray <- function(x, center = TRUE, scale = TRUE) {
   x <- as_column_matrix(x)
+  is_own_mean <- identical(center, TRUE)
   center <- column_statistic(center, x, colMeans(x, na.rm = TRUE))
-  if (!is.null(center)) x <- by_line(x, "-", center, 2L)
-  scale <- column_statistic(scale, x, {
-    counts <- reduce_lines("integer_sum", !is.na(x), 2L)
-    sqrt(colSums(x^2, na.rm = TRUE) / pmax(counts - 1L, 1L))
-  })
-  if (!is.null(scale)) x <- by_line(x, "/", scale, 2L)
-  if (!is.null(center)) attr(x, "scaled:center") <- to_base(center)
-  if (!is.null(scale)) attr(x, "scaled:scale") <- to_base(scale)
-  x
+  gaps <- if (is.null(center)) x else by_line(x, "-", center, 2L)
+  result <- if (is.logical(scale) && !is_ours(scale) && check_flag(scale)) {
+    standardised(x, center, gaps, is_own_mean)
+  } else {
+    divided_by(gaps, column_statistic(scale, x, NULL))
+  }
+  if (is.null(center)) result else `attr<-`(result, "scaled:center", to_base(center))
+}
+
+divided_by <- function(x, scale, shown = to_base(scale)) {
+  if (is.null(scale)) x else `attr<-`(by_line(x, "/", scale, 2L), "scaled:scale", shown)
+}
+
+root_mean_squares <- function(x) {
+  sqrt(colSums(x^2, na.rm = TRUE) / pmax(reduce_lines("integer_sum", !is.na(x), 2L) - 1L, 1L))
+}
+
+# `gaps` are `x` less `center`. Extreme columns are done again at an ordinary size.
+standardised <- function(x, center, gaps, is_own_mean) {
+  scale <- root_mean_squares(gaps)
+  shown <- to_base(scale)
+  if (has_left_range(shown^2, x)) {
+    units <- taming_scales(pmax(line_sizes(x, 2L), abs(as.vector(center %or% 0))), x)
+    if (any(units != 1)) {
+      tamed <- by_line(x, "/", units, 2L)
+      # A subnormal mean has lost digits.
+      center <- if (is_own_mean) colMeans(tamed, na.rm = TRUE) else as.vector(center %or% 0) / units
+      gaps <- by_line(tamed, "-", center, 2L)
+      scale <- root_mean_squares(gaps)
+      shown <- to_base(scale) * units
+    }
+  }
+  divided_by(gaps, scale, shown)
 }
 
 #' @export

@@ -24,7 +24,7 @@ then overwritten.}
 
 \item{rowStart, rowEnd, colStart, colEnd, start, end}{The first and last positions, counted from 1.}
 
-\item{...}{Unused.}
+\item{...}{Must be empty.}
 
 \item{source}{Whether to copy the whole object that a view was taken of.}
 
@@ -48,7 +48,9 @@ Device objects are values, as in base R. These are the ways to write through to 
 by \code{y <- x}. So does a function that assigns into its argument, such as \code{replace()}.
 \code{deepcopy()} gives an independent object again.
 
-\code{inplace()} and \code{permute()} overwrite \code{x}, and with it any variable assigned from it.
+\code{inplace()} and \code{permute()} overwrite \code{x}, and with it any variable assigned from it. \code{permute()}
+moves the names too, so it leaves alone a variable that has since been given other attributes. A
+view stays at its positions, and keeps its names.
 
 An object that is written through keeps its type and size. So an integer one takes only whole
 numbers.

@@ -6,9 +6,9 @@
 \description{
 There are two families, which share every method and differ in where their data lives.
 A \code{vclMatrix} or \code{vclVector} lives on the device. A \code{gpuMatrix} or \code{gpuVector} lives on the
-host: it holds R's own vector without copying it, and its copy on the device is a cache that
-gives way when memory is short. A result of that family starts in the cache, and moves to the
-host when it has to give way.
+host: it holds R's own vector without copying it (but see below), and its copy on the device is
+a cache that gives way when memory is short. A result of that family starts in the cache, and
+moves to the host when it has to give way.
 }
 \details{
 Each has a subclass for each type, with the prefix \code{d} (double), \code{f} (float), \code{i} (integer) or
@@ -33,6 +33,14 @@ counted from 1.}
 
 \item{\code{.labels}}{The dimnames, or a list of a vector's names. Empty if there are none.}
 }}
+
+\section{Writes by reference}{
+
+R never changes a vector that something else holds, but data.table and some compiled code do. So
+the \code{gpu} family copies what is at most 64 KiB, and any vector without dimensions once data.table
+is loaded. A larger matrix is held as it is: do not write to it by reference afterwards. The same
+goes for a \code{vclMatrix} that is too large for the device. Results always own their base operands.
+}
 
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -24,7 +24,9 @@ the end of the process, however it ends.
 }
 \details{
 Devices that share the host's memory are considered only if there is no card, and CPUs only if
-there is no GPU. Cards that \code{CUDA_VISIBLE_DEVICES} hides are left alone.
+there is no GPU. Microsoft's OpenCLOn12 lists each card again, without double precision, so it
+counts only if no GPU has a driver of its own.
+Cards that \code{CUDA_VISIBLE_DEVICES} hides are left alone.
 }
 \section{The lock}{
 
@@ -33,6 +35,9 @@ It holds between users, but binds only processes that ask for it. The files are 
 \verb{/tmp/gpumat-locks}, or under \code{PUBLIC} on Windows. Where jobs or containers each have their own
 \verb{/tmp}, set the environment variable \code{GPUMAT_LOCK_DIR} to a folder on the machine that they
 share.
+
+These empty files lie outside R's temporary folder, and stay there. Only \code{gpuAcquire()},
+\code{\link[=gpuCluster]{gpuCluster()}} and \code{\link[=clusterMatrix]{clusterMatrix()}} make them.
 }
 
 \examples{

@@ -30,7 +30,8 @@ on the host, so on a GPU they pay only where they save most of the iterations;
 }
 }}
 
-\item{tol}{The largest acceptable \code{residual}. \code{NULL} means \code{1e-10}, or \code{1e-5} for floats.}
+\item{tol}{The largest acceptable \code{residual} and \code{backward_error}. \code{NULL} means \code{1e-10}, or
+\code{1e-5} for floats.}
 
 \item{maxit}{The most iterations for each right-hand side. \code{NULL} means twice the number of
 unknowns, and at least 1000.}
@@ -40,7 +41,9 @@ A list of \code{x}, the solution on the device, and for each right-hand side
 \itemize{
 \item \code{iterations};
 \item \code{residual}: the length of \code{b - a \%*\% x} over the length of \code{b};
-\item \code{converged}: whether that is at most \code{tol}. If not, \code{x} is the best that was found.
+\item \code{converged}: whether that and the next are at most \code{tol}. If not, \code{x} is the best found;
+\item \code{backward_error}: the least relative change of each entry of \code{a} and \code{b} that makes \code{x} exact.
+Parts of \code{x} count as at least \code{1e-4} of its largest, or a tenth for floats.
 }
 
 The solvers' vectors count against the \link[=gpuMemory]{budget}, and \code{gpuSolve()} gives a
@@ -48,13 +51,16 @@ The solvers' vectors count against the \link[=gpuMemory]{budget}, and \code{gpuS
 ViennaCL allows about 2^29 unknowns in double, and 2^30 in float.
 }
 \description{
-\code{gpuSolve()} runs ViennaCL's Krylov solvers on the device. It then computes the true residual,
-and goes on from there if that is still too large. It warns if it does not converge.
+\code{gpuSolve()} runs ViennaCL's Krylov solvers on the device, after bringing rows of very different
+sizes to one. It then computes the true residual, and goes on from there if that is still too
+large. It warns if it does not converge.
 }
 \details{
 \code{solve()} of a \link[=vclSparseMatrix]{sparse matrix} tries \code{"cg"} if that is symmetric with a positive
 diagonal, and then \code{"bicgstab"} and \code{"gmres"}. If none converges, it gives a
-\code{gpumat_numeric_error}. It takes \code{tol} and \code{maxit} too.
+\code{gpumat_numeric_error}. It takes \code{tol} and \code{maxit} too. A singular matrix can solve some
+right-hand sides, so unless the diagonal dominates, \code{solve()} also solves a random one. If that
+fails, the Matrix package decides on the host. \code{gpuSolve()} does not spend that time.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -211,9 +211,12 @@ Existing objects are intact after one.
 \alias{as.character,deviceArray-method}
 \alias{as.complex,deviceArray-method}
 \alias{as.integer,deviceArray-method}
+\alias{as.integer,vclSparseMatrix-method}
 \alias{as.logical,deviceArray-method}
+\alias{as.logical,vclSparseMatrix-method}
 \alias{as.numeric,clusterArray-method}
 \alias{as.numeric,deviceArray-method}
+\alias{as.numeric,vclSparseMatrix-method}
 \alias{as.vector,clusterArray-method}
 \alias{as.vector,deviceArray-method}
 \alias{as.vector,vclSparseMatrix-method}
@@ -292,8 +295,13 @@ Existing objects are intact after one.
 \alias{is.numeric,clusterArray-method}
 \alias{is.numeric,deviceArray-method}
 \alias{kronecker,ANY,deviceArray-method}
+\alias{kronecker,ANY,vclSparseMatrix-method}
 \alias{kronecker,deviceArray,ANY-method}
 \alias{kronecker,deviceArray,deviceArray-method}
+\alias{kronecker,deviceArray,vclSparseMatrix-method}
+\alias{kronecker,vclSparseMatrix,ANY-method}
+\alias{kronecker,vclSparseMatrix,deviceArray-method}
+\alias{kronecker,vclSparseMatrix,vclSparseMatrix-method}
 \alias{length,clusterArray-method}
 \alias{length,deviceArray-method}
 \alias{length,vclSparseMatrix-method}

@@ -9,7 +9,7 @@
 \arguments{
 \item{x, y, X, Y}{Device or base matrices or vectors, with at least one on a device.}
 
-\item{...}{Unused.}
+\item{...}{Must be empty.}
 }
 \value{
 A device matrix: a \code{vclMatrix} if either operand is of that family, and otherwise a

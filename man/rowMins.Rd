@@ -52,14 +52,15 @@ rowSumSqs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
 colSumSqs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
 }
 \arguments{
-\item{x}{A matrix.}
+\item{x}{A dense, \link[=vclSparseMatrix]{sparse} or \link[=clusterMatrix]{distributed} matrix.}
 
 \item{rows, cols}{Subscripts of the part to use. \code{NULL} is all.}
 
 \item{na.rm}{Whether to leave out \code{NA} and \code{NaN}.}
 
-\item{...}{For variances and standard deviations, \code{center}: means that are known. For a base
-matrix, any argument of the function in matrixStats.}
+\item{...}{For variances and standard deviations, \code{center}: known means, for all the lines of \code{x}
+before \code{rows} or \code{cols} pick some. For a base matrix,
+any argument of the function in matrixStats.}
 
 \item{useNames}{Whether the result has the names of the rows or columns.}
 }

@@ -30,8 +30,11 @@ package is the specification for what follows.
    \code{t()}, \code{x[i, j]}, \verb{dimnames<-} \tab sparse. What drops to a vector is a base vector \cr
    operators, \link{Math}, \code{round()}, \code{is.na()} \tab sparse if zeros stay zero, and otherwise dense \cr
    \code{rowSums()}, \code{colSums()}, \code{rowMeans()}, \code{colMeans()}, \code{diag()} \tab a \code{vclVector} \cr
-   \code{sum()}, \code{mean()}, \code{max()} and the rest of \link{Summary} \tab base R's \cr
-   \code{as(x, "CsparseMatrix")}, \code{as.matrix()}, \code{x[]} \tab on the host \cr
+   \code{colVars()}, \code{rowMaxs()} and \link[=rowMins]{their relatives} \tab a \code{vclVector} \cr
+   \code{cov()}, \code{cor()} \tab a \code{vclMatrix}. \code{x} stays sparse unless \code{use} must drop rows \cr
+   Matrix's \code{triu()}, \code{tril()} and \code{band()} \tab sparse \cr
+   \code{sum()}, \code{mean()}, \code{sd()}, \code{norm()}, \code{which()} and the rest of \link{Summary} \tab base R's \cr
+   \code{as(x, "dgCMatrix")}, \code{as.matrix()}, \code{as.numeric()}, \code{x[]} \tab on the host \cr
    \code{solve()} \tab see \code{\link[=gpuSolve]{gpuSolve()}} \cr
 }
 
@@ -61,8 +64,8 @@ there is room, which \code{\link[=gpuProfile]{gpuProfile()}} shows as \code{"to 
 A matrix remembers its transpose once a product or \code{colSums()} has needed it, which doubles its
 memory.
 
-Work that does not fit goes to the Matrix package on the host, and so do \verb{[<-}, \code{x[i]}, \code{cbind()}
-and \code{rbind()}.
+Work that does not fit goes to the Matrix package on the host, and so do \verb{[<-}, \code{x[i]},
+\code{cbind()}, \code{rbind()}, \code{kronecker()}, \code{determinant()} and \code{chol()}.
 }
 
 \examples{

@@ -122,6 +122,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_from_integer64
+SEXP cpp_from_integer64(SEXP bits);
+RcppExport SEXP _gpumat_cpp_from_integer64(SEXP bitsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type bits(bitsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_from_integer64(bits));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_is_device
 bool cpp_is_device(SEXP x);
 RcppExport SEXP _gpumat_cpp_is_device(SEXP xSEXP) {
@@ -365,13 +375,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_cast
-SEXP cpp_cast(SEXP object, const std::string& type);
-RcppExport SEXP _gpumat_cpp_cast(SEXP objectSEXP, SEXP typeSEXP) {
+SEXP cpp_cast(SEXP object, const std::string& type, bool may_round);
+RcppExport SEXP _gpumat_cpp_cast(SEXP objectSEXP, SEXP typeSEXP, SEXP may_roundSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_cast(object, type));
+    Rcpp::traits::input_parameter< bool >::type may_round(may_roundSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cast(object, type, may_round));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -441,6 +452,16 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
     Rcpp::traits::input_parameter< bool >::type in_place(in_placeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_assign(object, subscripts, value, in_place));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_part_from_aliases
+SEXP cpp_part_from_aliases(SEXP object);
+RcppExport SEXP _gpumat_cpp_part_from_aliases(SEXP objectSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_part_from_aliases(object));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -983,13 +1004,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_cells_under
-SEXP cpp_cells_under(SEXP x, SEXP dense);
-RcppExport SEXP _gpumat_cpp_cells_under(SEXP xSEXP, SEXP denseSEXP) {
+SEXP cpp_cells_under(SEXP x, SEXP dense, bool by_column);
+RcppExport SEXP _gpumat_cpp_cells_under(SEXP xSEXP, SEXP denseSEXP, SEXP by_columnSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type dense(denseSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_cells_under(x, dense));
+    Rcpp::traits::input_parameter< bool >::type by_column(by_columnSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cells_under(x, dense, by_column));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1171,6 +1193,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
     {"_gpumat_cpp_reshape", (DL_FUNC) &_gpumat_cpp_reshape, 2},
     {"_gpumat_cpp_copy", (DL_FUNC) &_gpumat_cpp_copy, 1},
+    {"_gpumat_cpp_from_integer64", (DL_FUNC) &_gpumat_cpp_from_integer64, 1},
     {"_gpumat_cpp_is_device", (DL_FUNC) &_gpumat_cpp_is_device, 1},
     {"_gpumat_cpp_is_bare", (DL_FUNC) &_gpumat_cpp_is_bare, 1},
     {"_gpumat_cpp_is_misfit", (DL_FUNC) &_gpumat_cpp_is_misfit, 1},
@@ -1195,13 +1218,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_map_bare", (DL_FUNC) &_gpumat_cpp_map_bare, 2},
     {"_gpumat_cpp_recycled_extents", (DL_FUNC) &_gpumat_cpp_recycled_extents, 3},
     {"_gpumat_cpp_broadcast", (DL_FUNC) &_gpumat_cpp_broadcast, 4},
-    {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 2},
+    {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 3},
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
     {"_gpumat_cpp_read_masked", (DL_FUNC) &_gpumat_cpp_read_masked, 2},
     {"_gpumat_cpp_read_corner", (DL_FUNC) &_gpumat_cpp_read_corner, 2},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
+    {"_gpumat_cpp_part_from_aliases", (DL_FUNC) &_gpumat_cpp_part_from_aliases, 1},
     {"_gpumat_cpp_writes_through", (DL_FUNC) &_gpumat_cpp_writes_through, 1},
     {"_gpumat_cpp_block", (DL_FUNC) &_gpumat_cpp_block, 3},
     {"_gpumat_cpp_view", (DL_FUNC) &_gpumat_cpp_view, 3},
@@ -1251,7 +1275,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_sparse_transpose", (DL_FUNC) &_gpumat_cpp_sparse_transpose, 1},
     {"_gpumat_cpp_drop_zeros", (DL_FUNC) &_gpumat_cpp_drop_zeros, 1},
     {"_gpumat_cpp_on_one_pattern", (DL_FUNC) &_gpumat_cpp_on_one_pattern, 3},
-    {"_gpumat_cpp_cells_under", (DL_FUNC) &_gpumat_cpp_cells_under, 2},
+    {"_gpumat_cpp_cells_under", (DL_FUNC) &_gpumat_cpp_cells_under, 3},
     {"_gpumat_cpp_rows_of_entries", (DL_FUNC) &_gpumat_cpp_rows_of_entries, 1},
     {"_gpumat_cpp_sparse_sums", (DL_FUNC) &_gpumat_cpp_sparse_sums, 2},
     {"_gpumat_cpp_reserve_on_host", (DL_FUNC) &_gpumat_cpp_reserve_on_host, 1},

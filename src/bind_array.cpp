@@ -17,6 +17,13 @@ Placement placement(const std::string& type, const std::string& family, int cont
   return {device, device.supported(parse_type(type)), family == "gpu" ? Home::host : Home::device};
 }
 
+Array from_base(SEXP data, const Placement& where, const Layout& layout) {
+  const DType type = type_of(data);
+  const Array x = from_host(where, borrow(data), type, layout);
+  const bool is_borrowed = x.buffer->host_copy() && x.buffer->host_copy()->is_borrowed();
+  return is_borrowed ? adopted(where, borrow_or_copy(data), type, layout) : x;
+}
+
 }  // namespace
 
 // `data` has a value for each cell, or one for all of them.
@@ -30,7 +37,7 @@ SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::
     const Array x = is_object(data) ? reshaped(converted(array_to_read(data), where), rows, cols)
                     : Rf_xlength(data) == 1 && (rows != 1 || cols != 1)
                         ? filled(where, rows, cols, view_of(data))
-                        : from_host(where, borrow(data), type_of(data), Layout::dense(rows, cols));
+                        : from_base(data, where, Layout::dense(rows, cols));
     return new_object(x, rank);
   });
 }
@@ -111,5 +118,24 @@ SEXP cpp_copy(SEXP object) {
   return guarded([&] {
     const OpScope scope("copy");
     return new_object(copied(array_of(object)), shape_of(object).rank);
+  });
+}
+
+// The numbers that bit64 keeps in the bits of doubles. Its NA is the least of them.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_from_integer64(SEXP bits) {
+  return guarded([&] {
+    const Rcpp::RObject values = allocate_vector(DType::float64, XLENGTH(bits));
+    const auto* from = static_cast<const double*>(view_of(bits).data);
+    bool has_rounded = false;
+    std::transform(from, from + XLENGTH(bits), REAL(values), [&](const double& cell) {
+      std::int64_t whole = 0;
+      std::memcpy(&whole, &cell, sizeof whole);
+      if (whole == INT64_MIN) return NA_REAL;
+      has_rounded |= std::abs(whole) > std::int64_t{1} << 53;
+      return number(whole);
+    });
+    if (has_rounded) warn("integer precision lost while converting to double");
+    return values;
   });
 }

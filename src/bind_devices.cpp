@@ -58,7 +58,8 @@ SEXP cpp_devices() {
               std::vector<double>(d.max_item_sizes.begin(), d.max_item_sizes.end()),
           Named("memory") = number(d.memory), Named("local_memory") = number(d.local_memory),
           Named("max_allocation") = number(d.max_allocation), Named("available") = d.available,
-          Named("has_double") = d.has_double, Named("shares_host_memory") = d.shares_host_memory));
+          Named("has_double") = d.has_double, Named("is_translated") = d.is_translated,
+          Named("shares_host_memory") = d.shares_host_memory));
     }
     return all;
   });

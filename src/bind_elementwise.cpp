@@ -20,6 +20,23 @@ bool is_two(SEXP x) {
   return !is_object(x) && is_bare(x) && Rf_xlength(x) == 1 && !Rf_isMatrix(x) && Rf_asReal(x) == 2;
 }
 
+// Whether an operator on a device without doubles can be exact by taking base R's whole numbers for
+// integers. Arithmetic that may overflow cannot.
+bool goes_through_integers(const Op& op, const std::vector<SEXP>& operands,
+                           const Placement& where) {
+  const bool divides = op.name == "%%" || op.name == "%/%";
+  if (where.device.info().has_double || !is_floating(where.type)) return false;
+  if (!divides && !(op.gives == Gives::logical && op.takes == Takes::number)) return false;
+  return std::all_of(operands.begin(), operands.end(), [&](SEXP x) {
+    if (is_object(x)) return !is_floating(array_of(x).type());
+    const Rcpp::NumericVector values(x);
+    return std::all_of(values.begin(), values.end(), [&](double value) {
+      if (R_IsNA(value) != 0) return true;
+      return std::abs(value) <= INT_MAX && value == std::trunc(value) && !(divides && value == 0);
+    });
+  });
+}
+
 SEXP apply_op(const std::string& name, const std::vector<SEXP>& operands, SEXP extents) {
   if (name == "^" && is_two(operands.at(1))) return apply_op("square", {operands[0]}, extents);
   const Op& op = find_op(name, static_cast<int>(operands.size()));
@@ -31,8 +48,12 @@ SEXP apply_op(const std::string& name, const std::vector<SEXP>& operands, SEXP e
   const Placement where = common_placement(operands);
   std::vector<Term> terms;
   terms.reserve(operands.size());
-  for (SEXP operand : operands) terms.push_back(operand_term(operand, where));
-  return new_result(map(op, std::move(terms), where, shape.rows, shape.cols), shape.rank);
+  const bool as_integers = goes_through_integers(op, operands, where);
+  const Placement taken{where.device, as_integers ? DType::integer : where.type, where.home};
+  for (SEXP operand : operands) terms.push_back(operand_term(operand, taken));
+  const Array result = map(op, std::move(terms), where, shape.rows, shape.cols);
+  return new_result(as_integers && op.gives == Gives::same ? widened(result, where) : result,
+                    shape.rank);
 }
 
 }  // namespace
@@ -83,11 +104,12 @@ SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row) {
 
 // Unlike the constructors, it leaves the conversion pending.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_cast(SEXP object, const std::string& type) {
+SEXP cpp_cast(SEXP object, const std::string& type, bool may_round) {
   return guarded([&] {
     const Array x = array_of(object);
     const Placement where{x.device(), x.device().supported(parse_type(type)), x.home()};
-    return new_result(recycled(x, where, x.rows(), x.cols()), shape_of(object).rank);
+    return new_result(may_round ? recycled(x, where, x.rows(), x.cols()) : widened(x, where),
+                      shape_of(object).rank);
   });
 }
 

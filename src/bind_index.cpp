@@ -124,6 +124,11 @@ SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_p
 }
 
 // [[Rcpp::export(rng = false)]]
+SEXP cpp_part_from_aliases(SEXP object) {
+  return guarded([&] { part_from_aliases(object); });
+}
+
+// [[Rcpp::export(rng = false)]]
 SEXP cpp_writes_through(SEXP object) {
   return guarded([&] { return writes_through(object); });
 }

@@ -66,10 +66,13 @@ SEXP cpp_on_one_pattern(SEXP x, SEXP y, bool only_shared) {
   });
 }
 
+// `dense` is a matrix, or has a value for each row, or `by_column` for each column.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_cells_under(SEXP x, SEXP dense) {
+SEXP cpp_cells_under(SEXP x, SEXP dense, bool by_column) {
   return unless_too_large([&] {
-    const Array cells = operand_array(dense, common_placement({sparse_values(x), dense}));
+    Array cells = operand_array(dense, common_placement({sparse_values(x), dense}));
+    if (by_column)
+      cells.layout = {1, cells.rows(), 0, cells.layout.row_stride, cells.layout.offset};
     return new_object(cells_under(csr_of(x), cells), Rank::vector);
   });
 }

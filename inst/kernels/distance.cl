@@ -3,24 +3,49 @@
 //
 // As in base R, a coordinate whose difference is missing is left out, and the sum scaled up for it.
 
+// ROOT_OF_POWERS marks the metrics whose sum may leave the type's range though the distance does
+// not.
 #if defined(METRIC_maximum)
 #define ADD(sum, gap) max(sum, gap)
+#define MERGE max
 #define CONCLUDE(sum, share) (sum)
 #elif defined(METRIC_manhattan)
 #define ADD(sum, gap) ((sum) + (gap))
 #define CONCLUDE(sum, share) ((sum) / (share))
 #elif defined(METRIC_minkowski)
+#define ROOT_OF_POWERS
 #define ADD(sum, gap) ((sum) + pow(gap, power))
 #define CONCLUDE(sum, share) pow((sum) / (share), 1 / power)
 #elif defined(METRIC_sqEuclidean)
 #define ADD(sum, gap) fma(gap, gap, sum)
 #define CONCLUDE(sum, share) ((sum) / (share))
 #else
+#define ROOT_OF_POWERS
 #define ADD(sum, gap) fma(gap, gap, sum)
 #define CONCLUDE(sum, share) sqrt((sum) / (share))
 #endif
 
+#ifndef MERGE
+#define MERGE(a, b) ((a) + (b))
+#endif
+
 #define FOR_PATCH(i) UNROLL for (int i = 0; i < PATCH; i++)
+
+// With IN_STRETCHES, a long sum is made of short ones, so that its small terms are not lost.
+#define STRETCH 1024
+
+// One distance again, in units of its largest gap.
+static T in_units_of_largest(__global const T* x, long x_stride, __global const T* y, long y_stride,
+                             long depth, T power, T share) {
+  T largest = 0, sum = 0;
+  for (long k = 0; k < depth; k++) largest = fmax(largest, fabs(x[k * x_stride] - y[k * y_stride]));
+  if (largest == 0 || isinf(largest)) return largest;
+  for (long k = 0; k < depth; k++) {
+    const T gap = fabs(x[k * x_stride] - y[k * y_stride]) / largest;
+    if (!isnan(gap)) sum = ADD(sum, gap);
+  }
+  return largest * CONCLUDE(sum, share);
+}
 
 __kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, long depth,
                         T power) {
@@ -30,6 +55,9 @@ __kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, l
   if (row >= m) return;
   T sums[PATCH][PATCH] = {{0}};
   int counts[PATCH][PATCH] = {{0}};
+#ifdef IN_STRETCHES
+  T earlier[PATCH][PATCH] = {{0}};
+#endif
   for (long k = 0; k < depth; k++) {
     T own[PATCH];
     FOR_PATCH (i) own[i] = AT(x, min(row + i * THREADS, m - 1), k);
@@ -40,11 +68,35 @@ __kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, l
         if (!isnan(gap)) sums[j][i] = ADD(sums[j][i], gap), counts[j][i]++;
       }
     }
+#ifdef IN_STRETCHES
+    if (k % STRETCH != STRETCH - 1 && k != depth - 1) continue;
+    FOR_PATCH (j)
+      FOR_PATCH (i) {
+        earlier[j][i] = MERGE(earlier[j][i], sums[j][i]);
+        sums[j][i] = k == depth - 1 ? earlier[j][i] : 0;
+      }
+#endif
   }
+  uint out_of_range = 0;
   FOR_PATCH (j)
     FOR_PATCH (i) {
       if (row + i * THREADS >= m || col + j >= n) continue;
-      out[row + i * THREADS + (col + j) * m] =
-          counts[j][i] == 0 ? NA(T) : CONCLUDE(sums[j][i], (T)counts[j][i] / depth);
+      const T share = (T)counts[j][i] / depth;
+      T distance = counts[j][i] == 0 ? NA(T) : CONCLUDE(sums[j][i], share);
+#ifdef ROOT_OF_POWERS
+      // Until it is done again, such a cell holds its share.
+      const bool is_tiny = sums[j][i] * JOIN(EPSILON_, T) < JOIN(LEAST_, T);
+      if (counts[j][i] > 0 && (is_tiny || isinf(distance))) {
+        out_of_range |= 1 << (i + j * PATCH);
+        distance = share;
+      }
+#endif
+      out[row + i * THREADS + (col + j) * m] = distance;
     }
+  for (int cell = 0; out_of_range != 0; cell++, out_of_range /= 2) {
+    if (out_of_range % 2 == 0) continue;
+    const long i = row + cell % PATCH * THREADS, j = col + cell / PATCH;
+    out[i + j * m] = in_units_of_largest(&AT(x, i, 0), x_col_stride, &AT(y, j, 0), y_col_stride,
+                                         depth, power, out[i + j * m]);
+  }
 }

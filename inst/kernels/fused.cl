@@ -11,8 +11,8 @@
 #define TYPED(name) JOIN(name##_, T)
 
 // Bits of enum DeferredWarning in src/device/device.h.
-#define INTEGER_OVERFLOW 2
 #define OUTSIDE_INTEGER_RANGE 4
+#define INEXACT_INTEGER 8
 
 INLINE int narrow(long x) { return x > INT_MAX || x < -INT_MAX ? NA_int : (int)x; }
 

@@ -37,8 +37,11 @@ INLINE Row row_at(__global const T* cells, long lead, bool exists, int cols, int
   return row;
 }
 
-__kernel void householder(__global T* a, long offset, long lead, long rows, int cols, int k,
-                          __global T* notes, __global T* leading, long first) {
+// Without the hint, the vectoriser of Intel's CPU runtime makes a kernel that never ends.
+__kernel __attribute__((vec_type_hint(float4))) void householder(__global T* a, long offset,
+                                                                 long lead, long rows, int cols,
+                                                                 int k, __global T* notes,
+                                                                 __global T* leading, long first) {
   __local T shares[SIDE * (LANES + 1)], products[SIDE];
   const int lane = get_local_id(0) % LANES, team = get_local_id(0) / LANES;
   const int groups = get_num_groups(0), group = get_group_id(0);

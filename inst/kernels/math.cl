@@ -6,14 +6,63 @@
 #define MAX_POWER_OF_TEN (sizeof(T) == 8 ? 308 : 38)
 #define PI JOIN(PI_, T)
 
+// OpenCL lets pow(), log2() and their like be a few roundings off even where the answer is a small
+// whole number. R's are not, so those cases are found first.
+
+// x^n for a whole n from 0 on, or NaN if a step rounds. For most x the first one does.
+INLINE T TYPED(exact_power)(T x, int n) {
+  T result = 1;
+  for (; n > 0; n /= 2) {
+    if (n % 2 == 1) {
+      if (fma(result, x, -(result * x)) != 0) return NAN;
+      result *= x;
+    }
+    if (n > 1 && fma(x, x, -(x * x)) != 0) return NAN;
+    x *= x;
+  }
+  return result;
+}
+
+INLINE bool TYPED(is_power_of_two)(T x) {
+  int exponent;
+  return frexp(x, &exponent) == (T)0.5f;
+}
+
+// x^y where that is exact, or the reciprocal of what is. Otherwise NaN.
+INLINE T TYPED(power_if_exact)(T x, T y) {
+  if (TYPED(is_power_of_two)(fabs(x))) {
+    const T exponent = logb(x) * y;
+    if (exponent == floor(exponent) && fma(logb(x), y, -exponent) == 0) {
+      const T size = ldexp((T)1, (int)clamp(exponent, (T)-2000, (T)2000));
+      return x < 0 && fmod(y, (T)2) != 0 ? -size : size;
+    }
+  }
+  for (int roots = 0; roots < 3 && y != floor(y); roots++, y *= 2) {
+    const T root = sqrt(x);
+    if (fma(root, root, -x) != 0) return NAN;
+    x = root;
+  }
+  if (y != floor(y) || fabs(y) > 64) return NAN;
+  const T power = TYPED(exact_power)(x, (int)fabs(y));
+  if (fabs(power) * EPSILON < JOIN(LEAST_, T)) return NAN;  // where fma() cannot tell
+  return y > 0 ? power : 1 / power;
+}
+
 // Takes NA and NaN too, since NA^0 and 1^NA are 1.
 INLINE T TYPED(power)(T x, T y) {
   if (x == 1 || y == 0) return 1;
   if (isnan(x) || isnan(y)) return isnan(x) ? x : y;
-  if (y == 2) return x * x;
+  if (y == 1 || y == 2) return y == 1 ? x : x * x;
   if (x == 0) return y > 0 ? (T)0 : (T)INFINITY;
   if (x < 0 && (isinf(y) || y != floor(y))) return NAN;
-  return pow(x, y);
+  const T exact = isinf(y) ? NAN : TYPED(power_if_exact)(x, y);
+  if (!isnan(exact)) return exact;
+  const T rough = pow(x, y);
+  if (y < (T)0.02f || y > (T)0.4f || x != floor(x)) return rough;
+  // A whole root, such as 27^(1/3), but for the rounding of the exponent.
+  const T root = rint(rough), degree = rint(1 / y), slip = fma(degree, y, (T)-1);
+  const bool is_root = fabs(slip) <= EPSILON && TYPED(exact_power)(root, (int)degree) == x;
+  return is_root ? fma(root, log(root) * slip, root) : rough;
 }
 
 // The result has the sign of y. Takes NA and NaN too, since NA %% 0 is NaN.
@@ -54,19 +103,50 @@ INLINE T TYPED(round_to)(T x, T decimals) {
   return copysign(lead > 0 || (lead == 0 && fmod(floor(scaled), (T)2) == 0) ? below : above, x);
 }
 
+INLINE T TYPED(log_two)(T x) { return TYPED(is_power_of_two)(x) ? logb(x) : log2(x); }
+
+// Large powers of ten are themselves rounded, by less than their logarithm can show.
+INLINE T TYPED(log_ten)(T x) {
+  const T rough = log10(x), whole = rint(rough);
+  if (!(fabs(rough - whole) < (T)0x1p-10f)) return rough;
+  const T slack = fabs(whole) > (sizeof(T) == 8 ? 22 : 10) ? 4 * EPSILON * x : 0;
+  return fabs(TYPED(power_of_ten)((int)whole) - x) <= slack ? whole : rough;
+}
+
 INLINE T TYPED(round_significant)(T x, T digits) {
   if (x == 0 || isinf(x) || digits > 22) return x;
-  const int decimals = (int)fmax(round(digits), (T)1) - 1 - (int)floor(log10(fabs(x)));
+  const int decimals = (int)fmax(round(digits), (T)1) - 1 - (int)floor(TYPED(log_ten)(fabs(x)));
   const int most = min((int)abs(decimals), MAX_POWER_OF_TEN);
   const T scale = TYPED(power_of_ten)(most), excess = TYPED(power_of_ten)(abs(decimals) - most);
   return decimals > 0 ? rint(x * scale * excess) / scale / excess : rint(x / scale) * scale;
 }
 
 INLINE T TYPED(log_base)(T x, T base) {
-  return base == 10 ? log10(x) : base == 2 ? log2(x) : log(x) / log(base);
+  if (base == 10 || base == 2) return base == 2 ? TYPED(log_two)(x) : TYPED(log_ten)(x);
+  const T rough = log(x) / log(base), whole = rint(rough);
+  return fabs(rough - whole) < (T)0x1p-10f && TYPED(power_if_exact)(base, whole) == x ? whole
+                                                                                      : rough;
 }
 
 INLINE bool TYPED(is_pole)(T x) { return x <= 0 && x == floor(x); }
+
+INLINE T TYPED(gamma)(T x) {
+  if (TYPED(is_pole)(x)) return NAN;
+  if (x != floor(x) || x > (sizeof(T) == 8 ? 50 : 14)) return tgamma(x);
+  T product = 1;
+  for (T factor = 2; factor < x; factor += 1) product *= factor;
+  return product;
+}
+
+INLINE T TYPED(log_gamma)(T x) {
+  return TYPED(is_pole)(x) || isinf(x) ? INFINITY : x == 1 || x == 2 ? 0 : lgamma(x);
+}
+
+INLINE T TYPED(tan_pi)(T x) {
+  const T sine = sinpi(x), cosine = cospi(x);
+  if (fabs(fmod(x, (T)0.5f)) == (T)0.25f) return sine * cosine > 0 ? 1 : -1;
+  return cosine == 0 ? NAN : sine / cosine;
+}
 
 // Both step x up to where their asymptotic series has converged, after reflecting a negative one.
 #define SERIES_FROM 20

@@ -12,23 +12,38 @@ typedef struct {
   long count;
 } Partial;
 
+// A sum that overflows goes on in larger units, and says so by this bit of its count.
+#define IN_UNITS (1L << 62)
+#define UNIT ((VALUE)0x1p48f)
+
 INLINE Partial nothing(void) { return (Partial){0, 0, 0}; }
+
 // Adding minus zero changes nothing, so the compiler leaves it out.
 INLINE Partial lift(VALUE value, long position) { return (Partial){value, -(VALUE)0, 1}; }
 
+INLINE Partial in_units(Partial p) {
+  const VALUE factor = p.count & IN_UNITS ? 1 : 1 / UNIT;
+  return (Partial){p.sum * factor, p.lost * factor, p.count & ~IN_UNITS};
+}
+
 // Knuth's two-sum.
 INLINE Partial combine(Partial a, Partial b) {
+  if (((a.count | b.count) & IN_UNITS) || isinf(a.sum + b.sum)) {
+    a = in_units(a), b = in_units(b);
+    a.count |= IN_UNITS;
+  }
   const VALUE sum = a.sum + b.sum, of_b = sum - a.sum;
   const VALUE lost = (a.sum - (sum - of_b)) + (b.sum - of_b);
   return (Partial){sum, a.lost + b.lost + lost, a.count + b.count};
 }
 
 INLINE RESULT conclude(Partial p, int* warnings) {
+  const VALUE unit = p.count & IN_UNITS ? UNIT : 1, lost = isfinite(p.lost) ? p.lost : 0;
 #ifdef REDUCE_sum
-  return isfinite(p.sum) ? p.sum + p.lost : p.sum;
+  return (p.sum + lost) * unit;
 #else
-  const VALUE count = p.count, mean = p.sum / count;
-  return isfinite(mean) ? mean + (fma(-mean, count, p.sum) + p.lost) / count : mean;
+  const VALUE count = p.count & ~IN_UNITS, mean = p.sum / count;
+  return isfinite(mean) ? (mean + (fma(-mean, count, p.sum) + lost) / count) * unit : mean;
 #endif
 }
 
@@ -41,31 +56,41 @@ INLINE Partial lift(VALUE value, long position) { return value; }
 INLINE Partial combine(Partial a, Partial b) { return a + b; }
 
 INLINE RESULT conclude(Partial p, int* warnings) {
-  if ((RESULT)0.5f != 0 || narrow(p) != NA_int) return p;
-  *warnings |= INTEGER_OVERFLOW;
-  return NA(RESULT);
+#ifdef OVERFLOW_FLAG
+  if (narrow(p) == NA_int) *warnings |= OVERFLOW_FLAG;
+  return narrow(p);
+#else
+  return p;
+#endif
 }
 
 #elif defined(REDUCE_prod)
 
-// Keeping the exponent apart lets a product pass through sizes that the type cannot hold.
+// Keeping the exponent apart lets a product pass through sizes that the type cannot hold. Roundings
+// near 1 all lean one way, so what they take is kept too.
 typedef struct {
-  VALUE fraction;
+  VALUE fraction, lost;
   long exponent;
 } Partial;
 
-INLINE Partial nothing(void) { return (Partial){1, 0}; }
+INLINE Partial nothing(void) { return (Partial){1, 0, 0}; }
 
 INLINE Partial lift(VALUE value, long position) {
   int exponent;
   const VALUE fraction = frexp(value, &exponent);
-  return isfinite(value) ? (Partial){fraction, exponent} : (Partial){value, 0};
+  return isfinite(value) ? (Partial){fraction, 0, exponent} : (Partial){value, 0, 0};
 }
 
+// Fractions are from 1/2 to 1 in size, so one doubling brings their product back there.
 INLINE Partial combine(Partial a, Partial b) {
-  Partial product = lift(a.fraction * b.fraction, 0);
-  product.exponent += a.exponent + b.exponent;
-  return product;
+  const VALUE product = a.fraction * b.fraction;
+  const VALUE lost =
+      fma(a.fraction, b.lost, fma(a.lost, b.fraction, fma(a.fraction, b.fraction, -product)));
+  const VALUE fraction = isnormal(product) ? product + lost : product;
+  const int doubles = fabs(fraction) < (VALUE)0.5f;
+  const VALUE factor = doubles ? 2 : 1;
+  return (Partial){fraction * factor, (lost - (fraction - product)) * factor,
+                   a.exponent + b.exponent - doubles};
 }
 
 INLINE RESULT conclude(Partial p, int* warnings) {

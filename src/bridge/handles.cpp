@@ -136,7 +136,7 @@ Held held_on_host(SEXP values, Device& device, DType like, Home home, const Wind
   const bool narrows = own == DType::float64 && like == DType::float32 && is_exact_in_float(values);
   DType type = narrows ? like : own;
   if (device.works()) type = device.supported(type);
-  const Array x = adopted({device, type, home}, borrow(values), own,
+  const Array x = adopted({device, type, home}, borrow_or_copy(values), own,
                           Layout::dense(window.layout.rows, window.layout.cols));
   return {std::make_shared<Variable>(Variable{x.buffer}), {x.layout, window.rank}};
 }

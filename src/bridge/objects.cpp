@@ -248,6 +248,13 @@ bool writes_through(SEXP object) { return held_for(object, false).variable->pare
 
 void prepare_to_write(SEXP object) { handle_to_write(object); }
 
+void part_from_aliases(SEXP object) {
+  const Held held = live_at(handle_to_write(object));
+  if (held.variable->parent) return;
+  rebind(object, {std::make_shared<Variable>(Variable{held.variable->buffer}), held.window,
+                  held.is_format_1});
+}
+
 void replace_array(SEXP object, Array array) {
   Held& held = live_at(handle_to_write(object));
   held.variable->buffer = std::move(array.buffer);

@@ -68,6 +68,9 @@ bool writes_through(SEXP object);
 // Must come before array_of() where the result goes to new_view() or replace_array().
 void prepare_to_write(SEXP object);
 
+// Objects that differ from it in attributes alone no longer change with it, unless it has views.
+void part_from_aliases(SEXP object);
+
 // Gives the object, its aliases and its views a new version of their buffer.
 // The layout may differ only if there are no views.
 void replace_array(SEXP object, Array array);

@@ -79,7 +79,11 @@ Term operand_term(SEXP operand, const Placement& where) {
   const DType own = type_of(operand);
   const DType type = is_floating(own) ? where.type : own;
   if (Rf_xlength(operand) == 1) return Scalar(view_of(operand), type);
-  return from_host({where.device, type, Home::host}, borrow(operand), own, layout_of(operand));
+  // A pending result owns what it reads, since other packages write to vectors by reference.
+  const Array x =
+      from_host({where.device, type, Home::device}, borrow(operand), own, layout_of(operand));
+  if (x.buffer->host_copy() && x.buffer->host_copy()->is_borrowed()) x.buffer->write_on_host();
+  return x;
 }
 
 Rcpp::RObject base_vector(const Array& x) {

@@ -7,6 +7,9 @@
 namespace gpumat {
 namespace {
 
+// Copying this much takes less time than making an object does.
+constexpr Index kMostBytesToCopy = Index{64} << 10;
+
 // Expanding a compact vector such as 1:n allocates, and so may jump.
 void* data_of(SEXP vector) {
   const void* data = DATAPTR_OR_NULL(vector);
@@ -69,6 +72,19 @@ std::vector<SEXP> elements_of(SEXP list) {
 std::shared_ptr<HostMemory> borrow(SEXP vector) {
   MARK_NOT_MUTABLE(vector);
   return std::make_shared<RVector>(vector, true);
+}
+
+std::shared_ptr<HostMemory> borrow_or_copy(SEXP vector) {
+  const Index bytes = XLENGTH(vector) * size_of(type_of(vector));
+  const auto may_be_column = [&] {
+    return !Rf_isMatrix(vector) &&
+           Rcpp::as<bool>(Rcpp::Function("isNamespaceLoaded", R_BaseEnv)("data.table"));
+  };
+  if (bytes > kMostBytesToCopy && !may_be_column()) return borrow(vector);
+  std::shared_ptr<HostMemory> copy = allocate_on_host(bytes);
+  const HostView from = view_of(vector);
+  copy_cells_in_parallel(from, {copy->data(), from.type, from.layout});
+  return copy;
 }
 
 SEXPTYPE r_type(DType type) {

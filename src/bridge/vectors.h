@@ -22,6 +22,10 @@ std::vector<SEXP> elements_of(SEXP list);
 // Keeps the vector alive and unchanged, without a copy.
 std::shared_ptr<HostMemory> borrow(SEXP vector);
 
+// The same for an object that lasts. It copies a vector that is small, or that data.table might
+// write to by reference.
+std::shared_ptr<HostMemory> borrow_or_copy(SEXP vector);
+
 // Floats are doubles to R.
 SEXPTYPE r_type(DType type);
 

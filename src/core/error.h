@@ -56,6 +56,14 @@ struct KernelRefused : DeviceError {
   using DeviceError::DeviceError;
 };
 
+// It allows this kernel only work-groups of `limit`.
+struct GroupTooLarge : KernelRefused {
+  GroupTooLarge(const std::string& message, int device, std::int64_t limit)
+      : KernelRefused(message), device(device), limit(limit) {}
+  int device;
+  std::int64_t limit;
+};
+
 struct MemoryError : Error {
   explicit MemoryError(const std::string& message, Figures figures = {})
       : Error("memory", message, std::move(figures)) {}

@@ -96,10 +96,23 @@ DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
                                      CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   device.shares_host_memory =
       device.kind == "cpu" || query<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  device.is_translated = platforms().at(platform_index).name == "OpenCLOn12";
+  // Apple's own chips count their 24 MHz clock, and not nanoseconds.
+  device.seconds_per_tick = device.name.rfind("Apple", 0) == 0 ? 1 / 24e6 : 1e-9;
   if (has_extension(device, "cl_nv_device_attribute_query")) {
     device.nvidia_capability =
         10 * query<int>(id, kNvidiaCapabilityMajor) + query<int>(id, kNvidiaCapabilityMinor);
   }
+  return device;
+}
+
+// AMD's address lacks the PCI domain, so two cards of one platform may report the same.
+DeviceInfo told_apart(DeviceInfo device, const std::vector<DeviceInfo>& earlier) {
+  const auto twins = std::count_if(earlier.begin(), earlier.end(), [&](const DeviceInfo& other) {
+    return other.platform_index == device.platform_index &&
+           other.identity.rfind(device.identity, 0) == 0;
+  });
+  if (twins > 0) device.identity += text(" ", twins + 1);
   return device;
 }
 
@@ -152,7 +165,7 @@ const std::vector<DeviceInfo>& device_catalogue() {
     for (cl_platform_id platform : platform_ids()) {
       int device_index = 0;
       for (cl_device_id id : device_ids(platform)) {
-        found.push_back(describe(id, platform_index, device_index++));
+        found.push_back(told_apart(describe(id, platform_index, device_index++), found));
       }
       platform_index++;
     }
@@ -163,11 +176,12 @@ const std::vector<DeviceInfo>& device_catalogue() {
 
 Index free_memory(const DeviceInfo& device) {
   if (device.nvidia_capability > 0) {
-    return nvidia_free_memory(device.identity).value_or(device.memory);
+    // A partition may be told what its whole card has.
+    return std::min(device.memory, nvidia_free_memory(device.identity).value_or(device.memory));
   }
   if (has_extension(device, "cl_amd_device_attribute_query")) {
     const std::size_t free = query<std::array<std::size_t, 4>>(device.id, kAmdFreeKibibytes)[0];
-    if (free > 0) return static_cast<Index>(free) * 1024;
+    if (free > 0) return std::min(device.memory, static_cast<Index>(free) * 1024);
   }
   return device.memory;
 }

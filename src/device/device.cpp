@@ -18,14 +18,14 @@ constexpr Index kLeastBytesToFlush = 1 << 22;
 
 std::map<int, Device*> started;
 
-double seconds_taken(cl_event event) {
+double seconds_taken(const DeviceInfo& device, cl_event event) {
   check(cl().WaitForEvents(1, &event), "running a kernel");
   const auto moment = [event](cl_profiling_info which) {
-    cl_ulong nanoseconds = 0;
-    cl().GetEventProfilingInfo(event, which, sizeof nanoseconds, &nanoseconds, nullptr);
-    return nanoseconds;
+    cl_ulong ticks = 0;
+    cl().GetEventProfilingInfo(event, which, sizeof ticks, &ticks, nullptr);
+    return ticks;
   };
-  return 1e-9 *
+  return device.seconds_per_tick *
          static_cast<double>(moment(CL_PROFILING_COMMAND_END) - moment(CL_PROFILING_COMMAND_START));
 }
 
@@ -98,6 +98,22 @@ double Device::seconds_at_worst(double operations, DType type) const {
   return operations / (lanes * info_.compute_units * std::max(info_.clock_mhz, 300) * 1e6);
 }
 
+bool Device::shrink_groups(Index limit) {
+  if (limit >= group_size_) return false;
+  group_size_ = next_power_of_two(limit + 1) / 2;
+  return true;
+}
+
+void Device::check_group_size(cl_kernel kernel, Index threads) const {
+  std::size_t limit = 0;
+  cl().GetKernelWorkGroupInfo(kernel, info_.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit,
+                              nullptr);
+  if (limit == 0 || threads <= static_cast<Index>(limit)) return;
+  throw GroupTooLarge(text(info_.name, " cannot start a kernel with ", threads,
+                           " work-items in a group. It allows ", limit, "."),
+                      index_, static_cast<Index>(limit));
+}
+
 Index Device::groups_to_fill() const { return info_.compute_units * kGroupsPerUnit; }
 
 DType Device::supported(DType type) {
@@ -120,11 +136,13 @@ void Device::submit(Index bytes, const Enqueue& enqueue) {
   cl_event event = nullptr;
   enqueue(timed_queue_.get(), &event);
   const Owned<cl_event> owner(event);
-  profiler::record(Phase::kernel, seconds_taken(event), bytes);
+  profiler::record(Phase::kernel, seconds_taken(info_, event), bytes);
 }
 
 void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argument>& arguments,
                     Index bytes) {
+  // NVIDIA reports less than it allows, so it is asked only once it has refused.
+  if (info_.nvidia_capability == 0) check_group_size(kernel, grid.threads);
   cl_uint position = 0;
   for (const Argument& argument : arguments) {
     check(cl().SetKernelArg(kernel, position++, argument.size(), argument.data()),
@@ -140,10 +158,11 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
   for (Index number = 0; number < slices.count(); number++) {
     const Region slice = slices.region(number);
     submit(bytes / slices.count(), [&](cl_command_queue queue, cl_event* event) {
-      check_start(info_,
-                  cl().EnqueueNDRangeKernel(
-                      queue, kernel, 2, number == 0 ? nullptr : items(slice.row, slice.col).data(),
-                      items(slice.rows, slice.cols).data(), items(1, 1).data(), 0, nullptr, event));
+      const cl_int status = cl().EnqueueNDRangeKernel(
+          queue, kernel, 2, number == 0 ? nullptr : items(slice.row, slice.col).data(),
+          items(slice.rows, slice.cols).data(), items(1, 1).data(), 0, nullptr, event);
+      if (status == CL_INVALID_WORK_GROUP_SIZE) check_group_size(kernel, grid.threads);
+      check_start(info_, status);
     });
   }
 }
@@ -208,6 +227,12 @@ void Device::raise_deferred_warnings() {
   if ((found & kNansProduced) != 0) warn("NaNs produced");
   if ((found & kIntegerOverflow) != 0) warn("NAs produced by integer overflow");
   if ((found & kOutsideIntegerRange) != 0) warn("NAs introduced by coercion to integer range");
+  if ((found & kInexactInteger) != 0) {
+    throw TypeError(text(
+        info_.name,
+        " has no double precision, so a result lost whole numbers above 2^24, and has NA there. "
+        "Write the constants as integers, such as 2L, or divide by 1 to accept rounding."));
+  }
 }
 
 }  // namespace gpumat

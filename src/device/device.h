@@ -44,6 +44,7 @@ enum DeferredWarning : std::uint8_t {
   kNansProduced = 1,
   kIntegerOverflow = 2,
   kOutsideIntegerRange = 4,
+  kInexactInteger = 8,  // an error, since base R would have had the answer
 };
 
 // A started device: its context and its in-order queue.
@@ -82,6 +83,9 @@ class Device {
   // The size of work-group for kernels that have no shape of their own: a power of two.
   Index group_size() const { return group_size_; }
 
+  // After a kernel has allowed no more than `limit`. False if that changes nothing.
+  bool shrink_groups(Index limit);
+
   // How many such groups it takes to keep the whole device busy.
   Index groups_to_fill() const;
 
@@ -116,6 +120,8 @@ class Device {
   Device(int index, const DeviceInfo& info);
 
   Owned<cl_command_queue> new_queue(cl_command_queue_properties properties = 0) const;
+
+  void check_group_size(cl_kernel kernel, Index threads) const;
 
   // Has `enqueue` put one command in a queue, and times it if the profiler is on.
   template <class Enqueue>

@@ -39,6 +39,7 @@
   X(GetEventProfilingInfo)     \
   X(GetKernelArgInfo)          \
   X(GetKernelInfo)             \
+  X(GetKernelWorkGroupInfo)    \
   X(GetPlatformIDs)            \
   X(GetPlatformInfo)           \
   X(GetProgramBuildInfo)       \

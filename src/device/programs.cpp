@@ -22,7 +22,14 @@ std::string first_error(const std::string& log) {
   for (std::string line; std::getline(lines, line);) {
     if (line.find("error") != std::string::npos) return line;
   }
-  return "its compiler gave no reason";
+  return log.empty() ? "its compiler gave no reason" : log.substr(0, log.find('\n'));
+}
+
+[[noreturn]] void refuse(const DeviceInfo& device, cl_program program, std::string_view name) {
+  const std::string log =
+      query_text(cl().GetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG);
+  throw BuildFailure(text(device.name, " cannot build the kernel ", name, ": ", first_error(log)),
+                     log);
 }
 
 }  // namespace
@@ -67,11 +74,10 @@ Owned<cl_program> Programs::compile(std::string_view name, const std::string& so
   if (device_.can_round_floats_exactly) all += " -cl-fp32-correctly-rounded-divide-sqrt";
   const cl_int status =
       cl().BuildProgram(program.get(), 1, &device_.id, all.c_str(), nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {
-    const std::string log =
-        query_text(cl().GetProgramBuildInfo, program.get(), device_.id, CL_PROGRAM_BUILD_LOG);
-    throw BuildFailure(
-        text(device_.name, " cannot build the kernel ", name, ": ", first_error(log)), log);
+  // The last is Apple's.
+  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY ||
+      status == CL_DEVICE_NOT_AVAILABLE) {
+    refuse(device_, program.get(), name);
   }
   check(status, "building a kernel");
   return program;
@@ -92,7 +98,12 @@ Programs::Outcome Programs::build(const char* name, const std::string& source,
                                (device_.has_double ? read_kernel_file("prelude_fp64.cl") : "");
   try {
     const Owned<cl_program> program = compile(name, preludes + source, defines.options());
-    return {create("loading a kernel", cl().CreateKernel, program.get(), name), ""};
+    cl_int status = CL_SUCCESS;
+    Owned<cl_kernel> kernel(cl().CreateKernel(program.get(), name, &status));
+    // Apple's compiler finishes its work only now.
+    if (status == CL_INVALID_KERNEL) refuse(device_, program.get(), name);
+    check(status, "loading a kernel");
+    return {std::move(kernel), ""};
   } catch (const KernelRefused& refusal) {
     return {nullptr, refusal.what()};
   }

@@ -51,13 +51,13 @@ namespace {
 
 // The names that each version of Linux's control groups uses.
 struct GroupFiles {
-  const char *folder, *limit, *usage, *active_cache, *inactive_cache;
+  const char *folder, *limit, *throttle, *usage, *active_cache, *inactive_cache;
 };
-constexpr GroupFiles kVersion1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes",
-                               "/memory.usage_in_bytes", "total_active_file",
-                               "total_inactive_file"};
-constexpr GroupFiles kVersion2{"/sys/fs/cgroup", "/memory.max", "/memory.current", "active_file",
-                               "inactive_file"};
+constexpr GroupFiles kVersion1{"/sys/fs/cgroup/memory",  "/memory.limit_in_bytes",
+                               "/memory.limit_in_bytes", "/memory.usage_in_bytes",
+                               "total_active_file",      "total_inactive_file"};
+constexpr GroupFiles kVersion2{"/sys/fs/cgroup",  "/memory.max", "/memory.high",
+                               "/memory.current", "active_file", "inactive_file"};
 
 // The number after `key` at the start of a line, or without a key the one that the file holds.
 std::optional<Index> number_in(const std::string& path, std::string_view key = "") {
@@ -71,12 +71,15 @@ std::optional<Index> number_in(const std::string& path, std::string_view key = "
   return std::nullopt;
 }
 
-// A group is bound by its own limit and by those above it. The file cache counts as room, because
+// A group is bound by its own limits and by those above it. The file cache counts as room, because
 // the kernel drops it before it kills.
 void narrow(HostRoom& room, const GroupFiles& files, std::string group) {
   for (;; group.erase(group.rfind('/'))) {
     const std::string folder = files.folder + group;
-    const Index limit = number_in(folder + files.limit).value_or(std::numeric_limits<Index>::max());
+    const auto bound = [&](const char* file) {
+      return number_in(folder + file).value_or(std::numeric_limits<Index>::max());
+    };
+    const Index limit = std::min(bound(files.limit), bound(files.throttle));
     if (limit < std::numeric_limits<Index>::max() / 2) {
       const std::string details = folder + "/memory.stat";
       const Index held = number_in(folder + files.usage).value_or(0) -

@@ -90,15 +90,26 @@ void settle(const std::vector<Term>& arguments, Device& device, Index size) {
 }
 
 Array pending(const Op* op, std::vector<Term> arguments, DType argument_type,
-              const Placement& where, Index rows, Index cols) {
+              const Placement& where, Index rows, Index cols, bool keeps_integers) {
   Array result = uninitialised(where, rows, cols);
   if (result.size() == 0) return result;
   settle(arguments, where.device, result.size());
   auto expression = std::make_unique<Expression>(where.device, op, std::move(arguments),
                                                  argument_type, where.type, rows, cols);
+  expression->keeps_integers = keeps_integers && !where.device.info().has_double;
   unconsumed()[expression.get()] = result.buffer;
   result.buffer->set_recipe(std::move(expression));
   return result;
+}
+
+bool is_small_scalar(const Term& term) {
+  const auto* scalar = std::get_if<Scalar>(&term);
+  if (scalar == nullptr) return false;
+  double value = 0;
+  std::uint64_t bits = scalar->bits;
+  copy_cells({&bits, scalar->type, Layout::dense(1, 1)},
+             {&value, DType::float64, Layout::dense(1, 1)});
+  return value > -0x1p24 && value < 0x1p24;
 }
 
 DType argument_type(const Op& op, const std::vector<Term>& arguments, Device& device) {
@@ -107,7 +118,8 @@ DType argument_type(const Op& op, const std::vector<Term>& arguments, Device& de
   for (std::size_t i = op.takes == Takes::choice ? 1 : 0; i < arguments.size(); i++) {
     type = promote(type, type_of(arguments[i]));
   }
-  return op.takes == Takes::real ? device.supported(real_type(type)) : type;
+  return op.takes == Takes::real || op.takes == Takes::whole ? device.supported(real_type(type))
+                                                             : type;
 }
 
 }  // namespace
@@ -171,11 +183,19 @@ Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Ind
           Index cols) {
   const DType taken = argument_type(op, arguments, where.device);
   const DType given = op.gives == Gives::logical ? DType::logical : taken;
-  return pending(&op, std::move(arguments), taken, {where.device, given, where.home}, rows, cols);
+  // Rounding a large integer cannot move it past a small number.
+  const bool is_settled = op.gives == Gives::logical && !where.device.info().has_double &&
+                          std::any_of(arguments.begin(), arguments.end(), is_small_scalar);
+  return pending(&op, std::move(arguments), taken, {where.device, given, where.home}, rows, cols,
+                 op.takes != Takes::real && !is_settled);
 }
 
 Array recycled(Term term, const Placement& where, Index rows, Index cols) {
-  return pending(nullptr, {std::move(term)}, where.type, where, rows, cols);
+  return pending(nullptr, {std::move(term)}, where.type, where, rows, cols, false);
+}
+
+Array widened(const Array& x, const Placement& where) {
+  return pending(nullptr, {x}, where.type, where, x.rows(), x.cols(), true);
 }
 
 Expression reading(const Array& x, DType type) {

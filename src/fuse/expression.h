@@ -55,6 +55,9 @@ class Expression final : public Recipe {
   const DType argument_type, type;
   const Index rows, cols;
   mutable int times_computed = 0;
+
+  // On a device without doubles: an integer that a float cannot hold is refused, not rounded.
+  bool keeps_integers = false;
 };
 
 // Applies an op to arguments that recycle to rows x cols. Of `where`, the type is not used.
@@ -63,6 +66,9 @@ Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Ind
 
 // The term as a dense rows x cols matrix of the type and home of `where`.
 Array recycled(Term term, const Placement& where, Index rows, Index cols);
+
+// The same for `x` in its own shape, where base R's conversion would lose nothing.
+Array widened(const Array& x, const Placement& where);
 
 // An Expression for a kernel that consumes `x`, such as a reduction.
 Expression reading(const Array& x, DType type);

@@ -83,11 +83,17 @@ Generated::Value Generated::define(DType type, const std::string& code) {
   return {name, type};
 }
 
-Generated::Value Generated::convert(const Value& value, DType type) {
+Generated::Value Generated::convert(const Value& value, DType type, bool keeps_integers) {
   if (value.type == type || (value.type == DType::logical && type == DType::integer)) return value;
   const std::string& x = value.code;
   const std::string_view from = cl_name(value.type);
   const std::string_view to = cl_name(type);
+  if (is_floating(type) && keeps_integers && value.type == DType::integer) {
+    possible_warnings_ |= kInexactInteger;
+    const std::string is_lost = join("(long)(float)", x, " != ", x);
+    steps_ += join("if (", is_lost, ") *warnings |= INEXACT_INTEGER;\n");
+    return define(type, join(x, " == NA_int || ", is_lost, " ? NA_float : (float)", x));
+  }
   if (is_floating(type)) {
     return define(type, join("IS_NA(", from, ", ", x, ") ? NA_", to, " : (", to, ")", x));
   }
@@ -131,14 +137,15 @@ Generated::Value Generated::emit(const Expression& expression) {
   expression.times_computed++;
   const DType taken = expression.argument_type;
   widest_type_ = promote(widest_type_, taken);
-  if (expression.op == nullptr) return convert(emit(expression.arguments[0]), taken);
+  if (expression.op == nullptr)
+    return convert(emit(expression.arguments[0]), taken, expression.keeps_integers);
 
   const Op& op = *expression.op;
   std::string bindings;
   std::string none_missing;
   for (int i = 0; i < op.arity; i++) {
     const DType type = op.takes == Takes::choice && i == 0 ? DType::logical : taken;
-    const Value argument = convert(emit(expression.arguments[i]), type);
+    const Value argument = convert(emit(expression.arguments[i]), type, expression.keeps_integers);
     bindings += join("const ", cl_name(type), " ", kArgumentNames[i], " = ", argument.code, "; ");
     none_missing += join(" && !IS_MISSING(T, ", kArgumentNames[i], ")");
   }

@@ -41,7 +41,7 @@ class Generated {
   Value emit(const Expression& expression);
   Value emit(const Term& term);
   Value emit_array(const Array& array);
-  Value convert(const Value& value, DType type);
+  Value convert(const Value& value, DType type, bool keeps_integers);
   Value define(DType type, const std::string& code);
   Value input(DType type, const std::string& code);
   std::string address(const Layout& layout);

@@ -24,6 +24,11 @@ constexpr Op partial(std::string_view name, std::string_view code, int arity = 1
   return real(name, arity, code, Missing::warns_of_nan);
 }
 
+// It gives a whole number back as it is.
+constexpr Op rounding(std::string_view name, int arity, std::string_view code) {
+  return {name, arity, Takes::whole, Gives::same, Missing::passes, code};
+}
+
 constexpr Op comparison(std::string_view name, std::string_view code) {
   return {name, 2, Takes::number, Gives::logical, Missing::passes, code};
 }
@@ -79,10 +84,10 @@ constexpr Op kOps[] = {
 
     number("abs", 1, "fabs(a)", "abs(a)"),
     real("sign", 1, "(a > 0) - (a < 0)"),
-    real("floor", 1, "floor(a)"),
-    real("ceiling", 1, "ceil(a)"),
-    real("trunc", 1, "trunc(a)"),
-    real("round", 2, "TYPED(round_to)(a, b)"),
+    rounding("floor", 1, "floor(a)"),
+    rounding("ceiling", 1, "ceil(a)"),
+    rounding("trunc", 1, "trunc(a)"),
+    rounding("round", 2, "TYPED(round_to)(a, b)"),
     real("signif", 2, "TYPED(round_significant)(a, b)"),
 
     real("exp", 1, "exp(a)"),
@@ -90,8 +95,8 @@ constexpr Op kOps[] = {
     partial("sqrt", "sqrt(a)"),
     partial("log", "log(a)"),
     partial("log", "TYPED(log_base)(a, b)", 2),
-    partial("log2", "log2(a)"),
-    partial("log10", "log10(a)"),
+    partial("log2", "TYPED(log_two)(a)"),
+    partial("log10", "TYPED(log_ten)(a)"),
     partial("log1p", "log1p(a)"),
 
     partial("sin", "sin(a)"),
@@ -99,7 +104,7 @@ constexpr Op kOps[] = {
     partial("tan", "tan(a)"),
     partial("sinpi", "sinpi(a)"),
     partial("cospi", "cospi(a)"),
-    partial("tanpi", "cospi(a) == 0 ? NAN : sinpi(a) / cospi(a)"),
+    partial("tanpi", "TYPED(tan_pi)(a)"),
     partial("asin", "asin(a)"),
     partial("acos", "acos(a)"),
     real("atan", 1, "atan(a)"),
@@ -110,8 +115,8 @@ constexpr Op kOps[] = {
     partial("acosh", "acosh(a)"),
     partial("atanh", "atanh(a)"),
 
-    partial("gamma", "TYPED(is_pole)(a) ? NAN : tgamma(a)"),
-    real("lgamma", 1, "TYPED(is_pole)(a) || isinf(a) ? INFINITY : lgamma(a)"),
+    partial("gamma", "TYPED(gamma)(a)"),
+    real("lgamma", 1, "TYPED(log_gamma)(a)"),
     partial("digamma", "TYPED(digamma)(a)"),
     real("trigamma", 1, "TYPED(trigamma)(a)"),
 

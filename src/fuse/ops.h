@@ -9,6 +9,7 @@ namespace gpumat {
 enum class Takes : std::uint8_t {
   number,   // the one they promote to, and at least integer
   real,     // the same, and at least floating
+  whole,    // the same as real, for an op that leaves whole numbers as they are
   logical,  // logical
   choice,   // logical for the first, and for the others the one they promote to
 };

@@ -8,7 +8,10 @@ namespace gpumat {
 namespace {
 
 ReduceTask task_for(std::string_view name, const Array& x, Along along, bool skip_missing) {
-  const Reducer& reducer = find_reducer(name);
+  const bool may_be_large =
+      x.type() == DType::integer || (x.type() == DType::logical && x.size() > Index{1} << 24);
+  const bool would_round = name == "sum" && may_be_large && !x.device().info().has_double;
+  const Reducer& reducer = find_reducer(would_round ? "wide_integer_sum" : name);
   return {reducer, along, {x.device(), reducer.result_type(x), x.home()}, skip_missing};
 }
 

@@ -75,7 +75,11 @@ ReduceLaunch::ReduceLaunch(const ReduceTask& task, const Expression& values, con
     parts_.emplace(new_states(device_, plan_.lines * plan_.splits).buffer);
   }
   if (task.reducer.code == "integer_sum" && task.result.type == DType::integer) {
-    device_.expect_warnings(kIntegerOverflow);
+    // A wide sum is an integer only for want of doubles.
+    const bool is_wide = task.reducer.result == Reducer::Result::wide;
+    const DeferredWarning flag = is_wide ? kInexactInteger : kIntegerOverflow;
+    device_.expect_warnings(flag);
+    defines_.set("OVERFLOW_FLAG", flag);
   }
 }
 

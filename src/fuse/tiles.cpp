@@ -93,8 +93,10 @@ std::unique_ptr<Expression> Tiles::rebuilt(const Expression& step, const Region&
     if (auto* array = std::get_if<Array>(&term)) *array = replacement(*array);
     if (auto* cells = std::get_if<Positions>(&term)) cells->layout = cells->layout.block(region);
   }
-  return std::make_unique<Expression>(step.device, step.op, std::move(arguments),
-                                      step.argument_type, step.type, region.rows, region.cols);
+  auto part = std::make_unique<Expression>(step.device, step.op, std::move(arguments),
+                                           step.argument_type, step.type, region.rows, region.cols);
+  part->keeps_integers = step.keeps_integers;
+  return part;
 }
 
 void Tiles::for_each(Order order, const Work& work) {

@@ -145,7 +145,7 @@ void scatter(const std::shared_ptr<Buffer>& buffer, const Selection& cells, cons
 
 Array dense_values(const Array& values, DType type) {
   if (values.type() == type && values.layout.is_dense()) return values;
-  return recycled(values, {values.device(), type, Home::device}, values.rows(), values.cols());
+  return widened(values, {values.device(), type, Home::device});
 }
 
 Array joined(const std::vector<Array>& parts, bool side_by_side, const Placement& where) {

@@ -12,6 +12,9 @@ constexpr std::array<std::string_view, 5> kMetrics{"euclidean", "sqEuclidean", "
                                                    "maximum", "minkowski"};
 constexpr Index kPatch = 4;
 
+// A plain sum of more floats than this could be off in its fifth digit.
+constexpr Index kLongestPlainSum = 4096;
+
 // Larger tiles stream no faster, and delay interrupts.
 constexpr Index kLongestTileSide = 4096;
 
@@ -29,12 +32,12 @@ Array distances_on_device(const Array& x, const Array& y, const Metric& metric,
   const Index threads = where.device.group_size();
   const double operations = static_cast<double>(out.array().size()) *
                             static_cast<double>(x.cols()) * (metric.name == "minkowski" ? 128 : 4);
-  where.device.launch(
-      out.kernel("distances", "distance.cl", threads,
-                 Defines().set("PATCH", kPatch).set(text("METRIC_", metric.name), 1)),
-      {threads, ceil_div(x.rows(), threads * kPatch) * ceil_div(y.rows(), kPatch), 1,
-       where.device.seconds_at_worst(operations, where.type)},
-      arguments, x.bytes() + y.bytes() + out.array().bytes());
+  Defines defines = Defines().set("PATCH", kPatch).set(text("METRIC_", metric.name), 1);
+  if (x.cols() > kLongestPlainSum) defines.set("IN_STRETCHES", 1);
+  where.device.launch(out.kernel("distances", "distance.cl", threads, defines),
+                      {threads, ceil_div(x.rows(), threads * kPatch) * ceil_div(y.rows(), kPatch),
+                       1, where.device.seconds_at_worst(operations, where.type)},
+                      arguments, x.bytes() + y.bytes() + out.array().bytes());
   return out.array();
 }
 

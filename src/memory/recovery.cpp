@@ -15,6 +15,9 @@ constexpr Index kLeastBudget = Index{4} << 10;
 }  // namespace
 
 bool Recovery::allows_retry_after(const Error& error) {
+  if (const auto* refusal = dynamic_cast<const GroupTooLarge*>(&error)) {
+    return Device::at(refusal->device).shrink_groups(refusal->limit);
+  }
   bool newly_lost = false;
   for (Device* device : Device::all_started()) {
     if (dynamic_cast<const KernelRefused*>(&error) != nullptr) device->programs().forget_refusals();

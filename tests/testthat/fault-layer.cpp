@@ -2,6 +2,7 @@
 // The loader finds it through OPENCL_LAYERS, and helper-faults.R steers it through .C().
 
 #define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_ext.h>
 #include <CL/cl_layer.h>
 
 #include <algorithm>
@@ -19,6 +20,9 @@ namespace {
 enum Kind : int { kAllocation, kBuild, kLaunch, kTransfer, kOther };
 enum Effect : int { kFail, kLoseContext, kInterrupt };
 
+// Whose driver it passes for, in the order of pretended_makers.
+enum Maker : int { kOwn, kApple, kAmd, kMicrosoft };
+
 struct Allocation {
   std::size_t bytes;
   bool is_claimed;
@@ -30,9 +34,10 @@ struct State {
   cl_icd_dispatch layer{};
 
   // What the test has set.
-  std::map<std::string, double> settings{{"kind", -1},      {"countdown", 0}, {"effect", kFail},
-                                         {"cap", HUGE_VAL}, {"lazy", 0},      {"hide_fp64", 0},
-                                         {"largest", 0},    {"lost", 0}};
+  std::map<std::string, double> settings{{"kind", -1},       {"countdown", 0}, {"effect", kFail},
+                                         {"cap", HUGE_VAL},  {"lazy", 0},      {"hide_fp64", 0},
+                                         {"largest", 0},     {"lost", 0},      {"status", 0},
+                                         {"group_limit", 0}, {"maker", kOwn}};
 
   // What it can ask.
   std::map<std::string, double> counts{{"fired", 0},    {"bytes", 0},   {"refusals", 0},
@@ -51,6 +56,7 @@ cl_int fault(Kind kind, cl_int status = CL_OUT_OF_RESOURCES) {
   const Lock lock(state.mutex);
   if (state.settings["kind"] == static_cast<int>(kind) && --state.settings["countdown"] == 0) {
     state.counts["fired"]++;
+    if (state.settings["status"] != 0) status = static_cast<cl_int>(state.settings["status"]);
     if (state.settings["effect"] == static_cast<int>(kFail)) return status;
     if (state.settings["effect"] == static_cast<int>(kLoseContext)) state.settings["lost"] = 1;
     if (state.settings["effect"] == static_cast<int>(kInterrupt)) std::raise(SIGINT);
@@ -162,8 +168,60 @@ cl_int build(cl_program program, cl_uint devices, const cl_device_id* list, cons
   return state.driver->clBuildProgram(program, devices, list, options, notify, data);
 }
 
+bool is(Maker maker) { return state.settings["maker"] == static_cast<int>(maker); }
+
+cl_int answer(const std::string& bytes, void* value, std::size_t* needed) {
+  if (needed != nullptr) *needed = bytes.size();
+  if (value != nullptr) std::copy(bytes.begin(), bytes.end(), static_cast<char*>(value));
+  return CL_SUCCESS;
+}
+
+cl_int describe_platform(cl_platform_id platform, cl_platform_info what, std::size_t size,
+                         void* value, std::size_t* needed) {
+  if (is(kMicrosoft) && what == CL_PLATFORM_NAME) return answer("OpenCLOn12", value, needed);
+  return state.driver->clGetPlatformInfo(platform, what, size, value, needed);
+}
+
+cl_int describe_kernel(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info what,
+                       std::size_t size, void* value, std::size_t* needed) {
+  const cl_int status =
+      state.driver->clGetKernelWorkGroupInfo(kernel, device, what, size, value, needed);
+  if (what == CL_KERNEL_WORK_GROUP_SIZE && state.settings["group_limit"] > 0) {
+    *static_cast<std::size_t*>(value) = static_cast<std::size_t>(state.settings["group_limit"]);
+  }
+  return status;
+}
+
+cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const std::size_t* offset,
+              const std::size_t* items, const std::size_t* group, cl_uint waits,
+              const cl_event* list, cl_event* event) {
+  const double limit = state.settings["group_limit"];
+  if (limit > 0 && group != nullptr && static_cast<double>(*group) > limit)
+    return CL_INVALID_WORK_GROUP_SIZE;
+  return enqueue<&cl_icd_dispatch::clEnqueueNDRangeKernel, kLaunch>(
+      queue, kernel, rank, offset, items, group, waits, list, event);
+}
+
+// Every command takes 24000 ticks, which on Apple's chips is a millisecond.
+cl_int time_event(cl_event event, cl_profiling_info what, std::size_t size, void* value,
+                  std::size_t* needed) {
+  if (!is(kApple)) return state.driver->clGetEventProfilingInfo(event, what, size, value, needed);
+  *static_cast<cl_ulong*>(value) = what == CL_PROFILING_COMMAND_END ? 24000 : 0;
+  return CL_SUCCESS;
+}
+
 cl_int describe(cl_device_id device, cl_device_info what, std::size_t size, void* value,
                 std::size_t* needed) {
+  if (is(kApple) && what == CL_DEVICE_NAME) return answer("Apple M1", value, needed);
+  if (is(kAmd)) {
+    // Every card is at the same address, and has more free than it has in all.
+    constexpr cl_device_info kTopology = 0x4037;
+    constexpr cl_device_info kFreeMemory = 0x4039;
+    if (what == CL_DEVICE_EXTENSIONS) return answer("cl_amd_device_attribute_query", value, needed);
+    if (what == kTopology) return answer(std::string(24, '\1'), value, needed);
+    if (what == kFreeMemory) return answer(std::string(6, '\1'), value, needed);
+    if (what == CL_DEVICE_UUID_KHR) return CL_INVALID_VALUE;
+  }
   const cl_int status = state.driver->clGetDeviceInfo(device, what, size, value, needed);
   if (status != CL_SUCCESS || value == nullptr) return status;
   if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && state.settings["largest"] > 0) {
@@ -185,7 +243,10 @@ void intercept(cl_icd_dispatch& layer) {
   layer.clCreateProgramWithSource = create_program;
   layer.clBuildProgram = build;
   layer.clSetKernelArg = set_argument;
-  layer.clEnqueueNDRangeKernel = enqueue<&Table::clEnqueueNDRangeKernel, kLaunch>;
+  layer.clEnqueueNDRangeKernel = launch;
+  layer.clGetPlatformInfo = describe_platform;
+  layer.clGetKernelWorkGroupInfo = describe_kernel;
+  layer.clGetEventProfilingInfo = time_event;
   layer.clEnqueueFillBuffer = enqueue<&Table::clEnqueueFillBuffer, kLaunch>;
   layer.clEnqueueCopyBuffer = enqueue<&Table::clEnqueueCopyBuffer, kTransfer>;
   layer.clEnqueueReadBuffer = enqueue<&Table::clEnqueueReadBuffer, kTransfer>;

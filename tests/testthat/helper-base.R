@@ -3,7 +3,20 @@
 families <- list(gpu = gpuMatrix, vcl = vclMatrix)
 vector_families <- list(gpu = gpuVector, vcl = vclVector)
 
-skip_without_device <- function() has_double_skip()
+skip_without_device <- function() skip_if(length(devices()) == 0L, "needs a device")
+
+has_double <- function() length(devices()) == 0L || deviceHasDouble()
+
+# Those of the types that the device has, with float in place of a double that it lacks.
+device_types <- function(types = c("double", "float")) {
+  unique(if (has_double()) types else replace(types, types == "double", "float"))
+}
+
+# As a float holds them.
+as_float <- function(x) {
+  x[] <- readBin(writeBin(as.double(x), raw(), size = 4L), double(), length(x), size = 4L)
+  x
+}
 
 tolerance_for <- function(type) if (type == "float") 1e-5 else 1e-13
 
@@ -38,7 +51,7 @@ expect_same <- function(got, want, info = NULL) {
 
 # `f` gives the same on device operands as on base ones, or fails on both.
 expect_like_base <- function(f, ..., in_families = names(families), types = c("double", "float")) {
-  for (type in types) {
+  for (type in device_types(types)) {
     operands <- lapply(list(...), in_base_type, type)
     want <- tryCatch(do.call(f, operands), error = identity)
     for (family in in_families) {

@@ -38,6 +38,7 @@ set_layer <- function(...) invisible(Map(call_layer, "fault_set", ...names(), c(
 layer_count <- function(name) call_layer("fault_count", name, 0)
 
 fault_kinds <- c("allocation", "build", "launch", "transfer")
+pretended_makers <- c(own = 0, apple = 1, amd = 2, microsoft = 3)
 fault_effects <- c("fail", "lose", "interrupt")
 
 # The value of `code`, or the condition that ended it, if its nth call of a kind has a fault. NULL

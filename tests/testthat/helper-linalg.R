@@ -10,6 +10,8 @@ with_spectrum <- function(values, rows = length(values), symmetric = FALSE) {
 
 hilbert <- function(n) 1 / (outer(1:n, 1:n, "+") - 1)
 
+vandermonde <- function(n) outer(seq(0, 1, length.out = n), seq_len(n) - 1, "^")
+
 wilkinson <- function(n) diag(abs(1:n - (n + 1) / 2), n) + (abs(outer(1:n, 1:n, "-")) == 1)
 
 epsilon_for <- function(type) if (type == "float") 2^-23 else 2^-52
@@ -23,6 +25,8 @@ hard_matrices <- function(n, type) {
     graded = spectrum(epsilon_for(type)^seq(0, 1, length.out = n)),
     clustered = spectrum(rep_len(c(1, 1 + 1e-10, 2), n)),
     deficient = spectrum(rep_len(c(1, 0, 0), n)), ones = matrix(1, n, n), zero = matrix(0, n, n),
+    smooth = exp(-200 * outer(1:n / n, 1:n / n, "-")^2),
+    moments = crossprod(vandermonde(n)) / n,
     identity = diag(n), huge = spectrum(runif(n, 1, 2)) * far, tiny = spectrum(runif(n, 1, 2)) / far
   )
 }

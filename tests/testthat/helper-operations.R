@@ -47,6 +47,7 @@ operations <- alist(
   spmv = lapply(list(1:261, cbind(1:261, 1)), function(y) sparse(Wide) %*% y),
   spgemm = as.matrix(tcrossprod(sparse(w(rbind(1, diag(1:40 + 0)))))),
   sparse_map = as.matrix((sparse(Deficient - 1) + sparse(Deficient - 2)) * 1:6),
+  sparse_lines = if (isS4(A)) colMaxs(sparse(Deficient - 1)) else c(5, 11, 0),
   iterate = round(solve(sparse(w(diag(c(2, 4)))), c(6, 4)))
 )
 

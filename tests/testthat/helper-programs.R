@@ -85,7 +85,7 @@ expect_lines_like_base <- function(data, block, in_families = names(families), t
     want <- outcome(code, data)
     fallback <- policy_for(code, want$value, on_host)
     for (family in in_families) {
-      for (type in types) {
+      for (type in device_types(types)) {
         got <- outcome(code, data, family, type, fallback)
         found <- c(
           differences(got$value, want$value, 10 * tolerance_for(type)),

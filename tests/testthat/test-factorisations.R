@@ -48,17 +48,19 @@ expect_svd <- function(a, type, info) {
   expect_lte(max(abs(s$d - want)), 30 * epsilon_for(type) * sqrt(max(dim(a))) * want[1])
 }
 
-for (type in c("double", "float")) { # nolint: cyclocomp_linter. It holds whole tests.
+for (type in device_types()) { # nolint: cyclocomp_linter. It holds whole tests.
   test_that(paste("solve and chol have small residuals in", type), {
     for (n in c(1, 2, 15, 16, 17, 63, 64, 65, 129, 200)) {
       expect_solves(noisy(n, n), type, n, sides = n %% 19 + 1)
       expect_cholesky(crossprod(noisy(n + 3, n)), type, n)
     }
     hard <- hard_matrices(70, type)
-    for (name in c("wilkinson", "hilbert", "graded", "huge", "tiny")) {
+    for (name in c("wilkinson", "hilbert", "graded", "smooth", "huge", "tiny")) {
       expect_solves(hard[[name]], type, name)
     }
     for (name in c("clustered", "huge", "tiny")) expect_cholesky(hard[[name]], type, name)
+    expect_solves(vandermonde(12), type, "Vandermonde")
+    expect_cholesky(hard$smooth + diag(500 * epsilon_for(type), 70), type, "smooth")
     scales <- 10^seq(-6, 6, length.out = 70)
     expect_solves(noisy(70, 70) * scales, type, "badly scaled")
     expect_cholesky(hard$clustered * outer(scales, scales), type, "badly scaled")
@@ -70,6 +72,7 @@ for (type in c("double", "float")) { # nolint: cyclocomp_linter. It holds whole 
     }
     hard <- hard_matrices(40, type)
     for (name in names(hard)) expect_qr(hard[[name]], type, name)
+    expect_qr(vandermonde(40), type, "Vandermonde")
   })
 
   test_that(paste("eigen is orthogonal and has a small residual in", type), {
@@ -87,6 +90,10 @@ for (type in c("double", "float")) { # nolint: cyclocomp_linter. It holds whole 
     }
     hard <- hard_matrices(20, type)
     for (name in names(hard)) expect_svd(hard[[name]], type, name)
+    expect_svd(hard_matrices(70, type)$smooth, type, "smooth")
+    for (columns in list(1:70, 70:1, 1:30)) {
+      expect_svd(vandermonde(70)[, columns], type, "Vandermonde")
+    }
     expect_svd(with_spectrum(10^-(0:19), 25), type, "falling")
     expect_svd(noisy(20, 20) * 10^-(19:0), type, "badly scaled")
   })

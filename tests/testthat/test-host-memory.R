@@ -31,6 +31,11 @@ test_that("the host's room is the least that the system and any enclosing group 
   )))
   expect_identical(available(), 123e6)
   local_system(c(meminfo(2^30), list(
+    "proc/self/cgroup" = "0::/job", "sys/fs/cgroup/job/memory.max" = 5e8,
+    "sys/fs/cgroup/job/memory.high" = 3e8, "sys/fs/cgroup/job/memory.current" = 2e8
+  )))
+  expect_identical(available(), 1e8)
+  local_system(c(meminfo(2^30), list(
     "proc/self/cgroup" = c("5:cpu:/other", "4:memory:/job"),
     "sys/fs/cgroup/memory/memory.limit_in_bytes" = "9223372036854771712",
     "sys/fs/cgroup/memory/job/memory.limit_in_bytes" = 3e8,

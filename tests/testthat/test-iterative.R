@@ -81,6 +81,37 @@ test_that("solve() picks a method that works, or fails", {
   expect_error(solve(singular, 1:3, maxit = 20), "not converge", class = "gpumat_numeric_error")
 })
 
+test_that("rows or columns of very different sizes hide nothing", {
+  chain <- Matrix::bandSparse(60, k = -1:1, diagonals = list(rep(-1, 59), rep(2, 60), rep(-1, 59)))
+  for (type in device_types()) {
+    tol <- if (type == "float") 1e-2 else 1e-7
+    for (penalty in if (type == "float") c(1e6, 1e20) else c(1e20, 1e60)) {
+      a <- chain
+      a[1, 1] <- a[60, 60] <- penalty
+      side <- c(penalty, double(58), 2 * penalty)
+      x <- vclSparseMatrix(a, type)
+      for (found in list(solve(x, side), gpuSolve(x, side)$x, gpuSolve(x, side, "bicgstab")$x)) {
+        expect_equal(found[], seq(1, 2, length.out = 60), tolerance = tol)
+      }
+    }
+    sizes <- Matrix::Diagonal(x = 2^sample(-30:30, 81, TRUE))
+    want <- sin(1:81) + 2
+    side <- drifting %*% want
+    by_row <- solve(vclSparseMatrix(sizes %*% drifting, type), as.vector(sizes %*% side))
+    by_column <- solve(vclSparseMatrix(drifting %*% sizes, type), as.vector(side))
+    expect_equal(c(by_row[], by_column[] * Matrix::diag(sizes)), c(want, want), tolerance = tol)
+  }
+})
+
+test_that("solve() refuses a singular system, even one that has solutions", {
+  free <- crossprod(diff(diag(30)))
+  for (a in list(free, matrix(c(1, 1, 0, 1, 1, 0, 0, 0, 1), 3), diag(c(1, 0, 2)))) {
+    for (side in list(as.vector(a %*% seq_len(nrow(a))), double(nrow(a)))) {
+      expect_error(solve(vclSparseMatrix(a), side, maxit = 100), class = "gpumat_numeric_error")
+    }
+  }
+})
+
 test_that("ViennaCL's temporaries count against the budget, and are given back", {
   x <- vclSparseMatrix(laplacian(30))
   side <- vclVector(1, 900)

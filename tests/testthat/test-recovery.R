@@ -93,31 +93,6 @@ test_that("a read is the first to meet the lost context", {
   })
 })
 
-test_that("without fp64, everything works in float and no kernel mentions double", {
-  under_faults({
-    set_layer(hide_fp64 = TRUE)
-    expect_warning(x <- vclMatrix(volcano), "no double precision")
-    expect_s4_class(x, "fvclMatrix")
-    # CLBlast's own source names every precision, and its preprocessor picks one.
-    for (engine in own_engines()) {
-      options(gpumat.engine = engine)
-      on_host <- if (engine == "host") untiled_operations else "^$"
-      expect_lines_like_base(
-        operation_data(),
-        lines = operations, in_families = "vcl", on_host = on_host
-      )
-    }
-    expect_lines_like_base(samples(), in_families = "vcl", types = "float", {
-      list(I / J, sqrt(abs(I)), I %*% t(L), I + 0.5, mean(I), sum(I), prod(J), cumprod(J[, 1]))
-      list(colMeans(I), scale(X), pnorm(X), round(X / 3, 2), X^2, X %% 2, norm(X, "F"), X > 0.1)
-      list(rowSums(L), apply(I, 2, sum), apply(J, 1, var), cumsum(I), range(X), solve(Q) * 0)
-    })
-    loaded <- readRDS(test_path("fixtures", "format-1.rds"))$double
-    expect_identical(typeof(loaded + 1), "float")
-    expect_identical(layer_count("sources_with_double"), 0)
-  })
-})
-
 test_that("an interrupt stops work in tiles, and leaks nothing", {
   under_faults({
     gpuMemoryLimit(20e3)

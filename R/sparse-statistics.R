@@ -1,0 +1,150 @@
+# Statistics of sparse matrices, by the steps of core-generics.R. None makes its operand dense.
+
+#' @include sparse-class.R stats-covariance.R
+NULL
+
+#' @export
+precedence.vclSparseMatrix <- function(x) 1L
+
+#' @export
+cast.vclSparseMatrix <- function(x, type) with_values(x, cast(x@values, type))
+
+#' @export
+parallel_extreme.vclSparseMatrix <- function(name, operands, na.rm) {
+  f <- function(...) get(name)(..., na.rm = na.rm)
+  if (is_sparse(operands[[1L]]) && all(lengths(operands[-1L]) == 1L)) {
+    return(map_entries(operands[[1L]], function(x) do.call(f, c(list(x), operands[-1L]))))
+  }
+  do.call(f, lapply(operands, as_operand, "..."))
+}
+
+if_it_fits <- function(result) {
+  result %or% abort("memory", "The sparse matrix does not fit. Raise gpuMemoryLimit().")
+}
+
+# For each entry, its row's (margin 1) or its column's value.
+values_by_entry <- function(x, values, margin) {
+  if (length(values) == 1L) values else if_it_fits(cpp_cells_under(x, values, margin == 2L))
+}
+
+# Only for an `op` that leaves zeros as they are.
+#' @export
+by_line.vclSparseMatrix <- function(x, op, values, margin) {
+  with_values(x, get(op)(x@values, values_by_entry(x, values, margin)))
+}
+
+#' @export
+zero_if_missing.vclSparseMatrix <- function(x) without_missing(x)
+
+# How many cells of each line are not stored.
+unstored <- function(x, margin) {
+  x@Dim[3L - margin] - sparse_sums(with_values(x, is.na(x@values) | TRUE), margin)
+}
+
+# What is left of a line's statistic once a zero has joined its entries.
+with_a_zero <- list(
+  min = function(x, na.rm) pmin(x, 0L, na.rm = na.rm), prod = function(x, na.rm) x * 0,
+  max = function(x, na.rm) pmax(x, 0L, na.rm = na.rm), any = function(x, na.rm) x
+)
+
+#' @export
+reduce_lines.vclSparseMatrix <- function(reducer, x, margin, na.rm = FALSE) {
+  if (reducer %in% c("sum", "integer_sum", "mean")) {
+    return((if (reducer == "mean") sparse_means else sparse_sums)(x, margin, na.rm))
+  }
+  rows <- if (margin == 1L) x else t(x)
+  counts <- diff(as.vector(rows@starts))
+  # The extreme of no entries is NA, and must give way to the zeros.
+  longest <- max(0L, counts)
+  entries <- cpp_reduce_groups(reducer, rows@values, rows@starts, longest, check_flag(na.rm))
+  entries <- cpp_reshape(entries, length(counts))
+  has_zeros <- counts < ncol(rows)
+  if (reducer %in% c("min", "max")) entries <- fill_where(entries, has_zeros & counts == 0L, 0L)
+  joined <- with_a_zero[[reducer]](entries, na.rm)
+  result <- map_op("ifelse", has_zeros, joined, entries, extents = length(counts))
+  with_labels(result, list(x@Dimnames[[margin]]))
+}
+
+#' @export
+deviation_sums.vclSparseMatrix <- function(x, margin, center, na.rm) {
+  gaps <- with_values(x, x@values - values_by_entry(x, center, margin))
+  if (na.rm) gaps <- with_values(x, fill_where(gaps@values, is.na(x@values), 0))
+  zeros <- unstored(x, margin)
+  list(
+    plain = sparse_sums(gaps, margin) - zeros * center,
+    squares = sparse_sums(gaps^2, margin) + fill_where(zeros * center^2, zeros == 0L, 0)
+  )
+}
+
+# Only columns that are more than half full are centred, which at most doubles their entries. The
+# mean of any other is less than its standard deviation, so taking it out later cancels little.
+#' @export
+centred.vclSparseMatrix <- function(x, na.rm = FALSE) {
+  means <- as.vector(colMeans(x, na.rm = na.rm))
+  is_full <- is.finite(means) & 2 * as.vector(unstored(x, 2L)) < nrow(x)
+  if (!any(is_full)) {
+    return(x)
+  }
+  like <- function(m) vclSparseMatrix(m, typeof(x), cpp_context(x@values))
+  x - like(matrix(1, nrow(x))) %*% like(t(replace(means, !is_full, 0)))
+}
+
+#' @export
+centred_products.vclSparseMatrix <- function(x, y) {
+  products <- as_operand(crossprod(x, y), "x")
+  products - nrow(x) * tcrossprod(colMeans(x), colMeans(y %or% x))
+}
+
+# Whole columns stay sparse. Picking rows or ranking them takes a dense matrix.
+covary_sparse <- function(op, x, y, use, method) {
+  operands <- lapply(c(list(x), if (!is.null(y)) list(y)), function(side) {
+    if (is_sparse(side)) side else beside(side, Find(is_sparse, list(x, y)), "y")
+  })
+  is_complete <- match_use(use) == "everything" || !any(vapply(operands, anyNA, NA))
+  if (method != "pearson" || !is_complete) operands <- lapply(operands, as_operand, "x")
+  use <- if (is_complete && match_use(use) == "pairwise.complete.obs") "everything" else use
+  covary(op, operands[[1L]], operands[2L][[1L]], use, method)
+}
+
+set_covariance_methods(function(name, method, count) set_sparse_method(name, method), covary_sparse)
+
+set_method("sd", "vclSparseMatrix", function(x, na.rm = FALSE) {
+  values <- real_values(x)
+  scale <- taming_scales(max(0, abs(values), na.rm = TRUE), values)
+  center <- mean(x, na.rm = na.rm) / scale
+  count <- length(x) - if (na.rm) sum(is.na(values)) else 0
+  zeros <- length(x) - length(values)
+  squares <- sum((values / scale - center)^2, na.rm = na.rm) + zeros * center^2
+  if (count < 2) NA_real_ else sqrt(squares / (count - 1)) * scale
+})
+
+# The trimmed mean of the entries and of so many zeros, without listing those.
+trimmed_mean <- function(entries, zeros, trim) {
+  values <- sort(c(entries, 0))
+  weights <- replace(rep(1, length(values)), match(0, values), zeros)
+  count <- sum(weights)
+  cut <- min(floor(count * trim), ceiling(count / 2) - 1)
+  ends <- cumsum(weights)
+  kept <- pmax(0, pmin(ends, count - cut) - pmax(ends - weights, cut))
+  sum((values * (kept / sum(kept)))[kept > 0])
+}
+
+#' @export
+mean.vclSparseMatrix <- function(x, na.rm = FALSE, ..., trim = 0) {
+  refuse_dots(...)
+  if (!is_number(trim)) abort("argument", "`trim` must be a number, not %s.", describe(trim))
+  count <- length(x) - if (check_flag(na.rm)) sum(is.na(x@values)) else 0
+  if (trim <= 0 || count == 0 || !na.rm && anyNA(x)) {
+    return(without_overflow(function(x) sum(x, na.rm = na.rm) / count, x))
+  }
+  zeros <- length(x) - length(x@values)
+  apply_on_host("mean", function(entries) trimmed_mean(entries, zeros, trim), list(x@values))
+}
+
+set_method("norm", c("vclSparseMatrix", "ANY"), function(x, type, ...) sparse_norm(x, type, ...))
+set_method("norm", c("vclSparseMatrix", "missing"), function(x, type, ...) sparse_norm(x, "O", ...))
+
+sparse_norm <- function(x, type, ...) {
+  is_by_entries <- is.character(type) && toupper(type[1L]) %in% c("O", "1", "I", "F", "E", "M")
+  matrix_norm(if (is_by_entries && length(x) > 0L) x else dense_of(x), type, ...)
+}
