@@ -18,33 +18,38 @@ deviation_sums.default <- function(x, margin, center, na.rm) {
   )
 }
 
-# The variance of each line, in units of the squares of `scales`. It takes two passes, and the first
-# one's rounding is taken out again.
+# The variance of each line, in units of the squares of `scales` if there are any. It takes two
+# passes, and the first one's rounding is taken out again.
 scaled_variances <- function(x, margin, na.rm, center) {
   x <- as_floating(check_matrix(x))
   middle <- center %or% reduce_lines("mean", x, margin, na.rm)
-  sums <- deviation_sums(x, margin, middle, check_flag(na.rm))
-  scales <- 1
-  if (has_left_range(sums$squares, x)) {
-    scales <- taming_scales(pmax(line_sizes(x, margin), abs(as.vector(middle))), x)
-    if (any(scales != 1)) {
-      sums <- deviation_sums(by_line(x, "/", scales, margin), margin, middle / scales, na.rm)
-    }
-  }
   count <- dim(x)[3L - margin]
-  if (na.rm) count <- count - reduce_lines("integer_sum", is.na(x), margin)
-  squares <- if (is.null(center)) pmax(sums$squares - sums$plain^2 / count, 0) else sums$squares
-  list(values = fill_where(squares / (count - 1L), count < 2L, NA), scales = scales)
+  if (check_flag(na.rm)) count <- count - reduce_lines("integer_sum", is.na(x), margin)
+  variances <- function(sums) {
+    squares <- if (is.null(center)) pmax(sums$squares - sums$plain^2 / count, 0) else sums$squares
+    fill_where(squares / (count - 1L), count < 2L, NA)
+  }
+  sums <- deviation_sums(x, margin, middle, na.rm)
+  # R composes this while the device works, and before the check waits for it.
+  ordinary <- variances(sums)
+  scales <- if (has_left_range(sums$squares, x)) {
+    taming_scales(pmax(line_sizes(x, margin), abs(as.vector(middle))), x)
+  }
+  if (all(scales == 1)) {
+    return(list(values = ordinary))
+  }
+  sums <- deviation_sums(by_line(x, "/", scales, margin), margin, middle / scales, na.rm)
+  list(values = variances(sums), scales = scales)
 }
 
 line_variances <- function(x, margin, na.rm = FALSE, center = NULL) {
   found <- scaled_variances(x, margin, na.rm, center)
-  found$values * found$scales * found$scales
+  if (is.null(found$scales)) found$values else found$values * found$scales * found$scales
 }
 
 line_deviations <- function(x, margin, na.rm = FALSE, center = NULL) {
   found <- scaled_variances(x, margin, na.rm, center)
-  sqrt(found$values) * found$scales
+  if (is.null(found$scales)) sqrt(found$values) else sqrt(found$values) * found$scales
 }
 
 # What each function of a line is for all lines at once.

@@ -37,12 +37,12 @@ INLINE T TYPED(power_if_exact)(T x, T y) {
       return x < 0 && fmod(y, (T)2) != 0 ? -size : size;
     }
   }
-  for (int roots = 0; roots < 3 && y != floor(y); roots++, y *= 2) {
+  if (8 * y != floor(8 * y) || fabs(y) > 64) return NAN;
+  for (; y != floor(y); y *= 2) {
     const T root = sqrt(x);
     if (fma(root, root, -x) != 0) return NAN;
     x = root;
   }
-  if (y != floor(y) || fabs(y) > 64) return NAN;
   const T power = TYPED(exact_power)(x, (int)fabs(y));
   if (fabs(power) * EPSILON < JOIN(LEAST_, T)) return NAN;  // where fma() cannot tell
   return y > 0 ? power : 1 / power;

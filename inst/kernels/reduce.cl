@@ -42,16 +42,24 @@ __kernel void reduce(__global RESULT* out, __global State* parts, long rows, lon
 
   State state = empty_state();
   int warnings = 0;
-  for (long position = first + lane; position < end; position += CELLS * lanes) {
-    Inputs inputs[CELLS];
-    UNROLL for (int turn = 0; turn < CELLS; turn++) {
-      inputs[turn] = load_at(line, min(position + turn * lanes, end - 1), rows, groups, ARGUMENTS);
+  bool is_rerun = false;
+  do {
+    for (long position = first + lane; position < end; position += CELLS * lanes) {
+      Inputs inputs[CELLS];
+      UNROLL for (int turn = 0; turn < CELLS; turn++) {
+        inputs[turn] =
+            load_at(line, min(position + turn * lanes, end - 1), rows, groups, ARGUMENTS);
+      }
+      UNROLL for (int turn = 0; turn < CELLS; turn++) {
+        const long at = position + turn * lanes;
+        if (at < end) {
+          state =
+              add_to_run(state, compute(inputs[turn], &warnings), first_position + at, is_rerun);
+        }
+      }
     }
-    UNROLL for (int turn = 0; turn < CELLS; turn++) {
-      const long at = position + turn * lanes;
-      if (at < end) state = add_value(state, compute(inputs[turn], &warnings), first_position + at);
-    }
-  }
+    is_rerun = restart_run(&state.partial);
+  } while (is_rerun);
 
   state = merge_lanes(state, states, lane, lanes, gap);
   if (lane == 0 && line < lines) {

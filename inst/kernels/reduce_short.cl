@@ -4,6 +4,14 @@
 // Puts neighbouring columns in different banks of local memory.
 #define PADDED(i) ((i) + (i) / 16)
 
+INLINE State add_cells(State state, __local const VALUE* values, uint first, int count,
+                       bool is_rerun) {
+  for (int row = 0; row < count; row++) {
+    state = add_to_run(state, values[PADDED(first + row)], row, is_rerun);
+  }
+  return state;
+}
+
 __kernel void reduce_short(__global RESULT* out, int rows, long cols, int cols_per_group,
                            int skip_missing, __global int* warning_flags, PARAMETERS) {
   __local VALUE values[PADDED(CELLS * THREADS)];
@@ -23,11 +31,8 @@ __kernel void reduce_short(__global RESULT* out, int rows, long cols, int cols_p
   barrier(CLK_LOCAL_MEM_FENCE);
 
   for (int col = id; col < own_cols; col += THREADS) {
-    State state = empty_state();
-    for (int row = 0; row < rows; row++) {
-      const uint i = col * rows + row;
-      state = add_value(state, values[PADDED(i)], row);
-    }
+    State state = add_cells(empty_state(), values, col * rows, rows, false);
+    if (restart_run(&state.partial)) state = add_cells(state, values, col * rows, rows, true);
     out[first_col + col] = finish(state, skip_missing, &warnings);
   }
   report(warnings, warning_flags);

@@ -4,6 +4,9 @@
 //   lift(value, position)         of one
 //   combine(a, b)                 of two runs
 //   conclude(partial, &warnings)  the result
+// One with HAS_OWN_RUNS has a faster way through a run of values, which may have to start again:
+//   extend_run(partial, value, position, is_rerun)
+//   restart_run(&partial)         whether it has to
 
 #if defined(REDUCE_sum) || defined(REDUCE_mean)
 
@@ -26,15 +29,32 @@ INLINE Partial in_units(Partial p) {
   return (Partial){p.sum * factor, p.lost * factor, p.count & ~IN_UNITS};
 }
 
-// Knuth's two-sum.
+// Knuth's.
+INLINE Partial two_sum(Partial a, Partial b) {
+  const VALUE sum = a.sum + b.sum, of_b = sum - a.sum;
+  const VALUE lost = (a.sum - (sum - of_b)) + (b.sum - of_b);
+  return (Partial){sum, a.lost + b.lost + lost, a.count + b.count};
+}
+
 INLINE Partial combine(Partial a, Partial b) {
   if (((a.count | b.count) & IN_UNITS) || isinf(a.sum + b.sum)) {
     a = in_units(a), b = in_units(b);
     a.count |= IN_UNITS;
   }
-  const VALUE sum = a.sum + b.sum, of_b = sum - a.sum;
-  const VALUE lost = (a.sum - (sum - of_b)) + (b.sum - of_b);
-  return (Partial){sum, a.lost + b.lost + lost, a.count + b.count};
+  return two_sum(a, b);
+}
+
+// Watching for overflow at every value would cost a quarter of a sum's speed.
+#define HAS_OWN_RUNS
+
+INLINE Partial extend_run(Partial p, VALUE value, long position, bool is_rerun) {
+  return two_sum(p, lift(value * (is_rerun ? 1 / UNIT : 1), position));
+}
+
+INLINE bool restart_run(Partial* p) {
+  if (isfinite(p->sum) || (p->count & IN_UNITS)) return false;
+  *p = (Partial){0, 0, IN_UNITS};
+  return true;
 }
 
 INLINE RESULT conclude(Partial p, int* warnings) {
@@ -87,10 +107,10 @@ INLINE Partial combine(Partial a, Partial b) {
   const VALUE lost =
       fma(a.fraction, b.lost, fma(a.lost, b.fraction, fma(a.fraction, b.fraction, -product)));
   const VALUE fraction = isnormal(product) ? product + lost : product;
-  const int doubles = fabs(fraction) < (VALUE)0.5f;
-  const VALUE factor = doubles ? 2 : 1;
+  const int shift = fabs(fraction) < (VALUE)0.5f;
+  const VALUE factor = shift ? 2 : 1;
   return (Partial){fraction * factor, (lost - (fraction - product)) * factor,
-                   a.exponent + b.exponent - doubles};
+                   a.exponent + b.exponent - shift};
 }
 
 INLINE RESULT conclude(Partial p, int* warnings) {
@@ -158,6 +178,11 @@ INLINE RESULT conclude(Partial p, int* warnings) {
 #define SETTLED(p) false
 #endif
 
+#ifndef HAS_OWN_RUNS
+#define extend_run(p, value, position, is_rerun) combine(p, lift(value, position))
+#define restart_run(p) false
+#endif
+
 // A Partial, and which missing values its run had.
 typedef struct {
   Partial partial;
@@ -176,12 +201,19 @@ INLINE State merge(State a, State b) {
   return (State){combine(a.partial, b.partial), a.missing | b.missing};
 }
 
+INLINE State add_missing(State state, VALUE value) {
+  return (State){state.partial, state.missing | (IS_NA(VALUE, value) ? SAW_NA : SAW_NAN)};
+}
+
 INLINE State add_value(State state, VALUE value, long position) {
-  if (IS_MISSING(VALUE, value))
-    state.missing |= IS_NA(VALUE, value) ? SAW_NA : SAW_NAN;
-  else
-    state.partial = combine(state.partial, lift(value, position));
-  return state;
+  if (IS_MISSING(VALUE, value)) return add_missing(state, value);
+  return (State){combine(state.partial, lift(value, position)), state.missing};
+}
+
+// The same for a state that began empty, and that restart_run() sees before anything else reads it.
+INLINE State add_to_run(State state, VALUE value, long position, bool is_rerun) {
+  if (IS_MISSING(VALUE, value)) return add_missing(state, value);
+  return (State){extend_run(state.partial, value, position, is_rerun), state.missing};
 }
 
 INLINE RESULT finish(State state, bool skip_missing, int* warnings) {

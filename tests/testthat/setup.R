@@ -1,5 +1,8 @@
 # test-other-classes.R hears it.
 state$said_dist_is_full <- TRUE
 
+# A device without fp64 says so once, and test-drivers.R hears it.
+if (!has_double()) suppressWarnings(vclVector(0.5))
+
 # The tests neither read nor change the tuning of whoever runs them.
 withr::local_envvar(R_USER_CACHE_DIR = tempfile(), .local_envir = teardown_env())

@@ -39,8 +39,8 @@ test_that("without fp64, large integers are exact or refused", {
     expect_equal(colSums(vclMatrix(c(i[1:2], 1L, 2L), 2))[], c(sum(i[1:2]), 3), tolerance = 0)
     expect_equal(sqrt(x)[], sqrt(i), tolerance = 1e-6)
     inexact <- alist(
-      x + 1, floor(x), x %/% 1, pmax(x, 0.5), ifelse(x > 0, x, 0.5), replace(x, 4, 0.5), c(x, 0.5),
-      sum(vclVector(i[c(3, 3)])), colSums(vclMatrix(i[3], 2, 1))
+      x + 1, floor(x), x %/% 1, pmax(x, 0.5), ifelse(x > 2e7, x, 0.5), replace(x, 4, 0.5),
+      c(x, 0.5), sum(vclVector(i[c(3, 3)])), colSums(vclMatrix(i[3], 2, 1))
     )
     for (code in inexact) expect_error(eval(code)[], "2\\^24", class = "gpumat_type_error")
     expect_error(x[vclVector(16777217)], "integer", class = "gpumat_subscript_error")

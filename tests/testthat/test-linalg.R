@@ -18,7 +18,7 @@ for (engine in c("tiled", "host")) {
     withr::local_options(gpumat.engine = engine)
     lines <- as.list(substitute(block))[-1L]
     test_that(paste(what, "with the", engine, "engine"), {
-      unusual <- "det\\(M|triangular = T|Q, M|pivot = T|X \\* 0|LAPACK"
+      unusual <- "(det|chol)\\(M|triangular = T|Q, M|pivot = T|X \\* 0|LAPACK"
       expect_lines_like_base(data, lines = lines, on_host = if (engine == "host") "" else unusual)
     })
   }

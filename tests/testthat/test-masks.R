@@ -66,7 +66,8 @@ test_that("a package can use gpumat as ?packages says, without a warning", {
     writeLines(c("export(gram)", namespace), file.path(source, "NAMESPACE"))
     writeLines(code, file.path(source, "R", "gram.R"))
     log <- callr::rcmd("INSTALL", c("-l", library, source), fail_on_status = TRUE)
-    expect_false(grepl("Warning", paste(log$stdout, log$stderr)))
+    lines <- unlist(strsplit(c(log$stdout, log$stderr), "\n"))
+    expect_identical(grep("Warning", lines, value = TRUE), character())
   }
   install(
     "importer", c(Imports = "gpumat, stats"), c("import(gpumat)", "importFrom(stats, median)"),

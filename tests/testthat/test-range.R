@@ -31,7 +31,7 @@ statistics <- list(
 )
 
 # Base R works on the data at an ordinary size, and the scale is a power of two.
-for (type in device_types()) {
+for (type in device_types()) { # nolint: cyclocomp_linter. It holds a whole test.
   test_that(paste("every statistic whose answer fits is right in", type), {
     skip_if_not_installed("matrixStats")
     distances <- function(x, ...) as.vector(as.dist(dist(x, ...)))

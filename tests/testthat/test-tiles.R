@@ -95,7 +95,7 @@ test_that("indexing and joining work on the host", {
 
 test_that("filling a matrix on the host copies it once, and leaves older versions alone", {
   local_budget(4000)
-  a <- whole(45, 50)
+  a <- whole(45, 200)
   x <- gpuMatrix(a)
   costs <- profile_costs(for (j in 1:20) {
     x[, j] <- j
