@@ -97,6 +97,7 @@ DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
   device.shares_host_memory =
       device.kind == "cpu" || query<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   device.is_translated = platforms().at(platform_index).name == "OpenCLOn12";
+  device.forgets_flushed_work = platforms().at(platform_index).name == "rusticl";  // in Mesa 22
   // Apple's own chips count their 24 MHz clock, and not nanoseconds.
   device.seconds_per_tick = device.name.rfind("Apple", 0) == 0 ? 1 / 24e6 : 1e-9;
   if (has_extension(device, "cl_nv_device_attribute_query")) {

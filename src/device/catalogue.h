@@ -36,8 +36,9 @@ struct DeviceInfo {
   bool has_double;
   bool can_round_floats_exactly;  // in division and square roots
   bool shares_host_memory;
-  bool is_translated;       // through Direct3D, and so listed again beside its own driver
-  double seconds_per_tick;  // of the times of events
+  bool is_translated;         // through Direct3D, and so listed again beside its own driver
+  bool forgets_flushed_work;  // so that clFinish() does not wait for it
+  double seconds_per_tick;    // of the times of events
 
   // The A100, H100 and B200 generations, which also have the fastest tensor cores.
   bool has_fast_doubles() const {

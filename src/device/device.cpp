@@ -36,6 +36,11 @@ void check_start(const DeviceInfo& device, cl_int status) {
   check(status, "starting a kernel");
 }
 
+cl_int drain(const DeviceInfo& device, cl_command_queue queue) {
+  if (device.forgets_flushed_work) cl().EnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr);
+  return cl().Finish(queue);
+}
+
 }  // namespace
 
 Device::Device(int index, const DeviceInfo& info)
@@ -185,7 +190,7 @@ void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {
   });
 }
 
-void Device::finish() { check(cl().Finish(queue()), "running queued work"); }
+void Device::finish() { check(drain(info_, queue()), "running queued work"); }
 
 cl_command_queue Device::side_queue() {
   if (!side_queue_) side_queue_ = new_queue();
@@ -197,7 +202,7 @@ void Device::beside_kernels(const std::function<void()>& run_transfers) {
   transfers_.use_queue(side_queue());
   const auto rejoin = [this] {
     transfers_.use_queue(queue());
-    return cl().Finish(side_queue_.get());
+    return drain(info_, side_queue_.get());
   };
   try {
     run_transfers();

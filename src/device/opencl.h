@@ -27,6 +27,7 @@
   X(EnqueueCopyBuffer)         \
   X(EnqueueFillBuffer)         \
   X(EnqueueMapBuffer)          \
+  X(EnqueueMarkerWithWaitList) \
   X(EnqueueNDRangeKernel)      \
   X(EnqueueReadBuffer)         \
   X(EnqueueReadBufferRect)     \

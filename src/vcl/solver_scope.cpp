@@ -54,8 +54,9 @@ bool SolverScope::release(cl_mem memory) noexcept {
   return true;
 }
 
+// ViennaCL's kernels stride over their vectors, so smaller work-groups serve as well.
 void SolverScope::launch(cl_kernel kernel, Index items, Index threads) const {
-  device().launch(kernel, {threads, items / threads}, {}, 0);
+  device().launch(kernel, {std::min(threads, device().group_size()), items / threads}, {}, 0);
 }
 
 // The kernels are made at once, since ViennaCL would keep a program whose kernels had failed. They

@@ -46,7 +46,7 @@ inline cl_int launch(cl_command_queue /*queue*/, cl_kernel kernel, cl_uint /*ran
 #define clEnqueueCopyBuffer(...) GPUMAT_CHECKED(EnqueueCopyBuffer, "copying", __VA_ARGS__)
 #define clEnqueueReadBuffer(...) GPUMAT_CHECKED(EnqueueReadBuffer, "downloading", __VA_ARGS__)
 #define clEnqueueWriteBuffer(...) GPUMAT_CHECKED(EnqueueWriteBuffer, "uploading", __VA_ARGS__)
-#define clFinish(...) GPUMAT_CHECKED(Finish, "running queued work", __VA_ARGS__)
+#define clFinish(...) (GPUMAT_SCOPE.device().finish(), CL_SUCCESS)
 #define clFlush(...) GPUMAT_CHECKED(Flush, "starting a kernel", __VA_ARGS__)
 #define clGetDeviceInfo(...) GPUMAT_CHECKED(GetDeviceInfo, "describing itself", __VA_ARGS__)
 #define clGetKernelInfo(...) GPUMAT_CHECKED(GetKernelInfo, "loading a kernel", __VA_ARGS__)

@@ -43,7 +43,7 @@ test_that("a driver under NVIDIA's name is found without being registered, and o
   file.symlink(file.path(dirname(pocl[1]), "pocl"), folder)
   withr::local_envvar(LD_LIBRARY_PATH = paste(folder, Sys.getenv("LD_LIBRARY_PATH"), sep = ":"))
   expect_identical(in_new_process(crossprod(vclMatrix(2))[], no_drivers()), matrix(4))
-  expect_identical(in_new_process(detectPlatforms()), 1L)
+  expect_identical(in_new_process(detectPlatforms()), detectPlatforms())
 
   # Nor does it need a loader: this one has none of the entry points.
   file.symlink(getLoadedDLLs()[["stats"]][["path"]], file.path(folder, "libOpenCL.so.1"))

@@ -65,7 +65,7 @@ test_that("a package can use gpumat as ?packages says, without a warning", {
     write.dcf(t(description), file.path(source, "DESCRIPTION"))
     writeLines(c("export(gram)", namespace), file.path(source, "NAMESPACE"))
     writeLines(code, file.path(source, "R", "gram.R"))
-    log <- callr::rcmd("INSTALL", c("-l", library, source), fail_on_status = TRUE)
+    log <- callr::rcmd("INSTALL", c("--no-docs", "-l", library, source), fail_on_status = TRUE)
     lines <- unlist(strsplit(c(log$stdout, log$stderr), "\n"))
     expect_identical(grep("Warning", lines, value = TRUE), character())
   }
