@@ -389,16 +389,28 @@ cpp_engines <- function(context) {
     .Call(`_gpumat_cpp_engines`, context)
 }
 
-cpp_kernel_shapes <- function(engine, type) {
-    .Call(`_gpumat_cpp_kernel_shapes`, engine, type)
+cpp_kernel_shapes <- function(engine, type, context) {
+    .Call(`_gpumat_cpp_kernel_shapes`, engine, type, context)
 }
 
-cpp_tune_products <- function(context, type, engine, s, gain) {
-    .Call(`_gpumat_cpp_tune_products`, context, type, engine, s, gain)
+cpp_candidates <- function(engine, context) {
+    .Call(`_gpumat_cpp_candidates`, engine, context)
+}
+
+cpp_tune_products <- function(context, type, engine, s, variant, gain) {
+    .Call(`_gpumat_cpp_tune_products`, context, type, engine, s, variant, gain)
 }
 
 cpp_tune_transposes <- function(context, s) {
     .Call(`_gpumat_cpp_tune_transposes`, context, s)
+}
+
+cpp_set_trial <- function(context, type, side, gain) {
+    .Call(`_gpumat_cpp_set_trial`, context, type, side, gain)
+}
+
+cpp_guard_residues <- function(on) {
+    invisible(.Call(`_gpumat_cpp_guard_residues`, on))
 }
 
 cpp_common_type <- function(device, base, real) {

@@ -7,6 +7,7 @@
 #'
 #' @section Engines:
 #' `options(gpumat.engine =)` is `"auto"` for the fastest, or one of
+#' * `"residue"`: exact products of 8-bit integers, on any device. See below.
 #' * `"tensor"`: NVIDIA's tensor cores, from compute capability 8.0. Floats are split in two
 #'   halves, which keeps float's accuracy.
 #' * `"tiled"`: a portable kernel, for any device.
@@ -17,6 +18,23 @@
 #' An engine hands input that it would get wrong to `"tiled"`: `"host"` and `"clblast"` do so for
 #' `NA` and `NaN`, the first for `Inf` too, and `"tensor"` for floats that are not zero or between
 #' 2e-31 and 9e18 in size.
+#'
+#' @section Products by residues:
+#' Cards multiply 8-bit integers far faster than doubles. The `"residue"` engine scales each row and
+#' column to whole numbers, multiplies their remainders by some 14 small moduli (7 in float), and
+#' rebuilds each cell from those exact products.
+#'
+#' * **Accuracy.** Each cell is within a plain loop's bound: `k * u * abs(x) %*% abs(y)`, for `k`
+#'   terms and the unit roundoff `u`. A guard checks this first, for each square of 128 x 128 cells.
+#'   It gives those that it cannot certify, and all that `Inf`, `NaN` or `NA` reach, to another
+#'   engine, which [gpuProfile()] then lists too. Columns of `x` in very different units are the
+#'   usual cause.
+#' * **Whole numbers** such as genotypes, counts and logicals are multiplied exactly, and several
+#'   times faster still. Integer and logical matrices are read as they are stored.
+#' * **Memory.** Its workspace is at most an eighth of the [budget][gpuMemory], or 4 MiB.
+#' * **When `"auto"` uses it.** On an H100 or H200, where every side is a few thousand. On any other
+#'   GPU, a process's first large product of each type checks it against `"tiled"` and times both,
+#'   and the faster takes such products from then on. On a CPU device, never.
 #'
 #' @param x,y,X,Y Device or base matrices or vectors, with at least one on a device.
 #' @param ... Must be empty.
@@ -38,7 +56,7 @@ NULL
 
 # C++ calls the next two, and only when it must, because small products are short of time.
 check_engine <- function(engine, name) {
-  check_choice(engine, c("auto", "tensor", "tiled", "host", "clblast"), name = name)
+  check_choice(engine, c("auto", cpp_engines(0L)), name = name)
 }
 
 label_product <- function(result, op, x, y) with_labels(result, product_labels(result, op, x, y))

@@ -107,7 +107,7 @@ time_candidate <- function(trial, engine, is_thorough) {
   is_right <- tryCatch(gpumat_device_error = function(error) FALSE, {
     costs <- profile_costs(result <- trial$run())
     ran <- setdiff(costs$engine[costs$phase == "kernel" & costs$op == "gemm"], "")
-    setequal(ran, engine %or% ran) && isTRUE(all(result == trial$want)) &&
+    setequal(ran, engine %or% ran) && isTRUE(all(abs(result - trial$want) <= trial$error)) &&
       (!is_thorough || trial$is_right_at_edges())
   })
   cpp_poison_blocks(FALSE)
@@ -117,11 +117,12 @@ time_candidate <- function(trial, engine, is_thorough) {
 # Small whole numbers, whose products are exact in float whatever the order of the sums.
 whole_noise <- function(extents, phase) round(4 * noise(extents, phase, "double"))
 
+# The timed factors use every bit, since the residue engine is faster on whole numbers.
 product_trial <- function(type, size) {
   most <- min(4096, gpuMaxDim(type, count = 8L))
   n <- size %or% min(256, most)
   repeat {
-    host <- lapply(1:2, whole_noise, extents = c(n, n))
+    host <- lapply(1:2, noise, extents = c(n, n), type = type)
     factors <- lapply(host, vclMatrix, type = type)
     run <- function() synchronize(factors[[1L]] %*% factors[[2L]])
     want <- run()
@@ -130,14 +131,16 @@ product_trial <- function(type, size) {
   }
   # Freivalds's check spares the host the whole product.
   probe <- whole_noise(c(n, 4), 3)
-  if (!identical(want[] %*% probe, host[[1L]] %*% (host[[2L]] %*% probe))) {
+  error <- 16 * n * if (type == "double") 2^-53 else 2^-24
+  missed <- want[] %*% probe - host[[1L]] %*% (host[[2L]] %*% probe)
+  if (!isTRUE(all(abs(missed) <= 4 * sqrt(n) * error))) {
     abort("device", "%s gives wrong products even untuned.", currentDevice()$device)
   }
   x <- whole_noise(c(131, 131), 4)
   y <- vclMatrix(x, type = type)
   at_edges <- function(x) list(x %*% x, t(x) %*% t(x), crossprod(x))
   is_right_at_edges <- function() identical(lapply(at_edges(y), download), at_edges(x))
-  list(run = run, want = want, is_right_at_edges = is_right_at_edges)
+  list(run = run, want = want, error = error, is_right_at_edges = is_right_at_edges)
 }
 
 transpose_trial <- function(size) {
@@ -148,6 +151,7 @@ transpose_trial <- function(size) {
   odd <- noise(c(131, 67), 2, type)
   list(
     run = function() synchronize(deepcopy(t(x))), want = vclMatrix(t(host), type = type),
+    error = 0,
     is_right_at_edges = function() identical(deepcopy(t(vclMatrix(odd, type = type)))[], t(odd))
   )
 }

@@ -1057,27 +1057,40 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_kernel_shapes
-SEXP cpp_kernel_shapes(const std::string& engine, const std::string& type);
-RcppExport SEXP _gpumat_cpp_kernel_shapes(SEXP engineSEXP, SEXP typeSEXP) {
+SEXP cpp_kernel_shapes(const std::string& engine, const std::string& type, int context);
+RcppExport SEXP _gpumat_cpp_kernel_shapes(SEXP engineSEXP, SEXP typeSEXP, SEXP contextSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_kernel_shapes(engine, type));
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_shapes(engine, type, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_candidates
+SEXP cpp_candidates(const std::string& engine, int context);
+RcppExport SEXP _gpumat_cpp_candidates(SEXP engineSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_candidates(engine, context));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_tune_products
-SEXP cpp_tune_products(int context, const std::string& type, const std::string& engine, const std::vector<int>& s, double gain);
-RcppExport SEXP _gpumat_cpp_tune_products(SEXP contextSEXP, SEXP typeSEXP, SEXP engineSEXP, SEXP sSEXP, SEXP gainSEXP) {
+SEXP cpp_tune_products(int context, const std::string& type, const std::string& engine, const std::vector<int>& s, const std::string& variant, double gain);
+RcppExport SEXP _gpumat_cpp_tune_products(SEXP contextSEXP, SEXP typeSEXP, SEXP engineSEXP, SEXP sSEXP, SEXP variantSEXP, SEXP gainSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type s(sSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type variant(variantSEXP);
     Rcpp::traits::input_parameter< double >::type gain(gainSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_tune_products(context, type, engine, s, gain));
+    rcpp_result_gen = Rcpp::wrap(cpp_tune_products(context, type, engine, s, variant, gain));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1090,6 +1103,28 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::vector<int>& >::type s(sSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_tune_transposes(context, s));
     return rcpp_result_gen;
+END_RCPP
+}
+// cpp_set_trial
+SEXP cpp_set_trial(int context, const std::string& type, int side, double gain);
+RcppExport SEXP _gpumat_cpp_set_trial(SEXP contextSEXP, SEXP typeSEXP, SEXP sideSEXP, SEXP gainSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    Rcpp::traits::input_parameter< int >::type side(sideSEXP);
+    Rcpp::traits::input_parameter< double >::type gain(gainSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_set_trial(context, type, side, gain));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_guard_residues
+void cpp_guard_residues(bool on);
+RcppExport SEXP _gpumat_cpp_guard_residues(SEXP onSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< bool >::type on(onSEXP);
+    cpp_guard_residues(on);
+    return R_NilValue;
 END_RCPP
 }
 // cpp_common_type
@@ -1280,9 +1315,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_sparse_sums", (DL_FUNC) &_gpumat_cpp_sparse_sums, 2},
     {"_gpumat_cpp_reserve_on_host", (DL_FUNC) &_gpumat_cpp_reserve_on_host, 1},
     {"_gpumat_cpp_engines", (DL_FUNC) &_gpumat_cpp_engines, 1},
-    {"_gpumat_cpp_kernel_shapes", (DL_FUNC) &_gpumat_cpp_kernel_shapes, 2},
-    {"_gpumat_cpp_tune_products", (DL_FUNC) &_gpumat_cpp_tune_products, 5},
+    {"_gpumat_cpp_kernel_shapes", (DL_FUNC) &_gpumat_cpp_kernel_shapes, 3},
+    {"_gpumat_cpp_candidates", (DL_FUNC) &_gpumat_cpp_candidates, 2},
+    {"_gpumat_cpp_tune_products", (DL_FUNC) &_gpumat_cpp_tune_products, 6},
     {"_gpumat_cpp_tune_transposes", (DL_FUNC) &_gpumat_cpp_tune_transposes, 2},
+    {"_gpumat_cpp_set_trial", (DL_FUNC) &_gpumat_cpp_set_trial, 4},
+    {"_gpumat_cpp_guard_residues", (DL_FUNC) &_gpumat_cpp_guard_residues, 1},
     {"_gpumat_cpp_common_type", (DL_FUNC) &_gpumat_cpp_common_type, 3},
     {"_gpumat_cpp_is_floating", (DL_FUNC) &_gpumat_cpp_is_floating, 1},
     {"_gpumat_cpp_type_bytes", (DL_FUNC) &_gpumat_cpp_type_bytes, 1},

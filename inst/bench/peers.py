@@ -20,11 +20,12 @@ except ImportError:
 Tensor = torch.Tensor
 
 LOOP = 10_000
+SHORT_LOOP = 50
 TIMES, WARM_UP = int(sys.argv[1]), float(sys.argv[2])
 
 
-def multiply_often(a: Tensor, b: Tensor) -> None:
-    for _ in range(LOOP):
+def multiply_often(a: Tensor, b: Tensor, calls: int = LOOP) -> None:
+    for _ in range(calls):
         a @ b
 
 
@@ -91,6 +92,27 @@ def report_factorisation(key: str, work: str, rows: int, cols: int) -> None:
     print(f"{key}|{routine}|{seconds}")
 
 
+def report_product(key: str, work: str, sides: list[int], dtype: torch.dtype) -> None:
+    m, k, n = sides
+    a, b = (torch.randn(cols, rows, dtype=dtype, device="cuda").T for rows, cols in ((m, k), (k, n)))
+    if work.endswith("genotypes"):
+        a, b = ((x > 0).to(dtype) + (x > 1) for x in (a, b))
+    if work == "crossprod(a)":
+        print(f"{key}|cuBLAS syrk|{syrk_seconds(b)}")
+        return
+    calls = SHORT_LOOP if work.endswith("looped") else 1
+    # The second way gives a column-major result.
+    seconds = min(median_seconds(lambda: multiply_often(*x, calls)) for x in ((a, b), (b.T, a.T)))
+    print(f"{key}|cuBLAS|{seconds / calls}")
+
+
+def syrk_seconds(a: Tensor) -> float:
+    """It fills only one triangle."""
+    operand = cupy.from_dlpack(a)
+    out = cupy.empty((a.shape[1], a.shape[1]), dtype=operand.dtype, order="F")
+    return median_seconds(lambda: cupy.cublas.syrk("T", operand, out))
+
+
 def report_sparse(key: str, work: str, path: str) -> None:
     numbers = torch.from_file(path, size=os.path.getsize(path) // 4, dtype=torch.int32).cuda()
     n = int(numbers[0])
@@ -129,12 +151,15 @@ def report(key: str) -> None:
         return report_sparse(key, work, shape)
     if not element:
         return report_convolution(key, work)
-    rows, cols = (int(extent) for extent in shape.split(" x "))
+    sides = [int(extent) for extent in shape.split(" x ")]
+    dtype = torch.float64 if element == "double" else torch.float32
+    if len(sides) == 3:
+        return report_product(key, work, sides, dtype)
+    rows, cols = sides
     if work in FACTORISATIONS:
         report_factorisation(key, work, rows, cols)
     if work not in WORK:
         return
-    dtype = torch.float64 if element == "double" else torch.float32
     # Column-major, as in R.
     a, b = (torch.rand(cols, rows, dtype=dtype, device="cuda").mul_(2).sub_(1).T for _ in "ab")
     if work.endswith("host to host"):
@@ -144,10 +169,8 @@ def report(key: str) -> None:
     peer, run = WORK[work]
     calls = LOOP if work.endswith("looped") else 1
     print(f"{key}|{peer}|{median_seconds(lambda: run(a, b)) / calls}")
-    if work == "crossprod(a)":  # it fills only one triangle
-        operand = cupy.from_dlpack(a)
-        out = cupy.empty((cols, cols), dtype=operand.dtype, order="F")
-        print(f"{key}|cuBLAS syrk|{median_seconds(lambda: cupy.cublas.syrk('T', operand, out))}")
+    if work == "crossprod(a)":
+        print(f"{key}|cuBLAS syrk|{syrk_seconds(a)}")
     if work in TRAFFIC:
         traffic = TRAFFIC[work] + (1 / rows if work == "colSums(a)" else 0)
         print(f"{key}|copy bandwidth|{median_seconds(lambda: b.copy_(a)) * traffic / 2}")

@@ -4,15 +4,16 @@
 // "lines". Its memory is contiguous either along k or across lines, which covers every transpose.
 // A work-group owns a BM x BN rectangle of C, its "zone", and walks k in steps of BK.
 //
-// Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K and VEC, the elements in one load. With
-// SUBTRACTS, the product is taken from C.
+// Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K and VEC, the elements in one load. Alpha
+// and beta count only if SCALES is 1.
 
 #define GEMM_PARAMETERS                                                                \
   __global const T *a, long a_offset, long a_lead, __global const T *b, long b_offset, \
       long b_lead, __global T *c, long c_offset, long c_lead, long m, long n, long k,  \
-      long split_depth, int symmetric
-#define GEMM_ARGUMENTS \
-  a, a_offset, a_lead, b, b_offset, b_lead, c, c_offset, c_lead, m, n, k, split_depth, symmetric
+      long split_depth, int symmetric, T alpha, T beta
+#define GEMM_ARGUMENTS                                                                            \
+  a, a_offset, a_lead, b, b_offset, b_lead, c, c_offset, c_lead, m, n, k, split_depth, symmetric, \
+      alpha, beta
 
 // Zone rows walked together, so that work-groups that run at one time share operands in cache.
 #define BAND 8
@@ -40,6 +41,7 @@ typedef struct {
   long row, first, depth;  // the zone's first line of A, and its stretch of k
   int diagonal;            // cell (i, j) is on or above the diagonal when i - j <= diagonal
   bool symmetric;
+  T alpha, beta;
 } Zone;
 
 INLINE Panel panel_at(__global const T* data, long lead, bool along_k, long line, long k,
@@ -72,6 +74,8 @@ INLINE Zone place_zone(GEMM_PARAMETERS) {
   zone.depth = min(split_depth, k - first);
   zone.diagonal = symmetric ? clamp(col - row, (long)-BN, (long)BM) : BM;
   zone.symmetric = symmetric;
+  zone.alpha = alpha;
+  zone.beta = SCALES ? beta : 0;
   return zone;
 }
 
@@ -125,31 +129,29 @@ INLINE Piece last_piece(const Feed* feed, const Zone* zone, int piece) {
                                   piece * feed->piece_stride);
 }
 
-// Most zones are whole and have no mirror image. Their stores need no checks.
+// Most zones have all their rows, in aligned pairs, and no mirror image.
 INLINE bool is_plain(const Zone* zone) {
-  return zone->a.lines == BM && zone->b.lines == BN && !zone->symmetric;
+  return zone->a.lines == BM && !zone->symmetric && zone->c_lead % 2 == 0 &&
+         (size_t)zone->c % (2 * sizeof(T)) == 0;
 }
 
 INLINE bool has_cell(const Zone* zone, int i, int j, bool plain) {
-  return plain || (i < zone->a.lines && j < zone->b.lines && i - j <= zone->diagonal);
+  return j < zone->b.lines && (plain || (i < zone->a.lines && i - j <= zone->diagonal));
 }
 
 // What a cell is to hold. Kernels ask for all before they store any, so that the loads overlap.
 INLINE T outcome(const Zone* zone, int i, int j, T sum, bool plain) {
-#ifdef SUBTRACTS
-  return (has_cell(zone, i, j, plain) ? (zone->c + j * zone->c_lead)[i] : 0) - sum;
-#else
-  return sum;
-#endif
+  if (!SCALES) return sum;
+  const T alpha = zone->alpha, beta = zone->beta;
+  const T old = beta != 0 && has_cell(zone, i, j, plain) ? (zone->c + j * zone->c_lead)[i] : 0;
+  return BLENDED(sum, old);
 }
 
 // Writes a cell of the zone, if C has it, and tells whether it was NaN.
 INLINE bool store(const Zone* zone, int i, int j, T value, bool plain) {
   if (!has_cell(zone, i, j, plain)) return false;
   (zone->c + j * zone->c_lead)[i] = value;
-#ifndef SUBTRACTS
-  if (!plain && zone->symmetric) zone->mirror[j + i * zone->c_lead] = value;
-#endif
+  if (!plain && zone->symmetric && zone->beta == 0) zone->mirror[j + i * zone->c_lead] = value;
   return isnan(value);
 }
 

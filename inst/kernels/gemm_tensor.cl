@@ -1,4 +1,4 @@
-// The product on NVIDIA's tensor cores, on gemm_skeleton.cl and ptx.cl. Each warp sums a PM x PN
+// The product on NVIDIA's tensor cores, on gemm_skeleton.cl and ptx_*.cl. Each warp sums a PM x PN
 // patch. Steps pass through a ring of STAGES stages in local memory. Fragments are read one
 // product ahead of their use, and the copies for a later step are interleaved with the products.
 //
@@ -114,7 +114,16 @@ INLINE bool store_patch(const Zone* zone, int a_patch, int b_patch,
 #define COL (b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K))
   FOR_EACH_SUM (i, j, e) sums[i][j][e] = outcome(zone, ROW, COL, sums[i][j][e], plain);
   bool stored_nan = false;
-  FOR_EACH_SUM (i, j, e) stored_nan |= store(zone, ROW, COL, sums[i][j][e], plain);
+  FOR_EACH_SUM (i, j, e) {
+    if (!plain || A_ALONG_K) {
+      stored_nan |= store(zone, ROW, COL, sums[i][j][e], plain);
+    } else if (e < 2 && has_cell(zone, ROW, COL, true)) {
+      // A lane's two rows are neighbours, and one store for both fills whole sectors.
+      const Pair pair = (Pair)(sums[i][j][e], sums[i][j][e % 2 + 2]);
+      *(__global Pair*)(zone->c + COL * zone->c_lead + ROW) = pair;
+      stored_nan |= isnan(pair.x) || isnan(pair.y);
+    }
+  }
   return stored_nan;
 }
 

@@ -25,6 +25,9 @@
 // Hardware need not keep NA's payload through arithmetic.
 #define KEEPING_NA(a, op, b) (IS_NA(T, a) || IS_NA(T, b) ? NA(T) : (a)op(b))
 
+// What a cell of a product becomes, where `alpha` and `beta` are in scope. `old` is 0 if beta is.
+#define BLENDED(sum, old) (IS_NA(T, old) ? NA(T) : alpha * (sum) + beta * (old))
+
 // R's NA is the NaN whose payload is 1954. Arithmetic may set its sign and quiet bits.
 #define NA_PAYLOAD 1954
 #define NA_float as_float(0x7fc00000 | NA_PAYLOAD)

@@ -2,7 +2,7 @@
 // fixed, so results repeat exactly and a symmetric product stays symmetric.
 
 __kernel void sum_splits(__global const T* parts, long splits, long rows, long cells, __global T* c,
-                         long c_offset, long c_lead, int subtracts) {
+                         long c_offset, long c_lead, T alpha, T beta) {
   const long cell = get_global_id(0);
   if (cell >= cells) return;
   T sum = 0;
@@ -14,5 +14,6 @@ __kernel void sum_splits(__global const T* parts, long splits, long rows, long c
     missing |= IS_NA(T, part);
   }
   c += c_offset + cell % rows + cell / rows * c_lead;
-  *c = missing ? NA(T) : subtracts ? *c - sum : sum;
+  const T old = beta != 0 ? *c : 0;
+  *c = missing ? NA(T) : BLENDED(sum, old);
 }

@@ -79,14 +79,16 @@ class ClblastEngine final : public Engine {
   bool runs_on(const DeviceInfo& /*device*/) const override { return clblast_library() != nullptr; }
   bool is_fastest_for(const Product& /*product*/) const override { return false; }
 
-  // Its indices have 32 bits, its launches cannot be sliced, and it does not keep NA from NaN.
-  bool gemm(const Product& product) const override {
+  // Its indices have 32 bits, and its launches cannot be sliced.
+  bool accepts(const Product& product) const override {
     const Index longest =
-        std::max({product.a.buffer->count(), product.b.buffer->count(), product.c.size()});
-    if (product.symmetric || longest > INT_MAX ||
-        product.seconds_at_worst() > Device::longest_launch) {
-      return false;
-    }
+        std::max({product.a.buffer->count(), product.b.buffer->count(), product.c.buffer->count()});
+    return product.is_plain() && !product.symmetric && !product.is_gemv() && longest <= INT_MAX &&
+           product.seconds_at_worst() <= Device::longest_launch;
+  }
+
+  // It does not keep NA from NaN.
+  bool multiply(const Product& product) const override {
     const bool has_run = product.type() == DType::float64
                              ? call_clblast<double>(product, "CLBlastDGemmTempBufferSize",
                                                     "CLBlastDgemmWithTempBuffer")
@@ -94,8 +96,6 @@ class ClblastEngine final : public Engine {
                                                    "CLBlastSgemmWithTempBuffer");
     return has_run && !std::isnan(only_value(reduce("sum", product.c, Along::all, false)));
   }
-
-  bool gemv(const Product& /*product*/) const override { return false; }
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "array/array.h"
 
@@ -14,17 +16,20 @@ struct Gathering {
   std::vector<Argument> arguments;
 };
 
-// c = a * b. All three are pinned, not empty and of one floating type. Each has a unit stride or
-// is a single line, and `c` is column-major. Engines read `c` only to subtract from it.
+// c = alpha * a * b + beta * c. All three are pinned and not empty. Each has a unit stride or is a
+// single line, and `c` is column-major and of a floating type.
 struct Product {
   Array a, b, c;
-  cl_mem a_memory, b_memory, c_memory;
-  bool symmetric;  // `b` is the transpose of `a`
+  cl_mem a_memory = nullptr, b_memory = nullptr, c_memory = nullptr;
 
-  // c -= a * b instead. If that is symmetric, only the upper triangle of `c` is sure to change.
-  bool subtracts = false;
+  // Then it is half the work, and the result is exactly symmetric. Unless beta is 0, only the upper
+  // triangle of `c` is sure to change.
+  bool symmetric = b.same_view_as(a.transposed());
 
-  // Only the tiled engine's gemm() takes one.
+  double alpha = 1;
+  double beta = 0;  // if it is 0, `c` is never read
+
+  // Only the tiled engine takes one.
   const Gathering* gathering = nullptr;
 
   Device& device() const { return c.device(); }
@@ -37,28 +42,76 @@ struct Product {
   Index bytes() const {
     return std::min(a.bytes(), a.buffer->bytes()) + (symmetric ? 0 : b.bytes()) + c.bytes();
   }
+
+  bool is_plain() const { return alpha == 1 && beta == 0; }
+  bool is_mixed() const { return a.type() != type() || b.type() != type(); }
+
+  // A matrix times a vector, either way round, into a contiguous vector.
+  bool is_gemv() const {
+    return (m() == 1 || n() == 1) && is_plain() && c.layout.is_dense() && gathering == nullptr;
+  }
+
+  // The same with `b` and `c` as single columns.
+  Product with_columns() const {
+    if (n() == 1) return *this;
+    return {b.transposed(), a.transposed(), c.transposed(), b_memory, a_memory, c_memory, false};
+  }
+
+  // Some cells of `c`, over a stretch of k. The stretches after the first add to what is there.
+  Product part(const Region& cells, Index first, Index depth) const {
+    Product part = *this;
+    part.a = a.block({cells.row, first, cells.rows, depth});
+    part.b = b.block({first, cells.col, depth, cells.cols});
+    part.c = c.block(cells);
+    part.symmetric = symmetric && cells.row == cells.col && cells.rows == cells.cols;
+    if (first > 0) part.beta = 1;
+    return part;
+  }
+
+  // Alpha or beta, as a kernel takes it.
+  Argument scalar(double value) const {
+    return type() == DType::float64 ? Argument(value) : Argument(static_cast<float>(value));
+  }
 };
 
-// A way of multiplying. An engine may decline a product that it would get wrong, or cannot start,
-// by returning false. The next engine then takes it.
+// A way to set an engine up, which gpuTune() may time. A choice is stored under its name.
+struct Candidate {
+  std::string name;
+  ProductTuning tuning;
+};
+
+// A way of multiplying. blas/choice.cpp lists them all, and knows of each only what it says here.
 class Engine {
  public:
   virtual std::string_view name() const = 0;
-  virtual bool runs_on(const DeviceInfo& device) const = 0;
+  virtual bool runs_on(const DeviceInfo& /*device*/) const { return true; }
 
-  // Whether it is the faster of itself and the engines after it.
+  // A native engine multiplies in the product's own type, and gets its operands in that type. Any
+  // other reads them as they are stored, and relies on the native ones for what it cannot do.
+  virtual bool is_native() const { return true; }
+
+  // The next three judge by the shapes alone, so the product need not be pinned yet.
+  virtual bool accepts(const Product& /*product*/) const { return true; }
+
+  // Whether it is faster than the engines after it.
   virtual bool is_fastest_for(const Product& product) const = 0;
 
-  // If the product is symmetric, this is syrk: half the work, and an exactly symmetric result.
-  virtual bool gemm(const Product& product) const = 0;
+  // The bytes of device memory that it needs beside the operands to run at its speed.
+  virtual Index scratch(const Product& /*product*/) const { return 0; }
 
-  // `b` and `c` are single columns, and `c` is contiguous.
-  virtual bool gemv(const Product& product) const = 0;
+  // Its untuned kernel shapes, fastest first.
+  virtual std::vector<KernelShape> shapes(DType /*type*/) const { return {}; }
+
+  virtual std::vector<Candidate> candidates(const DeviceInfo& /*device*/) const { return {}; }
+
+  // False if the values or the driver made it decline. The next engine then takes the product.
+  virtual bool multiply(const Product& product) const = 0;
 
  protected:
   ~Engine() = default;
 };
 
+const Engine& residue_engine();
 const Engine& tensor_engine();
 const Engine& host_engine();
 const Engine& clblast_engine();

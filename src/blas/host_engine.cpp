@@ -158,13 +158,23 @@ void mirror_upper_triangle(const HostView& c) {
 class HostEngine final : public Engine {
  public:
   std::string_view name() const override { return "host"; }
-  bool runs_on(const DeviceInfo& /*device*/) const override { return true; }
+
+  // One buffer cannot be mapped to read and to write at once.
+  bool accepts(const Product& product) const override {
+    return product.is_plain() && product.c.buffer != product.a.buffer &&
+           product.c.buffer != product.b.buffer;
+  }
 
   bool is_fastest_for(const Product& product) const override {
     return product.device().info().kind == "cpu";
   }
 
-  bool gemm(const Product& product) const override {
+  bool multiply(const Product& product) const override {
+    return multiply_mapped(product.is_gemv() ? product.with_columns() : product);
+  }
+
+ private:
+  static bool multiply_mapped(const Product& product) {
     const Mapping a(product.a, product.a_memory, CL_MAP_READ);
     const Mapping b(product.b, product.b_memory, CL_MAP_READ);
     if (!is_safe_for_blas(a.view()) || !(product.symmetric || is_safe_for_blas(b.view()))) {
@@ -180,8 +190,6 @@ class HostEngine final : public Engine {
     if (product.symmetric) mirror_upper_triangle(c.view());
     return true;
   }
-
-  bool gemv(const Product& product) const override { return gemm(product); }
 };
 
 }  // namespace

@@ -1,11 +1,10 @@
-#include "blas/launch.h"
+#include "blas/gemm_engine.h"
 #include "blas/split_k.h"
 #include "core/error.h"
 
 namespace gpumat {
 namespace {
 
-constexpr Index kWarp = 32;
 constexpr Index kWidestLoadBytes = 16;
 
 // Starting a zone and storing it take about as long as this much of k.
@@ -38,10 +37,6 @@ struct Plan {
   double cost;
 };
 
-Index threads_of(GemmKernel kernel, const KernelShape& shape) {
-  return shape.bm / shape.pm * (shape.bn / shape.pn) * (kernel == GemmKernel::tensor ? kWarp : 1);
-}
-
 Index all_zones(const Product& product, const KernelShape& shape) {
   return ceil_div(product.m(), shape.bm) * ceil_div(product.n(), shape.bn);
 }
@@ -69,14 +64,11 @@ Plan plan_for(const Product& product, const KernelShape& shape) {
           static_cast<double>(work) / (aligned ? shape.speed : shape.unaligned_speed)};
 }
 
-std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
+std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
+                            const Product& product) {
   std::vector<Plan> plans;
-  // Tuning did not time the kernels that gather.
-  const ProductTuning tuning = product.gathering == nullptr
-                                   ? product.device().tuning().products(product.type())
-                                   : ProductTuning();
-  for (const KernelShape& shape : kernel_shapes(kernel, product.type(), tuning)) {
-    if (threads_of(kernel, shape) <= product.device().info().max_group_size) {
+  for (const KernelShape& shape : shapes) {
+    if (kernel.threads(shape) <= product.device().info().max_group_size) {
       plans.push_back(plan_for(product, shape));
     }
   }
@@ -85,47 +77,53 @@ std::vector<Plan> plans_for(GemmKernel kernel, const Product& product) {
   return plans;
 }
 
-cl_kernel build(GemmKernel kernel, const Product& product, const Plan& plan, bool subtracts) {
+cl_kernel build(const GemmKernel& kernel, const Product& product, const Plan& plan, bool scales) {
   const KernelShape& shape = plan.shape;
   const Gathering* gathering = product.gathering;
   Defines defines = gathering != nullptr ? gathering->defines : Defines();
-  defines.set("T", product.type()).set("THREADS", threads_of(kernel, shape));
+  defines.set("T", product.type()).set("THREADS", kernel.threads(shape));
   defines.set("BM", shape.bm).set("BN", shape.bn).set("BK", shape.bk);
   defines.set("PM", shape.pm).set("PN", shape.pn).set("VEC", plan.load);
   defines.set("A_ALONG_K", Index{a_panel(product).along_k});
   defines.set("B_ALONG_K", Index{b_panel(product).along_k});
-  if (subtracts) defines.set("SUBTRACTS", 1);
-  Programs& programs = product.device().programs();
-  if (kernel == GemmKernel::tiled) {
-    std::vector<Source> sources{"gemm_skeleton.cl", "gemm_tiled.cl"};
-    if (gathering != nullptr) {
-      sources.insert(sources.begin() + 1, gathering->sources.begin(), gathering->sources.end());
-    }
-    return programs.kernel("gemm", sources, defines.set("RUN", plan.widest_load));
-  }
-  defines.set("STAGES", shape.stages).set("T_BYTES", size_of(product.type()));
+  defines.set("RUN", plan.widest_load).set("STAGES", shape.stages);
+  defines.set("T_BYTES", size_of(product.type())).set("SCALES", Index{scales});
   defines.set("CAPABILITY", product.device().info().nvidia_capability);
-  return programs.kernel("gemm", {"gemm_skeleton.cl", "ptx.cl", "gemm_tensor.cl"}, defines);
+  std::vector<Source> sources{"gemm_skeleton.cl"};
+  if (gathering != nullptr) {
+    sources.insert(sources.end(), gathering->sources.begin(), gathering->sources.end());
+  }
+  sources.insert(sources.end(), kernel.sources.begin(), kernel.sources.end());
+  return product.device().programs().kernel("gemm", sources, defines);
 }
 
-void launch(GemmKernel kernel, const Product& product, const Plan& plan) {
+void launch(const GemmKernel& kernel, const Product& product, const Plan& plan) {
   const Panel a = a_panel(product);
   const Panel b = b_panel(product);
   const SplitK splits(product, plan.splits, plan.shape.bk);
-  cl_kernel built = build(kernel, product, plan, product.subtracts && splits.count() == 1);
+  cl_kernel built = build(kernel, product, plan, !product.is_plain() && splits.count() == 1);
   const Layout c = splits.layout();
-  std::vector<Argument> arguments{product.a_memory, a.offset,
-                                  a.lead,           product.b_memory,
-                                  b.offset,         b.lead,
-                                  splits.memory(),  c.offset,
-                                  c.col_stride,     product.m(),
-                                  product.n(),      product.k(),
-                                  splits.depth(),   cl_int{product.symmetric}};
+  std::vector<Argument> arguments{product.a_memory,
+                                  a.offset,
+                                  a.lead,
+                                  product.b_memory,
+                                  b.offset,
+                                  b.lead,
+                                  splits.memory(),
+                                  c.offset,
+                                  c.col_stride,
+                                  product.m(),
+                                  product.n(),
+                                  product.k(),
+                                  splits.depth(),
+                                  cl_int{product.symmetric},
+                                  product.scalar(product.alpha),
+                                  product.scalar(product.beta)};
   if (const Gathering* gathering = product.gathering) {
     arguments.insert(arguments.end(), gathering->arguments.begin(), gathering->arguments.end());
   }
   product.device().launch(built,
-                          {threads_of(kernel, plan.shape), all_zones(product, plan.shape),
+                          {kernel.threads(plan.shape), all_zones(product, plan.shape),
                            splits.count(), product.seconds_at_worst()},
                           arguments, product.bytes());
   splits.sum_into_result();
@@ -133,9 +131,10 @@ void launch(GemmKernel kernel, const Product& product, const Plan& plan) {
 
 }  // namespace
 
-void launch_gemm(GemmKernel kernel, const Product& product) {
+void launch_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
+                 const Product& product) {
   std::string refusal = "The device allows no work-group that is large enough.";
-  for (const Plan& plan : plans_for(kernel, product)) {
+  for (const Plan& plan : plans_for(kernel, shapes, product)) {
     try {
       return launch(kernel, product, plan);
     } catch (const KernelRefused& error) {

@@ -1,4 +1,4 @@
-#include "blas/launch.h"
+#include "blas/gemm_engine.h"
 #include "blas/split_k.h"
 
 namespace gpumat {

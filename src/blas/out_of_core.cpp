@@ -24,12 +24,12 @@ struct Sides {
 // each tile of the result is a sum.
 class Schedule {
  public:
-  Schedule(const Array& a, const Array& b, DType type, const Pipeline& pipeline)
+  Schedule(const Array& a, const Array& b, DType type, const Pipeline& pipeline, Index scratch)
       : whole_{a.rows(), b.cols(), a.cols()},
         a_travels_(Pipeline::is_kept(a, type) ? 0 : 1),
         b_travels_(Pipeline::is_kept(b, type) ? 0 : 1),
         symmetric_(b.same_view_as(a.transposed())) {
-    const Index room = pipeline.room() / size_of(type);
+    const Index room = (pipeline.room() - std::min(scratch, pipeline.room() / 2)) / size_of(type);
     const Index largest = pipeline.largest_tile() / size_of(type);
     for (Index m = whole_.m; m > 0; m = next_smaller(whole_.m, m)) {
       for (Index n = symmetric_ ? m : whole_.n; n > 0;
@@ -184,7 +184,7 @@ class TiledProduct {
 
 }  // namespace
 
-Array multiply_in_tiles(const Array& a, const Array& b, const Placement& where,
+Array multiply_in_tiles(const Array& a, const Array& b, const Placement& where, Index scratch,
                         const Multiply& multiply) {
   Array c = uninitialised_on_host(where, a.rows(), b.cols());
   // An operand of another type is converted on its way up.
@@ -192,9 +192,9 @@ Array multiply_in_tiles(const Array& a, const Array& b, const Placement& where,
     if (operand->type() != where.type) operand->buffer->evict();
   }
   Pipeline pipeline(where.device, {a, b});
-  const Schedule direct(a, b, where.type, pipeline);
+  const Schedule direct(a, b, where.type, pipeline, scratch);
   // The transposed product holds `b` and streams `a`.
-  const Schedule turned(b.transposed(), a.transposed(), where.type, pipeline);
+  const Schedule turned(b.transposed(), a.transposed(), where.type, pipeline, scratch);
   if (direct.cost() <= turned.cost()) {
     TiledProduct(a, b, c, direct, pipeline, multiply).run();
   } else {

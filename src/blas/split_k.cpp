@@ -39,10 +39,11 @@ void SplitK::sum_into_result() const {
   const Array& c = product_.c;
   cl_kernel kernel =
       device.programs().kernel("sum_splits", {"sum_splits.cl"}, Defines().set("T", c.type()));
-  device.launch_per_item(kernel, c.size(),
-                         {parts_->memory(), count_, c.rows(), c.size(), product_.c_memory,
-                          c.layout.offset, c.layout.col_stride, cl_int{product_.subtracts}},
-                         (count_ + 1) * c.bytes());
+  device.launch_per_item(
+      kernel, c.size(),
+      {parts_->memory(), count_, c.rows(), c.size(), product_.c_memory, c.layout.offset,
+       c.layout.col_stride, product_.scalar(product_.alpha), product_.scalar(product_.beta)},
+      (count_ + 1) * c.bytes());
 }
 
 }  // namespace gpumat

@@ -1,4 +1,4 @@
-#include "blas/launch.h"
+#include "blas/gemm_engine.h"
 #include "core/error.h"
 #include "memory/footprint.h"
 
@@ -10,6 +10,8 @@ constexpr Index kLeastFloatDepth = 1024;
 
 // Below this many multiplications, checking the operands' range costs more than TF32 gains.
 constexpr double kLeastFloatWork = 1e9;
+
+constexpr Index kWarp = 32;
 
 // As in tf32_range.cl.
 constexpr Index kLoadsPerItem = 8;
@@ -36,32 +38,50 @@ bool splits_into_tf32(const Product& product) {
   return only_value(flag) == 0;
 }
 
-class TensorEngine final : public Engine {
+// Speeds are rounded from an H200's. The later shapes serve small and thin products, and cards with
+// less local memory.
+GemmKernel tensor_kernel() {
+  return {{"ptx_copies.cl", "ptx_floats.cl", "gemm_tensor.cl"},
+          kWarp,
+          {
+              {128, 128, 32, 64, 32, 3, 1, 57, 48},
+              {128, 128, 16, 64, 32, 4, 1, 56, 52},
+              {64, 64, 16, 32, 32, 3, 3, 47, 43},
+              {32, 32, 16, 16, 16, 3, 6, 23, 20},
+          },
+          {
+              {128, 128, 32, 64, 32, 3, 1, 72, 58},
+              {64, 64, 32, 32, 32, 3, 3, 60, 48},
+              {32, 32, 32, 16, 16, 3, 6, 41, 30},
+          },
+          {{128, 64}, {64, 32}, {32}, {32, 16}, {3, 4}}};
+}
+
+class TensorEngine final : public GemmEngine {
  public:
+  TensorEngine() : GemmEngine(tensor_kernel()) {}
+
   std::string_view name() const override { return "tensor"; }
   bool runs_on(const DeviceInfo& device) const override { return device.nvidia_capability >= 80; }
 
   bool is_fastest_for(const Product& product) const override {
-    // On other cards 64-bit tensor cores are no faster than the plain units, and three TF32
-    // products are slower than one in float.
-    if (!product.device().info().has_fast_doubles()) return false;
-    return product.type() == DType::float64 ||
-           (product.k() >= kLeastFloatDepth && product.operations() >= kLeastFloatWork);
+    const DeviceInfo& device = product.device().info();
+    if (product.type() == DType::float64) return device.has_fast_doubles();
+    return device.has_fast_tf32() && product.k() >= kLeastFloatDepth &&
+           product.operations() >= kLeastFloatWork;
   }
 
-  bool gemm(const Product& product) const override {
+  bool multiply(const Product& product) const override {
     try {
-      if (product.type() == DType::float32 && !splits_into_tf32(product)) return false;
-      launch_gemm(GemmKernel::tensor, product);
+      if (product.type() == DType::float32 && !product.is_gemv() && !splits_into_tf32(product)) {
+        return false;
+      }
+      launch(product);
       return true;
     } catch (const KernelRefused&) {
+      if (product.is_gemv()) throw;
       return false;
     }
-  }
-
-  bool gemv(const Product& product) const override {
-    launch_gemv(product);
-    return true;
   }
 };
 

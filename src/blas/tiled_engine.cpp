@@ -1,21 +1,41 @@
-#include "blas/launch.h"
+#include "blas/gemm_engine.h"
 
 namespace gpumat {
 namespace {
 
-class TiledEngine final : public Engine {
+// The last resort, which its nominal speed keeps last.
+constexpr KernelShape kOneWorkItem{1, 1, 1, 1, 1, 2, 1, 1e-6, 1e-6};
+
+// Speeds are rounded from an H200's. The later shapes serve small products, and devices with less
+// local memory or smaller work-groups.
+GemmKernel tiled_kernel() {
+  return {{"gemm_tiled.cl"},
+          1,
+          {
+              {128, 64, 8, 8, 8, 2, 2, 22, 22},
+              {64, 64, 8, 4, 8, 2, 4, 18, 18},
+              {16, 16, 8, 4, 4, 2, 16, 7, 7},
+              kOneWorkItem,
+          },
+          {
+              {128, 128, 8, 8, 8, 2, 2, 44, 44},
+              {128, 64, 16, 8, 8, 2, 3, 41, 41},
+              {64, 64, 8, 4, 8, 2, 4, 38, 38},
+              {16, 16, 8, 4, 4, 2, 16, 13, 13},
+              kOneWorkItem,
+          },
+          {{128, 64, 32}, {8, 4}, {8, 4}, {8, 16}, {2}}};
+}
+
+class TiledEngine final : public GemmEngine {
  public:
+  TiledEngine() : GemmEngine(tiled_kernel()) {}
+
   std::string_view name() const override { return "tiled"; }
-  bool runs_on(const DeviceInfo& /*device*/) const override { return true; }
   bool is_fastest_for(const Product& /*product*/) const override { return true; }
 
-  bool gemm(const Product& product) const override {
-    launch_gemm(GemmKernel::tiled, product);
-    return true;
-  }
-
-  bool gemv(const Product& product) const override {
-    launch_gemv(product);
+  bool multiply(const Product& product) const override {
+    launch(product);
     return true;
   }
 };

@@ -25,10 +25,6 @@ T query(cl_device_id device, cl_device_info what) {
   return answer;
 }
 
-bool has_extension(const DeviceInfo& device, std::string_view extension) {
-  return device.extensions.find(extension) != std::string::npos;
-}
-
 std::string kind_of(cl_device_type type) {
   if ((type & CL_DEVICE_TYPE_GPU) != 0) return "gpu";
   return (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "other";
@@ -60,12 +56,12 @@ std::string identity_of(const DeviceInfo& device) {
     }
     return uuid;
   }
-  if (has_extension(device, "cl_khr_pci_bus_info")) {
+  if (device.has_extension("cl_khr_pci_bus_info")) {
     const auto [domain, bus, slot, function] =
         query<std::array<cl_uint, 4>>(device.id, kPciBusInfo);
     return bus_address(domain, bus, slot, function);
   }
-  if (has_extension(device, "cl_amd_device_attribute_query")) {
+  if (device.has_extension("cl_amd_device_attribute_query")) {
     const auto topology = query<std::array<unsigned char, 24>>(device.id, kAmdTopology);
     return bus_address(0, topology[21], topology[22], topology[23]);
   }
@@ -91,7 +87,7 @@ DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
   device.local_memory = query<Index>(id, CL_DEVICE_LOCAL_MEM_SIZE);
   device.max_allocation = query<Index>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   device.available = query<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0;
-  device.has_double = has_extension(device, "cl_khr_fp64");
+  device.has_double = device.has_extension("cl_khr_fp64");
   device.can_round_floats_exactly = (query<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
                                      CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   device.shares_host_memory =
@@ -100,7 +96,7 @@ DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
   device.forgets_flushed_work = platforms().at(platform_index).name == "rusticl";  // in Mesa 22
   // Apple's own chips count their 24 MHz clock, and not nanoseconds.
   device.seconds_per_tick = device.name.rfind("Apple", 0) == 0 ? 1 / 24e6 : 1e-9;
-  if (has_extension(device, "cl_nv_device_attribute_query")) {
+  if (device.has_extension("cl_nv_device_attribute_query")) {
     device.nvidia_capability =
         10 * query<int>(id, kNvidiaCapabilityMajor) + query<int>(id, kNvidiaCapabilityMinor);
   }
@@ -180,7 +176,7 @@ Index free_memory(const DeviceInfo& device) {
     // A partition may be told what its whole card has.
     return std::min(device.memory, nvidia_free_memory(device.identity).value_or(device.memory));
   }
-  if (has_extension(device, "cl_amd_device_attribute_query")) {
+  if (device.has_extension("cl_amd_device_attribute_query")) {
     const std::size_t free = query<std::array<std::size_t, 4>>(device.id, kAmdFreeKibibytes)[0];
     if (free > 0) return std::min(device.memory, static_cast<Index>(free) * 1024);
   }

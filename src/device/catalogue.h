@@ -40,10 +40,22 @@ struct DeviceInfo {
   bool forgets_flushed_work;  // so that clFinish() does not wait for it
   double seconds_per_tick;    // of the times of events
 
-  // The A100, H100 and B200 generations, which also have the fastest tensor cores.
+  bool has_extension(std::string_view extension) const {
+    return extensions.find(extension) != std::string::npos;
+  }
+
+  // The A100, H100 and B200 generations. On other cards 64-bit tensor cores are no faster than the
+  // few plain units.
   bool has_fast_doubles() const {
     return nvidia_capability == 80 || nvidia_capability == 90 || nvidia_capability == 100;
   }
+
+  // Whether three TF32 products outrun one in float. On gaming cards one barely does.
+  bool has_fast_tf32() const {
+    return nvidia_capability == 80 || nvidia_capability == 90 || nvidia_capability / 10 == 10;
+  }
+
+  bool is_hopper() const { return nvidia_capability == 90; }
 };
 
 const std::vector<PlatformInfo>& platforms();

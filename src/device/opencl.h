@@ -23,6 +23,7 @@
   X(CreateContext)             \
   X(CreateKernel)              \
   X(CreateKernelsInProgram)    \
+  X(CreateProgramWithBinary)   \
   X(CreateProgramWithSource)   \
   X(EnqueueCopyBuffer)         \
   X(EnqueueFillBuffer)         \
@@ -44,6 +45,7 @@
   X(GetPlatformIDs)            \
   X(GetPlatformInfo)           \
   X(GetProgramBuildInfo)       \
+  X(GetProgramInfo)            \
   X(ReleaseCommandQueue)       \
   X(ReleaseContext)            \
   X(ReleaseEvent)              \

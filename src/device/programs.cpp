@@ -7,6 +7,11 @@
 namespace gpumat {
 namespace {
 
+// NVIDIA's compiler targets sm_90, which lacks Hopper's own instructions. So kernels hide those in
+// comments that start like this, and their PTX is built a second time, for sm_90a.
+constexpr std::string_view kHopperMarker = "//sm_90a ";
+constexpr std::string_view kHopperTarget = ".target sm_90";
+
 std::string kernel_directory;
 
 std::string read_kernel_file(std::string_view file) {
@@ -30,6 +35,50 @@ std::string first_error(const std::string& log) {
       query_text(cl().GetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG);
   throw BuildFailure(text(device.name, " cannot build the kernel ", name, ": ", first_error(log)),
                      log);
+}
+
+void build_program(const DeviceInfo& device, cl_program program, std::string_view name,
+                   const std::string& options) {
+  const cl_int status =
+      cl().BuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr);
+  // The last is Apple's.
+  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY ||
+      status == CL_DEVICE_NOT_AVAILABLE) {
+    refuse(device, program, name);
+  }
+  check(status, "building a kernel");
+}
+
+std::string binary_of(cl_program program) {
+  std::size_t size = 0;
+  check(cl().GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
+        "building a kernel");
+  std::string binary(size, '\0');
+  char* bytes = binary.data();
+  check(cl().GetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr),
+        "building a kernel");
+  return binary;
+}
+
+Owned<cl_program> rebuilt_for_hopper(const DeviceInfo& device, cl_context context, cl_program first,
+                                     std::string_view name) {
+  const PhaseTimer timer(Phase::compile);
+  std::string ptx = binary_of(first);
+  const std::size_t target = ptx.find(kHopperTarget);
+  if (target == std::string::npos) {
+    throw KernelRefused(text(device.name, " did not give the PTX of the kernel ", name, "."));
+  }
+  const std::size_t suffix = target + kHopperTarget.size();
+  if (ptx[suffix] != 'a') ptx.insert(suffix, "a");
+  for (std::size_t at = 0; (at = ptx.find(kHopperMarker, at)) != std::string::npos;) {
+    ptx.erase(at, kHopperMarker.size());
+  }
+  const std::size_t size = ptx.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(ptx.data());
+  auto program = create("loading a kernel", cl().CreateProgramWithBinary, context, 1, &device.id,
+                        &size, &bytes, nullptr);
+  build_program(device, program.get(), name, "");
+  return program;
 }
 
 }  // namespace
@@ -72,14 +121,7 @@ Owned<cl_program> Programs::compile(std::string_view name, const std::string& so
   // Some drivers print their count of warnings on the console.
   std::string all = "-w" + options;
   if (device_.can_round_floats_exactly) all += " -cl-fp32-correctly-rounded-divide-sqrt";
-  const cl_int status =
-      cl().BuildProgram(program.get(), 1, &device_.id, all.c_str(), nullptr, nullptr);
-  // The last is Apple's.
-  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY ||
-      status == CL_DEVICE_NOT_AVAILABLE) {
-    refuse(device_, program.get(), name);
-  }
-  check(status, "building a kernel");
+  build_program(device_, program.get(), name, all);
   return program;
 }
 
@@ -97,7 +139,10 @@ Programs::Outcome Programs::build(const char* name, const std::string& source,
   const std::string preludes = read_kernel_file("prelude.cl") +
                                (device_.has_double ? read_kernel_file("prelude_fp64.cl") : "");
   try {
-    const Owned<cl_program> program = compile(name, preludes + source, defines.options());
+    Owned<cl_program> program = compile(name, preludes + source, defines.options());
+    if (source.find(kHopperMarker) != std::string::npos) {
+      program = rebuilt_for_hopper(device_, context_, program.get(), name);
+    }
     cl_int status = CL_SUCCESS;
     Owned<cl_kernel> kernel(cl().CreateKernel(program.get(), name, &status));
     // Apple's compiler finishes its work only now.

@@ -24,7 +24,14 @@ struct KernelShape {
 struct ProductTuning {
   std::string engine;                // the first to be offered a large product, unless it is empty
   std::optional<KernelShape> shape;  // joins that engine's table
+  std::string variant;               // or which of its kernels to use, if it has several
   double gain = 1;                   // over the best in the table. Infinity leaves no other shape.
+};
+
+// What blas/trial.cpp has found for a type.
+struct Trial {
+  Index side = 0;              // of its matrices. 0 leaves that to the device's size.
+  std::optional<double> gain;  // over the native engines, once it has run. 0 for a wrong result.
 };
 
 // How inst/kernels/map.cl covers a transposed operand.
@@ -35,9 +42,11 @@ struct Squares {
 
 struct Tuning {
   ProductTuning doubles, floats;
+  Trial double_trial, float_trial;
   Squares squares;
 
   ProductTuning& products(DType type) { return type == DType::float64 ? doubles : floats; }
+  Trial& trial(DType type) { return type == DType::float64 ? double_trial : float_trial; }
 };
 
 }  // namespace gpumat

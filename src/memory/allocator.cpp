@@ -50,8 +50,10 @@ std::unique_ptr<Block> Allocator::new_block(Index bytes) {
   if (device_.info().shares_host_memory) reserve_on_host(bytes);
   trim_pool(std::min(budget_ - used_ - bytes, budget_ / kPoolShareOfBudget));
   demand_ = used_ + pooled() + bytes;
-  collector.count_pool_miss();
-  return std::make_unique<Block>(device_, bytes);
+  const Clock::time_point start = Clock::now();
+  auto block = std::make_unique<Block>(device_, bytes);
+  collector.count_pool_miss(Clock::now() - start);
+  return block;
 }
 
 void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
@@ -81,7 +83,9 @@ void Allocator::trim_pool(Index bytes) {
 }
 
 void Allocator::collect_if_due(Index bytes) {
-  if (collector.is_early_one_due(budget_) && !pool_.has(bytes)) collector.run(Collection::minor);
+  if (!collector.is_early_one_due(budget_) || pool_.has(bytes)) return;
+  collector.run(Collection::minor);
+  collector.note_early_one(pool_.has(bytes));
 }
 
 void Allocator::set_budget(Index bytes) {

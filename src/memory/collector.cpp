@@ -28,7 +28,15 @@ void Collector::run(Collection depth) {
   const Clock::time_point start = Clock::now();
   collect_garbage(depth);
   const Clock::time_point end = Clock::now();
-  if (depth == Collection::minor) next_early_one_ = end + kWaitPerCollection * (end - start);
+  spent_on_misses_ = {};
+  if (depth == Collection::full) return;
+  last_minor_one_ = end - start;
+  next_early_one_ = end + kWaitPerCollection * last_minor_one_;
+}
+
+void Collector::count_pool_miss(Clock::duration spent) {
+  pool_misses_++;
+  spent_on_misses_ += spent;
 }
 
 void Collector::count_allocation(Index bytes) {
@@ -41,7 +49,10 @@ void Collector::count_eviction(Index bytes) { credit_ -= std::max(bytes, kLeastE
 bool Collector::is_early_one_due(Index budget) const {
   const bool is_worth_it =
       new_bytes_ >= std::min(kLeastNewBytes, budget / 2) || pool_misses_ >= kLeastPoolMisses;
-  return new_blocks_ >= kMostNewBlocks || (is_worth_it && Clock::now() >= next_early_one_);
+  // While collections refill the pool, waiting saves nothing once new blocks have cost as much.
+  const bool is_cheaper = refills_pool_ && spent_on_misses_ >= last_minor_one_;
+  return new_blocks_ >= kMostNewBlocks || is_cheaper ||
+         (is_worth_it && Clock::now() >= next_early_one_);
 }
 
 void Collector::note_full_one_in_vain() { credit_ = kBytesPerFullCollection; }

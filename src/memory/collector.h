@@ -10,11 +10,12 @@ class Collector {
   void run(Collection depth);
 
   void count_allocation(Index bytes);
-  void count_pool_miss() { pool_misses_++; }
+  void count_pool_miss(Clock::duration spent);
   void count_eviction(Index bytes);
 
   // Whether a minor collection is due although there is room.
   bool is_early_one_due(Index budget) const;
+  void note_early_one(bool has_refilled_pool) { refills_pool_ = has_refilled_pool; }
 
   // While live objects exceed the budget, a full collection before each eviction would be in vain.
   // After one that was, evictions go ahead until they have cost about as much as another.
@@ -30,6 +31,8 @@ class Collector {
   Index new_bytes_ = 0, new_blocks_ = 0, pool_misses_ = 0;
   Index credit_ = 0;
   Clock::time_point next_early_one_;
+  Clock::duration last_minor_one_{}, spent_on_misses_{};
+  bool refills_pool_ = false;
 };
 
 }  // namespace gpumat

@@ -25,8 +25,8 @@ Work patches_times(const Work& batch, const Work& b, Index lines, const Windows&
   Layout patches{lines, b.rows(), 1, images, batch.layout().offset};
   if (goal == Goal::filter) std::swap(patches.row_stride, patches.col_stride);
   Work c(where, lines, b.cols());
-  tiled_engine().gemm({batch.with(patches).array(), b.array(), c.array(), batch.memory(),
-                       b.memory(), c.memory(), false, false, &gathering});
+  tiled_engine().multiply({batch.with(patches).array(), b.array(), c.array(), batch.memory(),
+                           b.memory(), c.memory(), false, 1, 0, &gathering});
   return c;
 }
 

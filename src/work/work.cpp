@@ -1,6 +1,6 @@
 #include "work/work.h"
 
-#include "blas/product.h"
+#include "blas/choice.h"
 #include "core/error.h"
 #include "fuse/convert.h"
 
@@ -50,13 +50,13 @@ void Work::copy(const Work& source, const Work* diagonal) const {
                            array_.size(), arguments, 2 * array_.bytes());
 }
 
-void Work::multiply(const Work& a, const Work& b, bool subtracts) const {
+void Work::multiply(const Work& a, const Work& b, double alpha, double beta) const {
   if (array_.size() == 0) return;
   if (rows() > 1 && layout().row_stride != 1) {
-    return transposed().multiply(b.transposed(), a.transposed(), subtracts);
+    return transposed().multiply(b.transposed(), a.transposed(), alpha, beta);
   }
-  run_on_device({a.array_, b.array_, array_, a.memory(), b.memory(), memory(),
-                 b.array_.same_view_as(a.array_.transposed()), subtracts});
+  run_product({a.array_, b.array_, array_, a.memory(), b.memory(), memory(),
+               b.array_.same_view_as(a.array_.transposed()), alpha, beta});
 }
 
 void Work::add_to(std::vector<Argument>& arguments) const {

@@ -47,10 +47,10 @@ class Work {
   // The part of `source` below its diagonal, with `diagonal` on that and zeros above it.
   void assign_lower(const Work& source, const Work& diagonal) const;
 
-  void assign_product(const Work& a, const Work& b) const { multiply(a, b, false); }
+  void assign_product(const Work& a, const Work& b) const { multiply(a, b, 1, 0); }
 
   // If `b` is the transpose of `a`, only the upper triangle is sure to change.
-  void subtract_product(const Work& a, const Work& b) const { multiply(a, b, true); }
+  void subtract_product(const Work& a, const Work& b) const { multiply(a, b, -1, 1); }
 
   // Adds the arguments that MATRIX declares in prelude.cl.
   void add_to(std::vector<Argument>& arguments) const;
@@ -63,7 +63,7 @@ class Work {
   explicit Work(const Array& array) : Work(array, std::make_shared<Pin>(array.buffer)) {}
 
   void copy(const Work& source, const Work* diagonal) const;
-  void multiply(const Work& a, const Work& b, bool subtracts) const;
+  void multiply(const Work& a, const Work& b, double alpha, double beta) const;
 
   Array array_;
   std::shared_ptr<Pin> pin_;

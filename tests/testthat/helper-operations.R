@@ -18,6 +18,8 @@ operations <- alist(
   gemm_with_na = N %*% N,
   syrk = crossprod(A),
   split_k = crossprod(Long),
+  residues = by_residues(crossprod(Deficient * 99)),
+  small_whole_numbers = by_residues(I[-1, ] %*% Deficient[1:4, ]),
   gemv = list(A %*% V, V %*% B),
   map = abs(A * 2 - 1) + 1:37,
   transposing_map = A + t(B),
@@ -54,6 +56,7 @@ operations <- alist(
 # What the operations call besides base R. Each does the same for base and device operands.
 operation_helpers <- list(
   sparse = function(x) if (isS4(x)) vclSparseMatrix(x) else x,
+  by_residues = function(code) withr::with_options(list(gpumat.engine = "residue"), code),
   twice = function(x) {
     if (!isS4(x)) {
       return(x * 2L)

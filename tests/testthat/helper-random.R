@@ -68,6 +68,7 @@ random_statement <- function(rows, cols) {
     bquote(.(target)[.(i), ] <- .(random_name())[.(i), , drop = FALSE]),
     bquote(.(target)[is.na(.(random_name()))] <- 0L),
     bquote(.(target) <- through_view(.(target), .(random_name()))),
+    bquote(.(target) <- by_residues(.(random_name()) %*% crossprod(is.na(.(random_name()))))),
     bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(cells)]))
   ))
 }
@@ -93,7 +94,10 @@ expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = 
                                   foreign_share = 0) {
   withr::local_seed(seed)
   shape <- shape %or% pick(list(c(4, 3), c(1, 5), c(7, 1), c(0, 3), c(33, 34)))
-  helpers <- list(seen = NULL, through_view = through_view, with_first_cell = with_first_cell)
+  helpers <- list(
+    seen = NULL, through_view = through_view, with_first_cell = with_first_cell,
+    by_residues = operation_helpers$by_residues
+  )
   data <- c(random_data(shape[1], shape[2]), helpers)
   statements <- lapply(seq_len(steps), function(step) {
     is_foreign <- foreign_share > 0 && runif(1L) < foreign_share

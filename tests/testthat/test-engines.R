@@ -30,8 +30,6 @@ product_with_na_first <- function(a, b) {
   want
 }
 
-kernel_costs <- function(code) subset(profile_costs(code), phase == "kernel")
-
 # Each is m, k, n: dot, both gemvs, outer, small, edges on all sides, aligned, thin and split.
 shapes <- list(
   c(1, 1, 1), c(1, 70001, 1), c(301, 517, 1), c(1, 517, 301), c(3, 40003, 1), c(7, 1, 5),
@@ -40,7 +38,7 @@ shapes <- list(
 
 # CLBlast takes long to build, and declines most of this. It has a test of its own.
 for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests.
-  for (type in c("double", "float")) {
+  for (type in device_types()) {
     conforms <- function(what, code) {
       withr::local_options(gpumat.engine = engine)
       eval(bquote(test_that(.(paste(engine, type, what)), .(substitute(code)))), parent.frame())
@@ -61,7 +59,7 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
     conforms("is the engine that runs, and is accurate", {
       a <- noisy(129, 1067)
       b <- noisy(1067, 131)
-      expect_setequal(kernel_costs(got <- vclMatrix(a, type = type) %*% b)$engine, engine)
+      expect_identical(engines_of(got <- vclMatrix(a, type = type) %*% b), engine)
       expect_equal(got[], a %*% b, tolerance = tolerance_for(type) / 5)
     })
 
@@ -101,7 +99,7 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
       expect_equal((stored(a, type) %*% b)[], a %*% b, tolerance = 1e-6)
     })
 
-    if (engine == "host") next
+    if (length(cpp_kernel_shapes(engine, type, currentContext())) == 0) next
 
     conforms("splits a tall product along k", {
       x <- stored(whole(6007, 5), type)
@@ -111,7 +109,7 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
 
     conforms("is right with every kernel shape", {
       withr::defer(use_candidate(NULL, type, currentContext()))
-      for (sizes in cpp_kernel_shapes(engine, type)) {
+      for (sizes in cpp_kernel_shapes(engine, type, currentContext())) {
         use_candidate(list(engine = engine, shape = sizes), type, currentContext(), gain = 1e9)
         # Each variant is a build, and builds are slow on a CPU.
         layouts <- if (deviceType() == "gpu") 0:3 else 0
@@ -140,9 +138,8 @@ test_that("CLBlast takes general products, and leaves NA and symmetry to the til
   a <- whole(37, 21)
   b <- whole(21, 5)
   expect_product(a, b, "float", margin = 1)
-  engines <- function(code) setdiff(kernel_costs(code)$engine, "fused")
-  expect_identical(engines(stored(a, "float") %*% b), "clblast")
-  expect_identical(engines(crossprod(stored(a, "float"))), "tiled")
+  expect_identical(engines_of(stored(a, "float") %*% b), "clblast")
+  expect_identical(engines_of(crossprod(stored(a, "float"))), "tiled")
   a[2, 3] <- NA
   expect_product(a, b, "float", 0)
 })
@@ -151,7 +148,7 @@ test_that("a kernel shape that the device refuses gives way to the next", {
   skip_if_not("tensor" %in% cpp_engines(currentContext()), "needs the tensor engine")
   withr::local_options(gpumat.engine = "tensor")
   withr::defer(use_candidate(NULL, "double", currentContext()))
-  cpp_tune_products(currentContext(), "double", "tensor", c(128, 128, 32, 64, 32, 30, 1), 1e9)
+  cpp_tune_products(currentContext(), "double", "tensor", c(128, 128, 32, 64, 32, 30, 1), "", 1e9)
   expect_product(whole(130, 40), whole(40, 130), "double", 0)
 })
 

@@ -1,31 +1,10 @@
-// NVIDIA's asynchronous copies and tensor cores, through inline PTX (compute capability 8.0 on).
+// NVIDIA's tensor cores on floats and doubles, through inline PTX (compute capability 8.0 on).
 //
 // multiply_add(c, a, b) adds a 16 x 8 by 8 x 8 product to c. The 32 lanes of a warp hold the three
 // matrices between them. With g = lane / 4 and t = lane % 4, a lane's elements are
 //   a: (g, t) (g + 8, t) (g, t + 4) (g + 8, t + 4)
 //   b: (t, g) (t + 4, g)
 //   c: (g, 2t) (g, 2t + 1) (g + 8, 2t) (g + 8, 2t + 1)
-
-// Only 16-byte copies may bypass the first-level cache.
-#if VEC * T_BYTES == 16
-#define COPY_ASYNC "cp.async.cg.shared.global"
-#else
-#define COPY_ASYNC "cp.async.ca.shared.global"
-#endif
-
-// Starts a copy of VEC elements. A predicate in place of a branch lets the compiler work out the
-// addresses ahead of time.
-INLINE void start_copy_if(bool wanted, __local T* to, __global const T* from) {
-  __asm__ volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p " COPY_ASYNC " [%1], [%2], %3; }"
-                   :
-                   : "r"((int)wanted), "r"((uint)(size_t)to), "l"(from), "n"(VEC * T_BYTES)
-                   : "memory");
-}
-
-INLINE void close_copy_group(void) { __asm__ volatile("cp.async.commit_group;"); }
-
-#define AWAIT_COPY_GROUPS(still_open) \
-  __asm__ volatile("cp.async.wait_group %0;" ::"n"(still_open) : "memory")
 
 #if T_BYTES == 4
 
