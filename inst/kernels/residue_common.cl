@@ -35,15 +35,15 @@ INLINE int row_in_zone(int part, int word, int byte) {
 // A line is multiplied by 2 to this power, which makes its values whole or its size up to `ticks`.
 INLINE int shift_of(int2 scale, int ticks) { return min((ticks - scale.x) >> 8, -scale.y); }
 
-#define power_of_two_float(exponent) as_float((exponent) + 127 << 23)
-#define power_of_two_double(exponent) as_double((exponent) + 1023L << 52)
-#define power_of_two JOIN(power_of_two_, T)
+#if T_BYTES == 8
+#define power_of_two(exponent) JOIN(as_, T)((exponent) + 1023L << 52)
+#else
+#define power_of_two(exponent) as_float((exponent) + 127 << 23)
+#endif
 
 // An operand's lines, stored as the type S.
 #define OPERAND \
   __global const S *x, long offset, long line_stride, long k_stride, int lines, int depth
 
-#define is_int_int true
-#define is_int_float false
-#define is_int_double false
-#define AS_T(stored) (JOIN(is_int_, S) && (stored) == NA_int ? NAN : (T)(stored))
+#define HOLDS_INTEGERS ((S)0.5f == 0)
+#define AS_T(stored) (HOLDS_INTEGERS && (stored) == NA_int ? NAN : (T)(stored))

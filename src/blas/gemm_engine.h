@@ -17,6 +17,10 @@ struct GemmKernel {
   std::vector<KernelShape> doubles, floats;  // fastest first
   ShapeGrid grid;
 
+  // What splitting k adds to a product at the shapes' speeds. With 0, k is always split if that
+  // fills the device.
+  double split_microseconds = 0;
+
   Index threads(const KernelShape& shape) const {
     return shape.bm / shape.pm * (shape.bn / shape.pn) * items_per_patch;
   }

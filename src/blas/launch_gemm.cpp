@@ -7,8 +7,7 @@ namespace {
 
 constexpr Index kWidestLoadBytes = 16;
 
-// Starting a zone and storing it take about as long as this much of k.
-constexpr Index kZoneOverhead = 64;
+constexpr Index kLeastSplitDepth = 128;
 
 // An operand as the kernels see it: lines of length k.
 struct Panel {
@@ -34,7 +33,7 @@ struct Plan {
   KernelShape shape;
   Index widest_load, load;  // in elements
   Index splits;
-  double cost;
+  double microseconds;
 };
 
 Index all_zones(const Product& product, const KernelShape& shape) {
@@ -51,17 +50,25 @@ Index working_zones(const Product& product, const KernelShape& shape) {
   return zones;
 }
 
-// The cost is the work of the busiest compute unit, which is never less than one full load of it.
-Plan plan_for(const Product& product, const KernelShape& shape) {
+// The time is that of the busiest compute unit, which is never less than half a full load of it.
+Plan plan_for(const Product& product, const KernelShape& shape, Index wanted_groups) {
   const Index units = product.device().info().compute_units;
   const Index zones = working_zones(product, shape);
-  const Index splits = SplitK::count_for(product, zones, units * shape.resident, 2 * kZoneOverhead);
+  const Index splits = SplitK::count_for(product, zones, wanted_groups, kLeastSplitDepth);
   const Index turns = std::max(ceil_div(zones * splits, units), ceil_div(shape.resident, 2));
-  const Index work = turns * shape.bm * shape.bn * (product.k() / splits + kZoneOverhead);
+  const Index work = units * turns * shape.bm * shape.bn * (product.k() / splits + shape.overhead);
   const Index widest = std::min({kWidestLoadBytes / size_of(product.type()), shape.pm, shape.pn});
   const bool aligned = a_panel(product).allows(widest) && b_panel(product).allows(widest);
   return {shape, widest, aligned ? widest : 1, splits,
-          static_cast<double>(work) / (aligned ? shape.speed : shape.unaligned_speed)};
+          2e-6 * static_cast<double>(work) / (aligned ? shape.speed : shape.unaligned_speed)};
+}
+
+Plan best_plan(const GemmKernel& kernel, const Product& product, const KernelShape& shape) {
+  Plan split = plan_for(product, shape, product.device().info().compute_units * shape.resident);
+  if (split.splits == 1 || kernel.split_microseconds == 0) return split;
+  split.microseconds += kernel.split_microseconds;
+  const Plan whole = plan_for(product, shape, 1);
+  return whole.microseconds < split.microseconds ? whole : split;
 }
 
 std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
@@ -69,11 +76,11 @@ std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelSh
   std::vector<Plan> plans;
   for (const KernelShape& shape : shapes) {
     if (kernel.threads(shape) <= product.device().info().max_group_size) {
-      plans.push_back(plan_for(product, shape));
+      plans.push_back(best_plan(kernel, product, shape));
     }
   }
   std::sort(plans.begin(), plans.end(),
-            [](const Plan& a, const Plan& b) { return a.cost < b.cost; });
+            [](const Plan& a, const Plan& b) { return a.microseconds < b.microseconds; });
   return plans;
 }
 

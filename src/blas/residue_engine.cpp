@@ -18,9 +18,9 @@ constexpr Index kLeastScratchNeeded = Index{9} << 17;
 
 // What Hopper loses beside the tensor engine's time: in converting doubles, as a number of lines;
 // in rebuilding them, as a depth; and in launches and the wait, as multiplications.
-constexpr double kConvertingLines = 680;
-constexpr double kRebuildingDepth = 820;
-constexpr double kFixedWork = 9e9;
+constexpr double kConvertingLines = 600;
+constexpr double kRebuildingDepth = 730;
+constexpr double kFixedWork = 5.5e9;
 
 // Whole numbers mostly need few planes.
 constexpr double kShareForIntegers = 0.25;

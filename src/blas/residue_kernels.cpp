@@ -213,8 +213,8 @@ class ResiduePanel {
                      is_direct ? Output::sums : Output::residues, results.memory()});
 
     Defines defines;
-    defines.set("T", product_.type()).set("COUNT", plan.moduli);
-    defines.set("SCALES", Index{!product_.is_plain()});
+    defines.set("T", product_.type()).set("T_BYTES", size_of(product_.type()));
+    defines.set("COUNT", plan.moduli).set("SCALES", Index{!product_.is_plain()});
     cl_kernel rebuild = device_.programs().kernel("residue_rebuild",
                                                   {Source::literal(rebuilding_tables(plan.moduli)),
                                                    "residue_common.cl", "residue_rebuild.cl"},

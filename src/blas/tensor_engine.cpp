@@ -13,6 +13,9 @@ constexpr double kLeastFloatWork = 1e9;
 
 constexpr Index kWarp = 32;
 
+// The partial results and their sum, on the card and on the host.
+constexpr double kSplitMicroseconds = 24;
+
 // As in tf32_range.cl.
 constexpr Index kLoadsPerItem = 8;
 
@@ -44,17 +47,20 @@ GemmKernel tensor_kernel() {
   return {{"ptx_copies.cl", "ptx_floats.cl", "gemm_tensor.cl"},
           kWarp,
           {
-              {128, 128, 32, 64, 32, 3, 1, 57, 48},
-              {128, 128, 16, 64, 32, 4, 1, 56, 52},
-              {64, 64, 16, 32, 32, 3, 3, 47, 43},
-              {32, 32, 16, 16, 16, 3, 6, 23, 20},
+              {128, 128, 32, 64, 32, 3, 1, 57, 48, 107},
+              {128, 128, 16, 64, 32, 4, 1, 56, 52, 90},
+              {128, 64, 16, 32, 32, 4, 2, 55, 49, 73},
+              {64, 64, 16, 32, 32, 3, 3, 47, 43, 43},
+              {32, 32, 16, 16, 16, 3, 6, 23, 20, 16},
+              {128, 16, 16, 32, 16, 3, 4, 21, 21, 16},
           },
           {
               {128, 128, 32, 64, 32, 3, 1, 72, 58},
               {64, 64, 32, 32, 32, 3, 3, 60, 48},
               {32, 32, 32, 16, 16, 3, 6, 41, 30},
           },
-          {{128, 64}, {64, 32}, {32}, {32, 16}, {3, 4}}};
+          {{128, 64}, {64, 32}, {32}, {32, 16}, {3, 4}},
+          kSplitMicroseconds};
 }
 
 class TensorEngine final : public GemmEngine {

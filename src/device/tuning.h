@@ -19,6 +19,7 @@ struct KernelShape {
   // TFLOP/s on a large product, with operands that allow 16-byte loads and with ones that do not.
   // Only the ratios between shapes matter.
   double speed = 0, unaligned_speed = 0;
+  Index overhead = 64;  // starting a zone and storing it take about as long as this much of k
 };
 
 struct ProductTuning {

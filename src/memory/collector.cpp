@@ -8,7 +8,7 @@ namespace {
 constexpr Index kLeastNewBytes = Index{256} << 20;
 constexpr Index kLeastPoolMisses = 64;
 
-// It also waits this many times as long as the last one took, which holds them to 4% of the time.
+// It also waits this many times as long as the last one took, which holds these to 4% of the time.
 constexpr int kWaitPerCollection = 24;
 
 // A tiny block costs the driver far more than its bytes, so this many bring one on at once.

@@ -161,6 +161,16 @@ cl_program create_program(cl_context context, cl_uint parts, const char** texts,
   return state.driver->clCreateProgramWithSource(context, parts, texts, lengths, status);
 }
 
+cl_program load_program(cl_context context, cl_uint devices, const cl_device_id* list,
+                        const std::size_t* lengths, const unsigned char** binaries, cl_int* each,
+                        cl_int* status) {
+  *status = fault(kBuild);
+  if (*status != CL_SUCCESS) return nullptr;
+  count("programs", 1);
+  return state.driver->clCreateProgramWithBinary(context, devices, list, lengths, binaries, each,
+                                                 status);
+}
+
 cl_int build(cl_program program, cl_uint devices, const cl_device_id* list, const char* options,
              void (*notify)(cl_program, void*), void* data) {
   if (const cl_int status = fault(kBuild, CL_BUILD_PROGRAM_FAILURE)) return status;
@@ -241,6 +251,7 @@ void intercept(cl_icd_dispatch& layer) {
   layer.clCreateBuffer = create_buffer;
   layer.clReleaseMemObject = release_buffer;
   layer.clCreateProgramWithSource = create_program;
+  layer.clCreateProgramWithBinary = load_program;
   layer.clBuildProgram = build;
   layer.clSetKernelArg = set_argument;
   layer.clEnqueueNDRangeKernel = launch;

@@ -20,7 +20,7 @@ peak_of <- function(code) {
 # Pairs of operands whose small values matter. `span` is the range of sizes, in bits.
 hard_operands <- function(span, m = 131, k = 150, n = 20) {
   grades <- 2^round(seq(0, span, length.out = k))
-  log_normal <- function(rows, cols) noisy(rows, cols) * 2^(noisy(rows, cols) * span / 6)
+  log_normal <- function(rows, cols) noisy(rows, cols) * 2^(noisy(rows, cols) * span / 3)
   banded <- function(x) x * (abs(row(x) - col(x)) < 3) * 2^(span * (row(x) == col(x) + 2))
   upper <- upper.tri(matrix(0, m, k), TRUE) * rep(rev(grades), each = m)
   lower <- lower.tri(matrix(0, k, n), TRUE) * grades
