@@ -69,3 +69,25 @@ install_gpumat() {
     { cat "$build/install.log" >&2 && return 1; }
   Rscript -e 'quit(status = nrow(gpumat::listContexts()) == 0)' || need pocl-opencl-icd
 }
+
+# The tests build thousands of kernels, and PoCL spends over half of each build on reading the
+# declarations of built-in functions. So if it is the only driver, they get a copy of it that lacks
+# those for the types and roundings that no kernel here uses. Calling one would be a build error.
+use_quick_pocl() {
+  local copy=$build/quick-pocl library header=share/pocl/include/opencl-c.h
+  library=$(find /usr/lib/*/ -maxdepth 1 -name libpocl.so.2)
+  [ -z "${OCL_ICD_VENDORS:-}" ] && [ -f "$library" ] && [ -f "/usr/$header" ] || return 0
+  Rscript -e 'quit(status = !identical(gpumat::listContexts()$platform, "Portable Computing Language"))' ||
+    return 0
+  if [ ! -f "$copy/pocl.icd" ]; then
+    rm -rf "$copy"
+    mkdir -p "$copy"
+    cp -L --parents "$library" "$copy"
+    cp -rsL --parents /usr/share/pocl "$(dirname "$library")/pocl" "$copy"
+    rm "$copy/usr/$header"
+    grep -vE '__ovld.*(_rt[eznp]|_sat|half|image|shuffle|short|[a-z](3|8|16)\b).*\);$' \
+      "/usr/$header" >"$copy/usr/$header"
+    echo "$copy$library" >"$copy/pocl.icd"
+  fi
+  export OCL_ICD_VENDORS=$copy
+}

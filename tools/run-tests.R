@@ -7,7 +7,9 @@ Sys.setenv(NOT_CRAN = "true")
 # The tests build hundreds of kernels and run each briefly, so PoCL's optimiser would take most of
 # their time. Set POCL_EXTRA_BUILD_FLAGS to nothing to have it back.
 if (is.na(Sys.getenv("POCL_EXTRA_BUILD_FLAGS", NA))) {
-  Sys.setenv(POCL_EXTRA_BUILD_FLAGS = "-cl-opt-disable", POCL_WORK_GROUP_METHOD = "loops")
+  Sys.setenv(
+    POCL_EXTRA_BUILD_FLAGS = "-cl-opt-disable -cl-std=CL1.2", POCL_WORK_GROUP_METHOD = "loops"
+  )
 }
 
 time_limit <- 900L

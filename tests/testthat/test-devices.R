@@ -36,8 +36,8 @@ test_that("the strongest GPU is the default, and a CPU only when there is none",
 
 test_that("a driver under NVIDIA's name is found without being registered, and only once", {
   skip_without_pocl()
-  pocl <- Sys.glob("/usr/lib/*/libpocl.so.2")
-  skip_if(length(pocl) == 0, "needs Debian's PoCL")
+  skip_if_not(file.exists("/proc/self/maps"), "needs /proc")
+  pocl <- sub("^[^/]*", "", grep("/libpocl\\.so", readLines("/proc/self/maps"), value = TRUE))
   folder <- withr::local_tempdir()
   file.symlink(pocl[1], file.path(folder, "libnvidia-opencl.so.1"))
   file.symlink(file.path(dirname(pocl[1]), "pocl"), folder)
