@@ -29,6 +29,7 @@ exactly symmetric.
 
 \code{options(gpumat.engine =)} is \code{"auto"} for the fastest, or one of
 \itemize{
+\item \code{"residue"}: exact products of 8-bit integers, on any device. See below.
 \item \code{"tensor"}: NVIDIA's tensor cores, from compute capability 8.0. Floats are split in two
 halves, which keeps float's accuracy.
 \item \code{"tiled"}: a portable kernel, for any device.
@@ -40,6 +41,26 @@ found it fastest, and never for symmetric or matrix-vector products.
 An engine hands input that it would get wrong to \code{"tiled"}: \code{"host"} and \code{"clblast"} do so for
 \code{NA} and \code{NaN}, the first for \code{Inf} too, and \code{"tensor"} for floats that are not zero or between
 2e-31 and 9e18 in size.
+}
+
+\section{Products by residues}{
+
+Cards multiply 8-bit integers far faster than doubles. The \code{"residue"} engine scales each row and
+column to whole numbers, multiplies their remainders by some 14 small moduli (7 in float), and
+rebuilds each cell from those exact products.
+\itemize{
+\item \strong{Accuracy.} Each cell is within a plain loop's bound: \code{k * u * abs(x) \%*\% abs(y)}, for \code{k}
+terms and the unit roundoff \code{u}. A guard checks this first, for each square of 128 x 128 cells.
+It gives those that it cannot certify, and all that \code{Inf}, \code{NaN} or \code{NA} reach, to another
+engine, which \code{\link[=gpuProfile]{gpuProfile()}} then lists too. Columns of \code{x} in very different units are the
+usual cause.
+\item \strong{Whole numbers} such as genotypes, counts and logicals are multiplied exactly, and several
+times faster still. Integer and logical matrices are read as they are stored.
+\item \strong{Memory.} Its workspace is at most an eighth of the \link[=gpuMemory]{budget}, or 4 MiB.
+\item \strong{When \code{"auto"} uses it.} On an H100 or H200, where every side is a few thousand. On any other
+GPU, a process's first large product of each type checks it against \code{"tiled"} and times both,
+and the faster takes such products from then on. On a CPU device, never.
+}
 }
 
 \examples{

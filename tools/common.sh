@@ -6,6 +6,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build=$PWD/.build
 mkdir -p "$build/library"
+# For the packages that the tests need, whose own speed does not matter.
+printf '%sFLAGS = -O0 -w\n' C CXX CXX11 CXX14 CXX17 CXX20 F >"$build/Makevars.quick"
 export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
 export MAKEFLAGS=${MAKEFLAGS:--j$(getconf _NPROCESSORS_ONLN)}
 
@@ -43,7 +45,7 @@ need_r() {
   need "${built[@]}"
   read -ra missing <<<"$(lacking "$@")"
   [ ${#missing[@]} -gt 0 ] || return 0
-  Rscript -e 'options(warn = 2)
+  R_MAKEVARS_USER=$build/Makevars.quick Rscript -e 'options(warn = 2)
     if (identical(getOption("repos")[["CRAN"]], "@CRAN@")) chooseCRANmirror(ind = 1)
     install.packages(commandArgs(TRUE), quiet = TRUE)' "${missing[@]}"
 }
@@ -77,7 +79,7 @@ use_quick_pocl() {
   local copy=$build/quick-pocl library header=share/pocl/include/opencl-c.h
   library=$(find /usr/lib/*/ -maxdepth 1 -name libpocl.so.2)
   [ -z "${OCL_ICD_VENDORS:-}" ] && [ -f "$library" ] && [ -f "/usr/$header" ] || return 0
-  Rscript -e 'quit(status = !identical(gpumat::listContexts()$platform, "Portable Computing Language"))' ||
+  [ "$(Rscript -e 'cat(gpumat::listContexts()[["platform"]])')" = "Portable Computing Language" ] ||
     return 0
   if [ ! -f "$copy/pocl.icd" ]; then
     rm -rf "$copy"

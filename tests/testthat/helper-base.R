@@ -12,6 +12,20 @@ device_types <- function(types = c("double", "float")) {
   unique(if (has_double()) types else replace(types, types == "double", "float"))
 }
 
+skip_without_double <- function() skip_if_not(has_double(), "needs doubles")
+
+# What the device holds R's doubles as.
+real_type <- function() device_types("double")
+real_bytes <- function() cpp_type_bytes(real_type())
+real_class <- function(root) paste0(substr(real_type(), 1L, 1L), root)
+
+as_real <- function(x) if (has_double() || !is.double(x)) x else as_float(x)
+
+# A tolerance that is meant for doubles, or one for the floats that stand in for them.
+allowing_floats <- function(tolerance) {
+  if (has_double() || tolerance == 0) tolerance else max(tolerance, 1e-4)
+}
+
 # As a float holds them.
 as_float <- function(x) {
   x[] <- readBin(writeBin(as.double(x), raw(), size = 4L), double(), length(x), size = 4L)

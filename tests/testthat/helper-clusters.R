@@ -15,6 +15,12 @@ local_cluster <- function(kind, size = 2, frame = parent.frame()) {
   if (kind == "mirai") skip_if_not_installed("mirai")
   cl <- if (kind == "mirai") mirai::make_cluster(size) else parallel::makePSOCKcluster(size)
   withr::defer(stop_what_is_left(cl), frame)
+  # As in setup.R, each device says once that it lacks doubles.
+  if (!has_double()) {
+    parallel::clusterEvalQ(cl, suppressWarnings(for (id in gpumat::listContexts()$context) {
+      gpumat::vclVector(0.5, ctx_id = id)
+    }))
+  }
   cl
 }
 
@@ -56,7 +62,7 @@ expect_distributed_like_base <- function(cl, data, block, type = NULL, tolerance
   for (code in as.list(substitute(block))[-1L]) {
     want <- suppressWarnings(eval(code, data, globalenv()))
     got <- suppressWarnings(gathered_deeply(eval(code, distributed, globalenv())))
-    found <- differences(got, gathered_deeply(want), tolerance)
+    found <- differences(got, gathered_deeply(want), allowing_floats(tolerance))
     expect(is.null(found), paste(c(deparse1(code), found), collapse = "\n"))
   }
 }

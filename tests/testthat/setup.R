@@ -2,7 +2,12 @@
 state$said_dist_is_full <- TRUE
 
 # A device without fp64 says so once, and test-drivers.R hears it.
-if (!has_double()) suppressWarnings(vclVector(0.5))
+if (!has_double()) {
+  suppressWarnings(vclVector(0.5))
+  expect_equal <- function(object, expected, ..., tolerance = testthat_tolerance()) {
+    testthat::expect_equal({{ object }}, {{ expected }}, ..., tolerance = allowing_floats(tolerance))
+  }
+}
 
 # The tests neither read nor change the tuning of whoever runs them.
 withr::local_envvar(R_USER_CACHE_DIR = tempfile(), .local_envir = teardown_env())

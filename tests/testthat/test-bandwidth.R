@@ -15,7 +15,7 @@ test_that("each size is timed in each direction", {
 
 test_that("it asks for no more than is free", {
   local_budget(1e6)
-  x <- vclVector(0, 1e5)
+  x <- vclVector(0L, 2e5)
   before <- gpuMemory()
   expect_identical(unique(gpuBandwidth(times = 1)$bytes), 2^14)
   expect_identical(gpuMemory()[c("used", "spills")], before[c("used", "spills")])

@@ -6,7 +6,7 @@ test_that("the benchmark runs all of its work, leaves the seed alone, prints and
   seed <- .Random.seed
   result <- gpuBenchmark(size = 16, times = 2)
   expect_identical(.Random.seed, seed)
-  expect_identical(nrow(result), length(benchmark_work(16)))
+  expect_identical(nrow(result), sum(field(benchmark_work(16), "type", "") %in% device_types()))
   expect_length(capture.output(result), nrow(result) + 2)
   expect_identical(class(result[c("work", "seconds")]), "data.frame")
 
@@ -16,6 +16,7 @@ test_that("the benchmark runs all of its work, leaves the seed alone, prints and
 })
 
 test_that("figures are the median of the calls that follow the warm-up", {
+  skip_without_double()
   advance <- local_clock()
   # The call that is checked, those that fill the warm-up, and then three that count.
   seconds <- c(9, 0.3, 0.3, 0.001, 0.002, 0.005)

@@ -23,7 +23,7 @@ expect_same_when_wrapped <- function(data, block, lines = as.list(substitute(blo
 }
 
 data <- list(
-  X = cbind(1, mtcars$wt), y = mtcars$mpg, Y = mtcars$mpg, U = scale(USArrests), V = volcano + 0,
+  X = as_real(cbind(1, mtcars$wt)), y = mtcars$mpg, Y = mtcars$mpg, U = scale(USArrests), V = volcano + 0,
   Iris = as.matrix(iris[1:4]), species = iris$Species,
   # A package's code sees base R and stats before anything that is attached.
   in_package = function(f) `environment<-`(f, asNamespace("stats"))
@@ -46,6 +46,8 @@ test_that("control flow, subscripts, text and data frames take device results", 
 })
 
 test_that("optimisers and models take device matrices, and functions that give device results", {
+  # Their numerical derivatives take steps that a float cannot tell.
+  skip_without_double()
   expect_same_when_wrapped(data, {
     nlminb(c(0, 0), function(b) crossprod(y - X %*% b))[c("par", "convergence")]
     optim(

@@ -6,7 +6,8 @@ on_workers <- function(cl, code) unlist(do.call(parallel::clusterEvalQ, list(cl,
 
 data <- list(
   X = labelled(eighths(11, 3)), Y = eighths(11, 2), I = matrix(c(NA, -10:10), 11),
-  N = replace(eighths(11, 4), c(2, 20), NA), b = eighths(3, 2), y = eighths(11, 2), v = 11:1 / 4
+  N = replace(eighths(11, 4), c(2, 20), NA), b = eighths(3, 2), y = eighths(11, 2), v = 11:1 / 4,
+  far = if (has_double()) 1e9 else 1e5, vast = if (has_double()) 1e150 else 1e30
 )
 
 test_that("a distributed matrix gives base R's answers", {
@@ -28,8 +29,8 @@ test_that("a distributed matrix gives base R's answers", {
     list(sum(X), sum(I, na.rm = TRUE), range(N, finite = TRUE), max(0, X), mean(N, na.rm = TRUE))
     list(any(X > 4), all(I < 11), anyNA(N), anyNA(X), mean(I))
     lapply(c(colMins, colMaxs, colSds, colProds, rowMaxs, rowVars), function(f) f(Y, na.rm = TRUE))
-    list(cov(X), cor(X), cov(N), cor(N), cor(X, Y), cov(y, X), var(X + 1e9), cor(X[, 1], v))
-    list(cor(N, use = "complete"), var(N, Y, na.rm = TRUE), cor(cbind(X, 0.1)), cor(X * 1e150))
+    list(cov(X), cor(X), cov(N), cor(N), cor(X, Y), cov(y, X), var(X + far), cor(X[, 1], v))
+    list(cor(N, use = "complete"), var(N, Y, na.rm = TRUE), cor(cbind(X, 0.1)), cor(X * vast))
     list(qr.solve(X, v), qr.solve(X, Y), qr.solve(y, X), qr.solve(cbind(1, Y + 1e3), X[, 2]))
     rapply(unclass(prcomp(X, scale. = TRUE))[1:4], abs, how = "list")
     list(abs(prcomp(X, rank. = 2)$x), svd(X, nu = 0)$d)
@@ -62,9 +63,9 @@ for (kind in cluster_kinds) {
       list(cov(A), qr.solve(A[, 1:2], V), A[2:1, ], crossprod(V[, 1]), max(V), prcomp(A)$sdev[1])
     })
 
-    large <- clusterMatrix(cl, function(worker) vclMatrix(worker, 1000, 100, type = "double"))
-    expect_output(print(large), "3000 x 100 double on 3 workers.*1000 \\+ 1000.*2990 more rows")
-    expect_gte(min(on_workers(cl, gpuMemory()$used)), 8e5)
+    large <- clusterMatrix(cl, function(worker) vclMatrix(worker, 1000, 100, type = "float"))
+    expect_output(print(large), "3000 x 100 float on 3 workers.*1000 \\+ 1000.*2990 more rows")
+    expect_gte(min(on_workers(cl, gpuMemory()$used)), 4e5)
     rm(large)
     gc()
     expect_lt(max(on_workers(cl, gpuMemory()$used)), 1e4)
@@ -137,7 +138,7 @@ test_that("only small results cross the network, and a loop needs no gc()", {
     qr.solve(cbind(1, x[, -1]), x[, 1])
   )
   for (code in lines) expect_lt(traffic(eval(code)), 4e4, label = deparse(code))
-  expect_gt(traffic(as.matrix(x)), 8 * length(x))
+  expect_gt(traffic(as.matrix(x)), real_bytes() * length(x))
 
   for (turn in 1:60) x <- x %*% diag(4)
   expect_identical(on_workers(cl, gpuMemory()$spills), c(0, 0))

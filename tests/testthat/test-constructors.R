@@ -24,7 +24,7 @@ test_that("NaN, NA and infinities stay apart", {
 })
 
 test_that("objects have gpuR's classes and slots", {
-  for (prefix in names(element_types)) {
+  for (prefix in names(element_types)[element_types %in% device_types(element_types)]) {
     for (root in c("gpuMatrix", "vclMatrix", "gpuVector", "vclVector")) {
       x <- get(root)(1:4, type = element_types[[prefix]])
       expect_identical(c(class(x)), paste0(prefix, root))
@@ -40,12 +40,12 @@ test_that("objects have gpuR's classes and slots", {
 
 test_that("the type is the data's own, unless gpuR's option is set", {
   types <- function() vapply(list(1, 1L, TRUE), function(x) typeof(vclMatrix(x)), "")
-  expect_identical(types(), c("double", "integer", "logical"))
+  expect_identical(types(), c(real_type(), "integer", "logical"))
   x <- vclMatrix(1)
   withr::local_options(gpuR.default.type = "float")
   expect_identical(types(), c("float", "integer", "logical"))
   expect_identical(typeof(vclMatrix(nrow = 1, ncol = 1)), "float")
-  expect_identical(typeof(gpuMatrix(x)), "double")
+  expect_identical(typeof(gpuMatrix(x)), real_type())
 })
 
 test_that("arguments work as in matrix()", {
@@ -83,11 +83,11 @@ test_that("vectors recycle to their length and keep their names", {
 test_that("data frames, tables and time series give their numbers and names", {
   counts <- table(cylinders = mtcars$cyl, gears = mtcars$gear)
   for (make in families) {
-    expect_same(make(mtcars), as.matrix(mtcars))
-    expect_same(make(airquality), as.matrix(airquality))
+    expect_same(make(mtcars), as_real(as.matrix(mtcars)))
+    expect_same(make(airquality), as_real(as.matrix(airquality)))
     expect_same(make(counts), unclass(counts))
     expect_same(make(table(mtcars$cyl)), unclass(as.matrix(table(mtcars$cyl))))
-    expect_same(make(EuStockMarkets), EuStockMarkets[seq_len(nrow(EuStockMarkets)), ])
+    expect_same(make(EuStockMarkets), as_real(EuStockMarkets[seq_len(nrow(EuStockMarkets)), ]))
     expect_same(make(Nile), matrix(c(Nile)))
   }
   expect_same(vclVector(table(c("a", "b", "a"))), c(a = 2L, b = 1L))
@@ -95,8 +95,9 @@ test_that("data frames, tables and time series give their numbers and names", {
 
 test_that("any family and type converts to any other", {
   x <- matrix(c(0, 1, NA, -2, NaN, 3), 2, dimnames = list(c("a", "b"), NULL))
+  types <- device_types(element_types)
   pairs <- expand.grid(
-    from = element_types, to = element_types, source = names(families), target = names(families),
+    from = types, to = types, source = names(families), target = names(families),
     stringsAsFactors = FALSE
   )
   for (pair in split(pairs, seq_len(nrow(pairs)))) {
@@ -107,7 +108,7 @@ test_that("any family and type converts to any other", {
     expect_same(result, want, toString(pair))
     expect_same(vector_families[[pair$target]](t(source), type = pair$to), c(t(want)))
   }
-  expect_s4_class(as(vclMatrix(x), "gpuMatrix"), "dgpuMatrix")
+  expect_s4_class(as(vclMatrix(x), "gpuMatrix"), real_class("gpuMatrix"))
   expect_s4_class(as.vclVector(gpuMatrix(x), "float"), "fvclVector")
   expect_same(as(as(x, "vclMatrix"), "matrix"), x)
 })

@@ -92,9 +92,9 @@ test_that("the device functions agree with one another", {
   info <- if (own$device_type == "gpu") gpuInfo() else cpuInfo()
   expect_identical(info$deviceName, own$device)
   expect_identical(info$double_support, deviceHasDouble())
-  expect_true("cl_khr_fp64" %in% info$deviceExtensions)
+  expect_identical("cl_khr_fp64" %in% info$deviceExtensions, has_double())
   expect_length(info$maxWorkItemSizes, info$maxWorkItemDim)
-  expect_true(assert_has_double())
+  expect_identical(tryCatch(assert_has_double(), gpumat_type_error = isTRUE), has_double())
   expect_identical(setContext(set_device_context(own$device_type)), currentContext())
 })
 

@@ -38,7 +38,8 @@ test_that("mathematical functions agree on special values", {
 
 test_that("functions of several numbers agree", {
   set.seed(1)
-  data <- c(samples(), list(A = special, R = c(rnorm(200) * 10^(-4:5), 0.15, 0.25, 0.35, 2.675)))
+  ties <- c(0.25, if (has_double()) c(0.15, 0.35, 2.675))
+  data <- c(samples(), list(A = special, R = as_real(c(rnorm(200) * 10^(-4:5), ties))))
   expect_lines_like_base(data, in_families = "vcl", {
     round(R, 1)
     round(R, 2)
@@ -128,9 +129,9 @@ test_that("results keep the family and promote the type", {
   made <- function(family, type) wrap(matrix(1, 2, 2), family, type)
   expect_s4_class(made("gpu", "float") + 1, "fgpuMatrix")
   expect_s4_class(matrix(1, 2, 2) * made("gpu", "float"), "fgpuMatrix")
-  expect_s4_class(made("gpu", "float") + made("vcl", "double"), "dvclMatrix")
+  expect_s4_class(made("gpu", "float") + made("vcl", "double"), real_class("vclMatrix"))
   expect_s4_class(made("vcl", "integer") + made("gpu", "float"), "fvclMatrix")
-  expect_s4_class(made("gpu", "integer") / 2L, "dgpuMatrix")
+  expect_s4_class(made("gpu", "integer") / 2L, real_class("gpuMatrix"))
   expect_s4_class(vclVector(1:2) > made("gpu", "float"), "lvclMatrix")
   expect_s4_class(scale(made("gpu", "float")), "fgpuMatrix")
   expect_s4_class(outer(vclVector(1:2, type = "float"), c(1.5, 2), "+"), "fvclMatrix")

@@ -94,7 +94,7 @@ test_that("an error in the user's function keeps its class", {
 
 test_that("a matrix from a fallback goes back to its operand's family and type", {
   expect_s4_class(solve(gpuMatrix(diag(2), type = "float")), "fgpuMatrix")
-  expect_s4_class(cor(vclMatrix(matrix(c(1L, 2L, 4L, 3L, 1L, 1L), 3))), "dvclMatrix")
+  expect_s4_class(cor(vclMatrix(matrix(c(1L, 2L, 4L, 3L, 1L, 1L), 3))), real_class("vclMatrix"))
 })
 
 test_that("plots keep their labels", {

@@ -59,7 +59,7 @@ test_that("reading downloads once, and the next operation moves nothing", {
   for (read in c("sum_by_pointer", "sum_by_element")) {
     x <- vclMatrix(large)
     expect_lte(moved(foreign(read, t(x)), what = "calls"), 5)
-    expect_lte(moved(foreign(read, x)), 2 * 8 * length(x))
+    expect_lte(moved(foreign(read, x)), 2 * real_bytes() * length(x))
     expect_identical(moved(foreign(read, x)), 0)
     expect_identical(moved(synchronize(x + 1), "upload"), 0)
   }

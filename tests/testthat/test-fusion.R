@@ -6,7 +6,7 @@ test_that("a chain is one launch and takes only its result's memory", {
   before <- used_after_gc()
   costs <- gpuProfile(y <- exp(-(x - 0.5)^2 / 2) * x + 1)
   expect_identical(cost(costs, "kernel"), 1)
-  expect_identical(gpuMemory()$used - before, 8 * length(a))
+  expect_identical(gpuMemory()$used - before, real_bytes() * length(a))
   expect_equal(y[], exp(-(a - 0.5)^2 / 2) * a + 1)
 })
 
@@ -18,7 +18,7 @@ test_that("a reduction takes in the chain before it, and broadcasts are never bu
   before <- gpuMemory()$used
   costs <- gpuProfile(sums <- colSums(sweep(x, 2, v)^2 + outer(a[, 1], v, "-")))
   expect_identical(cost(costs, "kernel"), 1)
-  expect_lt(gpuMemory()$peak - before, 8 * length(a) / 2)
+  expect_lt(gpuMemory()$peak - before, real_bytes() * length(a) / 2)
   expect_equal(sums[], colSums(sweep(a, 2, a[1, ])^2 + outer(a[, 1], a[1, ], "-")))
 })
 

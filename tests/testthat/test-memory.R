@@ -3,7 +3,7 @@ withr::local_seed(4)
 
 a <- whole(100, 100)
 b <- whole(100, 100)
-matrix_bytes <- 8 * length(a)
+matrix_bytes <- real_bytes() * length(a)
 
 test_that("an object takes its own bytes, and a finalizer gives them back", {
   before <- used_after_gc()
@@ -87,7 +87,7 @@ test_that("a split product with no room for its partial results still runs", {
   skip_on_cran()
   withr::local_options(gpumat.engine = "tiled")
   x <- whole(6007, 5)
-  local_budget(8 * (length(x) + 25))
+  local_budget(real_bytes() * (length(x) + 25))
   expect_same(crossprod(vclMatrix(x)), crossprod(x))
 })
 

@@ -98,9 +98,9 @@ test_that("the workspace does not grow with the batch, which may exceed the budg
   local_budget(1e7)
   before <- gpuMemory()$used
   y <- do.call(conv2d, c(unname(ours[1:2]), g))
-  expect_identical(gpuMemory()$peak - before, 8 * length(y))
+  expect_identical(gpuMemory()$peak - before, real_bytes() * length(y))
   rm(y, ours)
-  local_budget(8 * length(case$x) / 4)
+  local_budget(real_bytes() * length(case$x) / 4)
   expect_identical(on_host_deeply(do.call(device_conv2d, wrap_case(case, "gpu", NULL))), want)
   pooled <- on_host_deeply(device_pool(case$x, g, TRUE, case$x))
   expect_equal(pooled, loop_pool(case$x, g, TRUE, case$x))

@@ -103,7 +103,7 @@ test_that("the shape picks the routine, and nothing but the result is allocated"
     costs <- profile_costs(result <- eval(routines[[i]]))
     expect_identical(costs$op[costs$phase == "kernel"], names(routines)[i])
     expect_identical(cost(costs, "kernel"), 1)
-    expect_identical(gpuMemory()$peak - before, 8 * length(result))
+    expect_identical(gpuMemory()$peak - before, real_bytes() * length(result))
   }
 })
 

@@ -51,7 +51,7 @@ test_that("what exceeds the largest buffer goes in tiles", {
 test_that("after a lost context, what the host has can be read and saved", {
   under_faults({
     a <- labelled(whole(30, 20))
-    gpuMemoryLimit(2.5 * 8 * length(a))
+    gpuMemoryLimit(2.5 * real_bytes() * length(a))
     objects <- list(spilled = vclMatrix(a), gone = vclMatrix(a), backed = gpuMatrix(a))
     expect_identical(sum(objects$backed), sum(a))
     expect_identical(gpuMemory()$spills, 1)

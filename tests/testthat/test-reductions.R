@@ -66,7 +66,7 @@ test_that("apply() takes the device path for the functions that it knows", {
     ))
   })
   expect_lines_like_base(samples(), lines = c(lines, alist(apply(L, 1, any), apply(L, 2, all))))
-  expect_s4_class(apply(vclMatrix(1, 2, 2), 2, stats::sd), "dvclVector")
+  expect_s4_class(apply(vclMatrix(1, 2, 2), 2, stats::sd), real_class("vclVector"))
 })
 
 test_that("the functions named after matrixStats' agree with it", {

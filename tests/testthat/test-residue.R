@@ -136,7 +136,7 @@ for (type in device_types()) { # nolint: cyclocomp_linter. It holds whole tests.
 }
 
 test_that("sums at the limit of the kernels' integers are exact, however long k is", {
-  skip_if_not(has_double())
+  skip_without_double()
   for (value in c(127, 128, 255 * 128 + 128)) {
     x <- cbind(-value, rep(value, 70001), 1)
     x[1, ] <- 1
@@ -146,7 +146,7 @@ test_that("sums at the limit of the kernels' integers are exact, however long k 
 })
 
 test_that("whole numbers take only the planes that they need, and no converted copy", {
-  skip_if_not(has_double())
+  skip_without_double()
   counts <- matrix(sample(0:2, 256 * 1024, TRUE), 256)
   scratch <- function(x) peak_of(synchronize(tcrossprod(x))) - 8 * 256^2
   as_stored <- lapply(list(counts, counts > 0, counts + 0), vclMatrix)

@@ -124,7 +124,7 @@ test_that("arithmetic is Matrix's, and stays sparse while zeros stay zero", {
   }
   x <- vclSparseMatrix(diag(c(NA, 2)))
   expect_same(x * vclSparseMatrix(diag(0:1)), diag(c(0, 2)))
-  expect_s4_class(x + 1, "dvclMatrix")
+  expect_s4_class(x + 1, real_class("vclMatrix"))
   larger <- vclSparseMatrix(diag(3))
   expect_error(x + larger, "2 x 2 but the right is 3 x 3", class = "gpumat_shape_error")
 })

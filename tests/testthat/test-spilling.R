@@ -3,7 +3,7 @@ withr::local_seed(5)
 local_poison()
 
 a <- whole(40, 40)
-matrix_bytes <- 8 * length(a)
+matrix_bytes <- real_bytes() * length(a)
 
 test_that("live matrices may total ten times the budget", {
   program <- function(make) {

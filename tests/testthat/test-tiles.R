@@ -41,7 +41,7 @@ test_that("a tiled product moves little more than it must", {
   a <- whole(512, 512)
   x <- gpuMatrix(a)
   tall <- gpuMatrix(whole(20000, 10))
-  local_budget(0.75 * 8 * length(a))
+  local_budget(0.75 * real_bytes() * length(a))
   moved <- function(code) {
     costs <- profile_costs(code)
     c(cost(costs, "upload", "bytes"), cost(costs, "download", "bytes")) / 8
@@ -101,7 +101,7 @@ test_that("filling a matrix on the host copies it once, and leaves older version
     x[, j] <- j
     if (j == 1) first <- x
   })
-  expect_identical(cost(costs, "convert", "bytes"), 8 * length(a))
+  expect_identical(cost(costs, "convert", "bytes"), real_bytes() * length(a))
   expect_same(x, `[<-`(a, , 1:20, value = rep(1:20, each = 45)))
   expect_same(first, `[<-`(a, , 1, value = 1))
 })
