@@ -87,7 +87,7 @@ use_quick_pocl() {
     cp -L --parents "$library" "$copy"
     cp -rsL --parents /usr/share/pocl "$(dirname "$library")/pocl" "$copy"
     rm "$copy/usr/$header"
-    grep -vE '__ovld.*(_rt[eznp]|_sat|half|image|shuffle|short|[a-z](3|8|16)\b).*\);$' \
+    grep -vE '__ovld.*(_rt[znp]|[0-9]_rte|_sat|half|image|shuffle|short|[a-z](3|8|16)\b).*\);$' \
       "/usr/$header" >"$copy/usr/$header"
     echo "$copy$library" >"$copy/pocl.icd"
   fi

@@ -16,7 +16,7 @@ skip_without_double <- function() skip_if_not(has_double(), "needs doubles")
 
 # What the device holds R's doubles as.
 real_type <- function() device_types("double")
-real_bytes <- function() cpp_type_bytes(real_type())
+real_bytes <- function() as.double(cpp_type_bytes(real_type()))
 real_class <- function(root) paste0(substr(real_type(), 1L, 1L), root)
 
 as_real <- function(x) if (has_double() || !is.double(x)) x else as_float(x)

@@ -20,7 +20,7 @@ saved_values <- function() {
 }
 
 expect_saved_objects <- function(loaded) {
-  expect_identical(lapply(loaded, class), lapply(objects_to_save(), class))
+  if (has_double()) expect_identical(lapply(loaded, class), lapply(objects_to_save(), class))
   for (name in names(loaded)) {
     expect_same(loaded[[name]], saved_values()[[name]], name)
     expect_same(is.finite(loaded[[name]]), is.finite(saved_values()[[name]]), name)

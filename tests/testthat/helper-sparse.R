@@ -32,7 +32,7 @@ expect_lines_like_matrix <- function(data, block, types = c("double", "float")) 
   scope <- list2env(data, parent = asNamespace("Matrix"))
   moved <- grep("^[A-Z]", names(data))
   problems <- character()
-  for (type in types) {
+  for (type in device_types(types)) {
     ours <- list2env(data, parent = globalenv())
     list2env(envir = ours, lapply(data[moved], function(x) {
       if (isS4(x)) vclSparseMatrix(x, if (is(x, "dMatrix")) type) else wrap(x, "vcl", type)

@@ -5,7 +5,7 @@ state$said_dist_is_full <- TRUE
 if (!has_double()) {
   suppressWarnings(vclVector(0.5))
   expect_equal <- function(object, expected, ..., tolerance = testthat_tolerance()) {
-    testthat::expect_equal({{ object }}, {{ expected }}, ..., tolerance = allowing_floats(tolerance))
+    testthat::expect_equal(object, expected, ..., tolerance = allowing_floats(tolerance))
   }
 }
 

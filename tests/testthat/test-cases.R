@@ -11,6 +11,7 @@ test_that("everyday idioms give what base R gives", {
   data$N <- replace(x, 9, NA)
   lines <- readLines(test_path("cases", "idioms.txt"))
   lines <- grep("^#", lines, invert = TRUE, value = TRUE)
+  if (!has_double()) lines <- grep("1e8", lines, invert = TRUE, value = TRUE)
   lines <- lapply(sprintf("{v <- w(c(-3, -1, -2, -5)); %s}", lines), str2lang)
   expect_lines_like_base(data, lines = lines)
 })

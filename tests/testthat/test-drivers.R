@@ -1,19 +1,20 @@
 # What other makers' drivers are known to do, as the fault layer imitates it.
 skip_without_device()
 
-test_that("without fp64, everything works in float and no kernel mentions double", {
+test_that("without fp64, everything works in float and small groups, and never mentions double", {
   under_faults({
     set_layer(hide_fp64 = TRUE)
     expect_warning(x <- vclMatrix(volcano), "no double precision")
     expect_s4_class(x, "fvclMatrix")
+    # Work-groups are small too, which saves building every kernel once more for that.
+    set_layer(group_limit = 128)
+    options(gpumat.engine = "tiled")
+    expect_lines_like_base(operation_data(), lines = operations, in_families = "vcl")
     # CLBlast's own source names every precision, and its preprocessor picks one.
     for (engine in own_engines()) {
       options(gpumat.engine = engine)
-      on_host <- if (engine == "host") untiled_operations else "^$"
-      expect_lines_like_base(
-        operation_data(),
-        lines = operations, in_families = "vcl", on_host = on_host
-      )
+      products <- operations[c("gemm", "gemm_with_na", "syrk", "gemv")]
+      expect_lines_like_base(operation_data(), lines = products, in_families = "vcl")
     }
     expect_lines_like_base(samples(), in_families = "vcl", types = "float", {
       list(I / J, sqrt(abs(I)), I %*% t(L), I + 0.5, mean(I), sum(I), prod(J), cumprod(J[, 1]))
@@ -49,13 +50,13 @@ test_that("without fp64, large integers are exact or refused", {
 
 test_that("work-groups shrink to what each kernel allows", {
   under_faults({
-    set_layer(group_limit = 128)
     options(gpumat.engine = "tiled")
-    expect_lines_like_base(operation_data(), lines = operations, in_families = "vcl")
-    set_layer(group_limit = 24)
-    expect_lines_like_base(operation_data(), in_families = "vcl", {
-      list(A + 1, sum(A), A %*% B)
-    })
+    for (limit in c(128, 24)) {
+      set_layer(group_limit = limit)
+      expect_lines_like_base(operation_data(), in_families = "vcl", {
+        list(A + 1, sum(A), A %*% B)
+      })
+    }
   })
 })
 

@@ -38,7 +38,7 @@ test_that("the option and the profile expose a fallback", {
   x <- vclMatrix(whole(5, 4))
   costs <- gpuProfile(sort(x))
   expect_identical(costs$op[costs$phase == "host"], "sort")
-  expect_identical(cost(costs, "host", "bytes"), 160)
+  expect_identical(cost(costs, "host", "bytes"), 20 * real_bytes())
   withr::local_options(gpumat.fallback = "warn")
   expect_warning(quantile(x), "`quantile`", class = "gpumat_warning")
   expect_warning(apply(x, 1, median), "`apply`", class = "gpumat_warning")
@@ -56,7 +56,7 @@ test_that("every trip has a reason, and each policy minds those that it should",
   with_option <- function(code, ...) withr::with_options(list(...), code)
   without_room <- function(code) {
     local_budget(1)
-    gpuMemoryLimit(4e5)
+    gpuMemoryLimit(5e4 * real_bytes())
     with_option(code, gpumat.engine = "tiled")
   }
   trips <- alist(

@@ -33,6 +33,7 @@ test_that("a write changes that object alone, and every later use sees it", {
 })
 
 test_that("writes through a pointer that is kept are seen, and a double is never rounded", {
+  skip_without_double()
   for (m in list(small, large)) {
     x <- vclMatrix(m, type = "float")
     expect_identical(foreign("try_values", x, c(5, 6, 7), sum), sum(m[-1]) + 5:7)
@@ -73,7 +74,7 @@ test_that("attributes, sizes and summaries of structure download no more than a 
     list(object.size(x), attributes(x), dim(y), rownames(x), is.double(x), synchronize(y * 2))
   }), 0)
   expect_lt(moved(capture.output(str(list(x)), ls.str(list2env(list(x = x))))), 200)
-  expect_identical(moved(.subset2(x, 70000)), 8 * 2^15)
+  expect_identical(moved(.subset2(x, 70000)), real_bytes() * 2^15)
   expect_identical(.subset(t(x), c(1, 399999)), c(t(x[]))[c(1, 399999)])
 })
 

@@ -42,7 +42,7 @@ test_that("the classes and their slots", {
   )
   for (root in c("gpuMatrix", "vclMatrix", "gpuVector", "vclVector")) {
     expect_identical(getSlots(root)[names(slots)], slots)
-    for (type in c("integer", "float", "double")) {
+    for (type in device_types(c("integer", "float", "double"))) {
       x <- get(root)(1:4, type = type)
       class <- paste0(substr(type, 1, 1), root)
       part <- if (is.matrix(x)) block(x, 1L, 2L, 1L, 1L) else slice(x, 1L, 2L)
@@ -60,7 +60,7 @@ test_that("its options, and complex numbers", {
   withr::local_options(
     gpuR.default.type = NULL, gpuR.print.warning = FALSE, gpuR.default.device.type = "gpu"
   )
-  expect_identical(typeof(vclMatrix(m)), "double")
+  expect_identical(typeof(vclMatrix(m)), real_type())
   expect_identical(pmax(c(1, NA), 0, na.rm = TRUE), c(1, 0))
   for (make in families) {
     expect_error(make(m * 1i), "Complex", class = "gpumat_type_error")
@@ -85,7 +85,7 @@ test_that("the constructors", {
     expect_same(make(vclMatrix(m[, 1:2]), row = 3), m[3, 1:2])
     expect_error(make(vclMatrix(m), row = 4), class = "gpumat_argument_error")
   }
-  expect_s4_class(as.gpuMatrix(m, "double"), "dgpuMatrix")
+  expect_s4_class(as.gpuMatrix(m, "double"), real_class("gpuMatrix"))
   expect_s4_class(as.gpuVector(1:3, "float"), "fgpuVector")
   expect_same(as.vclVector(vclMatrix(data$B)), c(data$B))
   expect_s4_class(identity_matrix(2L), "fvclMatrix")
@@ -184,7 +184,7 @@ test_that("devices and contexts are described in gpuR's words", {
     "maxWorkItemSizes", "deviceMemory", "clockFreq", "localMem", "maxAllocatableMem", "available",
     "deviceExtensions", "double_support"
   ))
-  expect_true(deviceHasDouble(currentDevice()$device_index, currentContext()))
+  expect_identical(deviceHasDouble(currentDevice()$device_index, currentContext()), has_double())
   for (bad in list(0, 1:2, 99)) expect_error(detectGPUs(bad), class = "gpumat_argument_error")
   expect_error(setContext(99L), class = "gpumat_argument_error")
 
@@ -194,6 +194,6 @@ test_that("devices and contexts are described in gpuR's words", {
     vapply(helpers, function(helper) skips(helper()), NA),
     c(detectCPUs(), rep(detectGPUs(), 3)) < c(1, 1, 2, 2)
   )
-  expect_false(skips(has_double_skip()) || skips(pocl_check()))
+  expect_identical(c(skips(has_double_skip()), skips(pocl_check())), c(!has_double(), FALSE))
   expect_identical(set_device_context(deviceType()), currentContext())
 })

@@ -45,6 +45,7 @@ test_that("the host's room is the least that the system and any enclosing group 
 })
 
 test_that("on a device that shares the host's memory, the budget follows what is available", {
+  skip_without_double()
   skip_without_pocl()
   budget <- in_new_process(
     {
@@ -61,6 +62,7 @@ test_that("on a device that shares the host's memory, the budget follows what is
 })
 
 test_that("what the host cannot hold now is an error, and harms nothing", {
+  skip_without_double()
   local_budget(1e6)
   v <- vclVector(1, 5000)
   local_system(meminfo(2^28))
@@ -74,6 +76,7 @@ test_that("what the host cannot hold now is an error, and harms nothing", {
 })
 
 test_that("what nothing could ever hold is refused before anything is done", {
+  skip_without_double()
   v <- gpuVector(1:6e5 + 0)
   x <- gpuMatrix(1)
   ones <- rep(1, 6e5)

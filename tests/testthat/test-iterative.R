@@ -6,8 +6,9 @@ local_poison()
 definite <- laplacian(9)
 drifting <- definite + Matrix::bandSparse(81, k = 1, diagonals = list(rep(0.7, 80)))
 b <- rnorm(81)
+vast <- if (has_double()) 1e200 else 1e25
 
-expect_solved <- function(fit, a, b, tol = 1e-10) {
+expect_solved <- function(fit, a, b, tol = if (has_double()) 1e-10 else 1e-5) {
   residual <- sqrt(colSums(as.matrix(b - a %*% fit$x[])^2) / colSums(as.matrix(b)^2))
   expect_true(all(fit$converged, residual < 1.1 * tol))
   expect_lt(max(abs(fit$residual - residual)), tol / 10)
@@ -47,7 +48,7 @@ test_that("several right-hand sides, zeros, names and extreme scales work", {
   fit <- gpuSolve(a, cbind(one = b, zero = 0))
   expect_equal(fit$x[], cbind(one = solve(as.matrix(a), b), zero = 0))
   expect_identical(c(fit$iterations[2], fit$residual[2]), c(0, 0))
-  for (scale in c(1e200, 1e-200)) {
+  for (scale in vast^c(1, -1)) {
     scaled <- gpuSolve(definite * scale, b * scale, preconditioner = "none")
     expect_equal(scaled$x[], unname(fit$x[, 1]))
   }
@@ -129,11 +130,11 @@ test_that("ViennaCL's temporaries count against the budget, and are given back",
 })
 
 test_that("sizes past ViennaCL's limit are refused", {
-  vast <- `attr<-`(vclSparseMatrix(diag(2)), "Dim", rep(as.integer(2^29), 2))
-  expect_error(gpuSolve(vast, 1), "32 bits", class = "gpumat_shape_error")
+  endless <- `attr<-`(vclSparseMatrix(diag(2)), "Dim", rep(as.integer(2^32 / real_bytes()), 2))
+  expect_error(gpuSolve(endless, 1), "32 bits", class = "gpumat_shape_error")
 })
 
-expect_largest <- function(a, k, make = vclSparseMatrix, type = "double") {
+expect_largest <- function(a, k, make = vclSparseMatrix, type = real_type()) {
   tol <- if (type == "float") 1e-5 else 1e-10
   want <- eigen(as.matrix(a), only.values = TRUE)$values
   size <- max(abs(want), 1e-300)
@@ -150,7 +151,7 @@ test_that("gpuEigs() finds the largest eigenpairs, repeated ones included", {
   expect_largest(-definite, 1)
   expect_largest(definite, 3, type = "float")
   expect_largest(with_spectrum(c(5, 5, 5, 4, -9, rnorm(95)), symmetric = TRUE), 4, vclMatrix)
-  for (a in list(diag(70), matrix(0, 70, 70), matrix(1, 70, 70), diag(2), definite * 1e200)) {
+  for (a in list(diag(70), matrix(0, 70, 70), matrix(1, 70, 70), diag(2), definite * vast)) {
     expect_largest(a, 2)
   }
 })

@@ -7,13 +7,13 @@ axpy_source <- c(
   "}"
 )
 axpy_in <- function(type) gpuKernel(gsub("\\bT\\b", sub("integer", "int", type), axpy_source))
-axpy <- axpy_in("double")
+axpy <- axpy_in(real_type())
 run_axpy <- function(y, x = rep(1, length(y))) axpy(10, x, y, length(y))
 
 test_that("a kernel is a function of its parameters, for each family and type", {
   expect_named(formals(axpy), c("a", "x", "y", "global", "local"))
-  expect_output(print(axpy), "axpy(double a, const double* x, double* y)", fixed = TRUE)
-  for (type in c("double", "float", "integer")) {
+  expect_output(print(axpy), gsub("T", real_type(), "axpy(T a, const T* x, T* y)"), fixed = TRUE)
+  for (type in device_types(c("double", "float", "integer"))) {
     for (family in names(families)) {
       m <- in_base_type(labelled(whole(3, 5)), type)
       y <- wrap(m, family, type)
@@ -61,6 +61,7 @@ test_that("a loop builds once, copies nothing, and survives spilling and saving"
 })
 
 test_that("work-groups, local memory, and every kind of number arrive", {
+  skip_without_double()
   source <- "
     typedef float real;
     typedef unsigned short count;
@@ -94,6 +95,7 @@ test_that("work-groups, local memory, and every kind of number arrive", {
 })
 
 test_that("arguments that do not fit the signature are refused", {
+  skip_without_double()
   y <- vclVector(1:4, type = "double")
   narrow <- vclVector(y, type = "float")
   expect_error(axpy(1, narrow, y, 4), "takes double, not float", class = "gpumat_type_error")
@@ -116,6 +118,7 @@ test_that("arguments that do not fit the signature are refused", {
 })
 
 test_that("files work however they were saved, and a build error shows the user's line", {
+  skip_without_double()
   path <- file.path(withr::local_tempdir(), "my -D kernel's.cl")
   saved <- function(lines, mark, encoding, end = "\r\n") {
     text <- paste0(c("// caf\u00e9", gsub("\\bT\\b", "double", lines)), end, collapse = "")

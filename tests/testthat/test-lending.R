@@ -34,6 +34,7 @@ for (header in headers) {
   borrowed <- function(name, ...) .Call(getNativeSymbolInfo(name, library), ...)
 
   test_that(paste(basename(header), "- ViennaCL sees every layout, and gives ordinary objects"), {
+    skip_without_double()
     m <- whole(9, 7)
     for (family in names(families)) {
       x <- wrap(m, family)
@@ -46,6 +47,7 @@ for (header in headers) {
   })
 
   test_that(paste(basename(header), "- nothing is copied, and results count in the budget"), {
+    skip_without_double()
     x <- vclMatrix(whole(50, 40))
     before <- used_after_gc()
     costs <- gpuProfile(result <- borrowed("halved", x))
@@ -74,6 +76,7 @@ for (header in headers) {
   })
 
   test_that(paste(basename(header), "- the wrong kind of object is an R error"), {
+    skip_without_double()
     expect_error(borrowed("halved", diag(2)), class = "gpumat_argument_error")
     expect_error(borrowed("halved", vclMatrix(1L)), "takes double", class = "gpumat_type_error")
     expect_error(borrowed("halved", vclMatrix(0, 0, 3)), "empty")

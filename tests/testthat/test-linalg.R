@@ -8,7 +8,7 @@ data <- c(data, list(
   S = crossprod(data$Y), s = crossprod(data$Y), P = labelled(data$Q),
   B = labelled(data$X[1:4, 1:2]), R = chol(crossprod(data$Y)), K = matrix(c(2L, 1L, 1L, 3L), 2),
   M = replace(data$Q, 6, NA), D = cbind(data$Y, e = data$Y[, 1] - data$Y[, 2])[, c(1, 2, 5, 3)],
-  Inf4 = replace(data$Q, 1, Inf), hilbert = hilbert,
+  Inf4 = replace(data$Q, 1, Inf), hilbert = hilbert, tiny = if (has_double()) 1e-300 else 1e-30,
   parts = function(x) lapply(x, function(part) if (isS4(part)) part[] else part),
   unsigned = function(x) lapply(x, function(part) if (is.matrix(part)) abs(part) else part)
 ))
@@ -31,7 +31,7 @@ for (engine in c("tiled", "host")) {
     list(
       rcond(Q), rcond(Q, "I"), rcond(X), rcond(t(X), "1"), rcond(R, triangular = TRUE), rcond(Q * 0)
     )
-    list(solve(Q, M), solve(Q, tol = 0), solve(Q * 1e-300) * 1e-300, solve(O, 5))
+    list(solve(Q, M), solve(Q, tol = 0), solve(Q * tiny) * tiny, solve(O, 5))
     solve(X)
     solve(Q, V)
     solve(Q * 0)

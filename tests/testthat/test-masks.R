@@ -78,11 +78,11 @@ test_that("a package can use gpumat as ?packages says, without a warning", {
     "gram <- function(x) gpumat::crossprod(scale(gpumat::vclMatrix(x)))"
   )
   for (name in c("importer", "suggester")) {
-    result <- callr::r(function(name, library) {
-      options(warn = 2, gpumat.fallback = "strict")
+    result <- callr::r(function(name, library, type) {
+      options(warn = 2, gpuR.default.type = type, gpumat.fallback = "strict")
       getExportedValue(loadNamespace(name, library), "gram")(volcano)
-    }, list(name, library))
-    expect_s4_class(result, "dvclMatrix")
+    }, list(name, library, real_type()))
+    expect_s4_class(result, real_class("vclMatrix"))
     expect_equal(result[], crossprod(scale(volcano)))
   }
 })

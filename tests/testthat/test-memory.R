@@ -7,7 +7,7 @@ matrix_bytes <- real_bytes() * length(a)
 
 test_that("an object takes its own bytes, and a finalizer gives them back", {
   before <- used_after_gc()
-  for (type in element_types) {
+  for (type in device_types(element_types)) {
     x <- vclMatrix(1, 100001, 1, type = type)
     expect_identical(used_after_gc() - before, 100001 * if (type == "double") 8 else 4)
   }
@@ -72,6 +72,7 @@ test_that("gpuMatrix objects and their results may total more than the budget", 
 })
 
 test_that("a budget too small for any tile is an error with the figures, and harms nothing", {
+  skip_without_double()
   local_budget(matrix_bytes)
   x <- vclMatrix(a)
   gpuMemoryLimit(12)
@@ -132,7 +133,7 @@ test_that("GPUMAT_MEMORY_LIMIT sets the budget", {
 
 test_that("gpuMaxDim is the largest size that fits", {
   local_budget(1e6)
-  for (type in c("double", "float")) {
+  for (type in device_types()) {
     bytes <- 3 * (if (type == "double") 8 else 4) * (gpuMaxDim(type, 3) + 0:1)^2
     expect_identical(bytes <= gpuMemory()$budget, c(TRUE, FALSE))
   }

@@ -57,6 +57,7 @@ test_that("pooling and its gradient equal plain loops, ties included", {
 })
 
 test_that("the gradients of a small network equal finite differences", {
+  skip_without_double()
   g <- geometries[[2]]
   case <- case_for(g, 2, 2, noisy)
   weights <- noisy(2, 2 * 3 * 4)

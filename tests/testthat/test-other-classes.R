@@ -45,8 +45,8 @@ test_that("either package may be attached first", {
     expect_identical(callr::r(args = list(order), function(order) {
       for (package in order) library(package, character.only = TRUE)
       classes <- function(x) c(class(colSums(x)), class(crossprod(x)), class(solve(x)))
-      c(classes(vclMatrix(diag(2))), classes(Diagonal(2)))
-    }), c("dvclVector", "dvclMatrix", "dvclMatrix", "numeric", "ddiMatrix", "ddiMatrix"))
+      c(classes(vclMatrix(diag(2), type = "float")), classes(Diagonal(2)))
+    }), c("fvclVector", "fvclMatrix", "fvclMatrix", "numeric", "ddiMatrix", "ddiMatrix"))
   }
 })
 
@@ -94,6 +94,6 @@ test_that("dist() says once that it is a full matrix, and as.dist() downloads ha
   expect_message(d <- dist(x), "as.dist()", fixed = TRUE)
   expect_silent(dist(x))
   withr::local_options(gpumat.fallback = "strict")
-  expect_lt(cost(profile_costs(half <- as.dist(d)), "download", "bytes"), 8 * 50 * 25)
+  expect_lt(cost(profile_costs(half <- as.dist(d)), "download", "bytes"), real_bytes() * 50 * 25)
   expect_equal(half, dist(scale(USArrests)), ignore_attr = c("call", "method"))
 })

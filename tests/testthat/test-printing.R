@@ -20,14 +20,14 @@ test_that("small, empty and named objects print whole", {
 
 test_that("str takes one line, inside a list too", {
   expect_output(str(vclMatrix(1:6, 2)), " ivclMatrix [1:2, 1:3] 1 2 3 4 5 ...", fixed = TRUE)
-  expect_output(str(list(v = gpuVector(pi))), "$ v: dgpuVector [1:1] 3.14", fixed = TRUE)
+  expect_output(str(list(v = gpuVector(pi, type = "float"))), "$ v: fgpuVector [1:1] 3.14", fixed = TRUE)
   expect_output(str(vclMatrix(0, 0, 3)), "[0, 1:3]", fixed = TRUE)
 })
 
 test_that("only what is shown is downloaded", {
   x <- vclMatrix(1, 500, 400)
   downloaded <- function(code) cost(profile_costs(capture.output(code)), "download", "bytes")
-  expect_identical(downloaded(print(x)), 10 * 6 * 8)
-  expect_identical(downloaded(print(t(x))), 10 * 6 * 8)
-  expect_identical(downloaded(str(x)), 5 * 8)
+  expect_identical(downloaded(print(x)), 10 * 6 * real_bytes())
+  expect_identical(downloaded(print(t(x))), 10 * 6 * real_bytes())
+  expect_identical(downloaded(str(x)), 5 * real_bytes())
 })

@@ -65,7 +65,8 @@ test_that("objects outlive the package being unloaded", {
 })
 
 test_that("R quits cleanly with work queued, and after unloading", {
-  busy <- "library(gpumat); options(gpumat.engine = 'tiled'); x <- crossprod(vclRandom(400, 400))"
+  busy <- "library(gpumat); options(gpumat.engine = 'tiled', gpuR.default.type = 'float')
+    x <- crossprod(vclRandom(400, 400))"
   unload <- "unloadNamespace('gpumat'); library.dynam.unload('gpumat', find.package('gpumat'))"
   for (code in c(busy, paste(busy, unload, "invisible(gc())", sep = "; "))) {
     script <- withr::local_tempfile()

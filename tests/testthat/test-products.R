@@ -52,12 +52,13 @@ test_that("types promote, and a base operand does not widen a float", {
     for (right in element_types) {
       result <- vclMatrix(x, type = left) %*% t(gpuMatrix(x, type = right))
       is_float <- "float" %in% c(left, right) && !"double" %in% c(left, right)
-      expect_identical(typeof(result), if (is_float) "float" else "double")
+      expect_identical(typeof(result), if (is_float) "float" else real_type())
       expect_same(result, x %*% t(x))
     }
   }
   expect_s4_class(x %*% vclMatrix(x, type = "float"), "fvclMatrix")
-  expect_same(crossprod(vclMatrix(.Machine$integer.max)), crossprod(.Machine$integer.max))
+  most <- .Machine$integer.max
+  expect_same(crossprod(vclMatrix(most)), as_real(crossprod(most)))
 })
 
 test_that("dimnames pass through as in base R", {
@@ -109,11 +110,11 @@ test_that("the shape picks the routine, and nothing but the result is allocated"
 
 test_that("real data agrees with base R", {
   skip_if_not_installed("Matrix")
-  agrees <- in_new_process({
+  error <- in_new_process({
     utils::data("KNex", package = "Matrix", envir = environment())
     library(Matrix)
     x <- as.matrix(KNex$mm)
-    isTRUE(all.equal(crossprod(vclMatrix(KNex$mm))[], crossprod(x), tolerance = 1e-14))
+    norm(crossprod(vclMatrix(KNex$mm))[] - crossprod(x)) / norm(crossprod(x))
   })
-  expect_true(agrees)
+  expect_lt(error, tolerance_for(real_type()) / 10)
 })

@@ -9,9 +9,9 @@ test_that("a profile has a row for each operation and phase, heaviest first", {
   row <- function(op, phase) {
     as.list(profile[profile$op == op & profile$phase == phase, c("calls", "bytes")])
   }
-  expect_identical(row("construct", "upload"), list(calls = 3, bytes = 3 * 1600))
-  expect_identical(row("-", "kernel"), list(calls = 3, bytes = 3 * 1600))
-  expect_identical(row("read", "download"), list(calls = 3, bytes = 3 * 800))
+  expect_identical(row("construct", "upload"), list(calls = 3, bytes = 3 * 200 * real_bytes()))
+  expect_identical(row("-", "kernel"), list(calls = 3, bytes = 3 * 200 * real_bytes()))
+  expect_identical(row("read", "download"), list(calls = 3, bytes = 3 * 100 * real_bytes()))
   expect_identical(row("syrk", "kernel")$calls, 3)
   expect_true(all(profile$seconds[profile$phase == "kernel"] > 0))
 

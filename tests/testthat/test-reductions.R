@@ -16,13 +16,24 @@ test_that("summaries agree for every type, with and without missing values", {
   expect_lines_like_base(samples(), lines = lines)
   expect_lines_like_base(samples(), {
     range(N / 0, X, finite = TRUE)
-    sum(w(rep(.Machine$integer.max, 3)))
     via_host(mean(X, trim = 0.2))
     anyNA(N)
     anyNA(J)
     anyNA(E)
-    prod(w(c(1e200, 1e200, 1e-300)))
   })
+})
+
+test_that("doubles have their whole range and precision", {
+  skip_without_double()
+  expect_lines_like_base(samples(), {
+    list(sum(w(rep(.Machine$integer.max, 3))), prod(w(c(1e200, 1e200, 1e-300))))
+    list(norm(X * 1e200, "F"), rowSums(I), colSums(I))
+  })
+  expect_equal(norm(vclMatrix(c(3, 4) * 1e-200), "F") * 1e200, 5)
+  expect_identical(sum(vclVector(c(1e100, 1, -1e100))), 1)
+  set.seed(3)
+  a <- eighths(1001, 2)
+  expect_equal(colVars(vclMatrix(a + 1e14))[], apply(a, 2, var), tolerance = 1e-12)
 })
 
 test_that("other packages' S4 numbers are summarised as before", {
@@ -36,13 +47,12 @@ test_that("positions, norms and running values agree", {
     calls_of("which", f(L), f(V > 0), f(Y > 0, arr.ind = TRUE), f(t(X) > 9), f(E > 0), f(X)),
     calls_of("max.col", f(round(X), "first"), f(round(X), "last"), f(N + x / 100), f(E, "first")),
     calls_of("norm", f(X), f(I, "M"), f(J, "I"), f(X, "f"), f(X, "2"), f(E), f(X, "?"), f(U)),
-    calls_of("norm", f(X * 1e200, "F"), f(X * 0, "F")),
+    calls_of("norm", f(X * 1e30, "F"), f(X * 0, "F")),
     calls_of(
       c("cumsum", "cumprod", "cummax", "cummin"), f(V), f(t(X)), f(J), f(L), f(Z), f(w(c(9:-9, NA)))
     ),
     quote(cumsum(w(c(.Machine$integer.max, 1L, -5L))))
   ))
-  expect_equal(norm(vclMatrix(c(3, 4) * 1e-200), "F") * 1e200, 5)
   set.seed(1)
   expect_setequal(max.col(vclMatrix(rep(c(1, 0, 1), each = 50), 50)), c(1, 3))
 })
@@ -51,8 +61,9 @@ test_that("rows and columns agree", {
   sums <- c("rowSums", "colSums", "rowMeans", "colMeans")
   expect_lines_like_base(samples(), lines = c(
     calls_of(
-      sums, f(Y), f(t(Y)), f(N), f(N, na.rm = TRUE), f(I), f(L, TRUE), f(E), f(V), f(X, dims = 2)
+      sums, f(Y), f(t(Y)), f(N), f(N, na.rm = TRUE), f(L, TRUE), f(E), f(V), f(X, dims = 2)
     ),
+    calls_of(c("rowMeans", "colMeans"), f(I)),
     calls_of("rowsum", f(Y, c(2, 1, 2, 3, 1)), f(I, c("b", "a", "b", "a", "c"), FALSE), f(X, 1:2)),
     calls_of("rowsum", f(N, factor(c(1, 1, 2, 2, NA)), na.rm = TRUE), f(V, V > 0))
   ))
@@ -106,10 +117,8 @@ test_that("many short columns reduce like any others", {
 test_that("sums are compensated, variances do not cancel, and results repeat", {
   x <- vclVector(c(2^24, rep(1, 1e5)), type = "float")
   expect_identical(sum(x), 2^24 + 1e5)
-  expect_identical(sum(vclVector(c(1e100, 1, -1e100))), 1)
   set.seed(3)
   a <- eighths(1001, 2)
-  expect_equal(colVars(vclMatrix(a + 1e14))[], apply(a, 2, var), tolerance = 1e-12)
   expect_equal(colVars(vclMatrix(a + 1e6, type = "float"))[], apply(a, 2, var), tolerance = 1e-5)
   y <- vclMatrix(noisy(3000, 50), type = "float")
   expect_length(unique(replicate(5, list(sum(y), colSums(y)[], rowSums(y)[]), FALSE)), 1)

@@ -35,6 +35,7 @@ m <- labelled(released_matrix())
 
 for (folder in dir(test_path("fixtures"), "^release-", full.names = TRUE)) {
   test_that(paste("the functions, classes, results and options of", basename(folder), "hold"), {
+    skip_without_double()
     released <- utils::read.delim(file.path(folder, "promises.tsv"), quote = "")
     released <- released[!released$name %in% unmasked, ]
     expect_identical(broken_promises(released, current), character())
@@ -43,8 +44,8 @@ for (folder in dir(test_path("fixtures"), "^release-", full.names = TRUE)) {
   test_that(paste("every dense class that", basename(folder), "saved opens and works"), {
     loaded <- readRDS(file.path(folder, "dense.rds"))
     fresh <- objects_of_every_class()
-    expect_length(loaded, 32L)
-    for (class in names(loaded)) {
+    expect_identical(lengths(list(loaded, fresh)), c(32L, if (has_double()) 32L else 24L))
+    for (class in intersect(names(loaded), names(fresh))) {
       x <- loaded[[class]]
       expect_s4_class(x, class)
       expect_same(x, fresh[[class]][], class)

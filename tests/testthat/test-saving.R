@@ -75,7 +75,7 @@ test_that("floats take four bytes, and aliases and views are stored once", {
   size <- function(x) length(serialize(x, NULL)) %/% 40000
   x <- vclMatrix(1, 100, 100, type = "float")
   expect_identical(size(x), 1)
-  expect_identical(size(vclMatrix(1, 100, 100)), 2)
+  expect_identical(size(vclMatrix(1, 100, 100)), real_bytes() / 4)
   expect_identical(size(list(x, x, block(x, 1, 100, 1, 100), as.vclVector(x, shared = TRUE))), 1)
   expect_identical(size(deepcopy(block(x, 1, 2, 1, 2))), 0)
 })
@@ -106,7 +106,7 @@ test_that("loading and reading need no device", {
   }, list(file), env = c(callr::rcmd_safe_env(), no_drivers()))
   expect_identical(seen$values, saved_values())
   expect_identical(seen$cell, 6)
-  expect_match(seen$printed[1], "dvclMatrixBlock.* 2 x 2 on the host")
+  expect_match(seen$printed[1], "vclMatrixBlock.* 2 x 2 on the host")
   expect_s3_class(seen$error, "gpumat_device_error")
   expect_saved_objects(seen$again)
 })
@@ -142,6 +142,7 @@ test_that("save.image and knitr's cache keep objects for a later R", {
 })
 
 test_that("damaged data is an error that says so", {
+  skip_without_double()
   x <- vclMatrix(c(1.5, 2, 3, 4, 5, 6, 7), 7, 1)
   damage <- list(
     checksum = c("\nf8\n3f\n", "\nf9\n3f\n"), extents = c("\n14\n2\n7\n1\n", "\n14\n2\n8\n1\n"),

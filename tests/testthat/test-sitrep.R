@@ -4,7 +4,7 @@ test_that("the report names what there is, and tests the device", {
   for (label in c("loader", "drivers", "devices", "engines .*tiled", "budget", "self-test +pass")) {
     expect_match(lines, paste0("^", label), all = FALSE)
   }
-  expect_length(problems, as.integer(detectGPUs() == 0))
+  expect_length(problems, (detectGPUs() == 0) + !has_double())
 })
 
 test_that("each problem comes with its remedy", {

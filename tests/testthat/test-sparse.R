@@ -30,7 +30,7 @@ test_that("every class of Matrix's comes in, and goes back unchanged", {
 test_that("base and dense device matrices convert in every type, and back", {
   for (a in list(replace(labelled(patchy(9, 5)), 7:8, c(NA, NaN)), matrix(0, 3, 2), whole(0, 3))) {
     for (family in c("base", names(families))) {
-      for (type in c("double", "float")) {
+      for (type in device_types()) {
         x <- vclSparseMatrix(wrap(a, family), type)
         expect_identical(typeof(x), type)
         expect_identical(length(x@values), sum(a != 0 | is.na(a)))
@@ -163,7 +163,7 @@ test_that("a nearly full operand becomes dense if that fits, and the profile sho
   expect_false(converts(vclSparseMatrix(diag(60)), b, b))
   b[3, 1] <- Inf
   expect_false(converts(x, b, as.matrix(as_csc(full) %*% b)))
-  local_budget(60e3)
+  local_budget(7500 * real_bytes())
   expect_false(converts(x, b[, c(2:20, 2)], full %*% b[, c(2:20, 2)]))
 })
 

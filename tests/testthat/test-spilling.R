@@ -65,6 +65,7 @@ test_that("lowering the budget spills at once", {
 })
 
 test_that("gpuMemory prints the largest holders", {
+  skip_without_double()
   local_budget(3.1 * matrix_bytes)
   objects <- list(vclMatrix(a), vclVector(1L, 9000), gpuMatrix(a[, 1:3], type = "float"))
   alias <- t(objects[[1]])

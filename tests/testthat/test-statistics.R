@@ -44,7 +44,7 @@ test_that("their other arguments and their kin are as in base R", {
 test_that("Pearson's method stays on the device, and loses nothing far from the origin", {
   withr::local_options(gpumat.fallback = "error")
   a <- replace(eighths(300, 6), sample(1800, 100), NA)
-  for (type in c("double", "float")) {
+  for (type in device_types()) {
     x <- vclMatrix(a + if (type == "float") 2^17 else 2^46, type = type)
     for (use in c("complete.obs", "pairwise.complete.obs")) {
       expect_equal(
@@ -82,10 +82,11 @@ test_that("dist is base R's, as a full matrix", {
 test_that("distance is exact far from the origin, and works beyond the budget", {
   a <- whole(70, 9)
   b <- whole(45, 9)
+  far <- if (has_double()) 1e15 else 1e7
   want <- full_dist(rbind(a, b), "manhattan")[1:70, 71:115]
   for (budget in c(1e6, 6000)) {
     local_budget(budget)
-    expect_same(distance(vclMatrix(a + 1e15), b + 1e15, "manhattan"), want)
+    expect_same(distance(vclMatrix(a + far), b + far, "manhattan"), want)
     expect_same(dist(vclMatrix(a + 1e6, type = "float"), "sqEuclidean"), round(full_dist(a)^2))
     expect_lte(gpuMemory()$peak, gpuMemory()$budget)
   }

@@ -44,7 +44,7 @@ test_that("a tiled product moves little more than it must", {
   local_budget(0.75 * real_bytes() * length(a))
   moved <- function(code) {
     costs <- profile_costs(code)
-    c(cost(costs, "upload", "bytes"), cost(costs, "download", "bytes")) / 8
+    c(cost(costs, "upload", "bytes"), cost(costs, "download", "bytes")) / real_bytes()
   }
   traffic <- moved(x %*% gpuMatrix(-a))
   expect_lte(traffic[1], 5 * length(a))
@@ -82,6 +82,7 @@ test_that("reductions are right, whichever way their lines cross the tiles", {
 })
 
 test_that("sums stay compensated from tile to tile", {
+  skip_without_double()
   local_budget(4000)
   expect_identical(sum(vclVector(c(1e100, rep(1, 3000), -1e100))), 3000)
 })
@@ -94,6 +95,7 @@ test_that("indexing and joining work on the host", {
 })
 
 test_that("filling a matrix on the host copies it once, and leaves older versions alone", {
+  skip_without_double()
   local_budget(4000)
   a <- whole(45, 200)
   x <- gpuMatrix(a)

@@ -48,6 +48,7 @@ test_that("the fastest candidate that is right wins, and is stored", {
 })
 
 test_that("a later process uses the stored engine for large products only", {
+  skip_without_double()
   local_untuned()
   write_tuning(list(float = list(winner = small_shape, gain = 2)), context)
   engines <- in_new_process({
