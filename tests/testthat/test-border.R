@@ -23,8 +23,8 @@ expect_same_when_wrapped <- function(data, block, lines = as.list(substitute(blo
 }
 
 data <- list(
-  X = as_real(cbind(1, mtcars$wt)), y = mtcars$mpg, Y = mtcars$mpg, U = scale(USArrests), V = volcano + 0,
-  Iris = as.matrix(iris[1:4]), species = iris$Species,
+  X = as_real(cbind(1, mtcars$wt)), y = mtcars$mpg, Y = mtcars$mpg, U = scale(USArrests),
+  V = volcano + 0, Iris = as.matrix(iris[1:4]), species = iris$Species,
   # A package's code sees base R and stats before anything that is attached.
   in_package = function(f) `environment<-`(f, asNamespace("stats"))
 )

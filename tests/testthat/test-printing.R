@@ -20,7 +20,8 @@ test_that("small, empty and named objects print whole", {
 
 test_that("str takes one line, inside a list too", {
   expect_output(str(vclMatrix(1:6, 2)), " ivclMatrix [1:2, 1:3] 1 2 3 4 5 ...", fixed = TRUE)
-  expect_output(str(list(v = gpuVector(pi, type = "float"))), "$ v: fgpuVector [1:1] 3.14", fixed = TRUE)
+  v <- gpuVector(pi, type = "float")
+  expect_output(str(list(v = v)), "$ v: fgpuVector [1:1] 3.14", fixed = TRUE)
   expect_output(str(vclMatrix(0, 0, 3)), "[0, 1:3]", fixed = TRUE)
 })
 
