@@ -17,6 +17,10 @@ reference:
       - elementwise
       - reductions
       - rowMins
+      - sorting
+      - rowMedians
+      - distributions
+      - results
       - indexing
       - shape
       - block

@@ -5,8 +5,8 @@ cpp_construct <- function(data, extents, type, family, context) {
     .Call(`_gpumat_cpp_construct`, data, extents, type, family, context)
 }
 
-cpp_random <- function(extents, normal, key, type, context) {
-    .Call(`_gpumat_cpp_random`, extents, normal, key, type, context)
+cpp_random <- function(op, parameters, extents, key, type, context) {
+    .Call(`_gpumat_cpp_random`, op, parameters, extents, key, type, context)
 }
 
 cpp_download <- function(object, attributes) {
@@ -149,16 +149,16 @@ cpp_compare_positions <- function(op, object) {
     .Call(`_gpumat_cpp_compare_positions`, op, object)
 }
 
+cpp_line_numbers <- function(object, margin) {
+    .Call(`_gpumat_cpp_line_numbers`, object, margin)
+}
+
 cpp_extract <- function(object, subscripts, extents) {
     .Call(`_gpumat_cpp_extract`, object, subscripts, extents)
 }
 
 cpp_read <- function(object, subscripts) {
     .Call(`_gpumat_cpp_read`, object, subscripts)
-}
-
-cpp_read_masked <- function(object, mask) {
-    .Call(`_gpumat_cpp_read_masked`, object, mask)
 }
 
 cpp_read_corner <- function(object, extents) {
@@ -281,6 +281,14 @@ cpp_pool <- function(is_max, x, gradient, geometry) {
     .Call(`_gpumat_cpp_pool`, is_max, x, gradient, geometry)
 }
 
+cpp_sort <- function(x, decreasing, gives_places) {
+    .Call(`_gpumat_cpp_sort`, x, decreasing, gives_places)
+}
+
+cpp_count_preceding <- function(sorted, queries, ties) {
+    .Call(`_gpumat_cpp_count_preceding`, sorted, queries, ties)
+}
+
 cpp_pack_symmetric <- function(x) {
     .Call(`_gpumat_cpp_pack_symmetric`, x)
 }
@@ -325,8 +333,8 @@ cpp_reduce_groups <- function(reducer, x, starts, longest, skip_missing) {
     .Call(`_gpumat_cpp_reduce_groups`, reducer, x, starts, longest, skip_missing)
 }
 
-cpp_scan <- function(reducer, x) {
-    .Call(`_gpumat_cpp_scan`, reducer, x)
+cpp_scan <- function(reducer, x, by_column) {
+    .Call(`_gpumat_cpp_scan`, reducer, x, by_column)
 }
 
 cpp_which <- function(x) {

@@ -64,3 +64,9 @@ set_device_method <- function(name, definition, count = 1L, takes_misfits = FALS
     set_method(name, unlist(mixes[row, ], use.names = FALSE), definition)
   }
 }
+
+# The device's own versions of S3 generics, and of closures that need no dispatch.
+device_functions <- new.env()
+
+# `definition` gets the arguments that were given, and gives NULL to leave them to base R.
+set_device_function <- function(name, definition) device_functions[[name]] <- definition

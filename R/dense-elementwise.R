@@ -4,8 +4,8 @@
 #' objects, base objects and scalars:
 #' * the operators of [Arith], [Compare] and [Logic], and `!`;
 #' * the functions of [Math] and [Math2], and `log(x, base)`;
-#' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `pmax()`, `pmin()`, `plogis()`,
-#'   `pnorm()`, `dnorm()`, and `ifelse()` with a test on the device;
+#' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `pmax()`, `pmin()`, the functions of
+#'   [distributions], and `ifelse()` with a test on the device;
 #' * `sweep()`, `scale()`, `outer()` and `kronecker()` with an operator, `pmax` or `pmin`. The first
 #'   three never build the repeated matrix.
 #'
@@ -27,7 +27,7 @@
 #' ifelse(abs(z) > 1, exp(-z^2 / 2), NA)
 #' sweep(x, 2, colSums(x), "/")
 #' @name elementwise
-#' @aliases pmax pmin ifelse plogis pnorm dnorm sweep outer
+#' @aliases pmax pmin ifelse sweep outer
 #' @include dense-classes.R
 NULL
 
@@ -83,9 +83,9 @@ model_operand <- function(operands) {
   operands[[if (any(sizes == 0)) which.min(sizes) else which.max(sizes)]]
 }
 
-map_parallel <- function(op, operands) {
+map_parallel <- function(op, operands, ...) {
   model <- model_operand(operands)
-  inherit(cpp_map(op, operands, extents(model)), list(model))
+  inherit(cpp_map(op, c(operands, ...), extents(model)), list(model))
 }
 
 map_or_fall_back <- function(op, operands) {
@@ -133,43 +133,19 @@ parallel_extreme.deviceArray <- function(name, operands, na.rm) {
   inherit(result, list(first))
 }
 
+# Whether any cell is TRUE, and whether any is FALSE, in one wait. A float's mean may round to 1.
+truths_in <- function(test) {
+  share <- cpp_reduce("mean", !test, TRUE)
+  is_rounded <- isTRUE(share == 1) && length(test) > 2^23
+  c(if (is_rounded) cpp_reduce("any", test, TRUE) else isTRUE(share < 1), isTRUE(share > 0))
+}
+
 set_device_method("ifelse", function(test, yes, no) {
   # Base R evaluates a branch, and takes its type, only if some cell uses it.
-  uses <- c(cpp_reduce("any", test, TRUE), !cpp_reduce("all", test, TRUE))
+  uses <- truths_in(test)
   branches <- list(if (uses[1L]) yes else NA, if (uses[2L]) no else NA)
   if (!all_plain(branches) || any(vapply(branches, length, 0) == 0)) {
     return(apply_on_host("ifelse", base::ifelse, c(list(test), branches)))
   }
   inherit(cpp_map("ifelse", c(list(test), branches), extents(test)), list(test))
 })
-
-distribution <- function(score, cumulative, operands, lower.tail, log.p) {
-  z <- map_parallel(score, operands)
-  map_unary(if (check_flag(log.p)) paste0("log_", cumulative) else cumulative,
-    x = if (check_flag(lower.tail)) z else -z
-  )
-}
-
-set_device_method("plogis", function(q, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE) {
-  operands <- list(q, location, scale)
-  if (!all_plain(operands)) {
-    return(on_host(stats::plogis))
-  }
-  distribution("logistic_score", "plogis", operands, lower.tail, log.p)
-}, 3L)
-
-set_device_method("pnorm", function(q, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE) {
-  operands <- list(q, mean, sd)
-  if (!all_plain(operands)) {
-    return(on_host(stats::pnorm))
-  }
-  distribution("normal_score", "pnorm", operands, lower.tail, log.p)
-}, 3L)
-
-set_device_method("dnorm", function(x, mean = 0, sd = 1, log = FALSE) {
-  operands <- list(x, mean, sd)
-  if (!all_plain(operands)) {
-    return(on_host(stats::dnorm))
-  }
-  map_parallel(if (check_flag(log)) "log_dnorm" else "dnorm", operands)
-}, 3L)

@@ -1,25 +1,128 @@
 #' Make a matrix on the device
 #'
-#' `vclRandom()` draws with the counter-based generator Philox-4x32-10. It takes its key from R's
-#' own generator, so [set.seed()] makes it repeat. The numbers are not those of `runif()` or
-#' `rnorm()`.
+#' `vclRandom()` draws from a distribution, and `vclSample()` draws positions as [sample.int()]
+#' does. They use the counter-based generator Philox-4x32-10. It takes its key from R's own
+#' generator, so [set.seed()] makes them repeat. The numbers are not those of `runif()` or its kin.
 #'
-#' @param nrow,ncol,x The dimensions. An identity matrix is `x` by `x`.
-#' @param distribution `"uniform"` between 0 and 1, without the ends, or standard `"normal"`.
-#' @param type As in [vclMatrix()]. Random numbers are `"double"` or `"float"`.
+#' | `distribution` | Parameters, as in base R |
+#' |---|---|
+#' | `"uniform"` | `min = 0`, `max = 1` |
+#' | `"normal"` | `mean = 0`, `sd = 1` |
+#' | `"exponential"` | `rate = 1` |
+#' | `"gamma"` | `shape`, and `rate = 1` or `scale` |
+#' | `"beta"` | `shape1`, `shape2` |
+#' | `"chisq"`, `"t"` | `df` |
+#' | `"binomial"` | `size`, `prob` |
+#' | `"poisson"` | `lambda` |
+#'
+#' @param nrow,ncol,x The dimensions. An identity matrix is `x` by `x`. Each column of a sample is
+#'   drawn on its own.
+#' @param distribution A name from the table.
+#' @param type As in [vclMatrix()]. Random numbers are `"double"` or `"float"`, and so are counts.
 #' @param ctx_id A context, as numbered by [listContexts()]. `NULL` is the current one.
-#' @return A `vclMatrix`.
+#' @param ... The parameters, by name. Each is a number, or a base or device vector that is recycled
+#'   down the columns. Where they are not valid, the draw is `NaN`, with a warning.
+#' @param n,size How many positions there are, and how many to draw.
+#' @param replace Whether a position may be drawn again.
+#' @param prob `NULL`, or a weight for each position.
+#' @return A `vclMatrix`, of integers for `vclSample()`.
 #' @examplesIf nrow(listContexts()) > 0
 #' set.seed(1)
 #' x <- vclRandom(1000, 3, "normal")
 #' crossprod(x) / 1000 - identity_matrix(3)
+#' rowMeans(vclRandom(3, 1000, "poisson", lambda = c(0.5, 5, 50)))
+#' vclSample(4, ncol = 6)
 #' @export
-vclRandom <- function(nrow, ncol = 1L, distribution = "uniform", type = NULL, ctx_id = NULL) {
+vclRandom <- function(nrow, ncol = 1L, distribution = "uniform", type = NULL, ctx_id = NULL, ...) {
   shape <- c(check_whole(nrow), check_whole(ncol))
-  is_normal <- check_choice(distribution, c("uniform", "normal")) == "normal"
+  name <- drawn_laws[[check_choice(distribution, names(drawn_laws))]]
   type <- check_choice(resolve_type(type, double()), c("double", "float"), "type", "type")
   context <- open_context(ctx_id)
-  cpp_random(shape, is_normal, floor(stats::runif(2L) * 2^32), type, context)
+  law <- laws[[name]] %or% list(parameters = function(min = 0, max = 1) list(min, max))
+  parameters <- drawing_parameters(law, list(...), context)
+  cpp_random(paste0("r", law$as %or% name), parameters, shape, random_key(), type, context)
+}
+
+drawn_laws <- c(
+  uniform = "unif", normal = "norm", exponential = "exp", gamma = "gamma", beta = "beta",
+  chisq = "chisq", t = "t", binomial = "binom", poisson = "pois"
+)
+
+random_key <- function() floor(stats::runif(2L) * 2^32)
+
+drawing_parameters <- function(law, given, context) {
+  known <- names(formals(law$parameters))
+  refuse <- function() abort("argument", "This distribution takes, by name: %s.", toString(known))
+  if (sum(names(given) %in% known) < length(given)) refuse()
+  given <- Map(numbers_on, given, names(given), context)
+  classify_errors(do.call(law$parameters, given)) %or% refuse()
+}
+
+numbers_on <- function(x, name, context) {
+  if (!is_device(x)) x <- host_data(x, name)
+  if (length(x) == 0L) abort("argument", "`%s` has no values.", name)
+  if (is_device(x) && cpp_context(x) != context) vclVector(x, ctx_id = context) else x
+}
+
+# The same every time, for algorithms that must not touch R's generator.
+fixed_noise <- function(shape, like, number = 1) {
+  cpp_random("rnorm", list(0L, 1L), shape, c(number, 0), typeof(like), cpp_context(values_of(like)))
+}
+
+#' @rdname vclRandom
+#' @export
+vclSample <- function(n, size = n, replace = FALSE, prob = NULL, ncol = 1L, ctx_id = NULL) {
+  check_whole(n, 1, 2^30 - 1)
+  shape <- c(check_whole(size), check_whole(ncol))
+  context <- open_context(ctx_id)
+  weights <- if (!is.null(prob)) sampling_weights(prob, n, context)
+  if (check_flag(replace)) {
+    return(sampled_with_replacement(n, shape, weights, context))
+  }
+  available <- if (is.null(weights)) n else sum(weights > 0)
+  if (size > available) {
+    abort("argument", "Without `replace`, %.0f cannot be drawn from %.0f.", size, available)
+  }
+  deepcopy(rows_after(shuffled_columns(c(n, ncol), weights, context), 0L, size))
+}
+
+widest_type <- function(context) if (deviceHasDouble(context_idx = context)) "double" else "float"
+
+sampling_weights <- function(prob, n, context) {
+  prob <- numbers_on(prob, "prob", context)
+  weights <- vclVector(prob, type = widest_type(context), ctx_id = context)
+  if (length(weights) != n || !isTRUE(all(is.finite(weights) & weights >= 0) && any(weights > 0))) {
+    abort("argument", "`prob` must be %.0f finite weights, none negative and not all zero.", n)
+  }
+  flattened(weights) / max(weights)
+}
+
+random_positions <- function(n, shape, context) {
+  cpp_random("sample", list(as.integer(n)), shape, random_key(), "integer", context)
+}
+
+sampled_with_replacement <- function(n, shape, weights, context) {
+  if (is.null(weights)) {
+    return(random_positions(n, shape, context))
+  }
+  possible <- cpp_which(weights > 0)
+  bounds <- cumsum(cells_at(weights, possible))
+  limits <- list(0L, max(bounds))
+  drawn <- cpp_random("runif", limits, prod(shape), random_key(), typeof(bounds), context)
+  below <- cpp_count_preceding(rows_after(bounds, 0L, length(bounds) - 1L), drawn, FALSE)
+  cpp_reshape(cells_at(possible, below + 1L), shape)
+}
+
+# Positions in the order of their waiting times, which is that of drawing them one by one.
+shuffled_columns <- function(shape, weights, context) {
+  type <- widest_type(context)
+  times <- cpp_random("rexp", list(1L), shape, random_key(), type, context) / (weights %or% 1L)
+  if (type == "double") {
+    return(ordered_columns(times))
+  }
+  # Floats often tie, so ties must not favour the first.
+  start <- ordered_columns(random_positions(.Machine$integer.max, shape, context))
+  cells_in_columns(start, ordered_columns(cells_in_columns(times, start)))
 }
 
 #' @rdname vclRandom

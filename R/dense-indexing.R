@@ -1,7 +1,8 @@
 #' Index a device object
 #'
 #' `[`, `[[` and their assignments take the subscripts that base R does: positive, negative, zero,
-#' logical, character or a matrix, on the host or on a device.
+#' logical, character or a matrix, on the host or on a device. Positive positions, full masks and
+#' matrices of cells that are on the device are used there.
 #'
 #' @section Copying:
 #' Assigning into an object leaves its copies alone, unless you made a [view][block] of it. It
@@ -9,8 +10,8 @@
 #' again rebuilds itself then.
 #'
 #' @return A result that keeps two dimensions is a device matrix. One that drops to a vector is a
-#'   base vector, and so is any part of a device vector. `x[]` and `x[, ]` download all of `x`,
-#'   whether it is a matrix or a vector.
+#'   base vector, and so is any part of a device vector, unless [results] stay on the device. `x[]`
+#'   and `x[, ]` download all of `x`, whether it is a matrix or a vector.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(mtcars)
@@ -22,34 +23,44 @@
 #' @include dense-classes.R
 NULL
 
-extract_lines <- function(x, subscripts, drop) {
-  shape <- dim(x)
+picked_labels <- function(x, subscripts) {
   labels <- labels_of(x)
-  for (margin in which(!vapply(subscripts, is.null, NA))) {
-    shape[margin] <- length(subscripts[[margin]])
-    if (length(labels) > 0L) {
-      picked <- labels[[margin]][subscripts[[margin]]]
-      labels[margin] <- list(if (length(picked) > 0L) picked)
-    }
+  for (margin in which(lengths(labels) > 0L)) {
+    if (is.null(subscripts[[margin]])) next
+    picked <- labels[[margin]][to_base(subscripts[[margin]])]
+    labels[margin] <- list(if (length(picked) > 0L) picked)
   }
-  if (!drop || all(shape != 1L)) {
-    return(with_labels(cpp_extract(x, subscripts, shape), labels))
+  labels
+}
+
+picked_extents <- function(x, subscripts) {
+  shape <- dim(x)
+  for (margin in 1:2) {
+    if (!is.null(subscripts[[margin]])) shape[margin] <- length(subscripts[[margin]])
+  }
+  shape
+}
+
+extract_lines <- function(x, subscripts, drop) {
+  shape <- picked_extents(x, subscripts)
+  labels <- picked_labels(x, subscripts)
+  drops <- drop && any(shape == 1L)
+  if (!drops || (prod(shape) != 1L && keeps_results())) {
+    part <- with_labels(cpp_extract(x, subscripts, shape), labels)
+    return(if (drops) drop(part) else part)
   }
   values <- cpp_read(x, subscripts)
   if (length(labels) == 0L) values else base::drop(array(values, shape, labels))
 }
 
 extract_cells <- function(x, i) {
-  if (is_full_mask(x, i) && is.null(names(x)) && !anyNA(i)) {
-    values <- cpp_read_masked(x, i)
-    if (!is.null(values)) {
-      return(values)
-    }
-  }
-  positions <- positions_in(linear_subscript(x, i), length(x), names(x))
-  values <- cpp_read(x, list(positions))
+  positions <- (if (isS4(i)) device_cells(x, i)) %or%
+    positions_in(linear_subscript(x, i), length(x), names(x))
+  stays <- length(positions) != 1L && keeps_results()
+  values <- if (stays) cells_at(x, positions) else cpp_read(x, list(positions))
   if (!is.null(names(x))) {
-    names(values) <- if (is.character(i)) names(setNames(nm = names(x))[i]) else names(x)[positions]
+    labels <- names(x)[to_base(positions)]
+    names(values) <- if (is.character(i)) names(setNames(nm = names(x))[i]) else labels
   }
   values
 }
@@ -73,7 +84,7 @@ extract_from_matrix <- function(x, i, j, drop) {
     return(download(x)[, ])
   }
   subscripts <- list(
-    if (!missing(i)) line_positions(x, i, 1L), if (!missing(j)) line_positions(x, j, 2L)
+    if (!missing(i)) line_subscript(x, i, 1L), if (!missing(j)) line_subscript(x, j, 2L)
   )
   extract_lines(x, subscripts, drop)
 }
@@ -104,6 +115,11 @@ check_fits <- function(x, value) {
 
 # Of a cell that is chosen twice, the last value stays.
 last_only <- function(i) {
+  if (is_sortable(i)) {
+    is_rising <- length(i) < 2L || isTRUE(all(column_differences(i, 1L, 1L) > 0L))
+    return(if (is_rising) i else fill_where(i, is_repeat(i, TRUE), NA))
+  }
+  i <- to_base(i)
   if (anyDuplicated(i)) replace(i, duplicated(i, fromLast = TRUE), NA) else i
 }
 
@@ -115,7 +131,8 @@ write_cells <- function(x, subscripts, value, in_place = FALSE) {
     type <- common_type(list(x, value))
     if (type != typeof(x)) x <- inherit(cpp_cast(x, type, FALSE), list(x))
   }
-  inherit(cpp_assign(x, lapply(subscripts, last_only), value, in_place), list(x))
+  if (length(value) > 1L) subscripts <- lapply(subscripts, last_only)
+  inherit(cpp_assign(x, subscripts, value, in_place), list(x))
 }
 
 # It stays pending, and needs no positions.
@@ -128,7 +145,7 @@ fill_where.deviceArray <- function(x, mask, value) {
 
 check_replacement <- function(subscripts, count, value, must_divide) {
   if (count > 0 && length(value) == 0L) abort("shape", "replacement has length zero")
-  if (length(value) > 1L && anyNA(subscripts, recursive = TRUE)) {
+  if (length(value) > 1L && any(vapply(subscripts, anyNA, NA))) {
     abort("subscript", "NAs are not allowed in subscripted assignments")
   }
   if (count > 0 && count %% length(value) != 0) {
@@ -139,8 +156,7 @@ check_replacement <- function(subscripts, count, value, must_divide) {
 }
 
 assign_lines <- function(x, subscripts, value) {
-  counts <- ifelse(vapply(subscripts, is.null, NA), dim(x), lengths(subscripts))
-  check_replacement(subscripts, prod(counts), value, TRUE)
+  check_replacement(subscripts, prod(picked_extents(x, subscripts)), value, TRUE)
   write_cells(x, subscripts, value)
 }
 
@@ -154,11 +170,13 @@ assign_cells <- function(x, i, value) {
   if (is_full_mask(x, i) && length(value) == 1L && !cpp_writes_through(x)) {
     return(fill_where(x, i, value))
   }
-  i <- linear_subscript(x, i)
-  positions <- positions_in(i, length(x), names(x))
-  grows <- if (is.character(i)) anyNA(positions) else reaches_past(i, length(x))
-  if (grows) {
-    return(assign_on_host(x, list(i), value))
+  positions <- if (isS4(i)) device_cells(x, i)
+  if (is.null(positions)) {
+    i <- linear_subscript(x, i)
+    positions <- positions_in(i, length(x), names(x))
+    if (if (is.character(i)) anyNA(positions) else reaches_past(i, length(x))) {
+      return(assign_on_host(x, list(i), value))
+    }
   }
   check_replacement(list(positions), length(positions), value, FALSE)
   write_cells(x, list(positions), value)
@@ -198,7 +216,7 @@ set_method("[<-", "deviceArray", function(x, i, j, ..., value) {
   subscripts <- if (count <= 1L) {
     list(if (!missing(i)) i %or% integer())
   } else {
-    list(if (!missing(i)) line_positions(x, i, 1L), if (!missing(j)) line_positions(x, j, 2L))
+    list(if (!missing(i)) line_subscript(x, i, 1L), if (!missing(j)) line_subscript(x, j, 2L))
   }
   assign_into(x, subscripts, value)
 })

@@ -28,51 +28,59 @@ set_margin_methods <- function(set_one) {
 
 set_margin_methods(set_device_method)
 
-set_device_method("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
-  FUN <- match.fun(FUN)
-  name <- name_among(FUN, names(line_functions))
-  only_na_rm <- ...length() == 0L || identical(...names(), "na.rm")
-  if (!all(!is.null(name), is_margin(MARGIN), only_na_rm, isTRUE(simplify), length(X) > 0L)) {
-    return(on_host(base::apply))
-  }
-  line_functions[[name]](X, MARGIN, ...)
-})
-
 set_device_method("max.col", function(m, ties.method = c("random", "first", "last")) {
   ties.method <- match.arg(ties.method)
   m <- as_column_matrix(m)
   reducer <- if (ties.method == "last") "which_max_last" else "which_max"
-  columns <- as.vector(reduce_lines(reducer, m, 1L))
-  if (ties.method != "random") {
-    return(columns)
+  columns <- flattened(reduce_lines(reducer, m, 1L))
+  if (ties.method == "random") {
+    # Base R takes values within 1e-5 of the row's largest size for equal.
+    slack <- 2e-5 * reduce_lines("max", fill_where(abs(m), !is.finite(m), 0), 1L)
+    tied <- cpp_which(rowSums(m >= reduce_lines("max", m, 1L) - slack) > 1)
+    if (length(tied) > 0L) {
+      columns[tied] <- apply_on_host("max.col", base::max.col, list(m[tied, , drop = FALSE]))
+    }
   }
-  # Base R takes values within 1e-5 of the row's largest size for equal.
-  slack <- 2e-5 * reduce_lines("max", fill_where(abs(m), !is.finite(m), 0), 1L)
-  tied <- which(rowSums(m >= reduce_lines("max", m, 1L) - slack) > 1)
-  if (length(tied) > 0L) {
-    columns[tied] <- apply_on_host("max.col", base::max.col, list(m[tied, , drop = FALSE]))
-  }
-  columns
+  as_result(columns)
 })
+
+# The groups' `names` and `sizes`, and the `rows` in their order, or NULL if they are in it.
+groups_on_host <- function(group, reorder) {
+  if (anyNA(group)) warn("missing values for 'group'")
+  groups <- unique(group)
+  if (reorder) groups <- sort(groups, na.last = TRUE, method = "quick")
+  number <- match(group, groups)
+  rows <- if (is.unsorted(number)) order(number)
+  list(names = groups, sizes = tabulate(number, length(groups)), rows = rows)
+}
+
+# Only the names and sizes are downloaded.
+groups_on_device <- function(group) {
+  sorted <- cpp_sort(flattened(group), FALSE, TRUE)
+  keys <- sorted[[1L]]
+  ends <- cpp_which(cpp_count_preceding(keys, keys, TRUE) == cpp_line_numbers(keys, 1L))
+  list(names = cpp_read(keys, list(ends)), sizes = diff(c(0L, download(ends))), rows = sorted[[2L]])
+}
 
 #' @export
 rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   if (!is.numeric(x)) abort("type", "`x` must be numeric, not %s.", typeof(x))
   x <- as_column_matrix(x)
-  group <- to_base(group)
   if (length(group) != nrow(x)) {
     abort("shape", "`group` has %.0f values, but `x` has %d rows.", length(group), nrow(x))
   }
-  if (anyNA(group)) warn("missing values for 'group'")
-  groups <- unique(group)
-  if (reorder) groups <- sort(groups, na.last = TRUE, method = "quick")
-  number <- match(group, groups)
-  sizes <- tabulate(number, length(groups))
-  sorted <- if (is.unsorted(number)) cpp_extract(x, list(order(number), NULL), dim(x)) else x
+  stays <- isTRUE(reorder) && is_beside(group, x) && is_sortable(group) && !anyNA(group)
+  groups <- if (stays) groups_on_device(group) else groups_on_host(to_base(group), reorder)
+  sizes <- groups$sizes
+  sorted <- if (is.null(groups$rows)) x else cpp_extract(x, list(groups$rows, NULL), dim(x))
   reducer <- if (is_floating(x)) "sum" else "integer_sum"
   # Its tiles are whole columns, so a few of those must fit.
   sums <- unless_out_of_memory(
     cpp_reduce_groups(reducer, sorted, c(0L, cumsum(sizes)), max(0L, sizes), check_flag(na.rm))
-  ) %or% back_on_device(apply_on_host("rowsum", rowsum, list(x, number, na.rm = na.rm)), list(x))
-  with_labels(sums, list(as.character(groups), colnames(x)))
+  )
+  if (is.null(sums)) {
+    operands <- list(sorted, rep(seq_along(sizes), sizes), na.rm = na.rm)
+    sums <- back_on_device(apply_on_host("rowsum", rowsum, operands), list(x))
+  }
+  with_labels(sums, list(as.character(groups$names), colnames(x)))
 }

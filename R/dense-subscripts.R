@@ -13,7 +13,36 @@ host_subscript <- function(i, extent) {
     abort("subscript", 'A float cannot tell subscripts from 2^24 on apart. Use type = "integer".')
   }
   is_mask <- typeof(i) == "logical" && length(i) == extent && !anyNA(i)
-  if (is_mask) which(i, useNames = FALSE) else download(i)
+  download(if (is_mask) cpp_which(i) else i)
+}
+
+is_beside <- function(i, x) is_device(i) && cpp_context(i) == cpp_context(x)
+
+# A subscript of `x` as integers that stay on the device. NULL if base R must make sense of it: if
+# it leaves out, recycles or reaches past the end.
+device_positions <- function(x, i, extent) {
+  if (!is_beside(i, x) || extent > .Machine$integer.max) {
+    return(NULL)
+  }
+  i <- flattened(i)
+  if (typeof(i) == "logical") {
+    return(if (length(i) == extent && !anyNA(i)) cpp_which(i))
+  }
+  last <- as.integer(min(extent, if (typeof(i) == "float") 2^24 - 1))
+  if (cpp_reduce("all", i >= 1L & i <= last, TRUE)) cast(i, "integer")
+}
+
+# The same for a single subscript, which may be a matrix with a row for each cell.
+device_cells <- function(x, i) {
+  if (!is_matrix_subscript(x, i)) {
+    return(device_positions(x, i, length(x)))
+  }
+  if (is_device(i) && length(x) <= .Machine$integer.max) {
+    lines <- lapply(1:2, function(margin) {
+      device_positions(x, cpp_block(i, c(1, margin), nrow(i)), dim(x)[margin])
+    })
+    if (!any(vapply(lines, is.null, NA))) lines[[1L]] + (lines[[2L]] - 1L) * nrow(x)
+  }
 }
 
 positions_in <- function(i, extent, names) {
@@ -42,6 +71,11 @@ line_positions <- function(x, i, margin) {
     out_of_bounds(sprintf("it reaches %s %.0f", noun, trunc(last)), extent)
   }
   positions
+}
+
+# The same, but on the device if the subscript is.
+line_subscript <- function(x, i, margin) {
+  (if (isS4(i)) device_positions(x, i, dim(x)[margin])) %or% line_positions(x, i, margin)
 }
 
 # A matrix with a row for each cell, as positions in R's order. A zero drops its row.

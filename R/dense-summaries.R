@@ -7,7 +7,7 @@
 #' | Functions | Result |
 #' |---|---|
 #' | `sum`, `prod`, `mean`, `min`, `max`, `range`, `any`, `all`, `anyNA`, `norm` | base R |
-#' | `which`, `which.max`, `which.min`, `max.col` | base R, so as to index anything |
+#' | `which`, `which.max`, `which.min`, `max.col` | base R, or see [results] |
 #' | `cumsum`, `cumprod`, `cummax`, `cummin` | device vector |
 #' | `rowSums`, `colSums`, `rowMeans`, `colMeans`, and [more][rowMins] | device vector |
 #' | `apply` with `sum`, `prod`, `mean`, `min`, `max`, `var`, `sd`, `any` or `all` | device vector |
@@ -65,6 +65,11 @@ summarise <- function(op, operands, na.rm) {
 }
 
 set_device_method("Summary", function(x, ..., na.rm = FALSE) {
+  # The commonest case in loops needs nothing more.
+  is_direct <- ...length() == 0L && isFALSE(na.rm) && .Generic %in% c("sum", "min", "max")
+  if (is_direct && cpp_length(x) > 0L && cpp_is_floating(cpp_type(x))) {
+    return(cpp_reduce(.Generic, x, FALSE))
+  }
   summarise(.Generic, list(x, ...), na.rm)
 })
 
@@ -91,18 +96,20 @@ set_device_method("anyNA", function(x, recursive = FALSE) {
   cpp_reduce("any", map_op("is.na", x), FALSE)
 })
 
+running <- function(op, x, by_column) {
+  if (op != "cumsum" || is_floating(x)) {
+    return(cpp_scan(sub("cum", "", op), x, by_column))
+  }
+  sums <- cpp_scan("integer_sum", x, by_column)
+  # Base R stays at NA after an overflow.
+  sums + cpp_scan("max", sums * 0L, by_column)
+}
+
 cumulate <- function(op, x) {
   if (!is_device(x)) {
     return(apply_on_host(op, op, list(x)))
   }
-  if (op == "cumsum" && !is_floating(x)) {
-    sums <- cpp_scan("integer_sum", x)
-    # Base R stays at NA after an overflow.
-    result <- sums + cpp_scan("max", sums * 0L)
-  } else {
-    result <- cpp_scan(sub("cum", "", op), x)
-  }
-  with_labels(result, list(names(x)))
+  with_labels(running(op, x, FALSE), list(names(x)))
 }
 
 set_device_method("which", function(x, arr.ind = FALSE, useNames = TRUE) {
@@ -112,10 +119,10 @@ set_device_method("which", function(x, arr.ind = FALSE, useNames = TRUE) {
   }
   found <- cpp_which(x)
   if (arr.ind && is.matrix(x)) {
-    return(arrayInd(found, dim(x), dimnames(x), useNames))
+    return(arrayInd(download(found), dim(x), dimnames(x), useNames))
   }
-  if (useNames) names(found) <- names(x)[found]
-  found
+  if (useNames && !is.null(names(x))) names(found) <- names(x)[download(found)]
+  as_result(found)
 })
 
 which_extreme <- function(reducer, x) {

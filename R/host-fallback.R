@@ -6,7 +6,7 @@
 #' operation on the device moves nothing.
 #'
 #' Code that writes into such a copy changes that object alone. A function that copies attributes,
-#' such as `qnorm()`, gives base R's values in our class, and they are uploaded when they are next
+#' such as `qunif()`, gives base R's values in our class, and they are uploaded when they are next
 #' computed with. `x[]` makes either plain.
 #'
 #' @section Trips to the host:
@@ -16,8 +16,8 @@
 #'
 #' | Reason | Such as | Minded by |
 #' |---|---|---|
-#' | no method | `sort()`, `quantile()`, `plot()`, `apply()` with any function, text | all three |
-#' | foreign read | `lm()` or `qnorm()` of more than 32768 cells | all three |
+#' | no method | `cut()`, `density()`, `plot()`, `apply()` with any function, text | all three |
+#' | foreign read | `lm()` or `qunif()` of more than 32768 cells | all three |
 #' | too large | a factorisation or sparse work beyond the [budget][gpuMemory] | `"strict"` |
 #' | unusual input | a factorisation of `NA`, or `chol(pivot = TRUE)` | `"strict"` |
 #' | host engine | a factorisation with `gpumat.engine = "host"` | `"strict"` |
@@ -45,7 +45,7 @@
 #' coef(lm(mtcars$mpg ~ x - 1))
 #' sprintf("%.2f", colMeans(x))
 #' old <- options(gpumat.fallback = "error")
-#' try(quantile(x))
+#' try(density(x))
 #' options(old)
 #' @name fallback
 #' @eval paste("@aliases", paste(c(refusing_functions, reexported_functions), collapse = " "))
@@ -68,7 +68,8 @@ back_on_device <- function(result, operands) {
 #' @export
 aperm.deviceArray <- function(a, perm, ...) back_on_device(on_host(base::aperm), list(a))
 
-# Their default methods would work too, but by many small steps on the device.
+# Their default methods would work too, but by many small steps on the device. Those that have a
+# device function try that first.
 s3_fallbacks <- list(
   base = c(
     "anyDuplicated", "as.table", "by", "cut", "diff", "duplicated", "format", "merge", "mtfrm",
@@ -87,6 +88,7 @@ register_s3_fallbacks <- function() {
     # mtfrm() came with R 4.2.
     for (name in intersect(s3_fallbacks[[package]], names(home))) {
       body <- call("on_host", call("::", as.name(package), as.name(name)), name)
+      if (name %in% names(device_functions)) body <- call("on_device_or_host", name)
       method <- as.function(c(formals(home[[name]]), body), topenv())
       registerS3method(name, "deviceArray", method, home)
     }
@@ -105,16 +107,13 @@ refusing_functions <- c("embed", "formatC", "I", "rle", "toeplitz", "ts", "varim
 
 # Programs call these as gpumat::name, so they are exported. They are base R's and stats' own.
 reexported_functions <- local({
-  laws <- c(
-    "beta", "binom", "cauchy", "chisq", "exp", "f", "gamma", "lnorm", "logis", "norm", "pois", "t",
-    "unif", "weibull"
-  )
+  laws <- c("cauchy", "lnorm", "unif", "weibull")
   c(
-    setdiff(outer(c("d", "p", "q"), laws, paste0), c("dnorm", "pnorm", "plogis")),
+    outer(c("d", "p", "q"), laws, paste0), "qbinom", "qpois",
     "%in%", "atan2", "beta", "chisq.test", "choose", "cov.wt", "fft", "fisher.test",
     "heatmap", "lbeta", "lchoose", "lm.fit", "lm.wfit", "margin.table", "marginSums",
-    "match", "mvfft", "nchar", "poly", "promax", "psigamma", "rank", "rbinom", "rep_len", "rnorm",
-    "rpois", "shapiro.test", "tabulate"
+    "match", "mvfft", "nchar", "poly", "promax", "psigamma", "rbinom", "rep_len", "rnorm",
+    "rpois", "shapiro.test"
   )
 })
 

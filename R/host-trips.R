@@ -62,6 +62,19 @@ on_host <- function(f, op = sub(".*::", "", deparse(substitute(f))), reason = "n
   trip_with(given$values, op, reason, with_our_class_too(call_on_copies(f, given)))
 }
 
+# The same, unless the device function of that name takes them.
+on_device_or_host <- function(name, caller = sys.parent()) {
+  given <- given_arguments(sys.frame(caller), names(formals(sys.function(caller))))$values
+  definition <- device_functions[[name]]
+  known <- names(formals(definition))
+  is_known <- "..." %in% known ||
+    all(names(given) %in% c("", known), length(given) <= length(known))
+  result <- if (is_known && any(vapply(given, is_device, NA))) {
+    with_our_class_too(do.call(definition, given, quote = TRUE))
+  }
+  result %or% on_host(original_of(name), name, caller = caller)
+}
+
 # The arguments that a running function was given, and the expressions that gave them.
 given_arguments <- function(frame, formal_names) {
   is_given <- function(name) name == "..." || !eval(call("missing", as.name(name)), frame)

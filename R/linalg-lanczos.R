@@ -42,7 +42,7 @@ lanczos <- function(a, k, tol, maxit) {
   draws <- 0
   noise <- function(count) {
     draws <<- draws + 1
-    cpp_random(c(n, count), TRUE, c(draws, 0), typeof(a), cpp_context(values_of(a)))
+    fixed_noise(c(n, count), a, draws)
   }
   widest <- min(n, max(basis_vectors, basis_blocks * k))
   basis <- images <- noise(0L)

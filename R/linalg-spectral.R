@@ -96,7 +96,7 @@ polar_decomposition <- function(x, size) {
   polar <- polar_factor(unit)
   symmetric <- crossprod(polar, x)
   if (frobenius_norm(symmetric - t(symmetric)) > 4 * sqrt(nrow(x)) * epsilon_of(x) * size) {
-    noise <- cpp_random(dim(x), TRUE, c(1, 0), typeof(x), cpp_context(x))
+    noise <- fixed_noise(dim(x), x)
     mix <- qr_blocked(construct(noise, dim(x), NULL, typeof(x), family_of(x), cpp_context(x)), 0)
     mixed <- t(reflect(mix, t(unit), TRUE))
     polar <- t(reflect(mix, t(polar_factor(mixed)), FALSE))

@@ -6,6 +6,8 @@
 #'   \item{`gpuR.default.type`}{The type that double data gets when a constructor's `type` is
 #'     `NULL`. Unset, doubles stay doubles.}
 #'   \item{`gpumat.fusion`}{`FALSE` evaluates each [element-wise][elementwise] operation at once.}
+#'   \item{`gpumat.results`}{`"device"` keeps the [results] of `sort()`, `x[, j]` and their like on
+#'     the device.}
 #'   \item{`gpumat.fallback`}{`"allow"`, `"warn"`, `"error"` or `"strict"`: what a
 #'     [trip to the host][fallback] does.}
 #'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].

@@ -8,7 +8,8 @@
 #' @include dense-broadcast.R dense-elementwise.R dense-equality.R dense-reading.R dense-shape.R
 #' @include dense-summaries.R host-fallback.R linalg-triangular.R sparse-solve.R
 #' @include sparse-arithmetic.R sparse-mixing.R sparse-products.R sparse-reading.R stats-distance.R
-#' @include sparse-statistics.R sparse-structure.R
+#' @include sparse-statistics.R sparse-structure.R dense-apply.R dense-counting.R dense-sorting.R
+#' @include stats-adjusting.R stats-distributions.R stats-quantiles.R
 NULL
 
 original_of <- function(name) get(name, asNamespace("stats"))
@@ -77,7 +78,17 @@ downloading_mask <- function(name, test, model = original_of(name)) {
   new_mask(name, arguments, any_argument(tested, test), ours)
 }
 
+mask_of_device_function <- function(name) {
+  arguments <- formals(original_of(name))
+  tested <- setdiff(utils::head(names(arguments), 4L), c("lower.tail", "log.p", "log"))
+  test <- if (name == "order") quote(any_is_ours(...)) else any_argument(tested, quote(is_device))
+  new_mask(name, arguments, test, call("on_device_or_host", name))
+}
+
+masked_functions <- setdiff(names(device_functions), unlist(s3_fallbacks))
+
 masks <- c(
+  sapply(masked_functions, mask_of_device_function),
   sapply(names(generics$.counts), mask_of_generic),
   sapply(c("pmax", "pmin"), mask_of_extreme),
   sapply(refusing_functions, function(name) {

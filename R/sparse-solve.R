@@ -30,7 +30,7 @@ seems_regular <- function(a, plan, maxit) {
   if (all(2 * abs(diag(a)) > sums * (1 + 64 * epsilon_of(a)))) {
     return(TRUE)
   }
-  noise <- cpp_random(nrow(a), TRUE, c(1, 0), typeof(a), cpp_context(a@values))
+  noise <- fixed_noise(nrow(a), a)
   tol <- probe_tolerance[[typeof(a)]] / sqrt(nrow(a))
   probe <- list(a = a, b = noise, tol = tol, maxit = maxit)
   iterate_on(probe, plan[1L], plan[2L], equilibrated(a, "uniform"))$residual <= tol

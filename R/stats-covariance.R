@@ -2,7 +2,8 @@
 #'
 #' `cov()`, `var()`, `sd()`, `cor()`, `cov2cor()` and `mahalanobis()` take base R's arguments.
 #' Pearson's method runs on the device with every `use`. Columns are centred first, so data far from
-#' the origin loses nothing. Rank methods go through a [host copy][fallback].
+#' the origin loses nothing. Spearman's method runs there too, except pairwise with missing
+#' values. That and Kendall's go through a [host copy][fallback].
 #'
 #' With pairwise observations, a pair whose shared rows do not vary, or lie far from their column
 #' means, is computed again on the host. So is everything if a value is infinite.
@@ -154,6 +155,17 @@ pearson <- function(sides, use, correlate) {
   whole_columns(sides, correlate)
 }
 
+spearman <- function(sides, use, correlate) {
+  # Each pair would need ranks of its own.
+  is_ragged <- use == "pairwise.complete.obs" && (!correlate || any(vapply(sides, anyNA, NA)))
+  if (is_ragged || !all(vapply(sides, is_sortable, NA))) {
+    return(NULL)
+  }
+  if (use %in% c("complete.obs", "na.or.complete")) sides <- complete_rows(sides)
+  ranks <- lapply(sides, function(x) cast(ranks_keeping_na(x, "average"), typeof(x)))
+  pearson(ranks, use, correlate)
+}
+
 covary_on_host <- function(op, operands, use, method) {
   arguments <- c(list(use = use), if (op != "var") list(method = method))
   result <- with_lapack(op, original_of(op), operands, arguments, "no method")
@@ -165,12 +177,12 @@ covary <- function(op, x, y, use, method) {
   use <- match_use(use)
   has_matrix <- length(dim(x)) == 2L || length(dim(y)) == 2L
   is_usual <- all(
-    method == "pearson", all_plain(Filter(Negate(is_ours), operands)),
+    method != "kendall", all_plain(Filter(Negate(is_ours), operands)),
     vapply(operands, length, 0) > 0,
     NROW(x) == NROW(y %or% x), any(op == "var", has_matrix, !is.null(y))
   )
   result <- if (is_usual) {
-    pearson(lapply(in_common_type(operands), as_column_matrix), use, op == "cor")
+    get(method)(lapply(in_common_type(operands), as_column_matrix), use, op == "cor")
   }
   if (is.null(result)) {
     return(covary_on_host(op, operands, use, method))

@@ -148,6 +148,6 @@ shim_name <- "gpumat:matrixStats"
 
 stay_ahead_of_matrix_stats <- function(...) {
   detach_shim(shim_name)
-  names <- c(outer(c("row", "col"), names(line_statistics), paste0))
+  names <- c(outer(c("row", "col"), names(c(line_statistics, ordered_statistics)), paste0))
   base::attach(mget(names, topenv()), name = shim_name, warn.conflicts = FALSE)
 }

@@ -15,7 +15,8 @@ As in base R. A matrix stays on the device, and the result for two vectors is a 
 \description{
 \code{cov()}, \code{var()}, \code{sd()}, \code{cor()}, \code{cov2cor()} and \code{mahalanobis()} take base R's arguments.
 Pearson's method runs on the device with every \code{use}. Columns are centred first, so data far from
-the origin loses nothing. Rank methods go through a \link[=fallback]{host copy}.
+the origin loses nothing. Spearman's method runs there too, except pairwise with missing
+values. That and Kendall's go through a \link[=fallback]{host copy}.
 }
 \details{
 With pairwise observations, a pair whose shared rows do not vary, or lie far from their column

@@ -5,9 +5,6 @@
 \alias{pmax}
 \alias{pmin}
 \alias{ifelse}
-\alias{plogis}
-\alias{pnorm}
-\alias{dnorm}
 \alias{sweep}
 \alias{outer}
 \title{Element-wise operations}
@@ -21,8 +18,8 @@ objects, base objects and scalars:
 \itemize{
 \item the operators of \link{Arith}, \link{Compare} and \link{Logic}, and \code{!};
 \item the functions of \link{Math} and \link{Math2}, and \code{log(x, base)};
-\item \code{is.na()}, \code{is.nan()}, \code{is.finite()}, \code{is.infinite()}, \code{pmax()}, \code{pmin()}, \code{plogis()},
-\code{pnorm()}, \code{dnorm()}, and \code{ifelse()} with a test on the device;
+\item \code{is.na()}, \code{is.nan()}, \code{is.finite()}, \code{is.infinite()}, \code{pmax()}, \code{pmin()}, the functions of
+\link{distributions}, and \code{ifelse()} with a test on the device;
 \item \code{sweep()}, \code{scale()}, \code{outer()} and \code{kronecker()} with an operator, \code{pmax} or \code{pmin}. The first
 three never build the repeated matrix.
 }

@@ -9,45 +9,20 @@
 \alias{toeplitz}
 \alias{ts}
 \alias{varimax}
-\alias{dbeta}
-\alias{pbeta}
-\alias{qbeta}
-\alias{dbinom}
-\alias{pbinom}
-\alias{qbinom}
 \alias{dcauchy}
 \alias{pcauchy}
 \alias{qcauchy}
-\alias{dchisq}
-\alias{pchisq}
-\alias{qchisq}
-\alias{dexp}
-\alias{pexp}
-\alias{qexp}
-\alias{df}
-\alias{pf}
-\alias{qf}
-\alias{dgamma}
-\alias{pgamma}
-\alias{qgamma}
 \alias{dlnorm}
 \alias{plnorm}
 \alias{qlnorm}
-\alias{dlogis}
-\alias{qlogis}
-\alias{qnorm}
-\alias{dpois}
-\alias{ppois}
-\alias{qpois}
-\alias{dt}
-\alias{pt}
-\alias{qt}
 \alias{dunif}
 \alias{punif}
 \alias{qunif}
 \alias{dweibull}
 \alias{pweibull}
 \alias{qweibull}
+\alias{qbinom}
+\alias{qpois}
 \alias{\%in\%}
 \alias{atan2}
 \alias{beta}
@@ -69,13 +44,11 @@
 \alias{poly}
 \alias{promax}
 \alias{psigamma}
-\alias{rank}
 \alias{rbinom}
 \alias{rep_len}
 \alias{rnorm}
 \alias{rpois}
 \alias{shapiro.test}
-\alias{tabulate}
 \title{Device objects in ordinary R}
 \value{
 The base result. Where that is a matrix of the same kind as the input, as from \code{aperm()}
@@ -89,7 +62,7 @@ operation on the device moves nothing.
 }
 \details{
 Code that writes into such a copy changes that object alone. A function that copies attributes,
-such as \code{qnorm()}, gives base R's values in our class, and they are uploaded when they are next
+such as \code{qunif()}, gives base R's values in our class, and they are uploaded when they are next
 computed with. \code{x[]} makes either plain.
 }
 \section{Trips to the host}{
@@ -98,8 +71,8 @@ computed with. \code{x[]} makes either plain.
 \code{options(gpumat.fallback =)} is \code{"allow"}, \code{"warn"}, \code{"error"} or \code{"strict"}. The last two give a
 \code{gpumat_fallback_error}.\tabular{lll}{
    Reason \tab Such as \tab Minded by \cr
-   no method \tab \code{sort()}, \code{quantile()}, \code{plot()}, \code{apply()} with any function, text \tab all three \cr
-   foreign read \tab \code{lm()} or \code{qnorm()} of more than 32768 cells \tab all three \cr
+   no method \tab \code{cut()}, \code{density()}, \code{plot()}, \code{apply()} with any function, text \tab all three \cr
+   foreign read \tab \code{lm()} or \code{qunif()} of more than 32768 cells \tab all three \cr
    too large \tab a factorisation or sparse work beyond the \link[=gpuMemory]{budget} \tab \code{"strict"} \cr
    unusual input \tab a factorisation of \code{NA}, or \code{chol(pivot = TRUE)} \tab \code{"strict"} \cr
    host engine \tab a factorisation with \code{gpumat.engine = "host"} \tab \code{"strict"} \cr
@@ -132,7 +105,7 @@ x <- vclMatrix(cbind(1, mtcars$wt))
 coef(lm(mtcars$mpg ~ x - 1))
 sprintf("\%.2f", colMeans(x))
 old <- options(gpumat.fallback = "error")
-try(quantile(x))
+try(density(x))
 options(old)
 \dontshow{\}) # examplesIf}
 }

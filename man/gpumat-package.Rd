@@ -19,6 +19,8 @@ Wrap a matrix and keep writing ordinary R. The work runs on any 'OpenCL' device,
 \item{\code{gpuR.default.type}}{The type that double data gets when a constructor's \code{type} is
 \code{NULL}. Unset, doubles stay doubles.}
 \item{\code{gpumat.fusion}}{\code{FALSE} evaluates each \link[=elementwise]{element-wise} operation at once.}
+\item{\code{gpumat.results}}{\code{"device"} keeps the \link{results} of \code{sort()}, \code{x[, j]} and their like on
+the device.}
 \item{\code{gpumat.fallback}}{\code{"allow"}, \code{"warn"}, \code{"error"} or \code{"strict"}: what a
 \link[=fallback]{trip to the host} does.}
 \item{\code{gpumat.engine}}{\code{"auto"}, or the engine to use for \link{products}.

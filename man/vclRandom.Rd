@@ -2,6 +2,7 @@
 % Please edit documentation in R/dense-generators.R
 \name{vclRandom}
 \alias{vclRandom}
+\alias{vclSample}
 \alias{identity_matrix}
 \title{Make a matrix on the device}
 \usage{
@@ -10,32 +11,60 @@ vclRandom(
   ncol = 1L,
   distribution = "uniform",
   type = NULL,
-  ctx_id = NULL
+  ctx_id = NULL,
+  ...
 )
+
+vclSample(n, size = n, replace = FALSE, prob = NULL, ncol = 1L, ctx_id = NULL)
 
 identity_matrix(x, type = NULL, ctx_id = NULL)
 }
 \arguments{
-\item{nrow, ncol, x}{The dimensions. An identity matrix is \code{x} by \code{x}.}
+\item{nrow, ncol, x}{The dimensions. An identity matrix is \code{x} by \code{x}. Each column of a sample is
+drawn on its own.}
 
-\item{distribution}{\code{"uniform"} between 0 and 1, without the ends, or standard \code{"normal"}.}
+\item{distribution}{A name from the table.}
 
-\item{type}{As in \code{\link[=vclMatrix]{vclMatrix()}}. Random numbers are \code{"double"} or \code{"float"}.}
+\item{type}{As in \code{\link[=vclMatrix]{vclMatrix()}}. Random numbers are \code{"double"} or \code{"float"}, and so are counts.}
 
 \item{ctx_id}{A context, as numbered by \code{\link[=listContexts]{listContexts()}}. \code{NULL} is the current one.}
+
+\item{...}{The parameters, by name. Each is a number, or a base or device vector that is recycled
+down the columns. Where they are not valid, the draw is \code{NaN}, with a warning.}
+
+\item{n, size}{How many positions there are, and how many to draw.}
+
+\item{replace}{Whether a position may be drawn again.}
+
+\item{prob}{\code{NULL}, or a weight for each position.}
 }
 \value{
-A \code{vclMatrix}.
+A \code{vclMatrix}, of integers for \code{vclSample()}.
 }
 \description{
-\code{vclRandom()} draws with the counter-based generator Philox-4x32-10. It takes its key from R's
-own generator, so \code{\link[=set.seed]{set.seed()}} makes it repeat. The numbers are not those of \code{runif()} or
-\code{rnorm()}.
+\code{vclRandom()} draws from a distribution, and \code{vclSample()} draws positions as \code{\link[=sample.int]{sample.int()}}
+does. They use the counter-based generator Philox-4x32-10. It takes its key from R's own
+generator, so \code{\link[=set.seed]{set.seed()}} makes them repeat. The numbers are not those of \code{runif()} or its kin.
+}
+\details{
+\tabular{ll}{
+   \code{distribution} \tab Parameters, as in base R \cr
+   \code{"uniform"} \tab \code{min = 0}, \code{max = 1} \cr
+   \code{"normal"} \tab \code{mean = 0}, \code{sd = 1} \cr
+   \code{"exponential"} \tab \code{rate = 1} \cr
+   \code{"gamma"} \tab \code{shape}, and \code{rate = 1} or \code{scale} \cr
+   \code{"beta"} \tab \code{shape1}, \code{shape2} \cr
+   \code{"chisq"}, \code{"t"} \tab \code{df} \cr
+   \code{"binomial"} \tab \code{size}, \code{prob} \cr
+   \code{"poisson"} \tab \code{lambda} \cr
+}
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 set.seed(1)
 x <- vclRandom(1000, 3, "normal")
 crossprod(x) / 1000 - identity_matrix(3)
+rowMeans(vclRandom(3, 1000, "poisson", lambda = c(0.5, 5, 50)))
+vclSample(4, ncol = 6)
 \dontshow{\}) # examplesIf}
 }

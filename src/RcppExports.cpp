@@ -27,16 +27,17 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_random
-SEXP cpp_random(SEXP extents, bool normal, const std::vector<double>& key, const std::string& type, int context);
-RcppExport SEXP _gpumat_cpp_random(SEXP extentsSEXP, SEXP normalSEXP, SEXP keySEXP, SEXP typeSEXP, SEXP contextSEXP) {
+SEXP cpp_random(const std::string& op, SEXP parameters, SEXP extents, const std::vector<double>& key, const std::string& type, int context);
+RcppExport SEXP _gpumat_cpp_random(SEXP opSEXP, SEXP parametersSEXP, SEXP extentsSEXP, SEXP keySEXP, SEXP typeSEXP, SEXP contextSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type op(opSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< SEXP >::type extents(extentsSEXP);
-    Rcpp::traits::input_parameter< bool >::type normal(normalSEXP);
     Rcpp::traits::input_parameter< const std::vector<double>& >::type key(keySEXP);
     Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_random(extents, normal, key, type, context));
+    rcpp_result_gen = Rcpp::wrap(cpp_random(op, parameters, extents, key, type, context));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -397,6 +398,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_line_numbers
+SEXP cpp_line_numbers(SEXP object, int margin);
+RcppExport SEXP _gpumat_cpp_line_numbers(SEXP objectSEXP, SEXP marginSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_line_numbers(object, margin));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_extract
 SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents);
 RcppExport SEXP _gpumat_cpp_extract(SEXP objectSEXP, SEXP subscriptsSEXP, SEXP extentsSEXP) {
@@ -417,17 +429,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type subscripts(subscriptsSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_read(object, subscripts));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_read_masked
-SEXP cpp_read_masked(SEXP object, SEXP mask);
-RcppExport SEXP _gpumat_cpp_read_masked(SEXP objectSEXP, SEXP maskSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_read_masked(object, mask));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -764,6 +765,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_sort
+SEXP cpp_sort(SEXP x, bool decreasing, bool gives_places);
+RcppExport SEXP _gpumat_cpp_sort(SEXP xSEXP, SEXP decreasingSEXP, SEXP gives_placesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type decreasing(decreasingSEXP);
+    Rcpp::traits::input_parameter< bool >::type gives_places(gives_placesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sort(x, decreasing, gives_places));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_count_preceding
+SEXP cpp_count_preceding(SEXP sorted, SEXP queries, bool ties);
+RcppExport SEXP _gpumat_cpp_count_preceding(SEXP sortedSEXP, SEXP queriesSEXP, SEXP tiesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type sorted(sortedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type queries(queriesSEXP);
+    Rcpp::traits::input_parameter< bool >::type ties(tiesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_count_preceding(sorted, queries, ties));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_pack_symmetric
 Rcpp::RawVector cpp_pack_symmetric(const Rcpp::NumericMatrix& x);
 RcppExport SEXP _gpumat_cpp_pack_symmetric(SEXP xSEXP) {
@@ -888,13 +913,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_scan
-SEXP cpp_scan(const std::string& reducer, SEXP x);
-RcppExport SEXP _gpumat_cpp_scan(SEXP reducerSEXP, SEXP xSEXP) {
+SEXP cpp_scan(const std::string& reducer, SEXP x, bool by_column);
+RcppExport SEXP _gpumat_cpp_scan(SEXP reducerSEXP, SEXP xSEXP, SEXP by_columnSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_scan(reducer, x));
+    Rcpp::traits::input_parameter< bool >::type by_column(by_columnSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scan(reducer, x, by_column));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1219,7 +1245,7 @@ END_RCPP
 
 static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_construct", (DL_FUNC) &_gpumat_cpp_construct, 5},
-    {"_gpumat_cpp_random", (DL_FUNC) &_gpumat_cpp_random, 5},
+    {"_gpumat_cpp_random", (DL_FUNC) &_gpumat_cpp_random, 6},
     {"_gpumat_cpp_download", (DL_FUNC) &_gpumat_cpp_download, 2},
     {"_gpumat_cpp_fill_mirror", (DL_FUNC) &_gpumat_cpp_fill_mirror, 1},
     {"_gpumat_cpp_type", (DL_FUNC) &_gpumat_cpp_type, 1},
@@ -1255,9 +1281,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_broadcast", (DL_FUNC) &_gpumat_cpp_broadcast, 4},
     {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 3},
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
+    {"_gpumat_cpp_line_numbers", (DL_FUNC) &_gpumat_cpp_line_numbers, 2},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
-    {"_gpumat_cpp_read_masked", (DL_FUNC) &_gpumat_cpp_read_masked, 2},
     {"_gpumat_cpp_read_corner", (DL_FUNC) &_gpumat_cpp_read_corner, 2},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
     {"_gpumat_cpp_part_from_aliases", (DL_FUNC) &_gpumat_cpp_part_from_aliases, 1},
@@ -1288,6 +1314,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_poison_blocks", (DL_FUNC) &_gpumat_cpp_poison_blocks, 1},
     {"_gpumat_cpp_convolve", (DL_FUNC) &_gpumat_cpp_convolve, 4},
     {"_gpumat_cpp_pool", (DL_FUNC) &_gpumat_cpp_pool, 4},
+    {"_gpumat_cpp_sort", (DL_FUNC) &_gpumat_cpp_sort, 3},
+    {"_gpumat_cpp_count_preceding", (DL_FUNC) &_gpumat_cpp_count_preceding, 3},
     {"_gpumat_cpp_pack_symmetric", (DL_FUNC) &_gpumat_cpp_pack_symmetric, 1},
     {"_gpumat_cpp_sum_packed", (DL_FUNC) &_gpumat_cpp_sum_packed, 2},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 3},
@@ -1299,7 +1327,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 3},
     {"_gpumat_cpp_reduce_lines", (DL_FUNC) &_gpumat_cpp_reduce_lines, 4},
     {"_gpumat_cpp_reduce_groups", (DL_FUNC) &_gpumat_cpp_reduce_groups, 5},
-    {"_gpumat_cpp_scan", (DL_FUNC) &_gpumat_cpp_scan, 2},
+    {"_gpumat_cpp_scan", (DL_FUNC) &_gpumat_cpp_scan, 3},
     {"_gpumat_cpp_which", (DL_FUNC) &_gpumat_cpp_which, 1},
     {"_gpumat_cpp_new_sparse", (DL_FUNC) &_gpumat_cpp_new_sparse, 4},
     {"_gpumat_cpp_check_sparse", (DL_FUNC) &_gpumat_cpp_check_sparse, 1},

@@ -1,12 +1,12 @@
 // Making objects, asking about them and reading them back.
 
-#include "array/random.h"
 #include "bridge/dense_vector.h"
 #include "bridge/operands.h"
 #include "bridge/session.h"
 #include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
+#include "fuse/random.h"
 
 using namespace gpumat;
 
@@ -42,17 +42,18 @@ SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::
   });
 }
 
-// `key` is two whole numbers below 2^32.
+// `key` is two whole numbers below 2^32. Parameters that are objects are on that context.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_random(SEXP extents, bool normal, const std::vector<double>& key, const std::string& type,
-                int context) {
+SEXP cpp_random(const std::string& op, SEXP parameters, SEXP extents,
+                const std::vector<double>& key, const std::string& type, int context) {
   return guarded([&] {
     const auto [rows, cols, rank] = Shape::from(extents);
-    return new_object(random_matrix(placement(type, "vcl", context), rows, cols,
-                                    normal ? Distribution::normal : Distribution::uniform,
-                                    {static_cast<std::uint32_t>(key.at(0)),
-                                     static_cast<std::uint32_t>(key.at(1))}),
-                      rank);
+    const Placement where = placement(type, "vcl", context);
+    std::vector<Term> terms;
+    for (SEXP parameter : elements_of(parameters)) terms.push_back(operand_term(parameter, where));
+    const RandomKey words{static_cast<std::uint32_t>(key.at(0)),
+                          static_cast<std::uint32_t>(key.at(1))};
+    return new_object(random_matrix(op, std::move(terms), words, where, rows, cols), rank);
   });
 }
 

@@ -124,3 +124,14 @@ SEXP cpp_compare_positions(const std::string& op, SEXP object) {
                       Rank::matrix);
   });
 }
+
+// Each cell's row number, if `margin` is 1, or else its column number.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_line_numbers(SEXP object, int margin) {
+  return guarded([&] {
+    const Array x = array_of(object);
+    const Positions numbers{{x.rows(), x.cols(), Index{margin == 1}, Index{margin != 1}, 1}};
+    return new_result(recycled(numbers, {x.device(), DType::integer, x.home()}, x.rows(), x.cols()),
+                      shape_of(object).rank);
+  });
+}

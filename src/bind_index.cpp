@@ -1,27 +1,33 @@
 // Reading, writing, viewing and joining cells.
 //
 // `subscripts` is a list of rows and columns, or of positions in R's order. Each counts from 1,
-// may hold NA, and is NULL for all. R has checked them.
+// may hold NA, and is NULL for all. R has checked them. One on the device is of integers.
 
 #include "bridge/operands.h"
 #include "bridge/session.h"
 #include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
-#include "index/positions.h"
 #include "index/write.h"
 
 using namespace gpumat;
 
 namespace {
 
+// One that is on the device picks from `all`.
 template <class OffsetOf>
-Offsets offsets_of(SEXP subscript, Index extent, const OffsetOf& offset_of) {
+Offsets offsets_of(SEXP subscript, const Offsets& all, const OffsetOf& offset_of) {
+  if (is_object(subscript)) {
+    const Array given = array_of(subscript);
+    const Array picks = given.is_whole() ? given : copied(given);
+    evaluate(picks);
+    return {picks.size(), all.start, all.step, {}, picks};
+  }
   const Rcpp::NumericVector positions(subscript);
   std::vector<Index> offsets;
   offsets.reserve(positions.size());
   for (const double position : positions) {
-    const bool inside = position >= 1 && position <= static_cast<double>(extent);
+    const bool inside = position >= 1 && position <= static_cast<double>(all.count);
     offsets.push_back(inside ? offset_of(static_cast<Index>(position) - 1) : -1);
   }
   return Offsets::from(std::move(offsets));
@@ -32,14 +38,19 @@ Selection selection_of(const Layout& x, const Rcpp::List& subscripts) {
   SEXP first = subscripts[0];
   if (subscripts.size() == 1) {
     if (Rf_isNull(first)) return cells;
-    return {offsets_of(first, x.size(), [&](Index i) { return x.at(i % x.rows, i / x.rows); }), {}};
+    const auto offset_of = [&](Index i) { return x.at(i % x.rows, i / x.rows); };
+    if (x.is_dense()) return {offsets_of(first, {x.size(), x.offset, 1}, offset_of), {}};
+    // No stride leads through the cells of such a view.
+    const Rcpp::RObject on_host =
+        is_object(first) ? base_vector(array_of(first)) : Rcpp::RObject(first);
+    return {offsets_of(on_host, {x.size()}, offset_of), {}};
   }
   SEXP second = subscripts[1];
   if (!Rf_isNull(first)) {
-    cells.rows = offsets_of(first, x.rows, [&](Index row) { return x.at(row, 0); });
+    cells.rows = offsets_of(first, cells.rows, [&](Index row) { return x.at(row, 0); });
   }
   if (!Rf_isNull(second)) {
-    cells.cols = offsets_of(second, x.cols, [&](Index col) { return col * x.col_stride; });
+    cells.cols = offsets_of(second, cells.cols, [&](Index col) { return col * x.col_stride; });
   }
   return cells;
 }
@@ -81,18 +92,6 @@ SEXP cpp_read(SEXP object, const Rcpp::List& subscripts) {
   });
 }
 
-// The cells under a logical object of the same length, as a base vector. NULL if that does not fit.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_read_masked(SEXP object, SEXP mask) {
-  return unless_too_large([&]() -> SEXP {
-    const OpScope scope("extract");
-    common_placement({object, mask});
-    const Array x = array_of(object);
-    if (x.size() > INT_MAX || x.buffer->is_served_by_host()) return R_NilValue;
-    return base_vector(take(x.is_whole() ? x : copied(x), positions_of(array_of(mask))));
-  });
-}
-
 // The first rows and columns as a base vector.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read_corner(SEXP object, SEXP extents) {
@@ -104,8 +103,8 @@ SEXP cpp_read_corner(SEXP object, SEXP extents) {
   });
 }
 
-// The new version of `object`: itself, if it writes through or `in_place` is set. No cell may be
-// chosen twice.
+// The new version of `object`: itself, if it writes through or `in_place` is set. A cell may be
+// chosen twice only if there is one value.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_place) {
   return guarded([&] {

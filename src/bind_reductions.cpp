@@ -38,18 +38,18 @@ SEXP cpp_reduce_groups(const std::string& reducer, SEXP x, SEXP starts, int long
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_scan(const std::string& reducer, SEXP x) {
+SEXP cpp_scan(const std::string& reducer, SEXP x, bool by_column) {
   return guarded([&] {
     const OpScope scope(reducer);
+    if (by_column) return new_object(scan_columns(reducer, array_of(x)), Rank::matrix);
     return new_object(scan(reducer, array_of(x)), Rank::vector);
   });
 }
 
-// A base vector.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_which(SEXP x) {
   return guarded([&] {
     const OpScope scope("which");
-    return base_vector(which(array_of(x)));
+    return new_object(which(array_of(x)), Rank::vector);
   });
 }

@@ -1,4 +1,5 @@
-// Opens every generated program. The generator follows it with math.cl, and then with
+// Opens every generated program. The generator follows it with the files that its ops need, once
+// for each type T, and then with
 //   PARAMETERS, ARGUMENTS    the expression's buffers, layouts and scalars
 //   Inputs load(cell, row, col, ARGUMENTS)    what one cell needs from memory
 //   VALUE compute(inputs, &warnings)          and its value
@@ -7,12 +8,15 @@
 // R rounds x * x - y twice.
 #pragma OPENCL FP_CONTRACT OFF
 
-// A function of math.cl, for the type T of the current step.
+// A function of those files, for the type T of the current step.
 #define TYPED(name) JOIN(name##_, T)
+#define EPSILON JOIN(EPSILON_, T)
+#define PI JOIN(PI_, T)
 
 // Bits of enum DeferredWarning in src/device/device.h.
 #define OUTSIDE_INTEGER_RANGE 4
 #define INEXACT_INTEGER 8
+#define NOT_A_COUNT 16
 
 INLINE int narrow(long x) { return x > INT_MAX || x < -INT_MAX ? NA_int : (int)x; }
 

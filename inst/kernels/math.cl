@@ -1,10 +1,8 @@
-// R's functions, where OpenCL lacks them or differs. Included once for each floating type T.
-// Unless one says otherwise, its caller has dealt with NA and NaN.
+// R's functions, where OpenCL lacks them or differs, for the floating type T. Unless one says
+// otherwise, its caller has dealt with NA and NaN.
 
-#define EPSILON (sizeof(T) == 8 ? (T)0x1p-52f : (T)0x1p-23f)
 #define DIGITS (sizeof(T) == 8 ? 15 : 7)
 #define MAX_POWER_OF_TEN (sizeof(T) == 8 ? 308 : 38)
-#define PI JOIN(PI_, T)
 
 // OpenCL lets pow(), log2() and their like be a few roundings off even where the answer is a small
 // whole number. R's are not, so those cases are found first.

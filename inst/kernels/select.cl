@@ -1,17 +1,20 @@
 // Moves elements of T between a dense array and chosen cells of a buffer.
 //
 // Cell (i, j) of the selection lies at the sum of an offset for i and one for j. Each comes from a
-// list, or without one from a start and a step. A negative offset stands for an NA subscript.
+// list, or from a start and a step, of which a subscript may pick some. A negative offset stands
+// for an NA subscript.
 
-#define SELECTION                                                                              \
-  __global const long *row_list, long row_start, long row_step, __global const long *col_list, \
-      long col_start, long col_step, long rows, long count
-#define ADDRESS(cell)                                            \
-  address(offset_of(row_list, row_start, row_step, cell % rows), \
-          offset_of(col_list, col_start, col_step, cell / rows))
+#define OFFSETS(axis)                                                                    \
+  __global const long *axis##_list, __global const int *axis##_picks, long axis##_start, \
+      long axis##_step
+#define SELECTION OFFSETS(row), OFFSETS(col), long rows, long count
+#define OFFSET(axis, i) offset_of(axis##_list, axis##_picks, axis##_start, axis##_step, i)
+#define ADDRESS(cell) address(OFFSET(row, cell % rows), OFFSET(col, cell / rows))
 
-INLINE long offset_of(__global const long* list, long start, long step, long i) {
-  return list ? list[i] : start + i * step;
+INLINE long offset_of(OFFSETS(axis), long i) {
+  if (axis_list) return axis_list[i];
+  const long line = axis_picks ? axis_picks[i] - 1L : i;
+  return line < 0 ? -1 : axis_start + line * axis_step;
 }
 
 INLINE long address(long row, long col) { return row < 0 || col < 0 ? -1 : row + col; }
@@ -23,7 +26,7 @@ __kernel void gather(__global const T* buffer, __global T* values, SELECTION) {
   values[cell] = at < 0 ? NA(T) : buffer[at];
 }
 
-// No cell may be chosen twice. The values are recycled.
+// The values are recycled. A cell may be chosen twice only if there is one value.
 __kernel void scatter(__global T* buffer, __global const T* values, long first_value,
                       long value_count, SELECTION) {
   const long cell = get_global_id(0);

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "array/random.h"
 #include "blas/choice.h"
 #include "blas/pinned_product.h"
 #include "core/profiler.h"
 #include "fuse/expression.h"
+#include "fuse/random.h"
 #include "fuse/reduce.h"
 #include "memory/footprint.h"
 
@@ -67,8 +67,8 @@ std::optional<double> gain_in_trial(const Engine& engine, const Placement& where
   const Index scratch = engine.scratch({want, want, got});
   if (!Footprint(where.device).add(kTrialMatrices * got.bytes()).add(scratch).fits()) return {};
   const OpScope scope("trial");
-  const Array a = random_matrix(where, side, side, Distribution::normal, {1, 0});
-  const Array b = random_matrix(where, side, side, Distribution::normal, {2, 0});
+  const Array a = normal_noise({1, 0}, where, side, side);
+  const Array b = normal_noise({2, 0}, where, side, side);
   const double own_seconds =
       seconds_on(engine, PinnedProduct({a, b, got}, Operands::as_stored).get());
 

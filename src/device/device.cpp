@@ -232,6 +232,7 @@ void Device::raise_deferred_warnings() {
   if ((found & kNansProduced) != 0) warn("NaNs produced");
   if ((found & kIntegerOverflow) != 0) warn("NAs produced by integer overflow");
   if ((found & kOutsideIntegerRange) != 0) warn("NAs introduced by coercion to integer range");
+  if ((found & kNotACount) != 0) warn("non-integer x, whose density is 0");
   if ((found & kInexactInteger) != 0) {
     throw TypeError(text(
         info_.name,

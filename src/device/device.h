@@ -45,6 +45,7 @@ enum DeferredWarning : std::uint8_t {
   kIntegerOverflow = 2,
   kOutsideIntegerRange = 4,
   kInexactInteger = 8,  // an error, since base R would have had the answer
+  kNotACount = 16,
 };
 
 // A started device: its context and its in-order queue.

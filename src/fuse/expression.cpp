@@ -71,6 +71,10 @@ Index most_bytes_to_read(Device& device, Index size) {
   return std::max(budget / 2 - operand, (3 * operand <= budget ? 2 : 4) * operand);
 }
 
+int most_times_computed(const Expression& step) {
+  return step.op != nullptr && step.op->iterates() ? 1 : kMaxTimesComputed;
+}
+
 // Evaluates whichever arguments cannot or should not join the kernel of their consumer.
 void settle(const std::vector<Term>& arguments, Device& device, Index size) {
   for (const Term& term : arguments) {
@@ -78,7 +82,9 @@ void settle(const std::vector<Term>& arguments, Device& device, Index size) {
     if (array == nullptr) continue;
     const Expression* pending = Expression::behind(term, size);
     unconsumed().erase(pending);
-    if (pending == nullptr || pending->times_computed >= kMaxTimesComputed) evaluate(*array);
+    if (pending == nullptr || pending->times_computed >= most_times_computed(*pending)) {
+      evaluate(*array);
+    }
   }
   const Index room = most_bytes_to_read(device, size);
   for (const Term& term : arguments) {
@@ -133,6 +139,10 @@ Scalar Scalar::na(DType type) {
   return {{&integer_na, DType::integer, Layout::dense(1, 1)}, type};
 }
 
+Scalar Scalar::of(std::int32_t value) {
+  return {{&value, DType::integer, Layout::dense(1, 1)}, DType::integer};
+}
+
 DType type_of(const Term& term) {
   if (const auto* array = std::get_if<Array>(&term)) return array->type();
   if (const auto* scalar = std::get_if<Scalar>(&term)) return scalar->type;
@@ -181,13 +191,14 @@ bool Expression::fits_beside(std::initializer_list<Index> blocks) const {
 
 Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Index rows,
           Index cols) {
-  const DType taken = argument_type(op, arguments, where.device);
+  const bool draws = op.takes == Takes::stream;
+  const DType taken = draws ? where.type : argument_type(op, arguments, where.device);
   const DType given = op.gives == Gives::logical ? DType::logical : taken;
   // Rounding a large integer cannot move it past a small number.
   const bool is_settled = op.gives == Gives::logical && !where.device.info().has_double &&
                           std::any_of(arguments.begin(), arguments.end(), is_small_scalar);
   return pending(&op, std::move(arguments), taken, {where.device, given, where.home}, rows, cols,
-                 op.takes != Takes::real && !is_settled);
+                 op.takes != Takes::real && !draws && !is_settled);
 }
 
 Array recycled(Term term, const Placement& where, Index rows, Index cols) {

@@ -3,7 +3,9 @@
 // Element-wise results are pending until something needs their memory. Until then an Array's
 // Buffer holds an Expression as its recipe, and later operations take it into their own kernels.
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -19,11 +21,16 @@ struct Scalar {
 
   Scalar(const HostView& value, DType as);
   static Scalar na(DType type);
+  static Scalar of(std::int32_t value);
 };
 
-// An integer matrix that takes no memory: each cell holds its own position in `layout`.
+using RandomKey = std::array<std::uint32_t, 2>;
+
+// An integer matrix that takes no memory: each cell holds its own position in `layout`. With a
+// key, it holds the stream of random bits for that position, which only a drawing op can take.
 struct Positions {
   Layout layout;
+  std::optional<RandomKey> key = std::nullopt;
 };
 
 // An Array with fewer cells than the result is recycled.
@@ -60,7 +67,7 @@ class Expression final : public Recipe {
   bool keeps_integers = false;
 };
 
-// Applies an op to arguments that recycle to rows x cols. Of `where`, the type is not used.
+// Applies an op to arguments that recycle to rows x cols. Only a draw takes its type from `where`.
 Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Index rows,
           Index cols);
 

@@ -3,7 +3,7 @@
 namespace gpumat {
 namespace {
 
-constexpr std::array<std::string_view, 3> kArgumentNames{"a", "b", "c"};
+constexpr std::array<std::string_view, 4> kArgumentNames{"a", "b", "c", "d"};
 
 // The multiply-adds that a costly op, such as exp, takes.
 constexpr double kOperationsPerOp = 32;
@@ -16,13 +16,15 @@ std::string join(const Parts&... parts) {
   return joined;
 }
 
+int first_number(const Op& op) { return op.takes == Takes::stream ? 1 : 0; }
+
 // The op's code, behind the tests that let a missing argument through.
 std::string guarded_code(const Op& op, DType taken, DType given) {
   const bool use_integer = !is_floating(taken) && !op.integer_code.empty();
   const bool unguarded = op.missing == Missing::in_code ||
                          (op.missing == Missing::arithmetic && taken == DType::float64);
   std::string code;
-  for (int i = 0; i < op.arity && !unguarded; i++) {
+  for (int i = first_number(op); i < op.arity && !unguarded; i++) {
     const std::string_view name = kArgumentNames[i];
     code += join("IS_MISSING(T, ", name, ") ? ", given == taken ? name : "NA_int", " : ");
   }
@@ -70,11 +72,34 @@ std::string Generated::address(const Layout& layout) {
               col_stride);
 }
 
+std::string Generated::field(std::string_view declared_as, const std::string& code) {
+  const std::string name = "v" + std::to_string(values_++);
+  fields_ += join(declared_as, " ", name, "; ");
+  loads_ += join("in.", name, " = ", code, ";\n");
+  return "in." + name;
+}
+
 Generated::Value Generated::input(DType type, const std::string& code) {
-  const std::string field = "v" + std::to_string(values_++);
-  fields_ += join(cl_name(type), " ", field, "; ");
-  loads_ += join("in.", field, " = ", code, ";\n");
-  return {"in." + field, type};
+  return {field(cl_name(type), code), type};
+}
+
+// As philox.cl takes it.
+std::string Generated::stream(const Positions& cells) {
+  const RandomKey key = cells.key.value_or(RandomKey{});
+  const std::string cell = join("(", address(cells.layout), ")");
+  const std::string low = parameter("uint", key[0]);
+  const std::string high = parameter("uint", key[1]);
+  return field("uint4",
+               join("(uint4)((uint)", cell, ", (uint)(", cell, " >> 32), ", low, ", ", high, ")"));
+}
+
+void Generated::include(const Library& library, DType type) {
+  for (const char* file : library) {
+    const std::pair<std::string_view, DType> part{file == nullptr ? "" : file, type};
+    if (file != nullptr && std::count(included_.begin(), included_.end(), part) == 0) {
+      included_.push_back(part);
+    }
+  }
 }
 
 Generated::Value Generated::define(DType type, const std::string& code) {
@@ -143,7 +168,12 @@ Generated::Value Generated::emit(const Expression& expression) {
   const Op& op = *expression.op;
   std::string bindings;
   std::string none_missing;
-  for (int i = 0; i < op.arity; i++) {
+  if (op.takes == Takes::stream) {
+    bindings = join("const uint4 a = ", stream(std::get<Positions>(expression.arguments[0])), "; ");
+  }
+  if (is_floating(taken) || op.integer_code.empty()) include(op.library, taken);
+  cost_ += op.cost;
+  for (int i = first_number(op); i < op.arity; i++) {
     const DType type = op.takes == Takes::choice && i == 0 ? DType::logical : taken;
     const Value argument = convert(emit(expression.arguments[i]), type, expression.keeps_integers);
     bindings += join("const ", cl_name(type), " ", kArgumentNames[i], " = ", argument.code, "; ");
@@ -169,9 +199,11 @@ cl_kernel Generated::kernel(const char* name, std::initializer_list<Source> file
            "\ntypedef struct { ", fields_, "} Inputs;\n",
            "INLINE Inputs load(long cell, long row, long col, PARAMETERS) {\nInputs in;\n", loads_,
            "return in;\n}\nINLINE VALUE compute(Inputs in, int* warnings) {\n", steps_, "}\n");
-  std::vector<Source> sources{"fused.cl", Source::literal("#define T float\n"), "math.cl"};
-  if (root_.device.info().has_double) {
-    sources.insert(sources.end(), {Source::literal("#undef T\n#define T double\n"), "math.cl"});
+  std::vector<Source> sources{"fused.cl"};
+  for (const auto& [file, type] : included_) {
+    sources.insert(sources.end(),
+                   {Source::literal("#undef T\n#define T "), Source::literal(cl_name(type)),
+                    Source::literal("\n"), file.data()});
   }
   sources.push_back(Source::literal(code));
   sources.insert(sources.end(), files);
@@ -188,12 +220,13 @@ std::vector<Argument> Generated::arguments_after(std::vector<Argument> own) cons
 
 double Generated::seconds_at_worst() const {
   const auto cells = static_cast<double>(root_.rows * root_.cols);
-  return root_.device.seconds_at_worst(cells * (ops_ + 1) * kOperationsPerOp, widest_type_);
+  return root_.device.seconds_at_worst(cells * (cost_ + 1) * kOperationsPerOp, widest_type_);
 }
 
-// About eight loads in flight fill a GPU's bus. A CPU gains nothing, and would build for longer.
+// About eight loads in flight fill a GPU's bus. A CPU gains nothing, and would build for longer,
+// and so would an op that iterates.
 Index Generated::cells_per_item() const {
-  if (root_.device.info().kind == "cpu") return 1;
+  if (root_.device.info().kind == "cpu" || cost_ > ops_) return 1;
   if (pins_.size() > 4 || ops_ > 16) return 2;
   return pins_.size() > 1 || ops_ > 2 ? 4 : 8;
 }

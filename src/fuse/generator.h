@@ -44,6 +44,9 @@ class Generated {
   Value convert(const Value& value, DType type, bool keeps_integers);
   Value define(DType type, const std::string& code);
   Value input(DType type, const std::string& code);
+  std::string field(std::string_view declared_as, const std::string& code);
+  std::string stream(const Positions& cells);
+  void include(const Library& library, DType type);
   std::string address(const Layout& layout);
   std::string parameter(std::string_view declared_as, Argument value);
 
@@ -52,7 +55,8 @@ class Generated {
   std::vector<Argument> arguments_;
   std::vector<Pin> pins_;
   std::vector<std::pair<Array, Value>> known_;
-  int values_ = 0, ops_ = 0, possible_warnings_ = 0;
+  std::vector<std::pair<std::string_view, DType>> included_;
+  int values_ = 0, ops_ = 0, cost_ = 0, possible_warnings_ = 0;
   Index bytes_read_ = 0;
   DType widest_type_ = DType::logical;
   bool reads_a_transpose_ = false;

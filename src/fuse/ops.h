@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -12,6 +13,7 @@ enum class Takes : std::uint8_t {
   whole,    // the same as real, for an op that leaves whole numbers as they are
   logical,  // logical
   choice,   // logical for the first, and for the others the one they promote to
+  stream,   // random bits for the first, and for the others the type that is drawn
 };
 
 enum class Gives : std::uint8_t { same, logical };
@@ -24,15 +26,23 @@ enum class Missing : std::uint8_t {
   in_code,       // the code sees them
 };
 
+// The files of inst/kernels that an op's code calls, in order. Each is included once for each type.
+using Library = std::array<const char*, 4>;
+
 struct Op {
   std::string_view name;
   int arity;
   Takes takes;
   Gives gives;
   Missing missing;
-  // OpenCL C in the arguments a, b and c, which have the type T. Integers use the second if given.
+  // OpenCL C in the arguments a to d, which have the type T. Integers use the second if given.
   std::string_view code;
   std::string_view integer_code = {};
+  Library library = {};
+  int cost = 1;  // at worst, as a number of ops such as exp
+
+  // Whether it is too costly to compute twice, or to have twice in a kernel.
+  constexpr bool iterates() const { return cost > 1; }
 };
 
 const Op& find_op(std::string_view name, int arity);

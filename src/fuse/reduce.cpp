@@ -74,13 +74,11 @@ Array reduce_in_tiles(const ReduceTask& task, const Expression& values) {
 
 Array scan_in_tiles(const ReduceTask& task, const Expression& values) {
   const OpScope scope("tiles", "fused");
-  Array result = uninitialised_on_host(task.result, values.rows * values.cols, 1);
+  Array result = uninitialised_on_host(task.result, values.rows, values.cols);
   Tiles tiles(values, own_bytes_per_cell(task));
   Relay relay(task, values);
   tiles.for_each(Tiles::Order::by_column, [&](const Expression& tile, const Region& region) {
-    const Carry carry = relay.carry_for(region);
-    tiles.deliver(ReduceLaunch(task, tile, carry).scan(),
-                  result.block({carry.position, 0, region.size(), 1}));
+    tiles.deliver(ReduceLaunch(task, tile, relay.carry_for(region)).scan(), result.block(region));
   });
   return result;
 }
@@ -93,12 +91,20 @@ Array reduce(const ReduceTask& task, const Array& x) {
   return reduce_in_tiles(task, values);
 }
 
+Array scanned(std::string_view reducer, const Array& x, Along along) {
+  const ReduceTask task = task_for(reducer, x, along, false);
+  if (x.size() == 0) return uninitialised(task.result, x.rows(), x.cols());
+  const Expression values = reading(x, task.reducer.value_type(x));
+  return fits(task, values, x.size()) ? ReduceLaunch(task, values).scan()
+                                      : scan_in_tiles(task, values);
+}
+
 Array which_on_host(const Array& x) {
   const Array cells = dense_on_host(x);
   const auto first = [&] {
     return static_cast<const std::int32_t*>(cells.on_host().data) + cells.layout.offset;
   };
-  Array positions = uninitialised_on_host({x.device(), DType::integer, Home::host},
+  Array positions = uninitialised_on_host({x.device(), DType::integer, x.home()},
                                           std::count(first(), first() + x.size(), 1), 1);
   auto* next = static_cast<std::int32_t*>(positions.on_host().data);
   const std::int32_t* values = first();
@@ -131,17 +137,17 @@ Array reduce_groups(std::string_view reducer, const Array& x, const Array& start
 }
 
 Array scan(std::string_view reducer, const Array& x) {
-  const ReduceTask task = task_for(reducer, x, Along::all, false);
-  if (x.size() == 0) return uninitialised(task.result, 0, 1);
-  const Expression values = reading(x, task.reducer.value_type(x));
-  return fits(task, values, x.size()) ? ReduceLaunch(task, values).scan()
-                                      : scan_in_tiles(task, values);
+  return {scanned(reducer, x, Along::all).buffer, Layout::dense(x.size(), 1)};
+}
+
+Array scan_columns(std::string_view reducer, const Array& x) {
+  return scanned(reducer, x, Along::cols);
 }
 
 Array which(const Array& x) {
   Device& device = x.device();
   if (!Footprint(device).add(x.bytes()).add(x.bytes()).fits()) return which_on_host(x);
-  const Placement where{device, DType::integer, Home::device};
+  const Placement where{device, DType::integer, x.home()};
   const Array counts =
       scan("integer_sum", map(find_op("is_true", 1), {x}, where, x.rows(), x.cols()));
   const OpScope scope("which");

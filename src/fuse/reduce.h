@@ -22,6 +22,9 @@ Array reduce_groups(std::string_view reducer, const Array& x, const Array& start
 // The running reduction of all the cells.
 Array scan(std::string_view reducer, const Array& x);
 
+// The same down each column, as a matrix.
+Array scan_columns(std::string_view reducer, const Array& x);
+
 // The positions of the TRUE cells, from 1.
 Array which(const Array& x);
 

@@ -19,6 +19,9 @@ constexpr Index kCellsPerLoad = Index{1} << 26;
 // Up to this length, work-items that share a column spend longer merging than reading.
 constexpr Index kLongestShortColumn = 32;
 
+// As in scan.cl.
+constexpr Index kScannedRun = 8;
+
 }  // namespace
 
 Index ReduceTask::lines(Index rows, Index cols) const {
@@ -96,13 +99,17 @@ Array ReduceLaunch::reduce() {
 }
 
 Array ReduceLaunch::scan() {
-  Array result = uninitialised(task_.result, plan_.length, 1);
+  Array result = uninitialised(task_.result, values_.rows, values_.cols);
   const Pin out(result.buffer);
   if (parts_) reduce_splits(nullptr);
+  const Index threads = device_.group_size();
+  const Index lanes = std::min(threads, next_power_of_two(ceil_div(plan_.length, kScannedRun)));
   device_.launch(generated_.kernel("scan", {"reducer_steps.cl", "scan.cl"}, defines_),
-                 {device_.group_size(), plan_.splits, 1, generated_.seconds_at_worst()},
-                 generated_.arguments_after({out.memory(), parts(), values_.rows, plan_.length,
-                                             plan_.split_length, carry_.earlier}),
+                 {threads, ceil_div(plan_.lines * lanes, threads), plan_.splits,
+                  generated_.seconds_at_worst()},
+                 generated_.arguments_after({out.memory(), parts(), values_.rows, plan_.lines,
+                                             plan_.length, plan_.split_length, plan_.splits,
+                                             static_cast<cl_int>(lanes), carry_.earlier}),
                  generated_.bytes_read() + result.bytes());
   if (carry_.later != nullptr) merge_splits(nullptr);
   return result;

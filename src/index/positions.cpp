@@ -26,9 +26,8 @@ Array apply_op(std::string_view op, const Array& a, const Array& b) {
 }
 
 Array apply_op(std::string_view op, const Array& a, Index b) {
-  auto value = static_cast<std::int32_t>(b);
-  return map(find_op(op, 2), {a, Scalar(integer_view(value), DType::integer)},
-             integers_on(a.device()), a.size(), 1);
+  return map(find_op(op, 2), {a, Scalar::of(static_cast<std::int32_t>(b))}, integers_on(a.device()),
+             a.size(), 1);
 }
 
 Array count_below(const Array& sorted, const Array& queries) {

@@ -23,7 +23,8 @@ void launch(const char* name, Device& device, DType type, const Selection& cells
   for (const Offsets* axis : {&cells.rows, &cells.cols}) {
     cl_mem list =
         axis->list.empty() ? nullptr : pins.emplace_back(uploaded(device, axis->list)).memory();
-    arguments.insert(arguments.end(), {list, axis->start, axis->step});
+    cl_mem picks = axis->picks ? pins.emplace_back(axis->picks->buffer).memory() : nullptr;
+    arguments.insert(arguments.end(), {list, picks, axis->start, axis->step});
   }
   arguments.insert(arguments.end(), {cells.rows.count, cells.size()});
   device.launch_per_item(device.programs().kernel(name, {"select.cl"}, Defines().set("T", type)),
@@ -93,9 +94,20 @@ Offsets Offsets::from(std::vector<Index> offsets) {
   return {count, count > 0 ? offsets[0] : 0, count > 1 ? offsets[1] - offsets[0] : 0};
 }
 
+Offsets Offsets::listed() const {
+  if (!picks) return *this;
+  std::vector<std::int32_t> numbers(count);
+  to_host(*picks, {numbers.data(), DType::integer, picks->layout});
+  std::vector<Index> offsets(count);
+  std::transform(numbers.begin(), numbers.end(), offsets.begin(),
+                 [&](Index number) { return number < 1 ? -1 : start + (number - 1) * step; });
+  return from(std::move(offsets));
+}
+
 std::optional<Layout> Selection::as_layout() const {
   for (const Offsets* axis : {&rows, &cols}) {
-    if (!axis->list.empty() || (axis->count > 1 && axis->step <= 0)) return std::nullopt;
+    if (!axis->list.empty() || axis->picks || (axis->count > 1 && axis->step <= 0))
+      return std::nullopt;
   }
   return Layout{rows.count, cols.count, std::max<Index>(rows.step, 1),
                 std::max<Index>(cols.step, 1), rows.start + cols.start};
@@ -105,6 +117,7 @@ bool fits_on_device(const Buffer& buffer, const Selection& cells, Index other_by
   Footprint footprint(buffer.device());
   for (const Offsets* axis : {&cells.rows, &cells.cols}) {
     footprint.add(static_cast<Index>(axis->list.size() * sizeof(Index)));
+    if (axis->picks) footprint.add(*axis->picks->buffer);
   }
   return footprint.add(buffer).add(other_bytes).fits();
 }
@@ -120,7 +133,7 @@ Array gather(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home
   if (!fits_on_device(*buffer, cells, cells.size() * size_of(buffer->type()))) buffer->evict();
   // Data that is on the host alone is spared being uploaded whole.
   if (buffer->is_served_by_host()) {
-    return gather_on_host(buffer, cells, home);
+    return gather_on_host(buffer, {cells.rows.listed(), cells.cols.listed()}, home);
   }
   const Pin from(buffer);
   Array values =
@@ -134,7 +147,7 @@ void scatter(const std::shared_ptr<Buffer>& buffer, const Selection& cells, cons
   if (cells.size() == 0) return;
   evaluate(values);
   if (!buffer->device().works() || !fits_on_device(*buffer, cells, values.buffer->bytes())) {
-    return scatter_on_host(*buffer, cells, values);
+    return scatter_on_host(*buffer, {cells.rows.listed(), cells.cols.listed()}, values);
   }
   const Pin to(buffer);
   const Pin from(values.buffer);

@@ -7,14 +7,19 @@
 
 namespace gpumat {
 
-// The offsets of `count` lines in a buffer: evenly spaced, or else listed.
+// The offsets of `count` lines in a buffer: evenly spaced, or picked from such, or else listed.
 struct Offsets {
   Index count = 1, start = 0, step = 0;
   std::vector<Index> list = {};
+  std::optional<Array> picks = std::nullopt;  // a whole buffer of integers from 1, or NA
 
   // Negative offsets stand for NA. They read as NA, and writes to them are dropped.
   static Offsets from(std::vector<Index> offsets);
 
+  // The same without picks, for the host to work with.
+  Offsets listed() const;
+
+  // Not for picks.
   Index at(Index i) const { return list.empty() ? start + i * step : list[i]; }
 };
 

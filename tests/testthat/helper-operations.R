@@ -7,7 +7,7 @@ operation_data <- function() {
     A = whole(37, 34), B = whole(34, 37), V = c(whole(34, 1)), I = matrix(c(NA, 1:19), 5),
     Long = whole(8300, 2), Wide = whole(3, 261), N = replace(whole(5, 5), 7, NA),
     Triangle = upper.tri(diag(17), TRUE) + 0, Deficient = cbind(1:6, 2 * 1:6, c(1, 0)),
-    Images = whole(12, 9), Filter = whole(1, 4), Slopes = whole(12, 4)
+    Images = whole(12, 9), Filter = whole(1, 4), Slopes = whole(12, 4), Column = whole(2100, 1)
   )
 }
 
@@ -32,6 +32,11 @@ operations <- alist(
   scan = cumsum(Long),
   which = which(A > 2),
   gather = list(A[c(5, 1, 2), -3], A[c(9, 70, 3)]),
+  picks = list(A[w(c(5L, 1L)), ], replace(V, w(2:3), 9)),
+  sort = list(apply(Deficient, 2, order), order(Column)),
+  search = findInterval(V, 0:2),
+  column_scan = apply(Deficient, 2, cumsum),
+  distribution = round(qt(pt(V, 3), 3)),
   write = list(`[<-`(A, c(5, 1, 2), 2, value = 9), A),
   join = cbind(A, 1, t(B)),
   solve = solve(Triangle[, 17:1], 1:17),
@@ -42,6 +47,7 @@ operations <- alist(
   cor = round(cor(Deficient[, 1:2], use = "pairwise.complete.obs")),
   distance = as.vector(as.dist(dist(A, "manhattan"))),
   random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE,
+  rejection = if (isS4(A)) all(vclRandom(9, 1, "poisson", lambda = c(2, 20)) >= 0) else TRUE,
   kernel = twice(t(I)),
   conv2d = layer("conv2d", Images, Filter, dout = Slopes),
   pool = layer("pool", Images, is_max = TRUE, dout = Slopes),

@@ -69,6 +69,8 @@ random_statement <- function(rows, cols) {
     bquote(.(target)[is.na(.(random_name()))] <- 0L),
     bquote(.(target) <- through_view(.(target), .(random_name()))),
     bquote(.(target) <- by_residues(.(random_name()) %*% crossprod(is.na(.(random_name()))))),
+    bquote(.(target) <- .(target)[order(rowSums(is.na(.(random_name())))), , drop = FALSE]),
+    bquote(seen <- c(seen, sort(.(target)), pbinom(-abs(.(target)) - 1L, 2, 0.5))),
     bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(cells)]))
   ))
 }

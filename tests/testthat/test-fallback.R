@@ -36,17 +36,16 @@ test_that("base functions without a device method give base R's answer", {
 
 test_that("the option and the profile expose a fallback", {
   x <- vclMatrix(whole(5, 4))
-  costs <- gpuProfile(sort(x))
-  expect_identical(costs$op[costs$phase == "host"], "sort")
+  expect_identical(costs$op[costs$phase == "host"], "density")
   expect_identical(cost(costs, "host", "bytes"), 20 * real_bytes())
   withr::local_options(gpumat.fallback = "warn")
-  expect_warning(quantile(x), "`quantile`", class = "gpumat_warning")
-  expect_warning(apply(x, 1, median), "`apply`", class = "gpumat_warning")
+  expect_warning(cut(x, 2), "`cut`", class = "gpumat_warning")
+  expect_warning(apply(x, 1, range), "`apply`", class = "gpumat_warning")
   withr::local_options(gpumat.fallback = "error")
-  expect_error(median(x), class = "gpumat_fallback_error")
-  expect_identical(median(x[]), median(as.matrix(x)))
+  expect_error(pretty(x), class = "gpumat_fallback_error")
+  expect_identical(pretty(x[]), pretty(as.matrix(x)))
   withr::local_options(gpumat.fallback = "never")
-  expect_error(median(x), class = "gpumat_argument_error")
+  expect_error(pretty(x), class = "gpumat_argument_error")
 })
 
 test_that("every trip has a reason, and each policy minds those that it should", {
@@ -60,7 +59,7 @@ test_that("every trip has a reason, and each policy minds those that it should",
     with_option(code, gpumat.engine = "tiled")
   }
   trips <- alist(
-    "order: no method" = order(x), "lm: foreign read" = lm(1:200 ~ abs(x)),
+    "order: no method" = order(x, rep("a", length(x))), "lm: foreign read" = lm(1:200 ~ abs(x)),
     "base R: foreign read" = c(0, x + 0), "chol: too large" = without_room(chol(x)),
     "chol: unusual input" = with_option(chol(x, pivot = TRUE), gpumat.engine = "tiled"),
     "chol: host engine" = with_option(chol(x), gpumat.engine = "host"),

@@ -7,8 +7,9 @@ test_that("only functions that lead to the device, or cannot take a class, are m
     is.function(original) && !identical(getExportedValue("gpumat", name), original)
   }
   hidden <- setdiff(Filter(hides, getNamespaceExports("gpumat")), getNamespaceExports("methods"))
-  expect_setequal(hidden, c(names(generics$.counts), "pmax", "pmin", refusing_functions))
-  expect_false(any(c("match", "nchar", "dgamma", "rnorm", "lm.fit") %in% hidden))
+  leading <- c(names(generics$.counts), "pmax", "pmin", masked_functions)
+  expect_setequal(hidden, c(leading, refusing_functions))
+  expect_false(any(c("match", "nchar", "dweibull", "rnorm", "lm.fit") %in% hidden))
 })
 
 test_that("a mask gives base data the original's value, or its very error", {

@@ -29,15 +29,12 @@ test_that("a promise that is dropped or changed is noticed, and an addition is n
 
 current <- current_promises()
 
-# These are stats' own functions, which put their argument's class on base R's values.
-unmasked <- c("qnorm(plogis(X))", "pt(X, 2)")
 m <- labelled(released_matrix())
 
 for (folder in dir(test_path("fixtures"), "^release-", full.names = TRUE)) {
   test_that(paste("the functions, classes, results and options of", basename(folder), "hold"), {
     skip_without_double()
     released <- utils::read.delim(file.path(folder, "promises.tsv"), quote = "")
-    released <- released[!released$name %in% unmasked, ]
     expect_identical(broken_promises(released, current), character())
   })
 

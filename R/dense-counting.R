@@ -1,0 +1,79 @@
+# Equal values, and values in bins. They are documented with sorting.
+
+#' @include core-methods.R dense-classes.R
+NULL
+
+is_repeat <- function(x, from_last) {
+  sorted <- cpp_sort(x, FALSE, TRUE)
+  equals <- cpp_count_preceding(sorted[[1L]], x, from_last) + !from_last
+  repeats <- cells_at(sorted[[2L]], equals) != cpp_line_numbers(x, 1L)
+  if (!is_floating(x) || !any(is.nan(x))) {
+    return(repeats)
+  }
+  # The sort takes NA and NaN for one value.
+  for (is_kind in list(is.nan(x), is.na(x) & !is.nan(x))) {
+    seen <- cumsum(is_kind)
+    repeats <- ifelse(is_kind, if (from_last) seen < sum(is_kind) else seen > 1L, repeats)
+  }
+  repeats
+}
+
+# `finish` gets the vector, whether each value is a repeat, and the direction.
+set_repeats_function <- function(name, finish) {
+  set_device_function(name, function(x, incomparables = FALSE, fromLast = FALSE) {
+    if (is_sortable(x) && !is.matrix(x) && isFALSE(incomparables) && is_flag(fromLast)) {
+      finish(x, is_repeat(flattened(x), fromLast), fromLast)
+    }
+  })
+}
+
+set_repeats_function("duplicated", function(x, repeats, from_last) as_result(repeats))
+
+set_repeats_function("unique", function(x, repeats, from_last) {
+  as_result(cells_at(x, cpp_which(!repeats)))
+})
+
+set_repeats_function("anyDuplicated", function(x, repeats, from_last) {
+  reducer <- if (from_last) "which_max_last" else "which_max"
+  if (any(repeats)) cpp_reduce(reducer, repeats, TRUE) else 0L
+})
+
+set_device_function("tabulate", function(bin, nbins = max(1L, bin, na.rm = TRUE)) {
+  if (!is_sortable(bin) || !is.numeric(bin) || !is_count(trunc(nbins)) || nbins >= 2^30) {
+    return(NULL)
+  }
+  bin <- flattened(cast(bin, "integer"))
+  edges <- cpp_line_numbers(cpp_broadcast(0L, bin, trunc(nbins) + 1, FALSE), 1L) - 1L
+  as_result(column_differences(cpp_count_preceding(sorted_columns(bin), edges, TRUE), 1L, 1L))
+})
+
+# Both as vectors of one type that holds their values exactly, or NULL if the device has none.
+comparable <- function(operands) {
+  operands <- lapply(operands, key_beside, Find(is_device, operands))
+  if (!any(vapply(operands, is.null, NA))) {
+    types <- unique(types_of(operands))
+    lapply(operands, cpp_cast, if (length(types) == 1L) types else "double", FALSE)
+  }
+}
+
+is_sorted <- function(x) !anyNA(x) && all(rows_after(x, 1L) >= rows_after(x, 0L, length(x) - 1L))
+
+set_device_function("findInterval", function(x, vec, rightmost.closed = FALSE, all.inside = FALSE,
+                                             left.open = FALSE) {
+  is_usual <- all(
+    all_plain(list(x, vec)), length(vec) >= 2L, length(vec) < 2^30,
+    vapply(list(rightmost.closed, all.inside, left.open), is_flag, NA)
+  )
+  both <- if (is_usual) comparable(list(x = x, vec = vec))
+  if (is.null(both) || !is_sorted(both$vec)) {
+    return(NULL)
+  }
+  last <- length(vec)
+  found <- cpp_count_preceding(both$vec, both$x, !left.open)
+  if (rightmost.closed) {
+    end <- rows_after(both$vec, if (left.open) 0L else last - 1L, 1L)
+    found <- fill_where(found, both$x == end, if (left.open) 1L else last - 1L)
+  }
+  if (all.inside) found <- pmin(pmax(found, 1L), last - 1L)
+  as_result(fill_where(found, is.na(both$x), NA))
+})

@@ -1,0 +1,113 @@
+#' Distributions
+#'
+#' These take base R's arguments, any of which may be on the device, and [fuse][elementwise] with
+#' the work that leads to them:
+#'
+#' | Law | Functions |
+#' |---|---|
+#' | normal, t, chi-squared, F, gamma, beta, logistic and exponential | `d`, `p` and `q` |
+#' | binomial and Poisson | `d` and `p` |
+#' | negative binomial | `d` |
+#'
+#' In double they are within 1e-11 of R's, relatively, down to probabilities of 1e-300 and with
+#' `log.p` beyond. With shapes or sizes in the millions, R's own error can be the larger.
+#' Non-central laws (`ncp`) and all others go through a [host copy][fallback].
+#'
+#' @return `dnorm()`, `pnorm()` and `plogis()` give a device object. The others give base R's
+#'   doubles, and compute in double for that, unless [results] stay on the device. A float then
+#'   stays a float, whose probabilities end at 1e-38: use `log.p` for smaller ones.
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' t <- vclVector(c(-40, -2, 0.5, 7))
+#' p <- 2 * pt(-abs(t), df = 1000)
+#' p
+#' qchisq(vclVector(p), df = 1, lower.tail = FALSE)
+#' @name distributions
+#' @eval paste("@aliases pnorm dnorm plogis", paste(distribution_functions, collapse = " "))
+#' @include core-methods.R dense-classes.R
+NULL
+
+# From R's parameters to those of the ops in src/fuse/ops.cpp, which are named after `as`.
+laws <- list(
+  norm = list(kinds = "q", parameters = function(mean = 0, sd = 1) list(mean, sd)),
+  logis = list(kinds = c("d", "q"), parameters = function(location = 0, scale = 1) {
+    list(location, scale)
+  }),
+  exp = list(parameters = function(rate = 1) list(1 / rate)),
+  gamma = list(parameters = function(shape, rate = 1, scale = 1 / rate) {
+    if (missing(rate) || missing(scale)) list(shape, scale)
+  }),
+  chisq = list(as = "gamma", parameters = function(df) list(df / 2, 2)),
+  beta = list(parameters = function(shape1, shape2) list(shape1, shape2)),
+  t = list(parameters = function(df) list(df)),
+  f = list(parameters = function(df1, df2) list(df1, df2)),
+  pois = list(kinds = c("d", "p"), parameters = function(lambda) list(lambda)),
+  binom = list(kinds = c("d", "p"), parameters = function(size, prob) list(size, prob)),
+  nbinom = list(kinds = "d", parameters = function(size, prob, mu) {
+    if (missing(mu)) list(size, prob) else if (missing(prob)) list(size, mu)
+  })
+)
+
+# As inst/kernels/laws.cl takes it, or NULL.
+form_of <- function(lower.tail = TRUE, log.p = FALSE, log = log.p) {
+  if (is_flag(lower.tail) && is_flag(log)) (!lower.tail) + 2L * log
+}
+
+distribution_function <- function(op, law) {
+  force(op)
+  known <- names(formals(law$parameters))
+  function(...) {
+    given <- list(...)
+    is_form <- names(given) %in% names(formals(form_of))
+    form <- do.call(form_of, given[is_form])
+    numbers <- lapply(given[!is_form], in_result_type)
+    is_usual <- all((names(numbers) %in% known) == (seq_along(numbers) > 1L), all_plain(numbers))
+    parameters <- if (is_usual) do.call(law$parameters, numbers[-1L])
+    if (!is.null(form) && !is.null(parameters)) {
+      variant <- if ("mu" %in% names(given)) paste0(op, "_mu") else op
+      as_result(map_parallel(variant, c(unname(numbers[1L]), parameters), form))
+    }
+  }
+}
+
+distribution_functions <- unlist(lapply(names(laws), function(name) {
+  law <- laws[[name]]
+  lapply(law$kinds %or% c("d", "p", "q"), function(kind) {
+    op <- paste0(kind, law$as %or% name)
+    set_device_function(paste0(kind, name), distribution_function(op, law))
+    paste0(kind, name)
+  })
+}))
+
+# These three are steps of the op table, and so cost no more than other element-wise work.
+
+standardised_tail <- function(score, cumulative, operands, lower.tail, log.p) {
+  z <- map_parallel(score, operands)
+  map_unary(if (check_flag(log.p)) paste0("log_", cumulative) else cumulative,
+    x = if (check_flag(lower.tail)) z else -z
+  )
+}
+
+set_device_method("plogis", function(q, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE) {
+  operands <- list(q, location, scale)
+  if (!all_plain(operands)) {
+    return(on_host(stats::plogis))
+  }
+  standardised_tail("logistic_score", "plogis", operands, lower.tail, log.p)
+}, 3L)
+
+set_device_method("pnorm", function(q, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE) {
+  operands <- list(q, mean, sd)
+  if (!all_plain(operands)) {
+    return(on_host(stats::pnorm))
+  }
+  standardised_tail("normal_score", "pnorm", operands, lower.tail, log.p)
+}, 3L)
+
+set_device_method("dnorm", function(x, mean = 0, sd = 1, log = FALSE) {
+  operands <- list(x, mean, sd)
+  if (!all_plain(operands)) {
+    return(on_host(stats::dnorm))
+  }
+  map_parallel(if (check_flag(log)) "log_dnorm" else "dnorm", operands)
+}, 3L)

@@ -1,0 +1,146 @@
+#' Order statistics and running values of each row or column
+#'
+#' These have the names and arguments of the matrixStats package, which gets any `x` that is not a
+#' dense device matrix.
+#'
+#' @inheritParams rowMins
+#' @param x A device matrix.
+#' @param ... For a base matrix, any argument of the function in matrixStats.
+#' @param probs,type As in [quantile()].
+#' @param drop Whether a result with one row or one column becomes a vector.
+#' @param center,constant As in [mad()], with a centre for each line. `NULL` is their medians.
+#' @param ties.method `"max"`, `"average"`, `"first"`, `"last"`, `"min"` or `"dense"`. Missing
+#'   values have the rank `NA`.
+#' @param preserveShape Unless it is `TRUE`, the ranks of each column are a row of the result.
+#' @param lag,differences As in [diff()].
+#' @return A device vector with a value for each line, or a device matrix. Quantiles have a row for
+#'   each line.
+#' @seealso [sorting]
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(airquality[1:4])
+#' colMedians(x, na.rm = TRUE)
+#' colQuantiles(x, probs = c(0.1, 0.9), na.rm = TRUE)
+#' rowRanks(x, rows = 1:3)
+#' @name rowMedians
+NULL
+
+# Each works on columns. `lines` says whether those are rows (1) or columns of the user's matrix.
+
+medians_of_columns <- function(x, lines, na.rm = FALSE) {
+  medians <- as_floating(column_medians(x, check_flag(na.rm)))
+  # matrixStats has NaN for a line without values.
+  if (na.rm || nrow(x) == 0L) medians <- fill_where(medians, is.na(medians), NaN)
+  with_labels(medians, list(colnames(x)))
+}
+
+mads_of_columns <- function(x, lines, center = NULL, constant = 1.4826, na.rm = FALSE) {
+  with_labels(column_mads(x, center, constant, check_flag(na.rm)), list(colnames(x)))
+}
+
+quantiles_of_columns <- function(x, lines, probs = seq(0, 1, 0.25), na.rm = FALSE, type = 7L,
+                                 drop = TRUE) {
+  if (is.numeric(probs)) probs <- as.double(probs)
+  if (!are_quantile_arguments(probs, na.rm, type)) {
+    abort("argument", "`probs` must be from 0 to 1, `na.rm` a flag, and `type` from 1 to 9.")
+  }
+  values <- t(column_quantiles(as_floating(x), probs, na.rm, type))
+  values <- with_labels(values, list(colnames(x), quantile_names(probs)))
+  if (check_flag(drop)) drop(values) else values
+}
+
+as_given <- function(x, lines) if (lines == 1L) t(x) else x
+
+ranks_of_columns <- function(x, lines, ties.method = "max", preserveShape = FALSE) {
+  ties <- classify_errors(match.arg(ties.method, c(tie_methods, "dense")))
+  ranks <- with_labels(ranks_keeping_na(x, ties), labels_of(x))
+  if (check_flag(preserveShape)) as_given(ranks, lines) else t(ranks)
+}
+
+cumsums_of_columns <- function(x, lines) {
+  as_given(with_labels(running("cumsum", x, TRUE), labels_of(x)), lines)
+}
+
+diffs_of_columns <- function(x, lines, lag = 1L, differences = 1L) {
+  is_empty <- check_whole(lag, 1) * check_whole(differences, 1) >= nrow(x)
+  as_given(if (is_empty) x[0L, , drop = FALSE] else column_differences(x, lag, differences), lines)
+}
+
+ordered_statistics <- list(
+  Medians = medians_of_columns, Mads = mads_of_columns, Quantiles = quantiles_of_columns,
+  Ranks = ranks_of_columns, Cumsums = cumsums_of_columns, Diffs = diffs_of_columns
+)
+
+run_ordered_statistic <- function(name, given) {
+  x <- given$x
+  if (!is_device(x)) {
+    return(pass_to_matrix_stats(name, given))
+  }
+  lines <- if (startsWith(name, "row")) 1L else 2L
+  statistic <- ordered_statistics[[substring(name, 4L)]]
+  own <- given[!names(given) %in% c("x", "rows", "cols", "useNames")]
+  do.call(refuse_dots, own[!names(own) %in% names(formals(statistic))[-(1:2)]])
+  own$center <- given_center(x, lines, given[[c("rows", "cols")[lines]]], TRUE, center = own$center)
+  if (!is.null(given$rows)) x <- x[given$rows, , drop = FALSE]
+  if (!is.null(given$cols)) x <- x[, given$cols, drop = FALSE]
+  if (length(check_matrix(x)) >= 2^31) abort("shape", "`x` must have fewer than 2^31 cells.")
+  x <- with_labels(x, if (!isFALSE(given$useNames)) unname(labels_of(x)))
+  do.call(statistic, c(list(as_given(x, lines), lines), own))
+}
+
+# Its own arguments stand between those that all of them have.
+ordered_statistic <- function(name) {
+  own <- formals(ordered_statistics[[substring(name, 4L)]])[-(1:2)]
+  is_late <- names(own) %in% c("drop", "preserveShape")
+  common <- formals(function(x, rows = NULL, cols = NULL, ..., useNames = TRUE) NULL)
+  arguments <- c(common[1:3], own[!is_late], common[4:5], own[is_late & name != "rowRanks"])
+  given <- quote(given_arguments(environment(), names(formals()))$values)
+  as.function(c(arguments, call("run_ordered_statistic", name, given)), topenv())
+}
+
+#' @rdname rowMedians
+#' @export
+rowMedians <- ordered_statistic("rowMedians")
+
+#' @rdname rowMedians
+#' @export
+colMedians <- ordered_statistic("colMedians")
+
+#' @rdname rowMedians
+#' @export
+rowMads <- ordered_statistic("rowMads")
+
+#' @rdname rowMedians
+#' @export
+colMads <- ordered_statistic("colMads")
+
+#' @rdname rowMedians
+#' @export
+rowQuantiles <- ordered_statistic("rowQuantiles")
+
+#' @rdname rowMedians
+#' @export
+colQuantiles <- ordered_statistic("colQuantiles")
+
+#' @rdname rowMedians
+#' @export
+rowRanks <- ordered_statistic("rowRanks")
+
+#' @rdname rowMedians
+#' @export
+colRanks <- ordered_statistic("colRanks")
+
+#' @rdname rowMedians
+#' @export
+rowCumsums <- ordered_statistic("rowCumsums")
+
+#' @rdname rowMedians
+#' @export
+colCumsums <- ordered_statistic("colCumsums")
+
+#' @rdname rowMedians
+#' @export
+rowDiffs <- ordered_statistic("rowDiffs")
+
+#' @rdname rowMedians
+#' @export
+colDiffs <- ordered_statistic("colDiffs")

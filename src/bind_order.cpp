@@ -1,0 +1,32 @@
+// Sorting and searching the columns of a matrix, or a vector.
+
+#include "bridge/operands.h"
+#include "bridge/session.h"
+#include "core/profiler.h"
+#include "index/order.h"
+
+using namespace gpumat;
+
+// A list of the sorted values, and of their rows or else NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sort(SEXP x, bool decreasing, bool gives_places) {
+  return guarded([&] {
+    const OpScope scope("sort");
+    const Sorted sorted = sorted_columns(array_of(x), {decreasing, gives_places});
+    const Rank rank = shape_of(x).rank;
+    Rcpp::List result(2);
+    result[0] = new_object(sorted.values, rank);
+    if (sorted.places) result[1] = new_object(*sorted.places, rank);
+    return result;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_count_preceding(SEXP sorted, SEXP queries, bool ties) {
+  return guarded([&] {
+    const OpScope scope("search");
+    common_placement({sorted, queries});
+    return new_object(count_preceding(array_of(sorted), array_of(queries), ties),
+                      shape_of(queries).rank);
+  });
+}

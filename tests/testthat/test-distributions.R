@@ -1,0 +1,150 @@
+skip_without_device()
+skip_on_cran()
+
+# Ordinary parameters of each law, from small to large.
+shapes <- c(0.01, 0.5, 1, 2.5, 30, 1000)
+parameters <- list(
+  norm = list(mean = 0, sd = c(1, 3)), logis = list(location = 0, scale = c(1, 3)),
+  exp = list(rate = c(1, 0.25)), t = list(df = c(shapes[-1], 5e5, 1e12)),
+  chisq = list(df = c(shapes, 1e5)), gamma = list(shape = c(1e-7, shapes), rate = 2),
+  beta = list(shape1 = shapes, shape2 = c(shapes, 1e6)),
+  f = list(df1 = c(1, 4, 150), df2 = c(1, 7, 3e5, Inf)),
+  pois = list(lambda = c(0.01, 3, 800, 1e8)),
+  binom = list(size = c(1, 20, 3e4, 1e7), prob = c(0.001, 0.5, 0.9)),
+  nbinom = list(size = c(0.2, 7, 5000), mu = c(0.5, 40, 1e4))
+)
+
+cases_of <- function(...) as.list(expand.grid(..., KEEP.OUT.ATTRS = FALSE))
+
+both_ways <- function(name, cases, ..., type = "double") {
+  run <- function(cases) suppressWarnings(do.call(name, c(cases, ...))[])
+  list(got = run(lapply(cases, vclVector, type = type)), want = run(cases))
+}
+
+expect_close <- function(found, cases, info, tolerance = 1e-11, least = 1e-300) {
+  errors <- with(found, ifelse(got == want, 0, abs(got - want) / pmax(abs(want), least)))
+  worst <- which.max(replace(errors, is.na(errors) & !is.na(found$want), Inf))
+  at <- toString(c(lapply(cases, `[`, worst), lapply(found, `[`, worst)))
+  expect(isTRUE(errors[worst] <= tolerance), paste(info, "is off by", errors[worst], "at", at))
+}
+
+# Points from the middle of each law out to the probability `least` on either side.
+points_of <- function(law, least = 1e-300, most_size = Inf) {
+  given <- lapply(parameters[[law]], function(x) x[x <= most_size & x >= 1 / most_size | x == 0])
+  tails <- least^c(0.001, 0.002, 0.005, 0.02, 0.1, 0.4, 1)
+  cases <- do.call(cases_of, c(list(c(tails[tails < 0.5], 0.45)), given))
+  side <- function(lower) {
+    suppressWarnings(do.call(paste0("q", law), c(unname(cases[1]), cases[-1], lower.tail = lower)))
+  }
+  points <- c(list(c(side(TRUE), side(FALSE))), lapply(cases[-1], rep, 2))
+  lapply(points, `[`, is.finite(points[[1]]) & (points[[1]] == 0 | abs(points[[1]]) > least))
+}
+
+forms <- expand.grid(lower.tail = c(TRUE, FALSE), log.p = c(FALSE, TRUE))
+
+# R's own log.p gives up early for some beta laws.
+tail_in_r <- function(law, cases, form) {
+  tail <- function(lower) do.call(paste0("p", law), c(cases, lower.tail = lower))
+  p <- tail(form$lower.tail)
+  if (form$log.p) ifelse(p < 0.5, log(p), log1p(-tail(!form$lower.tail))) else p
+}
+
+for (law in names(parameters)) {
+  test_that(paste("the", law, "law is within 1e-11 of R's, far into its tails"), {
+    skip_without_double()
+    points <- points_of(law)
+    name <- paste0("d", law)
+    expect_close(both_ways(name, points), points, name)
+    expect_close(both_ways(name, points, log = TRUE), points, paste("log", name), least = 1)
+    for (form in split(forms, 1:4)[law != "nbinom"]) {
+      name <- paste0("p", law)
+      found <- list(got = both_ways(name, points, form)$got, want = tail_in_r(law, points, form))
+      expect_close(found, points, paste(name, toString(form)))
+    }
+  })
+}
+
+# R's own quantiles are not all that accurate, so its probabilities are the judge: the true quantile
+# must lie within 1e-11 of ours.
+test_that("quantiles invert R's probabilities, far into the tails", {
+  skip_without_double()
+  for (law in setdiff(names(parameters), c("pois", "binom", "nbinom"))) {
+    for (form in split(forms, 1:4)) {
+      p <- c(1e-300, 1e-40, 1e-8, 0.03, 0.3, 0.49, 0.7, 0.999)
+      cases <- do.call(cases_of, c(list(if (form$log.p) log(p) else p), parameters[[law]]))
+      names(cases)[1] <- ""
+      q <- both_ways(paste0("q", law), cases, form)$got
+      at <- function(x) tail_in_r(law, c(list(x), cases[-1]), form)
+      q <- pmin(pmax(q, -1e300), 1e300)
+      slack <- pmax(abs(q) * 1e-11, 1e-300)
+      ends <- cbind(at(ifelse(q > -1e300, q - slack, -Inf)), at(ifelse(q < 1e300, q + slack, Inf)))
+      is_between <- sign(cases[[1]] - ends[, 1]) * sign(cases[[1]] - ends[, 2]) <= 0
+      missed <- lapply(c(cases, list(q)), `[`, !is_between)
+      expect(all(is_between), paste(law, toString(form), toString(missed)))
+    }
+  }
+})
+
+test_that("logarithms go on where probabilities end, and huge shapes take no longer", {
+  skip_without_double()
+  data <- list(A = c(60, 1e4, 1e30), Z = c(-3, -0.9, 0, 0.2, 1.1))
+  expect_lines_like_base(data, in_families = "vcl", {
+    list(pt(-A, 5e4, log.p = TRUE), pchisq(50 * A, 3, lower.tail = FALSE, log.p = TRUE))
+    list(ppois(2, 20 * A, log.p = TRUE), qgamma(-20 * A, 2, lower.tail = FALSE, log.p = TRUE))
+    list(pgamma(2^40 + Z * 2^20, 2^40), pbeta(0.25 + Z * 2^-22, 2^40, 3 * 2^40))
+  })
+  logs <- -10^(3:9)
+  expect_equal(pnorm(qnorm(vclVector(logs), log.p = TRUE), log.p = TRUE), logs, tolerance = 1e-14)
+})
+
+test_that("the edges of every domain are R's", {
+  skip_without_double()
+  for (name in distribution_functions) {
+    known <- names(parameters[[substring(name, 2L)]])
+    if (name == "dnbinom") known <- c("size", "prob")
+    edges <- sapply(known, function(name) c(-1, 0, 0.5, 1, 2, Inf, NA), simplify = FALSE)
+    cases <- do.call(cases_of, c(list(c(-Inf, -1, 0, 0.25, 0.5, 1, 2, Inf)), edges))
+    names(cases)[1] <- ""
+    found <- both_ways(name, cases)
+    # Where R gives up on an infinity, the limit will do. R 4.2's beta law of one point never ends.
+    is_open <- is.nan(found$want) & Reduce(`|`, lapply(cases, is.infinite)) |
+      name == "pbeta" & cases[[1]] >= 1 & found$want %in% c(0, 0.5)
+    is_wrong <- !is_open & !with(found, mapply(function(a, b) isTRUE(all.equal(a, b)), got, want))
+    wrong <- utils::capture.output(as.data.frame(c(x = cases, found))[is_wrong, ])
+    expect(!any(is_wrong), paste(c(name, wrong), collapse = "\n"))
+  }
+})
+
+test_that("floats stay floats on the device, and are as good as floats allow", {
+  withr::local_options(gpumat.results = "device")
+  for (law in c("t", "gamma", "f", "pois")) {
+    points <- lapply(points_of(law, 1e-20, 1000), as_float)
+    for (name in paste0(c("d", "p"), law)) {
+      expect_close(both_ways(name, points, type = "float"), points, name, 1e-4, 1e-30)
+    }
+  }
+  cases <- list(c(1e-20, 0.01, 0.4, 0.75), df = c(3, 1, 40, 7))
+  expect_close(both_ways("qt", cases, type = "float"), cases, "qt", 1e-4)
+  expect_s4_class(pt(vclVector(1, type = "float"), 3), "fvclVector")
+})
+
+test_that("arguments, attributes and warnings are base R's", {
+  skip_without_double()
+  expect_lines_like_base(samples(), types = c("double", "float"), in_families = "vcl", {
+    list(pt(Y, 3), pt(1, abs(V) + 1, lower.tail = FALSE), pt(I, 1:5), pt(Z, 1), pt(w(-2^100), 2))
+  })
+  expect_lines_like_base(samples(), {
+    list(pgamma(X, 2, scale = 3), pgamma(scale = 3, q = 1, shape = abs(V)), dnbinom(J + 3L, 2, 0.3))
+    pt(X, -1)
+    dpois(X, 2)
+    via_host(list(pt(X, 3, ncp = 1), pchisq(X, 3, 1)))
+    pt(X)
+    pgamma(X, 1, rate = 2, scale = 2)
+  })
+})
+
+test_that("a test statistic and its p-value are one launch", {
+  withr::local_options(gpumat.results = "device")
+  r <- vclVector(c(0.25, -0.5))
+  expect_identical(cost(gpuProfile(2 * pt(-abs(r) * sqrt(8 / (1 - r^2)), 8)), "kernel"), 1)
+})

@@ -1,0 +1,90 @@
+# Random numbers, by goodness of fit. Every seed is fixed, and every test is at the level 1e-4.
+skip_without_device()
+skip_on_cran()
+withr::local_seed(1)
+
+draws <- 20000
+
+expect_fits <- function(counts, chances, info) {
+  expected <- sum(counts) * chances
+  p <- pchisq(sum((counts - expected)^2 / expected), length(counts) - 1, lower.tail = FALSE)
+  expect(isTRUE(p > 1e-4), paste(info, "has the p-value", p))
+}
+
+# In bins of about equal chance, with narrower ones in the tails.
+expect_drawn_from <- function(distribution, type, ...) {
+  x <- vclRandom(draws, 1, distribution, type, ...)[]
+  law <- drawn_laws[[distribution]]
+  edges <- unique(get(paste0("q", law))(c(0.002, 1:19 / 20, 0.998), ...))
+  below <- get(paste0("p", law))(edges, ...)
+  edges <- edges[below < 1]
+  counts <- tabulate(findInterval(x, edges, left.open = TRUE) + 1L, length(edges) + 1L)
+  expect_fits(counts, diff(c(0, below[below < 1], 1)), paste(distribution, type, toString(c(...))))
+}
+
+for (type in device_types()) {
+  test_that(paste("each distribution fits in", type), {
+    expect_drawn_from("uniform", type, min = -2, max = 5)
+    expect_drawn_from("normal", type, mean = 3, sd = 0.5)
+    expect_drawn_from("exponential", type, rate = 4)
+    for (shape in c(0.2, 1, 2.5, 1e6)) {
+      expect_drawn_from("gamma", type, shape = shape, scale = 3)
+      expect_drawn_from("beta", type, shape1 = min(shape, 300), shape2 = 4)
+      expect_drawn_from("t", type, df = 2 * shape)
+    }
+    expect_drawn_from("chisq", type, df = 3)
+    for (mean in c(0.3, 9.5, 10, 70, 1e6)) {
+      expect_drawn_from("poisson", type, lambda = mean)
+      expect_drawn_from("binomial", type, size = ceiling(mean * 4), prob = 0.25)
+      expect_drawn_from("binomial", type, size = ceiling(mean * 2), prob = 0.6)
+    }
+  })
+}
+
+test_that("parameters are recycled, from the host or the device, and beyond the budget too", {
+  means <- c(0, 5, 500)
+  draw <- function(lambda) withr::with_seed(2, vclRandom(3, 4000, "poisson", lambda = lambda))
+  x <- draw(means)
+  expect_equal(rowMeans(x)[], means, tolerance = 0.01)
+  local_budget(20000)
+  expect_same(draw(gpuVector(means)), x[])
+})
+
+test_that("a seed gives the numbers that it always gave", {
+  skip_without_double()
+  draw <- function(...) withr::with_seed(1, c(vclRandom(1, 2, ...)[]))
+  expect_identical(draw(), c(0.17126384626735069, 0.70804103981551092))
+  expect_equal(draw("normal"), c(-0.96320044155313367, -0.80426214907144622), tolerance = 1e-14)
+})
+
+test_that("bad parameters are named, or give NaN with a warning", {
+  calls <- alist(
+    vclRandom(2, 2, "gamma"), vclRandom(2, 2, "t", sd = 1), vclRandom(2, 2, "t", df = double()),
+    vclRandom(2, 2, "gamma", shape = 1, rate = 1, scale = 1), vclRandom(2, 2, "cauchy"),
+    vclSample(3, 4), vclSample(3, 3, prob = c(1, 0, 1)), vclSample(2, prob = c(1, NA)), vclSample(0)
+  )
+  for (code in calls) expect_error(eval(code), class = "gpumat_argument_error")
+  expect_warning(x <- vclRandom(3, 1, "poisson", lambda = c(0, -1, NA))[], "NaNs produced")
+  expect_same(c(x), c(0, NaN, NA))
+})
+
+test_that("samples have the chances of sample.int()", {
+  weights <- c(1, 0, 2, 5)
+  expect_fits(tabulate(vclSample(7, draws, TRUE), 7), 1 / 7, "with replacement")
+  counts <- tabulate(vclSample(4, draws, TRUE, weights), 4)
+  expect_identical(counts[2], 0L)
+  expect_fits(counts[-2], weights[-2] / 8, "with weights")
+
+  orders <- vclSample(4, ncol = draws)[]
+  expect_true(all(apply(orders, 2, sort) == 1:4))
+  counts <- table(colSums(orders * 10^(0:3)))
+  expect_length(counts, 24)
+  expect_fits(counts, 1 / 24, "permutations")
+
+  pairs <- vclSample(4, 2, prob = vclVector(weights), ncol = draws)[]
+  chances <- outer(weights, weights, function(first, second) first / 8 * second / (8 - first))
+  diag(chances) <- 0
+  counts <- tabulate(pairs[1, ] + 4L * (pairs[2, ] - 1L), 16)
+  expect_identical(sum(counts[chances == 0]), 0L)
+  expect_fits(counts[chances > 0], chances[chances > 0], "weighted pairs")
+})
