@@ -21,9 +21,9 @@ median_seconds <- function(call, times = 15, warm_for = warm_up) {
   stats::median(gpumat:::time_calls(call, times))
 }
 
-ask_pytorch <- function(keys, times = 15, warm_for = warm_up) {
+ask_pytorch <- function(keys, times = 15, warm_for = warm_up, script = "peers.py") {
   if (deviceType() == "gpu" && nzchar(Sys.which("python3"))) {
-    ask("python3", c(file.path(here, "peers.py"), times, warm_for), keys)
+    ask("python3", c(file.path(here, script), times, warm_for), keys)
   }
 }
 

@@ -1,0 +1,73 @@
+# The part of the benchmark that is about whole programs, beside PyTorch, and first runs.
+#
+#   Rscript programs.R [regular expression that picks rows] [scale, 1 by default]
+
+source(system.file("bench", "common.R", package = "gpumat"))
+source(file.path(here, "programs-in-r.R"))
+arguments <- commandArgs(trailingOnly = TRUE)
+only <- c(arguments, "")[1]
+scale <- as.double(c(arguments[-1], 1)[1])
+times <- 5
+options(gpumat.results = "device", gpumat.fallback = "error")
+
+# Base R would take minutes at full size, so it checks a tenth of the scale. PyTorch reads the very
+# inputs that are timed, and its results are compared too.
+measure <- function(name) {
+  program <- programs[[name]]
+  set.seed(1)
+  error <- error_of(program, min(scale, 0.1))
+  stopifnot(error < 1e-8)
+  inputs <- program$inputs(scale)
+  folder <- tempfile()
+  dir.create(folder)
+  on.exit(unlink(folder, TRUE))
+  for (i in seq_along(inputs)) {
+    writeBin(c(inputs[[i]]), file.path(folder, paste(i, nrow(inputs[[i]]), ncol(inputs[[i]]))))
+  }
+  inputs <- lapply(inputs, vclMatrix)
+  run <- function() run_program(program, inputs, on_device)
+  writeBin(run(), file.path(folder, "result"))
+  ms <- 1e3 * median_seconds(run, times)
+  rm(inputs)
+  empty_the_card()
+  peer <- ask_pytorch(paste(name, folder, sep = "|"), times, script = "programs.py")
+  data.frame(program = name, error = error, ms = ms, pytorch_ms = 1e3 * c(peer$seconds, NA)[1])
+}
+
+results <- do.call(rbind, lapply(grep(only, names(programs), value = TRUE), measure))
+if (!is.null(results)) {
+  is_whole <- !results$program %in% single_operations
+  results$speed <- results$pytorch_ms / results$ms
+  results$target <- ifelse(is_whole, 0.6, 0.7)
+  overall <- exp(mean(log(results$speed[is_whole])))
+  results <- rbind(results, list("geometric mean", NA, NA, NA, overall, 1))
+  results$verdict <- verdict(results$speed >= results$target)
+  print(results, digits = 3, row.names = FALSE, right = FALSE)
+}
+
+# In a new process whose driver has no cache of kernels. The time starts once the data exists.
+first_run <- function(data, code, target) {
+  script <- bquote({
+    library(gpumat)
+    m <- .(substitute(data))
+    cat(system.time({
+      x <- vclMatrix(m)
+      .(substitute(code))
+    })[["elapsed"]])
+  })
+  file <- tempfile()
+  writeLines(deparse(script), file)
+  no_cache <- c("CUDA_CACHE_DISABLE=1", "POCL_KERNEL_CACHE=0")
+  rscript <- file.path(R.home("bin"), "Rscript")
+  seconds <- as.double(system2(rscript, shQuote(file), TRUE, env = no_cache))
+  first <- deparse(substitute(code))
+  data.frame(first, seconds, target, verdict = verdict(seconds <= target))
+}
+
+if (grepl(only, "first run")) {
+  print(row.names = FALSE, right = FALSE, rbind(
+    first_run(matrix(rnorm(1e7), ncol = 1000), as.matrix(crossprod(scale(x)) / (nrow(x) - 1)), 0.7),
+    first_run(matrix(rnorm(4e6), 2000), as.matrix(solve(x)), 1.5),
+    first_run(1 / outer(1:2000, 1:2000, "+"), as.matrix(eigen(x)$vectors), 2)
+  ))
+}
