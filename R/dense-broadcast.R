@@ -3,16 +3,20 @@
 #' @include dense-classes.R
 NULL
 
+operator_names <- c(getGroupMembers("Ops", recursive = TRUE), "pmax", "pmin")
+
 # Whether a function is known to work cell by cell on the device.
-is_operator <- function(f) {
-  names <- c(getGroupMembers("Ops", recursive = TRUE), "pmax", "pmin")
-  !is.null(name_among(f, names))
-}
+is_operator <- function(f) !is.null(name_among(f, operator_names))
 
 # The name by which base R or this package knows `f`, if it is one of `names`.
 name_among <- function(f, names) {
-  homes <- list(topenv(), asNamespace("stats"))
-  Find(function(name) any(vapply(homes, function(home) identical(f, get0(name, home)), NA)), names)
+  for (home in list(topenv(), asNamespace("stats"))) {
+    for (name in names) {
+      if (identical(f, get0(name, home))) {
+        return(name)
+      }
+    }
+  }
 }
 
 # Our own version of an operator, in case the user passed base R's.

@@ -118,8 +118,18 @@ extents_of_extreme <- function(operands, sizes = vapply(operands, length, 0)) {
   if (sizes[1L] == longest) extents(operands[[1L]]) else longest
 }
 
+# The commonest case in loops, as in pmax(x, 0), is one step. NULL for any other.
+bounded_by_number <- function(name, operands, na.rm) {
+  is_pair <- length(operands) == 2L && isFALSE(na.rm) && is_number(operands[[2L]])
+  if (is_pair && !is.array(operands[[2L]])) .Call(`_gpumat_cpp_map_bare`, name, operands)
+}
+
 #' @export
 parallel_extreme.deviceArray <- function(name, operands, na.rm) {
+  bounded_by_number(name, operands, na.rm) %or% extreme_of_all(name, operands, na.rm)
+}
+
+extreme_of_all <- function(name, operands, na.rm) {
   sizes <- vapply(operands, length, 0)
   if (!all_plain(operands) || any(sizes == 0) || any(max(sizes) %% sizes != 0)) {
     return(apply_on_host(name, original_of(name), c(operands, na.rm = na.rm)))

@@ -82,7 +82,7 @@ distribution_functions <- unlist(lapply(names(laws), function(name) {
 # These three are steps of the op table, and so cost no more than other element-wise work.
 
 standardised_tail <- function(score, cumulative, operands, lower.tail, log.p) {
-  z <- map_parallel(score, operands)
+  z <- if (identical(operands[-1L], list(0, 1))) operands[[1L]] else map_parallel(score, operands)
   map_unary(if (check_flag(log.p)) paste0("log_", cumulative) else cumulative,
     x = if (check_flag(lower.tail)) z else -z
   )
