@@ -17,6 +17,9 @@ folder <- "tests/testthat"
 topics <- sub("^test-(.*)\\.R$", "\\1", list.files(folder, "^test-"))
 topics <- grep(c(commandArgs(trailingOnly = TRUE), "")[1], topics, value = TRUE)
 
+# The longest start first, so that no core is left idle at the end.
+topics <- topics[order(!grepl("^(oclgrind|faults|engines|residue|range)", topics))]
+
 run_topic <- function(topic) {
   # Forks inherit one default port, and two that start a cluster at once would both ask for it.
   asNamespace("parallel")$setDefaultClusterOptions(port = 11000L + Sys.getpid() %% 20000L)
@@ -42,6 +45,7 @@ run_in_time <- function(topic) {
 }
 
 # Forking is safe, because this process never starts a driver.
+for (package in c("testthat", "gpumat")) loadNamespace(package)
 counts <- if (.Platform$OS.type == "unix") {
   cores <- parallel::detectCores()
   parallel::mclapply(topics, run_in_time, mc.cores = cores, mc.preschedule = FALSE)

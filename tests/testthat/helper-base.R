@@ -5,6 +5,9 @@ vector_families <- list(gpu = gpuVector, vcl = vclVector)
 
 skip_without_device <- function() skip_if(length(devices()) == 0L, "needs a device")
 
+# The slowest sweeps take a sample, unless this is asked for.
+is_thorough <- function() nzchar(Sys.getenv("GPUMAT_THOROUGH_TESTS"))
+
 has_double <- function() length(devices()) == 0L || deviceHasDouble()
 
 # Those of the types that the device has, with float in place of a double that it lacks.

@@ -72,13 +72,16 @@ fault_problem <- function(got, want) {
   }
 }
 
-# Gives one operation a fault at each call of a kind in turn, and tells how many there were.
+# Which calls get a fault. An operation's later calls mostly repeat its loops.
+faulted_calls <- function() if (is_thorough()) 1:1000 else unique(c(1:6, round(1.4^(6:20))))
+
+# Gives one operation a fault at those calls of a kind in turn, and tells how many there were.
 expect_survives_faults <- function(code, kind, budget) {
   data <- operation_data()
   data <- data[names(data) %in% all.names(code)]
   want <- outcome(code, data)$value
   skipped <- 0
-  for (turn in seq_len(1000)) {
+  for (turn in faulted_calls()) {
     gpuMemoryLimit(budget)
     inputs <- lapply(data, wrap)
     cpp_empty_pools()
@@ -96,5 +99,5 @@ expect_survives_faults <- function(code, kind, budget) {
     expect(is.null(problem), paste(c(info, problem), collapse = ": "))
   }
   expect_null(differences(outcome(code, data, "vcl", fallback = "error")$value, want, 0))
-  turn - 1
+  match(turn, faulted_calls()) - 1
 }

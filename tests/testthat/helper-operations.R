@@ -36,7 +36,7 @@ operations <- alist(
   sort = list(apply(Deficient, 2, order), order(Column)),
   search = findInterval(V, 0:2),
   column_scan = apply(Deficient, 2, cumsum),
-  distribution = round(qt(pt(V, 3), 3)),
+  distribution = round(keeping_results(qt(pt(V, 3), 3))),
   write = list(`[<-`(A, c(5, 1, 2), 2, value = 9), A),
   join = cbind(A, 1, t(B)),
   solve = solve(Triangle[, 17:1], 1:17),
@@ -63,6 +63,7 @@ operations <- alist(
 operation_helpers <- list(
   sparse = function(x) if (isS4(x)) vclSparseMatrix(x) else x,
   by_residues = function(code) withr::with_options(list(gpumat.engine = "residue"), code),
+  keeping_results = function(code) withr::with_options(list(gpumat.results = "device"), code),
   twice = function(x) {
     if (!isS4(x)) {
       return(x * 2L)

@@ -109,7 +109,10 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
 
     conforms("is right with every kernel shape", {
       withr::defer(use_candidate(NULL, type, currentContext()))
-      for (sizes in cpp_kernel_shapes(engine, type, currentContext())) {
+      all <- cpp_kernel_shapes(engine, type, currentContext())
+      # On a CPU, the two types share the shapes out between them.
+      is_own <- seq_along(all) %% 2 == (type == "float") | is_thorough() | deviceType() == "gpu"
+      for (sizes in all[is_own]) {
         use_candidate(list(engine = engine, shape = sizes), type, currentContext(), gain = 1e9)
         # Each variant is a build, and builds are slow on a CPU.
         layouts <- if (deviceType() == "gpu") 0:3 else 0

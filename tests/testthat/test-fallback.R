@@ -36,6 +36,7 @@ test_that("base functions without a device method give base R's answer", {
 
 test_that("the option and the profile expose a fallback", {
   x <- vclMatrix(whole(5, 4))
+  costs <- gpuProfile(density(x))
   expect_identical(costs$op[costs$phase == "host"], "density")
   expect_identical(cost(costs, "host", "bytes"), 20 * real_bytes())
   withr::local_options(gpumat.fallback = "warn")

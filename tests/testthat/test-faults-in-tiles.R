@@ -1,6 +1,6 @@
 skip_without_device()
 
-test_that("every operation survives each failure when it spills or goes in tiles", {
+test_that("every operation survives failures when it spills or goes in tiles", {
   under_faults({
     ample <- gpuMemoryLimit()
     for (code in operations) {

@@ -1,7 +1,7 @@
 skip_without_device()
 
 for (kind in fault_kinds) {
-  test_that(paste("every operation survives the failure of each", kind), {
+  test_that(paste("every operation survives a failed", kind), {
     eval(bquote(under_faults({
       options(gpumat.engine = "tiled")
       ample <- gpuMemoryLimit()

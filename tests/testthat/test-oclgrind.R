@@ -10,7 +10,7 @@ kernel_names <- function() {
   unique(sub(".*void (\\w+)\\(.*", "\\1", grep("__kernel.*void \\w+\\(", lines, value = TRUE)))
 }
 
-for (limit in c(1024, 16)) {
+for (limit in c(1024, if (is_thorough()) 16)) {
   test_that(paste("every kernel is clean with work-groups of up to", limit), {
     vendors <- withr::local_tempdir()
     writeLines(driver, file.path(vendors, "oclgrind.icd"))
