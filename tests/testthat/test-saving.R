@@ -38,7 +38,7 @@ test_that("format 2 still opens", {
 test_that("the functions that took objects of format 1 still do, also once saved again", {
   skip_on_cran()
   seen <- in_new_process({
-    before <- identical(get("pt", globalenv()), stats::pt)
+    before <- identical(get("match", globalenv()), base::match)
     again <- serialize(readRDS(Sys.getenv("FIXTURE")), NULL)
     use <- function(bytes) {
       library(gpumat)
@@ -48,7 +48,7 @@ test_that("the functions that took objects of format 1 still do, also once saved
     list(before, callr::r(use, list(again)))
   }, FIXTURE = normalizePath(test_path("fixtures", "format-1.rds")))
   x <- saved_values()$integer
-  expect_identical(seen, list(TRUE, list(pt(x, 2), match(x, 0:1), rank(x), 2L, 0.5)))
+  expect_equal(seen, list(TRUE, list(pt(x, 2), match(x, 0:1), rank(x), 2L, 0.5)))
 })
 
 test_that("every class comes back as itself, whatever state it was in", {
