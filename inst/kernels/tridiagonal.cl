@@ -44,14 +44,15 @@ __kernel void next_reflector(__global T* a, __global T* q, long n, int k, int fi
                              __global T* scratch, __global T* bands) {
   __local T all[THREADS], teams[TEAMS];
   __global T *column = a + k * n, *p = a + n * n;
-  T squares = 0;
+  __global const T *v = a + max(k - 1, 0) * n, *y = scratch;
+  T dot = 0, squares = 0;
+  FOR_SHARE (i, k, k == 0 ? 0 : n) dot += y[i] * v[i];
+  // Not in the branch: Intel's CPU runtime runs the loads of one that has a barrier, taken or not.
+  dot = group_sum(dot, all, teams);
   if (k == 0) {
     FOR_SHARE (i, 2, n) squares += column[i] * column[i];
   } else {
-    __global const T *v = column - n, *y = scratch;
-    T dot = 0;
-    FOR_SHARE (i, k, n) dot += y[i] * v[i];
-    const T tau = v[k] == 0 ? 0 : 1 / v[k], shift = group_sum(dot, all, teams) * tau / 2;
+    const T tau = v[k] == 0 ? 0 : 1 / v[k], shift = dot * tau / 2;
     const T v_top = v[k], w_top = tau * (y[k] - shift * v_top);
     FOR_SHARE (i, k, n) {
       const T own = v[i], w = tau * (y[i] - shift * own);

@@ -44,7 +44,7 @@ for (kind in cluster_kinds) {
     expect_identical(table$worker, 1:3)
     expect_setequal(table$pid, on_workers(cl, Sys.getpid()))
     expect_setequal(table$budget, on_workers(cl, gpuMemoryLimit()))
-    if (deviceType() == "cpu") {
+    if (currentPlatform()$platform == "Portable Computing Language") {
       expect_setequal(table$context, 1:2)
       sharing <- ave(table$worker, table$identity, FUN = length)
       expect_equal(table$budget * sharing, rep(max(table$budget), 3), tolerance = 0.1)
