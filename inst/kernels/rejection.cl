@@ -9,16 +9,19 @@ typedef struct {
 // Marsaglia and Tsang (2000).
 static Gamma TYPED(gamma_variate)(uint4 stream, uint* turn, T shape) {
   const T d = (shape < 1 ? shape + 1 : shape) - (T)1 / 3;
-  for (;;) {
+  // Mesa's llvmpipe overwrites what a work-item has found, unless the loop's own test reads it.
+  Gamma found = {0, 0};
+  while (found.size == 0) {
     const T z = TYPED(gaussian)(philox(stream, (*turn)++)), w = z / (3 * sqrt(d));
     const uint4 bits = philox(stream, (*turn)++);
     if (w <= -1) continue;
     const T size = d * ((1 + w) * (1 + w) * (1 + w)), u = TYPED(uniform)(bits.xy);
     if (u < 1 - (T)0.0331f * (z * z) * (z * z) ||
         !(log(u) >= z * z / 2 - TYPED(deviance)(d, size, log(size), -d * w * (3 + w * (3 + w))))) {
-      return (Gamma){size, shape < 1 ? log(TYPED(uniform)(bits.zw)) / shape : 0};
+      found = (Gamma){size, shape < 1 ? log(TYPED(uniform)(bits.zw)) / shape : 0};
     }
   }
+  return found;
 }
 
 static T TYPED(draw_gamma)(uint4 stream, T shape, T scale) {

@@ -17,6 +17,11 @@ device_types <- function(types = c("double", "float")) {
 
 skip_without_double <- function() skip_if_not(has_double(), "needs doubles")
 
+# Mesa's software device ends every loop at 65535 turns, takes subnormal numbers for 0, and allows
+# work-groups of only 32.
+is_llvmpipe <- function() grepl("llvmpipe", currentDevice()$device)
+skip_on_llvmpipe <- function() skip_if(is_llvmpipe(), "on llvmpipe")
+
 # What the device holds R's doubles as.
 real_type <- function() device_types("double")
 real_bytes <- function() as.double(cpp_type_bytes(real_type()))
@@ -31,8 +36,9 @@ allowing_floats <- function(tolerance) {
 
 # As a float holds them.
 as_float <- function(x) {
+  is_na <- is.na(x) & !is.nan(x)
   x[] <- readBin(writeBin(as.double(x), raw(), size = 4L), double(), length(x), size = 4L)
-  x
+  replace(x, is_na, NA)
 }
 
 tolerance_for <- function(type) if (type == "float") 1e-5 else 1e-13

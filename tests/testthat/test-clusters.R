@@ -25,7 +25,7 @@ test_that("a distributed matrix gives base R's answers", {
     list(scale(X, FALSE, 1:3), cbind(1, X, w = v), cbind(Y, y))
     list(X %*% b, X %*% 1:3, tcrossprod(X, t(b)), t(y) %*% X, v %*% Y, drop(Y %*% 1:2))
     list(crossprod(X), crossprod(N), crossprod(X, Y), crossprod(y, X), crossprod(X[, 1], v))
-    list(rowSums(X), rowMeans(N, na.rm = TRUE), colSums(X), colMeans(N, TRUE), colSums(I))
+    list(rowSums(X), rowMeans(N, na.rm = TRUE), colSums(X), colMeans(N, TRUE), colSums(I) / 2)
     list(sum(X), sum(I, na.rm = TRUE), range(N, finite = TRUE), max(0, X), mean(N, na.rm = TRUE))
     list(any(X > 4), all(I < 11), anyNA(N), anyNA(X), mean(I))
     lapply(c(colMins, colMaxs, colSds, colProds, rowMaxs, rowVars), function(f) f(Y, na.rm = TRUE))

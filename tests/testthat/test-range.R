@@ -36,7 +36,7 @@ for (type in device_types()) { # nolint: cyclocomp_linter. It holds a whole test
     skip_if_not_installed("matrixStats")
     distances <- function(x, ...) as.vector(as.dist(dist(x, ...)))
     plain <- list(X = m, H = holed, S = mostly_zero, distances = distances)
-    for (exponent in exponents[[type]]) {
+    for (exponent in Filter(function(e) e > -120 || !is_llvmpipe(), exponents[[type]])) {
       data <- plain
       data[1:3] <- lapply(plain[1:3], function(x) vclMatrix(x * 2^exponent, type = type))
       data$S <- vclSparseMatrix(data$S)
@@ -72,6 +72,7 @@ test_that("floats do not drift over a million values", {
   near(cumprod(v), cumprod(x))
   near(cumsum(v), cumsum(x))
   near(colProds(vclMatrix(v)), prod(x))
+  skip_on_llvmpipe()
   ends <- rbind(x / 10, 0)
   for (method in c("euclidean", "manhattan")) {
     got <- dist(vclMatrix(ends, type = "float"), method)[2, 1]

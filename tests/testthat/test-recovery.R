@@ -41,6 +41,7 @@ test_that("what exceeds the largest buffer goes in tiles", {
   skip_if(grepl("NVIDIA", currentPlatform()$platform), "NVIDIA does not enforce that limit")
   under_faults({
     set_layer(largest = 4096)
+    suppressWarnings(vclVector(0.5))
     expect_lines_like_base(
       operation_data(),
       lines = operations, in_families = "vcl", on_host = untiled_operations

@@ -171,6 +171,7 @@ test_that("the workspace is bounded, in panels and in tiles", {
   expect_lte(in_panels, 8 * 520 * 390 + max(2^22, gpuMemoryLimit() / 8))
   expect_same(tcrossprod(operands[[1]]), tcrossprod(a))
 
+  skip_without_double()
   rm(operands, got)
   local_budget(2.6e6)
   a <- rbind(a, a)
@@ -210,6 +211,7 @@ test_that("factorisations subtract products through it", {
 
   # Only a large Cholesky factorisation has steps that are deep enough.
   skip_if(deviceType() != "gpu", "needs a GPU")
+  skip_on_llvmpipe()
   s <- crossprod(vclRandom(6000, 5000, "normal", type = type))
   expect_true("residue" %in% engines_of(root <- chol(s)))
   expect_lt(max(abs(crossprod(root) - s)) / max(s), tolerance_for(type))

@@ -47,8 +47,11 @@ test_that("medians and quantiles agree in value, type and names", {
   ))
 })
 
+# Base R's doubles go into these, or come out.
+needing_doubles <- if (has_double()) "^$" else "findInterval|p.adjust"
+
 test_that("repeats, differences and bins agree", {
-  expect_lines_like_base(data, in_families = "vcl", lines = c(
+  expect_lines_like_base(data, in_families = "vcl", on_host = needing_doubles, lines = c(
     calls_of(
       c("unique", "duplicated", "anyDuplicated"),
       f(A), f(A, fromLast = TRUE), f(K), f(W), f(V), f(Z)
@@ -66,7 +69,7 @@ test_that("repeats, differences and bins agree", {
 test_that("p-values are adjusted, and ranks correlated", {
   p <- list(P = c(a = 0.5, b = NA, c = 2^-30, d = 2^-6, e = 2^-6, f = 1, g = 2^-5), O = 0.25)
   methods <- setdiff(p.adjust.methods, "hommel")
-  expect_lines_like_base(p, in_families = "vcl", lines = c(
+  expect_lines_like_base(p, in_families = "vcl", on_host = needing_doubles, lines = c(
     lapply(methods, function(method) bquote(p.adjust(P, .(method)))),
     calls_of("p.adjust", f(P), f(P, "BY", 20), f(O, "BH"), f(P, n = 2), f(P * NA, "BH"))
   ))

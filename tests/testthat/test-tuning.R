@@ -17,6 +17,7 @@ local_replacement <- function(name, value, frame = parent.frame()) {
 small_shape <- "tiled 32x32x8, 4x4 each, 2 stages"
 
 test_that("the fastest candidate that is right wins, and is stored", {
+  skip_on_llvmpipe()
   local_untuned()
   real <- product_candidates(context)
   # The last two are the fastest by this clock. One leaves cells unwritten, and one does not build.
