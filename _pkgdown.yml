@@ -33,6 +33,13 @@ reference:
       - spectral
       - covariance
       - distance
+  - title: Models
+    contents:
+      - linear-models
+      - gpuGlmFit
+      - gpuSvd
+      - gpuKmeans
+      - gpuKnn
   - title: Sparse matrices and neural networks
     contents:
       - vclSparseMatrix

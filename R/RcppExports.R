@@ -321,6 +321,18 @@ cpp_stop_profile <- function() {
     .Call(`_gpumat_cpp_stop_profile`)
 }
 
+cpp_start_progress <- function(steps) {
+    .Call(`_gpumat_cpp_start_progress`, steps)
+}
+
+cpp_step_progress <- function(bar) {
+    invisible(.Call(`_gpumat_cpp_step_progress`, bar))
+}
+
+cpp_end_progress <- function(bar) {
+    invisible(.Call(`_gpumat_cpp_end_progress`, bar))
+}
+
 cpp_reduce <- function(reducer, x, skip_missing) {
     .Call(`_gpumat_cpp_reduce`, reducer, x, skip_missing)
 }

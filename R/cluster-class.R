@@ -11,6 +11,7 @@
 #' | `colSums()`, `colMeans()` and the like; `sum()`, `mean()` and the rest of [Summary] | base |
 #' | `crossprod()`, `cov()`, `var()`, `cor()`, `qr.solve()`, `svd(x, nu = 0)` | base |
 #' | `prcomp()` | base, with distributed scores |
+#' | [gpuGlmFit()], [gpuKmeans()] | base: a few values for each row cross the network |
 #' | `as.matrix()`, `as.vector()`, `x[]`, `x[i, ]`, `head()` | base: those rows cross the network |
 #'
 #' A base operand with a value for each row is split among the workers. Two distributed operands

@@ -70,3 +70,19 @@ condensed.clusterArray <- function(x, op, na.rm) unlist(from_parts("condensed", 
 parallel_extreme.clusterArray <- function(name, operands, na.rm) {
   map_parts(name, operands, extents_of_extreme(operands), na.rm = na.rm)
 }
+
+#' @export
+for_each_row.clusterArray <- function(f, x, ...) on_parts(f, list(x, ...))
+
+#' @export
+summed_over_rows.clusterArray <- function(f, x, ...) sum_over_parts(f, x, ...)
+
+#' @export
+weighted_system.clusterArray <- function(x, y, roots, kept) {
+  factors <- stacked_factors(by_line(x, "*", roots, 1L), aligned(y * roots, x))
+  left <- seq_len(ncol(x))
+  list(
+    x = `dimnames<-`(factors[, left, drop = FALSE], list(NULL, column_names(x))),
+    y = factors[, -left, drop = FALSE]
+  )
+}

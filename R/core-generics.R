@@ -81,3 +81,18 @@ condensed.default <- function(x, op, na.rm) if (na.rm) x[!is.na(x)] else x
 parallel_extreme <- function(name, operands, na.rm) {
   UseMethod("parallel_extreme", leading_operand(operands))
 }
+
+# The function named `f` of `x` and small operands, if it gives a row for each row of `x`, or a sum
+# over them. The sum is a base object.
+for_each_row <- function(f, x, ...) UseMethod("for_each_row", x)
+summed_over_rows <- function(f, x, ...) UseMethod("summed_over_rows", x)
+
+#' @export
+for_each_row.default <- function(f, x, ...) get(f)(x, ...)
+
+#' @export
+summed_over_rows.default <- function(f, x, ...) to_base(get(f)(x, ...))
+
+# Matrices `x` and `y` whose least squares are those of the given ones, with each row multiplied by
+# its value of `roots`. That is 0 for the rows that are not `kept`.
+weighted_system <- function(x, y, roots, kept) UseMethod("weighted_system")

@@ -112,17 +112,8 @@ gpuRelease <- function(x) {
   invisible()
 }
 
-# C++ calls the next two.
+# C++ calls this.
 collect_garbage <- function(full) gc(verbose = FALSE, full = full)
-
-progress_delay <- function() {
-  delay <- getOption("gpumat.progress", if (interactive()) 2 else Inf)
-  if (is.logical(delay)) delay <- ifelse(delay, 0, Inf)
-  if (!is.numeric(delay) || length(delay) != 1L || is.na(delay)) {
-    abort("argument", "`gpumat.progress` must be a number of seconds, not %s.", describe(delay))
-  }
-  delay
-}
 
 format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "IEC")

@@ -111,7 +111,7 @@ reexported_functions <- local({
   c(
     outer(c("d", "p", "q"), laws, paste0), "qbinom", "qpois",
     "%in%", "atan2", "beta", "chisq.test", "choose", "cov.wt", "fft", "fisher.test",
-    "heatmap", "lbeta", "lchoose", "lm.fit", "lm.wfit", "margin.table", "marginSums",
+    "heatmap", "lbeta", "lchoose", "margin.table", "marginSums",
     "match", "mvfft", "nchar", "poly", "promax", "psigamma", "rbinom", "rep_len", "rnorm",
     "rpois", "shapiro.test"
   )

@@ -71,18 +71,7 @@ square_operand <- function(a, other = NULL) {
   type <- if (length(ours) > 0L) floating_type_of(ours)
   context <- if (length(ours) > 0L) cpp_context(ours[[1L]])
   cpp_check_unknowns(nrow(a), type %or% "double")
-  a <- if (is_any_sparse(a)) {
-    a <- vclSparseMatrix(a, type, context)
-    with_values(a, real_values(a))
-  } else {
-    as_floating(vclMatrix(a, type = type, ctx_id = context))
-  }
-  check_finite(values_of(a), "a")
-  a
-}
-
-check_finite <- function(x, name) {
-  if (!all(is.finite(x))) abort("numeric", "`%s` has missing or infinite values.", name)
+  finite_matrix(a, "a", type, context)
 }
 
 check_tolerance <- function(tol, like, default) {

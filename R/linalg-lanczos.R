@@ -25,26 +25,36 @@ gpuEigs <- function(a, k, tol = NULL, maxit = 10000L) {
   scale <- taming_scale(a)
   result <- lanczos(if (scale == 1) a else a / scale, k, tol, check_whole(maxit, 1))
   result$values <- result$values * scale
+  warning_if_unconverged(result, "gpuEigs", tol)
+}
+
+warning_if_unconverged <- function(result, name, tol) {
   if (!result$converged) {
-    text <- "gpuEigs() did not converge: a residual is %.3g after %d iterations, and `tol` is %g."
-    warn(sprintf(text, max(result$residuals), result$iterations, tol))
+    text <- "%s() did not converge: a residual is %.3g after %d iterations, and `tol` is %g."
+    warn(sprintf(text, name, max(result$residuals), result$iterations, tol))
   }
   result
 }
 
-# The basis grows to about this many vectors, or blocks if that is more. A restart keeps a third.
-basis_vectors <- 48
-basis_blocks <- 9
+# The basis grows to about 48 vectors, or nine blocks if that is more. A restart keeps a third.
+widest_basis <- function(n, k) min(n, max(48, 9 * k))
+
+# A function that gives so many new columns of `n` random values, the same in every run.
+noise_source <- function(n, like) {
+  draws <- 0
+  function(count) {
+    draws <<- draws + 1
+    fixed_noise(c(n, count), like, draws)
+  }
+}
+
+column_lengths <- function(x) sqrt(as.vector(colSums(x^2)))
 
 lanczos <- function(a, k, tol, maxit) {
   n <- nrow(a)
   times <- function(x) with_labels(a %*% x, NULL)
-  draws <- 0
-  noise <- function(count) {
-    draws <<- draws + 1
-    fixed_noise(c(n, count), a, draws)
-  }
-  widest <- min(n, max(basis_vectors, basis_blocks * k))
+  noise <- noise_source(n, a)
+  widest <- widest_basis(n, k)
   basis <- images <- noise(0L)
   block <- noise(k)
   iterations <- 0L
@@ -69,7 +79,7 @@ lanczos <- function(a, k, tol, maxit) {
     values <- ritz$values[seq_len(k)]
     vectors <- leading_block(basis, n, k)
     block <- leading_block(images, n, k) - vectors * broadcast(values, vectors, 2L)
-    residuals <- sqrt(as.vector(colSums(block^2))) / if (size > 0) size else 1
+    residuals <- column_lengths(block) / if (size > 0) size else 1
     if (any(all(residuals <= tol), iterations >= maxit, is_complete)) break
   }
   list(

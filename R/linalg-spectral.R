@@ -11,7 +11,8 @@
 #'
 #' @inheritSection solve-methods Where the work runs
 #' @section A few vectors only:
-#' [irlba and RSpectra][packages] take device matrices, and their products run there.
+#' See [gpuSvd()] and [gpuEigs()]. [irlba and RSpectra][packages] also take device matrices, and
+#' their products run there.
 #' @return Base R's lists. Values are base vectors, and matrices of vectors stay on the device.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0

@@ -13,7 +13,7 @@
 #'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].
 #'     [Factorisations][solve-methods] always use the device's fastest. For them, `"host"` means R's
 #'     LAPACK, and any other engine means the device, however small the problem.}
-#'   \item{`gpumat.progress`}{The seconds after which work in tiles shows a progress bar. Unset, 2
+#'   \item{`gpumat.progress`}{The seconds after which long work shows a progress bar. Unset, 2
 #'     in an interactive session and otherwise `Inf`.}
 #' }
 #' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit],

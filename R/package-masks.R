@@ -9,7 +9,7 @@
 #' @include dense-summaries.R host-fallback.R linalg-triangular.R sparse-solve.R
 #' @include sparse-arithmetic.R sparse-mixing.R sparse-products.R sparse-reading.R stats-distance.R
 #' @include sparse-statistics.R sparse-structure.R dense-apply.R dense-counting.R dense-sorting.R
-#' @include stats-adjusting.R stats-distributions.R stats-quantiles.R
+#' @include stats-adjusting.R stats-distributions.R stats-least-squares.R stats-quantiles.R
 NULL
 
 original_of <- function(name) get(name, asNamespace("stats"))

@@ -1,4 +1,4 @@
-# prcomp(), which is documented in ?spectral.
+# prcomp(), which is documented in ?spectral and ?gpuSvd.
 
 #' @export
 prcomp.deviceArray <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL,
@@ -8,18 +8,48 @@ prcomp.deviceArray <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, to
   used <- lapply(
     c(center = "scaled:center", scale = "scaled:scale"), function(name) attr(x, name) %or% FALSE
   )
-  if (is.numeric(used$scale) && any(used$scale == 0)) {
-    abort("numeric", "cannot rescale a constant/zero column to unit variance")
-  }
-  count <- min(dim(x), if (!is.null(rank.)) check_whole(rank., 1))
-  parts <- svd(x, nu = 0, nv = count)
-  sdev <- parts$d / sqrt(max(1, nrow(x) - 1))
-  if (!is.null(tol)) count <- min(count, sum(sdev > tol * sdev[1L]))
-  rotation <- parts$v[, seq_len(count), drop = FALSE]
-  dimnames(rotation) <- list(column_names(x), sprintf("PC%d", seq_len(count)))
-  scores <- if (check_flag(retx)) list(x = x %*% rotation)
-  structure(c(list(sdev = sdev, rotation = rotation), used, scores), class = "prcomp")
+  check_rescalable(used$scale)
+  parts <- svd(x, nu = 0, nv = min(dim(x), if (!is.null(rank.)) check_whole(rank., 1)))
+  result <- components(x, parts, used, tol)
+  if (check_flag(retx)) result$x <- x %*% result$rotation
+  result
 }
 
 #' @export
 prcomp.clusterMatrix <- prcomp.deviceArray
+
+#' @export
+prcomp.vclSparseMatrix <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL,
+                                   rank. = NULL, ...) {
+  chkDots(...)
+  values <- if (!is.null(rank.) && length(x) > 0L) in_result_type(real_values(x))
+  if (is.null(values)) {
+    on_dense <- function(x) stats::prcomp(as.matrix(x), retx, center, scale., tol, rank.)
+    return(apply_on_host("prcomp", on_dense, list(x), "sparse"))
+  }
+  operator <- scaled_operator(finite_matrix(with_values(x, values), "x"), center, scale.)
+  parts <- truncated_svd(operator, min(dim(x), check_whole(rank., 1)))
+  scores <- by_line(parts$u, "*", parts$d, 2L)
+  parts$d <- c(parts$d, pmin(rough_singular_values(operator)[-seq_along(parts$d)], min(parts$d)))
+  result <- components(x, parts, parts[c("center", "scale")], tol)
+  labels <- list(rownames(x), colnames(result$rotation))
+  scores <- with_labels(scores[, seq_along(labels[[2L]]), drop = FALSE], labels)
+  result$rotation <- as_result(result$rotation)
+  if (check_flag(retx)) result$x <- as_result(scores)
+  result
+}
+
+check_rescalable <- function(scale) {
+  if (is.numeric(scale) && any(scale == 0)) {
+    abort("numeric", "cannot rescale a constant/zero column to unit variance")
+  }
+}
+
+# All but the scores, from the singular values and right vectors of the scaled `x`.
+components <- function(x, parts, used, tol) {
+  sdev <- parts$d / sqrt(max(1, nrow(x) - 1))
+  count <- min(ncol(parts$v), if (!is.null(tol)) sum(sdev > tol * sdev[1L]))
+  rotation <- parts$v[, seq_len(count), drop = FALSE]
+  dimnames(rotation) <- list(column_names(x), sprintf("PC%d", seq_len(count)))
+  structure(c(list(sdev = sdev, rotation = rotation), used), class = "prcomp")
+}

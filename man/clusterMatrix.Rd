@@ -33,6 +33,7 @@ back, as base R objects.
    \code{colSums()}, \code{colMeans()} and the like; \code{sum()}, \code{mean()} and the rest of \link{Summary} \tab base \cr
    \code{crossprod()}, \code{cov()}, \code{var()}, \code{cor()}, \code{qr.solve()}, \code{svd(x, nu = 0)} \tab base \cr
    \code{prcomp()} \tab base, with distributed scores \cr
+   \code{\link[=gpuGlmFit]{gpuGlmFit()}}, \code{\link[=gpuKmeans]{gpuKmeans()}} \tab base: a few values for each row cross the network \cr
    \code{as.matrix()}, \code{as.vector()}, \code{x[]}, \code{x[i, ]}, \code{head()} \tab base: those rows cross the network \cr
 }
 

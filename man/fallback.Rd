@@ -34,8 +34,6 @@
 \alias{heatmap}
 \alias{lbeta}
 \alias{lchoose}
-\alias{lm.fit}
-\alias{lm.wfit}
 \alias{margin.table}
 \alias{marginSums}
 \alias{match}

@@ -26,7 +26,7 @@ the device.}
 \item{\code{gpumat.engine}}{\code{"auto"}, or the engine to use for \link{products}.
 \link[=solve-methods]{Factorisations} always use the device's fastest. For them, \code{"host"} means R's
 LAPACK, and any other engine means the device, however small the problem.}
-\item{\code{gpumat.progress}}{The seconds after which work in tiles shows a progress bar. Unset, 2
+\item{\code{gpumat.progress}}{The seconds after which long work shows a progress bar. Unset, 2
 in an interactive session and otherwise \code{Inf}.}
 }
 The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gpuMemoryLimit]{budget},

@@ -21,7 +21,8 @@ As between any two LAPACKs, a vector's sign may differ from base R's.
 }
 \section{A few vectors only}{
 
-\link[=packages]{irlba and RSpectra} take device matrices, and their products run there.
+See \code{\link[=gpuSvd]{gpuSvd()}} and \code{\link[=gpuEigs]{gpuEigs()}}. \link[=packages]{irlba and RSpectra} also take device matrices, and
+their products run there.
 }
 
 \section{Where the work runs}{

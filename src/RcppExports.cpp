@@ -873,6 +873,34 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_start_progress
+SEXP cpp_start_progress(double steps);
+RcppExport SEXP _gpumat_cpp_start_progress(SEXP stepsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< double >::type steps(stepsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_start_progress(steps));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_step_progress
+void cpp_step_progress(SEXP bar);
+RcppExport SEXP _gpumat_cpp_step_progress(SEXP barSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type bar(barSEXP);
+    cpp_step_progress(bar);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_end_progress
+void cpp_end_progress(SEXP bar);
+RcppExport SEXP _gpumat_cpp_end_progress(SEXP barSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type bar(barSEXP);
+    cpp_end_progress(bar);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_reduce
 SEXP cpp_reduce(const std::string& reducer, SEXP x, bool skip_missing);
 RcppExport SEXP _gpumat_cpp_reduce(SEXP reducerSEXP, SEXP xSEXP, SEXP skip_missingSEXP) {
@@ -1324,6 +1352,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_is_profiling", (DL_FUNC) &_gpumat_cpp_is_profiling, 0},
     {"_gpumat_cpp_record_host_work", (DL_FUNC) &_gpumat_cpp_record_host_work, 4},
     {"_gpumat_cpp_stop_profile", (DL_FUNC) &_gpumat_cpp_stop_profile, 0},
+    {"_gpumat_cpp_start_progress", (DL_FUNC) &_gpumat_cpp_start_progress, 1},
+    {"_gpumat_cpp_step_progress", (DL_FUNC) &_gpumat_cpp_step_progress, 1},
+    {"_gpumat_cpp_end_progress", (DL_FUNC) &_gpumat_cpp_end_progress, 1},
     {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 3},
     {"_gpumat_cpp_reduce_lines", (DL_FUNC) &_gpumat_cpp_reduce_lines, 4},
     {"_gpumat_cpp_reduce_groups", (DL_FUNC) &_gpumat_cpp_reduce_groups, 5},

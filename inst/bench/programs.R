@@ -10,28 +10,15 @@ scale <- as.double(c(arguments[-1], 1)[1])
 times <- 5
 options(gpumat.results = "device", gpumat.fallback = "error")
 
-# Base R would take minutes at full size, so it checks a tenth of the scale. PyTorch reads the very
-# inputs that are timed, and its results are compared too.
+# Base R would take minutes at full size, so it checks a tenth of the scale.
 measure <- function(name) {
   program <- programs[[name]]
   set.seed(1)
   error <- error_of(program, min(scale, 0.1))
   stopifnot(error < 1e-8)
-  inputs <- program$inputs(scale)
-  folder <- tempfile()
-  dir.create(folder)
-  on.exit(unlink(folder, TRUE))
-  for (i in seq_along(inputs)) {
-    writeBin(c(inputs[[i]]), file.path(folder, paste(i, nrow(inputs[[i]]), ncol(inputs[[i]]))))
-  }
-  inputs <- lapply(inputs, vclMatrix)
-  run <- function() run_program(program, inputs, on_device)
-  writeBin(run(), file.path(folder, "result"))
-  ms <- 1e3 * median_seconds(run, times)
-  rm(inputs)
-  empty_the_card()
-  peer <- ask_pytorch(paste(name, folder, sep = "|"), times, script = "programs.py")
-  data.frame(program = name, error = error, ms = ms, pytorch_ms = 1e3 * c(peer$seconds, NA)[1])
+  run <- function(inputs) run_program(program, inputs, on_device)
+  ms <- beside_pytorch(name, program$inputs(scale), run, times)
+  data.frame(program = name, error = error, ms = ms[1], pytorch_ms = ms[2])
 }
 
 results <- do.call(rbind, lapply(grep(only, names(programs), value = TRUE), measure))

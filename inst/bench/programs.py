@@ -1,4 +1,4 @@
-"""The twins of programs-in-r.R in PyTorch, for programs.R.
+"""The twins in PyTorch of programs-in-r.R and models.R.
 
     python3 programs.py <calls to time> <seconds to warm up>
 
@@ -49,13 +49,13 @@ def medians(x: Tensor) -> Tensor:
     return column_medians(x).abs().sum()
 
 
-def k_means(x: Tensor) -> Tensor:
+def k_means(x: Tensor, count: int = 32) -> Tensor:
     x = x.contiguous()
-    centres = x[:32]
+    centres = x[:count]
     for _ in range(20):
         nearest = torch.addmm((centres * centres).sum(1), x, centres.T, beta=-0.5).argmax(1)
         sums = torch.zeros_like(centres).index_add_(0, nearest, x)
-        centres = sums / torch.bincount(nearest, minlength=32)[:, None]
+        centres = sums / torch.bincount(nearest, minlength=count)[:, None]
     return (centres * centres).sum()
 
 
@@ -158,6 +158,19 @@ def sort(x: Tensor) -> Tensor:
 
 def order(x: Tensor) -> Tensor:
     return x.T.argsort(stable=True)[0, 0] + 1
+
+
+def lm_fit(x: Tensor, y: Tensor) -> Tensor:
+    return torch.linalg.lstsq(x, y).solution.square().sum()
+
+
+def gpu_kmeans(x: Tensor) -> Tensor:
+    return k_means(x, 100)
+
+
+def gpu_knn(x: Tensor) -> Tensor:
+    nearest = [squared_distances(part, x).topk(16, largest=False).values for part in x.split(4096)]
+    return torch.cat(nearest)[:, 1:].sqrt().sum()
 
 
 # These draw their own random numbers, so their results agree only roughly.

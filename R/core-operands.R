@@ -1,0 +1,30 @@
+# Users' matrices as the iterative algorithms and the models need them: ours, floating and finite.
+
+check_finite <- function(x, name) {
+  if (!all(is.finite(x))) abort("numeric", "`%s` has missing or infinite values.", name)
+}
+
+# A sparse matrix stays sparse.
+finite_matrix <- function(x, name, type = NULL, context = NULL) {
+  if (is_ours(x) && !is_distributed(x)) context <- context %or% cpp_context(values_of(x))
+  x <- if (is_any_sparse(x)) {
+    x <- vclSparseMatrix(x, type, context)
+    with_values(x, real_values(x))
+  } else {
+    as_floating(vclMatrix(as_column_matrix(as_operand(x, name)), type = type, ctx_id = context))
+  }
+  check_finite(values_of(x), name)
+  x
+}
+
+# A dense or distributed matrix with a row for each observation, and at least one cell.
+observations <- function(x, name = "x") {
+  if (is_distributed(x)) {
+    x <- as_floating(as_column_matrix(x))
+    check_finite(x, name)
+  } else {
+    x <- finite_matrix(as_operand(x, name), name)
+  }
+  if (length(x) == 0L) abort("shape", "`%s` is empty: it is %s.", name, format_extents(dim(x)))
+  x
+}

@@ -1,0 +1,117 @@
+#' Linear models
+#'
+#' `lm.fit()` and `lm.wfit()` take base R's arguments, and run on the device if `x` is there. They
+#' are built on [qr()][qr-methods], so an aliased column has the coefficient `NA`. `lm()` calls
+#' stats' own versions, on the host. For a formula, use [gpuGlmFit()], whose default family is
+#' the Gaussian.
+#'
+#' @inheritSection solve-methods Where the work runs
+#' @return Base R's list, computed in double. If [results] stay on the device, so do the parts that
+#'   have a row for each observation, and a float `x` is fitted in float, with `tol = 1e-5`.
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' x <- vclMatrix(model.matrix(~ wt + hp, mtcars))
+#' lm.fit(x, mtcars$mpg)$coefficients
+#' @name linear-models
+#' @aliases lm.fit lm.wfit
+#' @include core-methods.R dense-classes.R
+NULL
+
+#' @export
+weighted_system.default <- function(x, y, roots, kept) {
+  like_x <- function(v) if (is_device(v)) cast(v, typeof(x)) else back_on_device(v, list(x))
+  system <- lapply(list(x = x, y = as_column_matrix(like_x(y))), by_line, "*", like_x(roots), 1L)
+  if (all(kept)) system else lapply(system, keep_rows, kept)
+}
+
+# The `coefficients` are a base matrix, and so is `top`, the rows of the decomposition that hold R.
+least_squares <- function(system, tol, singular.ok) {
+  decomposition <- qr(system$x, tol = tol)
+  rank <- decomposition$rank
+  if (!singular.ok && rank < ncol(system$x)) abort("numeric", "singular fit encountered")
+  effects <- qr.qty(decomposition, system$y)
+  top <- to_base(keep_rows(decomposition$qr, seq_len(min(dim(system$x)))))
+  coefficients <- matrix(NA_real_, ncol(system$x), ncol(system$y))
+  if (rank > 0L) {
+    leading <- to_base(keep_rows(effects, seq_len(rank)))
+    coefficients[decomposition$pivot[seq_len(rank)], ] <- backsolve(top, leading, rank)
+  }
+  list(qr = decomposition, effects = effects, top = top, coefficients = coefficients)
+}
+
+# A model's `qr`, where results are wanted. Its `fields` have the order that stats gives them.
+reported_qr <- function(decomposition, tol, fields = c("qr", "rank", "qraux", "pivot", "tol")) {
+  parts <- c(unclass(decomposition), tol = tol)[fields]
+  if (is_device(parts$qr)) parts$qr <- as_result(parts$qr)
+  if (is_device(parts$qr)) as_device_qr(parts) else structure(parts, class = "qr")
+}
+
+effect_names <- function(solved, terms) {
+  named <- terms[solved$qr$pivot[seq_len(solved$qr$rank)]]
+  if (!is.null(terms)) c(named, character(nrow(solved$effects) - length(named)))
+}
+
+# Rows without weight are not in the decomposition, so theirs come from the coefficients.
+weighted_residuals <- function(solved, system, x, y, weights) {
+  residuals <- qr.resid(solved$qr, system$y)
+  if (is.null(weights)) {
+    return(residuals)
+  }
+  residuals <- by_line(residuals, "/", sqrt(weights[weights > 0]), 1L)
+  if (all(weights > 0)) {
+    return(residuals)
+  }
+  all <- y - x %*% zero_if_missing(solved$coefficients)
+  all[weights > 0, ] <- residuals
+  all
+}
+
+linear_fit <- function(x, y, weights, offset, tol, singular.ok) {
+  if (NCOL(y) == 1L) y <- drop(y)
+  target <- as_column_matrix(if (is.null(offset)) y else y - offset)
+  system <- list(x = x, y = target)
+  if (!is.null(weights)) system <- weighted_system(x, target, sqrt(weights), weights > 0)
+  solved <- least_squares(system, tol, singular.ok)
+  residuals <- weighted_residuals(solved, system, x, target, weights)
+  residuals <- inherit(cpp_reshape(residuals, extents(y)), list(y))
+  solved$qr$qr <- with_extras(solved$qr$qr, system$x)
+  terms <- colnames(x) %or% paste0("x", seq_len(ncol(x)))
+  coefficients <- `dimnames<-`(solved$coefficients, list(terms, colnames(y)))
+  list(
+    coefficients = if (is.matrix(y)) coefficients else stats::setNames(c(coefficients), terms),
+    residuals = as_result(residuals), fitted.values = as_result(y - residuals),
+    effects = as_result(shaped_like(solved$effects, y, effect_names(solved, terms))),
+    weights = weights, rank = solved$qr$rank, assign = attr(x, "assign"),
+    qr = reported_qr(solved$qr, tol, c("qr", "qraux", "pivot", "tol", "rank")),
+    df.residual = nrow(system$x) - solved$qr$rank
+  )
+}
+
+# NULL for what only base R can answer.
+usual_linear_fit <- function(x, y, weights, offset, method, tol, singular.ok) {
+  is_finite_for_rows <- function(v) is_plain_operand(v) && NROW(v) == NROW(x) && all(is.finite(v))
+  is_usual <- is_device(x) && is.matrix(x) && all(
+    length(x) > 0L, length(y) > 0L, identical(method, "qr"), is_number(tol %or% 0),
+    is_flag(singular.ok), NCOL(offset) == 1L, !is.matrix(weights),
+    vapply(Filter(Negate(is.null), list(x, y, weights, offset)), is_finite_for_rows, NA)
+  )
+  if (is_usual && !is.null(weights)) is_usual <- all(weights >= 0) && any(weights > 0)
+  x <- if (is_usual) in_result_type(as_floating(x))
+  if (!is.null(x)) {
+    sides <- in_common_type(list(x, y))
+    tol <- tol %or% default_qr_tol(sides[[1L]])
+    linear_fit(sides[[1L]], sides[[2L]], to_base(weights), c(offset), tol, singular.ok)
+  }
+}
+
+set_device_function("lm.fit", function(x, y, offset = NULL, method = "qr", tol = NULL,
+                                       singular.ok = TRUE) {
+  usual_linear_fit(x, y, NULL, offset, method, tol, singular.ok)[c(
+    "coefficients", "residuals", "effects", "rank", "fitted.values", "assign", "qr", "df.residual"
+  )]
+})
+
+set_device_function("lm.wfit", function(x, y, w, offset = NULL, method = "qr", tol = NULL,
+                                        singular.ok = TRUE) {
+  if (!is.null(w)) usual_linear_fit(x, y, w, offset, method, tol, singular.ok)
+})

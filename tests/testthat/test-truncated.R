@@ -1,0 +1,85 @@
+skip_on_cran()
+skip_without_device()
+
+expect_triplets <- function(x, k, type, center = FALSE, scale = FALSE, make = vclMatrix) {
+  a <- unname(scale(if (type == "float") as_float(x) else x, center, scale))
+  got <- gpuSvd(make(x, type = type), k, center, scale)
+  d <- svd(a)$d[seq_len(k)]
+  slack <- if (type == "float") 1e-4 else 1e-9
+  expect_true(got$converged)
+  expect_lte(max(abs(got$d - d)), slack * d[1L])
+  expect_lte(max(abs(a %*% got$v[] - got$u[] %*% diag(got$d, k))), slack * d[1L])
+  expect_lte(max(abs(crossprod(a, got$u[]) - got$v[] %*% diag(got$d, k))), slack * d[1L])
+  for (vectors in got[c("u", "v")]) expect_lte(max(abs(crossprod(vectors[]) - diag(k))), slack)
+}
+
+counts <- function(rows, cols) matrix(rpois(rows * cols, 0.3) + 0, rows, cols)
+
+test_that("gpuSvd() finds the largest triplets of every shape, type and spectrum", {
+  withr::local_seed(1)
+  for (type in device_types()) {
+    expect_triplets(noisy(150, 70), 3, type)
+    expect_triplets(volcano, 5, type, TRUE, make = gpuMatrix)
+    expect_triplets(t(volcano), 4, type, TRUE, TRUE)
+    expect_triplets(noisy(9, 4), 4, type, 1:4, TRUE)
+    expect_triplets(noisy(1, 5), 1, type)
+    expect_triplets(noisy(5, 1), 1, type, FALSE, 2)
+    expect_triplets(noisy(60, 2) %*% noisy(2, 55), 4, type)
+    expect_triplets(diag(rep(3:1, 20)), 6, type)
+    expect_triplets(matrix(0, 6, 5), 2, type)
+    expect_triplets(noisy(30, 8) + 1e4, 2, type, TRUE)
+    for (size in c(1e-30, 1e30)) expect_triplets(noisy(30, 8) * size, 2, type)
+  }
+})
+
+test_that("a small singular value is as accurate as a large one", {
+  skip_without_double()
+  withr::local_seed(1)
+  d <- 10^-(0:59)
+  x <- qr.Q(qr(noisy(90, 60))) %*% (d * qr.Q(qr(noisy(60, 60))))
+  expect_lt(max(abs(gpuSvd(x, 13, tol = 1e-14)$d - d[1:13])), 1e-14)
+})
+
+test_that("a sparse matrix is centred and scaled without becoming dense", {
+  withr::local_seed(1)
+  x <- cbind(counts(120, 59), 1e3 + rnorm(120))
+  for (type in device_types()) {
+    expect_triplets(x, 3, type, TRUE, TRUE, vclSparseMatrix)
+    expect_triplets(t(x), 2, type, TRUE, FALSE, vclSparseMatrix)
+  }
+  skip_if_not_installed("Matrix")
+  n <- 3000
+  large <- vclSparseMatrix(Matrix::sparseMatrix(1:n, n:1, x = c(50, 40, runif(n - 2))))
+  local_budget(n^2 * real_bytes() / 4)
+  withr::local_options(gpumat.fallback = "strict")
+  expect_equal(gpuSvd(large, 2, TRUE)$d, c(50, 40), tolerance = 1e-3)
+})
+
+test_that("prcomp() of a sparse matrix is base R's, with every standard deviation", {
+  withr::local_seed(1)
+  x <- counts(40, 25)
+  dimnames(x) <- list(paste0("cell", 1:40), letters[1:25])
+  unsigned <- function(fit) rapply(unclass(fit), abs, "matrix", how = "replace")
+  for (arguments in list(list(rank. = 3), list(TRUE, FALSE, TRUE, 0.6, 5), list(FALSE), list())) {
+    got <- do.call(prcomp, c(list(vclSparseMatrix(x)), arguments))
+    expect_equal(unsigned(got), unsigned(do.call(prcomp, c(list(x), arguments))), tolerance = 1e-7)
+  }
+  withr::local_options(gpumat.results = "device")
+  got <- prcomp(vclSparseMatrix(t(x)), rank. = 2)
+  want <- prcomp(t(x), rank. = 2)
+  expect_equal(abs(got$x[]), abs(want$x), tolerance = 1e-7)
+  expect_equal(summary(got)$importance[, 1:9], summary(want)$importance[, 1:9], tolerance = 1e-4)
+})
+
+test_that("gpuSvd() works beyond the budget, warns if it stops early, and refuses bad input", {
+  withr::local_seed(1)
+  x <- noisy(200, 100)
+  expect_warning(gpuSvd(x, 2, maxit = 2), "did not converge", class = "gpumat_warning")
+  expect_error(gpuSvd(x, 101), class = "gpumat_argument_error")
+  expect_error(gpuSvd(x[0, ], 1), class = "gpumat_argument_error")
+  expect_error(gpuSvd(x, 1, center = 1:2), class = "gpumat_shape_error")
+  expect_error(gpuSvd(replace(x, 1, NA), 1), class = "gpumat_numeric_error")
+  expect_error(gpuSvd(cbind(x, 1), 1, TRUE, TRUE), "constant", class = "gpumat_numeric_error")
+  local_budget(2e4)
+  expect_triplets(volcano, 2, real_type(), TRUE)
+})
