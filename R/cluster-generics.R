@@ -79,10 +79,7 @@ summed_over_rows.clusterArray <- function(f, x, ...) sum_over_parts(f, x, ...)
 
 #' @export
 weighted_system.clusterArray <- function(x, y, roots, kept) {
-  factors <- stacked_factors(by_line(x, "*", roots, 1L), aligned(y * roots, x))
-  left <- seq_len(ncol(x))
-  list(
-    x = `dimnames<-`(factors[, left, drop = FALSE], list(NULL, column_names(x))),
-    y = factors[, -left, drop = FALSE]
-  )
+  system <- stacked_system(by_line(x, "*", roots, 1L), y * roots)
+  dimnames(system$x) <- list(NULL, column_names(x))
+  system
 }

@@ -50,14 +50,18 @@ r_factor <- function(...) {
 
 stacked_factors <- function(...) do.call(rbind, from_parts("r_factor", ...))
 
+# Small base matrices `x` and `y`, without names, that have the least squares of the given ones.
+stacked_system <- function(x, y) {
+  factors <- unname(stacked_factors(x, aligned(y, x)))
+  left <- seq_len(x@cols)
+  list(x = factors[, left, drop = FALSE], y = factors[, -left, drop = FALSE])
+}
+
 set_cluster_method("qr.solve", function(a, b, tol = 1e-7) {
   a <- distributed_like(a, if (is_distributed(a)) a else b)
   if (missing(tol)) tol <- default_qr_tol(a)
-  factors <- unname(stacked_factors(a, aligned(b, a)))
-  left <- seq_len(a@cols)
-  solution <- classify_errors(
-    base::qr.solve(factors[, left, drop = FALSE], factors[, -left, drop = FALSE], tol), "numeric"
-  )
+  system <- stacked_system(a, b)
+  solution <- classify_errors(base::qr.solve(system$x, system$y, tol), "numeric")
   labels <- list(column_names(a), column_names(b))
   dimnames(solution) <- if (any(lengths(labels))) labels
   if (is.matrix(b)) solution else solution[, 1L]

@@ -18,13 +18,13 @@ finite_matrix <- function(x, name, type = NULL, context = NULL) {
 }
 
 # A dense or distributed matrix with a row for each observation, and at least one cell.
-observations <- function(x, name = "x") {
+observations <- function(x) {
   if (is_distributed(x)) {
     x <- as_floating(as_column_matrix(x))
-    check_finite(x, name)
+    check_finite(x, "x")
   } else {
-    x <- finite_matrix(as_operand(x, name), name)
+    x <- finite_matrix(as_operand(x, "x"), "x")
   }
-  if (length(x) == 0L) abort("shape", "`%s` is empty: it is %s.", name, format_extents(dim(x)))
+  if (length(x) == 0L) abort("shape", "`x` is empty: it is %s.", format_extents(dim(x)))
   x
 }

@@ -17,13 +17,20 @@
 gpuKnn <- function(x, k, query = NULL) {
   x <- finite_matrix(as_operand(x, "x"), "x")
   is_own <- is.null(query)
-  query <- finite_matrix(as_operand(query %or% x, "query"), "query", typeof(x), cpp_context(x))
+  query <- if (is_own) {
+    x
+  } else {
+    finite_matrix(as_operand(query, "query"), "query", typeof(x), cpp_context(x))
+  }
   if (ncol(x) != ncol(query) || ncol(x) == 0L) {
     text <- "`x` has %d columns and `query` has %d, but they need the same, and at least one."
     abort("shape", text, ncol(x), ncol(query))
   }
   found <- nearest_rows(x, query, check_whole(k, 1, nrow(x) - is_own) + is_own)
-  if (is_own) found <- lapply(found, function(all) matrix(all[!is_self(found$index)], k))
+  if (is_own) {
+    is_other <- !is_self(found$index)
+    found <- lapply(found, function(all) matrix(all[is_other], k))
+  }
   lapply(found, function(columns) `rownames<-`(t(columns), rownames(query)))
 }
 

@@ -88,3 +88,11 @@ expect_like_base <- function(f, ..., in_families = names(families), types = c("d
     }
   }
 }
+
+# Each of the calls fails with our error of the kind that is its name.
+expect_refusals <- function(calls, frame = parent.frame()) {
+  for (i in seq_along(calls)) {
+    class <- sprintf("gpumat_%s_error", names(calls)[i])
+    expect_error(eval(calls[[i]], frame), class = class, info = deparse1(calls[[i]]))
+  }
+}

@@ -7,7 +7,9 @@ on_workers <- function(cl, code) unlist(do.call(parallel::clusterEvalQ, list(cl,
 data <- list(
   X = labelled(eighths(11, 3)), Y = eighths(11, 2), I = matrix(c(NA, -10:10), 11),
   N = replace(eighths(11, 4), c(2, 20), NA), b = eighths(3, 2), y = eighths(11, 2), v = 11:1 / 4,
-  far = if (has_double()) 1e9 else 1e5, vast = if (has_double()) 1e150 else 1e30
+  far = if (has_double()) 1e9 else 1e5, vast = if (has_double()) 1e150 else 1e30,
+  # Without fp64, sums of integers stay integers.
+  one = if (has_double()) 1L else 1
 )
 
 test_that("a distributed matrix gives base R's answers", {
@@ -25,7 +27,7 @@ test_that("a distributed matrix gives base R's answers", {
     list(scale(X, FALSE, 1:3), cbind(1, X, w = v), cbind(Y, y))
     list(X %*% b, X %*% 1:3, tcrossprod(X, t(b)), t(y) %*% X, v %*% Y, drop(Y %*% 1:2))
     list(crossprod(X), crossprod(N), crossprod(X, Y), crossprod(y, X), crossprod(X[, 1], v))
-    list(rowSums(X), rowMeans(N, na.rm = TRUE), colSums(X), colMeans(N, TRUE), colSums(I) / 2)
+    list(rowSums(X), rowMeans(N, na.rm = TRUE), colSums(X), colMeans(N, TRUE), colSums(I) * one)
     list(sum(X), sum(I, na.rm = TRUE), range(N, finite = TRUE), max(0, X), mean(N, na.rm = TRUE))
     list(any(X > 4), all(I < 11), anyNA(N), anyNA(X), mean(I))
     lapply(c(colMins, colMaxs, colSds, colProds, rowMaxs, rowVars), function(f) f(Y, na.rm = TRUE))

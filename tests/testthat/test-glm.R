@@ -60,10 +60,7 @@ test_that("it warns, shortens its steps and fails where glm.fit() does", {
     numeric = gpuGlmFit(x, mtcars$mpg, start = c(NA, 1)),
     shape = gpuGlmFit(x, x), shape = gpuGlmFit(x, 1:3), shape = gpuGlmFit(x, mtcars$mpg, start = 1)
   )
-  for (i in seq_along(failing)) {
-    class <- sprintf("gpumat_%s_error", names(failing)[i])
-    expect_error(suppressWarnings(eval(failing[[i]])), class = class, info = i)
-  }
+  suppressWarnings(expect_refusals(failing))
 })
 
 test_that("any other family works, and a changed one is not taken for its namesake", {

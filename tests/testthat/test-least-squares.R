@@ -54,7 +54,7 @@ test_that("a float is fitted in double, unless results stay on the device", {
   expect_equal(got$coefficients, want$coefficients, tolerance = 1e-4)
 })
 
-test_that("with results on the device, a longer matrix downloads no more than its column sums", {
+test_that("with results on the device, a longer matrix downloads no more", {
   local_blocked()
   withr::local_options(gpumat.results = "device")
   downloaded <- function(rows) {

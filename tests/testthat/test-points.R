@@ -96,7 +96,5 @@ test_that("bad points, counts and centres are refused", {
     argument = gpuKmeans(states, 51), argument = gpuKmeans(states[c(1, 1, 2), ], 3),
     argument = gpuKmeans(states, states[c(1, 1), ])
   )
-  for (i in seq_along(failing)) {
-    expect_error(eval(failing[[i]]), class = sprintf("gpumat_%s_error", names(failing)[i]))
-  }
+  expect_refusals(failing)
 })
