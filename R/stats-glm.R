@@ -150,7 +150,8 @@ reweighted_fit <- function(model, fit) {
       "step size truncated: out of bounds"
     )
     boundary <- boundary || isTRUE(fit$was_shortened)
-    converged <- isTRUE(abs(fit$deviance - last$deviance) < control$epsilon * (0.1 + fit$deviance))
+    change <- abs(fit$deviance - last$deviance) / (0.1 + abs(fit$deviance))
+    converged <- isTRUE(change < control$epsilon)
     if (converged) break
     advance()
   }

@@ -68,6 +68,9 @@ test_that("any other family works, and a changed one is not taken for its namesa
   local_blocked()
   expect_like_glm(glm(carb ~ hp, quasi(power(1 / 3), "mu^2"), mtcars))
   expect_like_glm(glm(carb ~ hp, replace(poisson(), "dev.resids", Gamma()["dev.resids"]), mtcars))
+  expect_like_glm(glm(mpg ~ wt, replace(quasi(), "dev.resids", list(function(y, mu, wt) {
+    (y - mu)^2 - 100
+  })), mtcars))
   expect_like_glm(glm(mpg ~ 0 + offset(wt), gaussian, mtcars))
   expect_like_glm(glm(mpg ~ wt + hp + qsec, gaussian, mtcars[1:3, ]))
 })
