@@ -44,22 +44,26 @@ empty_the_card <- function() {
   gpuRelease(vclVector(0L))
 }
 
-# The milliseconds of `run` on device copies of a list of matrices, and those of its twin in
-# programs.py. That reads the very same inputs, and compares its result with ours.
-beside_pytorch <- function(name, inputs, run, times) {
-  folder <- tempfile()
+# The milliseconds of `run` on device copies of a list of matrices. It leaves those and its result
+# for its twin in programs.py, which reads the very same inputs, and compares its own result.
+timed_for_twin <- function(name, inputs, run, times) {
+  folder <- file.path(tempdir(), name)
   dir.create(folder)
-  on.exit(unlink(folder, TRUE))
   for (i in seq_along(inputs)) {
     writeBin(c(inputs[[i]]), file.path(folder, paste(i, nrow(inputs[[i]]), ncol(inputs[[i]]))))
   }
   inputs <- lapply(inputs, vclMatrix)
   writeBin(run(inputs), file.path(folder, "result"))
-  seconds <- median_seconds(function() run(inputs), times)
-  rm(inputs)
+  1e3 * median_seconds(function() run(inputs), times)
+}
+
+peer_ms <- function(peers, keys) {
+  1e3 * c(peers$seconds, NA)[match(keys, peers$key, length(peers$key) + 1)]
+}
+
+twins_ms <- function(names, times) {
   empty_the_card()
-  peer <- ask_pytorch(paste(name, folder, sep = "|"), times, script = "programs.py")
-  1e3 * c(seconds, peer$seconds, NA)[1:2]
+  peer_ms(ask_pytorch(file.path(tempdir(), names), times, script = "programs.py"), names)
 }
 
 verdict <- function(is_met) ifelse(is.na(is_met), "", ifelse(is_met, "met", "MISSED"))

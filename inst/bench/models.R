@@ -10,7 +10,11 @@ times <- 3
 options(gpumat.results = "device", gpumat.fallback = "error")
 set.seed(1)
 
-noise <- function(rows, cols) matrix(rnorm(ceiling(rows * scale) * cols), ncol = cols)
+noise <- function(rows, cols) as.matrix(vclRandom(ceiling(rows * scale), cols, "normal"))
+
+beside_pytorch <- function(name, inputs, run) {
+  c(timed_for_twin(name, inputs, run, times), twins_ms(name, times))
+}
 
 # The peers on the host take minutes, so each side is called once to warm up and once to be timed.
 beside_host <- function(ours, theirs, tolerance) {
@@ -21,7 +25,7 @@ beside_host <- function(ours, theirs, tolerance) {
 models <- list(
   lm.fit = list(peer = "torch.linalg.lstsq", target = 1, ms = function() {
     run <- function(inputs) sum(lm.fit(inputs[[1]], inputs[[2]])$coefficients^2)
-    beside_pytorch("lm_fit", list(noise(5e5, 100), noise(5e5, 1)), run, times)
+    beside_pytorch("lm_fit", list(noise(5e5, 100), noise(5e5, 1)), run)
   }),
   gpuGlmFit = list(peer = "glm.fit", target = 50, ms = function() {
     x <- noise(1e6, 100)
@@ -40,11 +44,11 @@ models <- list(
     run <- function(inputs) {
       sum(suppressWarnings(gpuKmeans(inputs[[1]], inputs[[1]][1:100, ], 20))$centers^2)
     }
-    beside_pytorch("gpu_kmeans", list(noise(1e6, 64)), run, times)
+    beside_pytorch("gpu_kmeans", list(noise(1e6, 64)), run)
   }),
   gpuKnn = list(peer = "PyTorch", target = 1.5, ms = function() {
     run <- function(inputs) sum(gpuKnn(inputs[[1]], 15)$distance)
-    beside_pytorch("gpu_knn", list(noise(2e5, 50)), run, times)
+    beside_pytorch("gpu_knn", list(noise(2e5, 50)), run)
   })
 )
 

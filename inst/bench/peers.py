@@ -54,6 +54,7 @@ FACTORISATIONS: dict[str, dict[str, Callable[[Tensor, Tensor], object]]] = {
     "solve(a, b)": {"getrf, getrs": lambda a, s: torch.linalg.solve(a, a[:, 0])},
     "solve(a)": {"getrf, getrs": lambda a, s: torch.linalg.inv(a)},
     "qr(a)": {"geqrf": lambda a, s: torch.geqrf(a)},
+    "qr.Q(qr(a))": {"geqrf, orgqr": lambda a, s: torch.linalg.qr(a).Q},
     "eigen(s)": {"syevd": lambda a, s: torch.linalg.eigh(s)},
     "svd(a)": {
         "gesvd": lambda a, s: torch.linalg.svd(a, driver="gesvd"),

@@ -51,8 +51,7 @@ table <- do.call(rbind, lapply(unname(rows), function(row) {
 }))
 empty_the_card()
 keys <- paste(table$work, table$shape, table$type, sep = "|")
-peers <- ask_pytorch(keys)
-table$peer_ms <- 1e3 * c(peers$seconds, NA)[match(keys, peers$key, length(peers$key) + 1)]
+table$peer_ms <- peer_ms(ask_pytorch(keys), keys)
 table$speed <- table$peer_ms / table$ms
 table$verdict <- verdict(table$speed >= table$target)
 print(table, digits = 3, row.names = FALSE, right = FALSE)

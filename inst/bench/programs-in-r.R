@@ -3,7 +3,7 @@
 # Each has `inputs` for a scale, where 1 is the size that is timed. `run` gives a few numbers.
 # `draw` is a list of generators, so that base R can be given the device's own random numbers.
 
-noise <- function(rows, cols = 1) matrix(rnorm(ceiling(rows) * ceiling(cols)), ceiling(rows))
+noise <- function(rows, cols = 1) as.matrix(vclRandom(ceiling(rows), ceiling(cols), "normal"))
 
 program <- function(inputs, run) list(inputs = inputs, run = run)
 

@@ -17,13 +17,14 @@ measure <- function(name) {
   error <- error_of(program, min(scale, 0.1))
   stopifnot(error < 1e-8)
   run <- function(inputs) run_program(program, inputs, on_device)
-  ms <- beside_pytorch(name, program$inputs(scale), run, times)
-  data.frame(program = name, error = error, ms = ms[1], pytorch_ms = ms[2])
+  on.exit(empty_the_card())
+  data.frame(program = name, error, ms = timed_for_twin(name, program$inputs(scale), run, times))
 }
 
 results <- do.call(rbind, lapply(grep(only, names(programs), value = TRUE), measure))
 if (!is.null(results)) {
   is_whole <- !results$program %in% single_operations
+  results$pytorch_ms <- twins_ms(results$program, times)
   results$speed <- results$pytorch_ms / results$ms
   results$target <- ifelse(is_whole, 0.6, 0.7)
   overall <- exp(mean(log(results$speed[is_whole])))

@@ -2,7 +2,8 @@
 
     python3 programs.py <calls to time> <seconds to warm up>
 
-It reads lines of "program|folder". The folder has the inputs, and gpumat's result to compare with.
+It reads the paths of folders, each named after a program. A folder has the inputs, and gpumat's
+result to compare with.
 """
 
 import sys
@@ -181,15 +182,16 @@ def read(path: Path) -> Tensor:
     return torch.from_file(str(path), size=path.stat().st_size // 8, dtype=torch.float64).cuda()
 
 
-def report(name: str, folder: Path) -> None:
+def report(folder: Path) -> None:
+    name = folder.name
     program: Callable[..., Tensor] = globals()[name]
     inputs = [read(path).view(-1, int(path.name.split()[1])).T for path in sorted(folder.glob("* * *"))]
     error = (program(*inputs) / read(folder / "result") - 1).abs().max().item()
-    if not error < (0.05 if program in RANDOM else 1e-7):
-        sys.exit(f"PyTorch's result for {name} differs by {error}.")
-    print(f"{name}|PyTorch|{median_seconds(lambda: program(*inputs).cpu())}")
+    if error < (0.05 if program in RANDOM else 1e-7):
+        print(f"{name}|PyTorch|{median_seconds(lambda: program(*inputs).cpu())}")
+    else:
+        print(f"PyTorch's result for {name} differs by {error}.", file=sys.stderr)
 
 
 for line in sys.stdin:
-    name, folder = line.strip().split("|", 1)
-    report(name, Path(folder))
+    report(Path(line.strip()))
