@@ -1,4 +1,4 @@
-// NVIDIA's tensor cores on floats and doubles, through inline PTX (compute capability 8.0 on).
+// NVIDIA's tensor cores on both real types, through inline PTX (compute capability 8.0 on).
 //
 // multiply_add(c, a, b) adds a 16 x 8 by 8 x 8 product to c. The 32 lanes of a warp hold the three
 // matrices between them. With g = lane / 4 and t = lane % 4, a lane's elements are
