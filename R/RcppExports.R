@@ -117,6 +117,10 @@ cpp_set_longest_launch <- function(seconds) {
     .Call(`_gpumat_cpp_set_longest_launch`, seconds)
 }
 
+cpp_set_cooperating_groups <- function(count) {
+    invisible(.Call(`_gpumat_cpp_set_cooperating_groups`, count))
+}
+
 cpp_set_system_root <- function(folder) {
     invisible(.Call(`_gpumat_cpp_set_system_root`, folder))
 }

@@ -25,16 +25,11 @@ setOldClass("gpuQR")
 
 as_device_qr <- function(parts) structure(parts, class = c("gpuQR", "qr"))
 
-# Scaling the columns changes no reflector, and keeps their squares within range.
 qr_blocked <- function(x, tol) {
-  scales <- power_of_two_near(as.vector(reduce_lines("max", abs(x), 2L)))
-  parts <- cpp_qr(x / broadcast(scales, x, 2L), tol)
-  packed <- parts$qr
-  unscaled <- by_line(packed, "*", scales[parts$pivot], 2L)
-  packed <- fill_where(packed, upper.tri(packed, TRUE), unscaled)
+  parts <- cpp_qr(x, tol)
   labels <- dimnames(x)
   if (!is.null(labels[[2L]])) labels[[2L]] <- labels[[2L]][parts$pivot]
-  parts$qr <- with_labels(deepcopy(packed), labels)
+  parts$qr <- with_labels(parts$qr, labels)
   as_device_qr(parts)
 }
 

@@ -14,7 +14,7 @@ chol_blocked <- function(x) {
   if (!is.na(minor)) {
     abort("numeric", "the leading minor of order %d is not positive definite", minor)
   }
-  inherit(upper_part(result$factor), list(x))
+  inherit(result$factor, list(x))
 }
 
 #' @export

@@ -309,6 +309,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_set_cooperating_groups
+void cpp_set_cooperating_groups(int count);
+RcppExport SEXP _gpumat_cpp_set_cooperating_groups(SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    cpp_set_cooperating_groups(count);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_set_system_root
 void cpp_set_system_root(const std::string& folder);
 RcppExport SEXP _gpumat_cpp_set_system_root(SEXP folderSEXP) {
@@ -1301,6 +1310,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 1},
     {"_gpumat_cpp_drain_devices", (DL_FUNC) &_gpumat_cpp_drain_devices, 0},
     {"_gpumat_cpp_set_longest_launch", (DL_FUNC) &_gpumat_cpp_set_longest_launch, 1},
+    {"_gpumat_cpp_set_cooperating_groups", (DL_FUNC) &_gpumat_cpp_set_cooperating_groups, 1},
     {"_gpumat_cpp_set_system_root", (DL_FUNC) &_gpumat_cpp_set_system_root, 1},
     {"_gpumat_cpp_forget_kernels", (DL_FUNC) &_gpumat_cpp_forget_kernels, 1},
     {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},

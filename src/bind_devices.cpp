@@ -100,6 +100,14 @@ double cpp_set_longest_launch(double seconds) {
   return std::exchange(Device::longest_launch, seconds);
 }
 
+// For tests. A negative count restores the usual one.
+// [[Rcpp::export(rng = false)]]
+void cpp_set_cooperating_groups(int count) {
+  for (Device* device : Device::all_started()) {
+    device->tuning().cooperating_groups = count < 0 ? std::nullopt : std::optional<Index>(count);
+  }
+}
+
 // For tests.
 // [[Rcpp::export(rng = false)]]
 void cpp_set_system_root(const std::string& folder) { system::set_root(folder); }

@@ -30,11 +30,10 @@ RObject matrix_of(const Work& x) { return new_object(x.array(), Rank::matrix); }
 SEXP cpp_lu(SEXP x) {
   return guarded([&] {
     const OpScope scope("lu");
-    const Work a = copy_of(x, {x});
-    const Pivoting pivoting = factor_lu(a);
-    const std::vector<double> diagonal = a.diagonal().values();
-    return List::create(Named("factors") = matrix_of(a), Named("rows") = pivoting.rows,
-                        Named("sign") = pivoting.sign, Named("diagonal") = diagonal);
+    const Lu lu = factor_lu(array_of(x), common_placement({x}));
+    const std::vector<double> diagonal = lu.factors.diagonal().values();
+    return List::create(Named("factors") = matrix_of(lu.factors), Named("rows") = lu.rows,
+                        Named("sign") = lu.sign, Named("diagonal") = diagonal);
   });
 }
 
@@ -42,10 +41,9 @@ SEXP cpp_lu(SEXP x) {
 SEXP cpp_cholesky(SEXP x) {
   return guarded([&] {
     const OpScope scope("chol");
-    const Work a = copy_of(x, {x});
-    factor_cholesky(a);
-    const std::vector<double> diagonal = a.diagonal().values();
-    return List::create(Named("factor") = matrix_of(a), Named("diagonal") = diagonal);
+    const Work r = cholesky_factor(copy_of(x, {x}));
+    const std::vector<double> diagonal = r.diagonal().values();
+    return List::create(Named("factor") = matrix_of(r), Named("diagonal") = diagonal);
   });
 }
 

@@ -1,8 +1,15 @@
-// Copies a block. With `diagonal`, it takes the part below the diagonal, those values on it, and
-// zeros above it.
+// Copies a block, or a part of one.
 
-__kernel void copy_block(MATRIX(to), MATRIX(from), MATRIX(diagonal), long rows, long cols) {
+// As enum Copying in src/work/work.h.
+enum { PLAIN, LOWER, SCALED, SCALED_UPPER };
+
+// `other` has the values for the diagonal of a LOWER copy, or the factors of a SCALED one.
+__kernel void copy_block(MATRIX(to), MATRIX(from), MATRIX(other), long rows, long cols, int how) {
   const long j = get_global_id(0) / rows, i = get_global_id(0) - j * rows;
-  if (j >= cols) return;
-  AT(to, i, j) = !diagonal || i > j ? AT(from, i, j) : i == j ? AT(diagonal, j, 0) : 0;
+  if (j >= cols || (how == SCALED_UPPER && i > j)) return;
+  if (how == LOWER && i <= j) {
+    AT(to, i, j) = i == j ? AT(other, j, 0) : 0;
+  } else {
+    AT(to, i, j) = how >= SCALED ? AT(from, i, j) * AT(other, i, j) : AT(from, i, j);
+  }
 }

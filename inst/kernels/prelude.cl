@@ -37,6 +37,7 @@
 #define PI_float M_PI_F
 #define LEAST_float FLT_MIN
 #define EPSILON_float FLT_EPSILON
+#define HIGH_WORD_float as_uint
 
 INLINE bool is_na_float(float x) { return (as_uint(x) & 0x7fbfffff) == (0x7f800000 | NA_PAYLOAD); }
 INLINE bool is_na_int(int x) { return x == NA_int; }

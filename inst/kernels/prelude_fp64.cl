@@ -7,6 +7,7 @@
 #define PI_double M_PI
 #define LEAST_double DBL_MIN
 #define EPSILON_double DBL_EPSILON
+#define HIGH_WORD_double(x) (uint)(as_ulong(x) >> 32)
 
 INLINE bool is_na_double(double x) { return isnan(x) && (uint)as_ulong(x) == NA_PAYLOAD; }
 #define is_missing_double isnan

@@ -92,24 +92,25 @@ void Programs::set_directory(std::string path) { kernel_directory = std::move(pa
 
 cl_kernel Programs::kernel(const char* name, const std::vector<Source>& sources,
                            const Defines& defines) {
-  std::string key = name + defines.options();
+  std::string key = defines.options();
   for (const Source& part : sources) key.append(" ").append(part.text);
-  auto found = outcomes_.find(key);
-  if (found == outcomes_.end()) {
-    std::string source;
-    for (const Source& part : sources) {
-      source += part.is_file ? read_kernel_file(part.text) : std::string(part.text);
-    }
-    found = outcomes_.emplace(std::move(key), build(name, source, defines)).first;
+  Outcome& outcome = outcomes_[key];
+  Owned<cl_kernel>& kernel = outcome.kernels[name];
+  if (kernel) return kernel.get();
+  if (!outcome.refusal.empty()) throw KernelRefused(outcome.refusal);
+  try {
+    if (!outcome.program) outcome.program = build(name, sources, defines);
+    kernel = load(outcome.program.get(), name);
+    return kernel.get();
+  } catch (const KernelRefused& refusal) {
+    outcome.refusal = refusal.what();
+    outcome.program.reset();
+    throw KernelRefused(outcome.refusal);
   }
-  if (!found->second.kernel) throw KernelRefused(found->second.refusal);
-  return found->second.kernel.get();
 }
 
 void Programs::forget_refusals() {
-  for (auto entry = outcomes_.begin(); entry != outcomes_.end();) {
-    entry = entry->second.kernel ? std::next(entry) : outcomes_.erase(entry);
-  }
+  for (auto& [key, outcome] : outcomes_) outcome.refusal.clear();
 }
 
 Owned<cl_program> Programs::compile(std::string_view name, const std::string& source,
@@ -134,24 +135,25 @@ std::vector<Owned<cl_kernel>> Programs::kernels_of(cl_program program) {
   return {kernels.begin(), kernels.end()};
 }
 
-Programs::Outcome Programs::build(const char* name, const std::string& source,
+Owned<cl_program> Programs::build(const char* name, const std::vector<Source>& sources,
                                   const Defines& defines) const {
-  const std::string preludes = read_kernel_file("prelude.cl") +
-                               (device_.has_double ? read_kernel_file("prelude_fp64.cl") : "");
-  try {
-    Owned<cl_program> program = compile(name, preludes + source, defines.options());
-    if (source.find(kHopperMarker) != std::string::npos) {
-      program = rebuilt_for_hopper(device_, context_, program.get(), name);
-    }
-    cl_int status = CL_SUCCESS;
-    Owned<cl_kernel> kernel(cl().CreateKernel(program.get(), name, &status));
-    // Apple's compiler finishes its work only now.
-    if (status == CL_INVALID_KERNEL) refuse(device_, program.get(), name);
-    check(status, "loading a kernel");
-    return {std::move(kernel), ""};
-  } catch (const KernelRefused& refusal) {
-    return {nullptr, refusal.what()};
+  std::string source = read_kernel_file("prelude.cl");
+  if (device_.has_double) source += read_kernel_file("prelude_fp64.cl");
+  for (const Source& part : sources) {
+    source += part.is_file ? read_kernel_file(part.text) : std::string(part.text);
   }
+  Owned<cl_program> program = compile(name, source, defines.options());
+  if (source.find(kHopperMarker) == std::string::npos) return program;
+  return rebuilt_for_hopper(device_, context_, program.get(), name);
+}
+
+Owned<cl_kernel> Programs::load(cl_program program, const char* name) const {
+  cl_int status = CL_SUCCESS;
+  Owned<cl_kernel> kernel(cl().CreateKernel(program, name, &status));
+  // Apple's compiler finishes its work only now.
+  if (status == CL_INVALID_KERNEL) refuse(device_, program, name);
+  check(status, "loading a kernel");
+  return kernel;
 }
 
 }  // namespace gpumat

@@ -46,7 +46,7 @@ struct BuildFailure : KernelRefused {
   std::string log;  // all that the compiler said
 };
 
-// Builds each kernel once for a device.
+// Builds each program once for a device, whichever of its kernels are asked for.
 class Programs {
  public:
   static void set_directory(std::string path);
@@ -70,11 +70,14 @@ class Programs {
  private:
   // A refusal is remembered too, so that each fallback costs one build.
   struct Outcome {
-    Owned<cl_kernel> kernel;
+    Owned<cl_program> program;
+    std::unordered_map<std::string, Owned<cl_kernel>> kernels;
     std::string refusal;
   };
 
-  Outcome build(const char* name, const std::string& source, const Defines& defines) const;
+  Owned<cl_program> build(const char* name, const std::vector<Source>& sources,
+                          const Defines& defines) const;
+  Owned<cl_kernel> load(cl_program program, const char* name) const;
 
   const DeviceInfo& device_;
   cl_context context_;

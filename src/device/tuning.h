@@ -46,6 +46,9 @@ struct Tuning {
   Trial double_trial, float_trial;
   Squares squares;
 
+  // How many work-groups of one launch may wait for each other, if that is not the usual number.
+  std::optional<Index> cooperating_groups;
+
   ProductTuning& products(DType type) { return type == DType::float64 ? doubles : floats; }
   Trial& trial(DType type) { return type == DType::float64 ? double_trial : float_trial; }
 };

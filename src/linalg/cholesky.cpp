@@ -1,42 +1,38 @@
 #include "linalg/cholesky.h"
 
 #include "core/profiler.h"
+#include "linalg/band.h"
 #include "linalg/triangular.h"
 
 namespace gpumat {
 namespace {
 
-// Narrow steps take the fewest launches, but each rewrites all that is left of the matrix. Beyond
-// this side that costs more.
-constexpr Index kLargestForNarrowSteps = 4096;
-constexpr Index kWideStep = 512;
+// From this side on, the half of a square that a symmetric product skips is worth a launch.
+constexpr Index kLeastSymmetricSide = 1024;
 
-void factor_block(const Work& a) {
-  std::vector<Argument> arguments;
-  a.transposed().add_to(arguments);
-  arguments.emplace_back(static_cast<cl_int>(a.rows()));
-  with_widest_group(a.device(), [&](Index threads) {
-    a.device().launch(
-        a.kernel("cholesky", "cholesky.cl", threads, Defines().set("SIDE", kBlockSide)),
-        {threads, 1}, arguments, a.array().bytes());
-  });
+// `a` is the first rows of what is left of the matrix, and `r` the same cells of the factor.
+// Halving them puts nearly all of the work in deep products.
+void factor_rows(const Work& a, const Work& r) {
+  const Index height = band_height(a.device());
+  if (a.rows() <= height) return eliminate_symmetric(a, r);
+  const Index top = middle(a.rows(), height);
+  factor_rows(a.rows_from(0, top), r.rows_from(0, top));
+  const Work rest = a.from(top, top);
+  const Work done = r.from(0, top).rows_from(0, top);
+  const Work above = done.cols_from(0, rest.rows());
+  const Index split = rest.rows() >= kLeastSymmetricSide ? rest.rows() : rest.cols();
+  rest.cols_from(0, split).subtract_product(above.transposed(), done.cols_from(0, split));
+  rest.from(0, split).subtract_product(above.transposed(), done.from(0, split));
+  factor_rows(rest, r.from(top, top));
 }
 
 }  // namespace
 
-void factor_cholesky(const Work& a) {
+Work cholesky_factor(const Work& a) {
   const OpScope scope("chol");
-  Work rest = a;
-  while (rest.rows() > kBlockSide) {
-    const Index step = rest.rows() > kLargestForNarrowSteps ? kWideStep : kBlockSide;
-    const Work corner = rest.block({0, 0, step, step});
-    const Work band = rest.from(0, step).rows_from(0, step);
-    factor_cholesky(corner);
-    solve_triangular(corner.transposed(), Triangle::lower, Diagonal::stored, band);
-    rest = rest.from(step, step);
-    rest.subtract_product(band.transposed(), band);
-  }
-  factor_block(rest);
+  Work r = Work::full(a.placement(), a.rows(), a.cols(), 0);
+  factor_rows(a, r);
+  return r;
 }
 
 }  // namespace gpumat

@@ -4,8 +4,8 @@
 
 namespace gpumat {
 
-// Overwrites the upper triangle of `a` with its Cholesky factor, and leaves the rest undefined. If
-// a leading minor is not positive, the diagonal is NaN from there on.
-void factor_cholesky(const Work& a);
+// The upper Cholesky factor of `a`, of which it reads the upper triangle and spoils all. The first
+// leading minor that is not positive puts a NaN on the diagonal.
+Work cholesky_factor(const Work& a);
 
 }  // namespace gpumat

@@ -8,55 +8,113 @@
 namespace gpumat {
 namespace {
 
-// One work-group passes over its panel once for each column, so panels are narrow.
-constexpr Index kLuPanelWidth = 16;
+constexpr Index kPanelWidth = 32;
 constexpr Index kSwappedPerGroup = 8;
 
-void factor_panel(const Work& a, const Work& swaps, Index first, Index width) {
-  Device& device = a.device();
-  const Index n = a.rows();
-  const Defines defines = Defines().set("SIDE", kLuPanelWidth).set("COLS", kSwappedPerGroup);
-  const auto narrow = [](Index count) { return static_cast<cl_int>(count); };
-  with_widest_group(device, [&](Index threads) {
-    device.launch(a.kernel("lu_panel", "lu.cl", threads, defines), {threads, 1},
-                  {a.memory(), n, narrow(first), narrow(n - first), narrow(width), swaps.memory()},
-                  2 * (n - first) * width * size_of(a.array().type()));
-  });
-  device.launch(a.kernel("lu_swap", "lu.cl", device.group_size(), defines),
-                {device.group_size(), ceil_div(n, kSwappedPerGroup)},
-                {a.memory(), n, narrow(n), narrow(first), narrow(width), swaps.memory()},
-                4 * n * width * size_of(a.array().type()));
+// One work-group passes over a tall panel once for each column, so those are narrow.
+constexpr Index kTallPanelWidth = 16;
+
+// No less than a box of lu.cl takes, with its stamps.
+constexpr Index kIntegersPerBox = 2 * (2 * kPanelWidth + 2);
+
+// NVIDIA's cards run a work-group on each compute unit at once. OpenCL promises only one.
+Index cooperating_groups(Device& device) {
+  const Index usual = device.info().nvidia_capability >= 70 ? device.info().compute_units : 1;
+  return std::min(device.tuning().cooperating_groups.value_or(usual), device.group_size());
 }
 
-// Toledo's recursion, which puts nearly all of the work in large products.
-void factor_columns(const Work& a, const Work& swaps, Index first, Index width) {
-  if (width <= kLuPanelWidth) return factor_panel(a, swaps, first, width);
-  const Index left = middle(width, width > kBlockSide ? kBlockSide : kLuPanelWidth);
-  const Work columns = a.from(first, first).cols_from(0, width);
-  const Work upper = columns.from(0, left).rows_from(0, left);
-  factor_columns(a, swaps, first, left);
-  solve_triangular(columns.block({0, 0, left, left}), Triangle::lower, Diagonal::ones, upper);
-  columns.from(left, left).subtract_product(columns.from(left, 0).cols_from(0, left), upper);
-  factor_columns(a, swaps, first + left, width - left);
-}
+class Elimination {
+ public:
+  explicit Elimination(const Work& a)
+      : a_(a),
+        device_(a.device()),
+        most_groups_(cooperating_groups(device_)),
+        swaps_(zeros(a.cols() + 1)),
+        mail_(zeros(2 * std::max<Index>(most_groups_, 1) * kIntegersPerBox)) {}
+
+  // The row that each was exchanged with, or nothing if work-groups gave up on each other.
+  std::optional<std::vector<double>> run() const {
+    factor_columns(0, a_.cols());
+    std::vector<double> partners = swaps_.values();
+    if (partners.back() != 0) return std::nullopt;
+    partners.pop_back();
+    return partners;
+  }
+
+ private:
+  Work zeros(Index count) const {
+    return Work::full({device_, DType::integer, Home::device}, count, 1, 0);
+  }
+
+  // Toledo's recursion, which puts nearly all of the work in large products.
+  void factor_columns(Index first, Index width) const {
+    const Index groups = ceil_div(a_.rows() - first, device_.group_size());
+    const Index panel_width = groups <= most_groups_ ? kPanelWidth : kTallPanelWidth;
+    if (width <= panel_width) return factor_panel(first, width, groups);
+    const Index left = middle(width, width > kPanelWidth ? kPanelWidth : panel_width);
+    const Work columns = a_.from(first, first).cols_from(0, width);
+    const Work upper = columns.from(0, left).rows_from(0, left);
+    factor_columns(first, left);
+    solve_triangular(columns.block({0, 0, left, left}), Triangle::lower, Diagonal::ones, upper);
+    columns.from(left, left).subtract_product(columns.from(left, 0).cols_from(0, left), upper);
+    factor_columns(first + left, width - left);
+  }
+
+  void factor_panel(Index first, Index width, Index groups) const {
+    const auto narrow = [](Index count) { return static_cast<cl_int>(count); };
+    const Index cell_bytes = size_of(a_.array().type());
+    const Index bytes = 2 * (a_.rows() - first) * width * cell_bytes;
+    std::vector<Argument> arguments = {a_.memory(),   a_.rows(),
+                                       narrow(first), narrow(a_.rows() - first),
+                                       narrow(width), swaps_.memory()};
+    if (groups <= most_groups_) {
+      arguments.insert(arguments.end(), {narrow(a_.cols()), mail_.memory()});
+      device_.launch(kernel("lu_panel"), {device_.group_size(), groups}, arguments, bytes);
+    } else {
+      with_widest_group(device_, [&](Index threads) {
+        const Defines defines = Defines().set("SIDE", kTallPanelWidth);
+        device_.launch(a_.kernel("lu_tall_panel", "lu_tall.cl", threads, defines), {threads, 1},
+                       arguments, bytes);
+      });
+    }
+    device_.launch(
+        kernel("lu_swap"), {device_.group_size(), ceil_div(a_.cols(), kSwappedPerGroup)},
+        {a_.memory(), a_.rows(), narrow(a_.cols()), narrow(first), narrow(width), swaps_.memory()},
+        4 * a_.cols() * width * cell_bytes);
+  }
+
+  cl_kernel kernel(const char* name) const {
+    return a_.kernel(name, "lu.cl", device_.group_size(),
+                     Defines()
+                         .set("SIDE", kPanelWidth)
+                         .set("COLS", kSwappedPerGroup)
+                         .set("COOPERATES", static_cast<Index>(most_groups_ > 1))
+                         .set("CAPABILITY", device_.info().nvidia_capability));
+  }
+
+  const Work a_;
+  Device& device_;
+  const Index most_groups_;
+  const Work swaps_, mail_;
+};
 
 }  // namespace
 
-Pivoting factor_lu(const Work& a) {
+Lu factor_lu(const Array& x, const Placement& where) {
   const OpScope scope("lu");
-  const Index n = a.rows();
-  const Work swaps({a.device(), DType::integer, Home::device}, n, 1);
-  factor_columns(a, swaps, 0, n);
-
-  Pivoting pivoting{std::vector<int>(n)};
-  std::iota(pivoting.rows.begin(), pivoting.rows.end(), 1);
-  const std::vector<double> partners = swaps.values();
-  for (Index row = 0; row < n; row++) {
-    const Index partner = row / kLuPanelWidth * kLuPanelWidth + static_cast<Index>(partners[row]);
-    std::swap(pivoting.rows[row], pivoting.rows.at(partner));
-    if (partner != row) pivoting.sign = -pivoting.sign;
+  Lu lu{Work::copy_of(x, where), std::vector<int>(x.rows())};
+  std::optional<std::vector<double>> partners;
+  while (!(partners = Elimination(lu.factors).run())) {
+    where.device.tuning().cooperating_groups = 1;
+    lu.factors.assign(Work::reading(x, where.type));
   }
-  return pivoting;
+  std::iota(lu.rows.begin(), lu.rows.end(), 1);
+  for (Index row = 0; row < x.cols(); row++) {
+    const auto partner = static_cast<Index>((*partners)[row]);
+    std::swap(lu.rows[row], lu.rows.at(partner));
+    if (partner != row) lu.sign = -lu.sign;
+  }
+  return lu;
 }
 
 }  // namespace gpumat

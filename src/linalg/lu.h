@@ -4,12 +4,13 @@
 
 namespace gpumat {
 
-struct Pivoting {
+struct Lu {
+  Work factors;           // L, whose unit diagonal is not stored, and U
   std::vector<int> rows;  // the original row that each row of the factors stands for, from 1
   int sign = 1;           // of that permutation
 };
 
-// Overwrites a dense square matrix with its L, whose unit diagonal is not stored, and its U.
-Pivoting factor_lu(const Work& a);
+// Of a matrix with no more columns than rows, in the floating type of `where`.
+Lu factor_lu(const Array& x, const Placement& where);
 
 }  // namespace gpumat

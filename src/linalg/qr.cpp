@@ -3,37 +3,31 @@
 #include <cmath>
 #include <numeric>
 
-#include "fuse/expression.h"
-#include "fuse/reduce.h"
 #include "index/selection.h"
+#include "linalg/qr_panel.h"
 #include "linalg/reflectors.h"
+#include "linalg/scaling.h"
 
 namespace gpumat {
 namespace {
 
-constexpr Index kQrPanelWidth = 32;
-
-// Every work-group reads a note from every other, so there should not be many.
-constexpr Index kLeastRowsPerGroup = 64;
-constexpr Index kMostGroupsPerUnit = 4;
+// Between these lengths, no column's squares leave the range of a float, nor does what is left of
+// the column matter once they do.
+constexpr double kLeastSafeLength = 0x1p-20, kGreatestSafeLength = 0x1p40;
 
 std::vector<double> column_lengths(const Work& x) {
-  const Array& cells = x.array();
-  const Array squares = map(find_op("square", 1), {cells}, cells.placement(), x.rows(), x.cols());
-  std::vector<double> lengths =
-      Work::reading(reduce("sum", squares, Along::cols, false), cells.type()).values();
+  std::vector<double> lengths = reduced("sum", "square", x, Along::cols);
   for (double& length : lengths) length = std::sqrt(length);
   return lengths;
 }
 
 class Factorisation {
  public:
-  Factorisation(const Work& a, double tolerance)
+  Factorisation(const Work& a, std::vector<double> lengths, double tolerance)
       : a_(a),
         steps_(std::min(a.rows(), a.cols())),
         leading_(a.placement(), steps_, 1),
-        backup_(a.placement(), a.rows(), std::min(kQrPanelWidth, steps_)),
-        least_lengths_(column_lengths(a)),
+        least_lengths_(std::move(lengths)),
         columns_(a.cols()),
         accepted_(tolerance > 0 ? a.cols() : 0) {
     std::iota(columns_.begin(), columns_.end(), 0);
@@ -43,8 +37,17 @@ class Factorisation {
   QrSummary run() {
     const Index untested = a_.cols() - accepted_;
     Progress progress(steps_);
-    for (Index first = 0; first < steps_;) {
-      const Index done = advance(first, std::min(kQrPanelWidth, steps_ - first));
+    for (Index first = 0, careful_until = 0; first < steps_;) {
+      // The last row has no reflector, which only the careful way knows.
+      const Index wide = std::min(kGramPanelWidth, std::min(steps_, a_.rows() - 1) - first);
+      Index done = 0;
+      if (first < careful_until || wide == 0) {
+        done = advance_carefully(first, std::min(kHouseholderPanelWidth, steps_ - first));
+      } else if (advance_quickly(first, wide)) {
+        done = wide;
+      } else {
+        careful_until = first + wide;
+      }
       progress.step(done);
       first += done;
     }
@@ -56,14 +59,26 @@ class Factorisation {
   }
 
  private:
+  // Does nothing, and says so, if the panel is ill conditioned or has a negligible column.
+  bool advance_quickly(Index first, Index width) {
+    const Work panel = a_.from(first, first).cols_from(0, width);
+    const std::optional<GramPanel> factors = GramPanel::of(panel);
+    if (!factors) return false;
+    for (Index k = 0; k < std::min(width, accepted_ - first); k++) {
+      if (is_negligible(first + k, factors->lengths()[k])) return false;
+    }
+    factors->store(panel, leading_.rows_from(first, width));
+    reflect_rest(first, width);
+    return true;
+  }
+
   // Factors a panel in the hope that it has no negligible column, and otherwise only up to that
   // one. Gives how many columns it did.
-  Index advance(Index first, Index width) {
+  Index advance_carefully(Index first, Index width) {
     const Work panel = a_.from(first, first).cols_from(0, width);
-    const Work backup = backup_.block({0, 0, panel.rows(), width});
     const Index tested = std::clamp<Index>(accepted_ - first, 0, width);
-    if (tested > 0) backup.assign(panel);
-    factor_panel(panel, first);
+    const Work backup = tested > 0 ? Work::copy_of(panel.array(), panel.placement()) : panel;
+    factor_by_householder(panel, leading_.rows_from(first, width));
     Index good = 0;
     if (tested > 0) {
       const std::vector<double> diagonal = panel.diagonal().values();
@@ -71,27 +86,14 @@ class Factorisation {
     }
     const Index done = good < tested ? good : width;
     if (done < width) panel.from(0, done).assign(backup.from(0, done));
-    Reflectors{panel.cols_from(0, done), leading_.rows_from(first, done)}.apply_to(
-        a_.from(first, first + done), true);
+    reflect_rest(first, done);
     if (done < width) reject_from(first + done);
     return done;
   }
 
-  void factor_panel(const Work& panel, Index first) {
-    Device& device = a_.device();
-    const Index threads = device.group_size();
-    const Index groups = std::min(ceil_div(panel.rows(), kLeastRowsPerGroup),
-                                  kMostGroupsPerUnit * device.info().compute_units);
-    const Work notes(a_.placement(), kQrPanelWidth, 2 * (groups + 1));
-    cl_kernel kernel =
-        a_.kernel("householder", "householder.cl", threads, Defines().set("SIDE", kQrPanelWidth));
-    for (cl_int k = -1; k < panel.cols(); k++) {
-      device.launch(
-          kernel, {threads, groups},
-          {a_.memory(), panel.layout().offset, a_.rows(), panel.rows(),
-           static_cast<cl_int>(panel.cols()), k, notes.memory(), leading_.memory(), first},
-          panel.array().bytes());
-    }
+  void reflect_rest(Index first, Index count) const {
+    Reflectors{a_.from(first, first).cols_from(0, count), leading_.rows_from(first, count)}
+        .apply_to(a_.from(first, first + count), true);
   }
 
   bool is_negligible(Index position, double length) const {
@@ -127,7 +129,7 @@ class Factorisation {
 
   const Work a_;
   const Index steps_;
-  const Work leading_, backup_;
+  const Work leading_;
   std::vector<double> least_lengths_;  // by original column
   std::vector<int> columns_;
   Index accepted_;  // the columns from here on are rejected, and are not tested again
@@ -137,7 +139,24 @@ class Factorisation {
 
 QrSummary factor_qr(const Work& a, double tolerance) {
   const OpScope scope("qr");
-  return Factorisation(a, tolerance).run();
+  std::vector<double> lengths = column_lengths(a);
+  if (std::all_of(lengths.begin(), lengths.end(), [](double length) {
+        return length >= kLeastSafeLength && length <= kGreatestSafeLength;
+      })) {
+    return Factorisation(a, std::move(lengths), tolerance).run();
+  }
+  // Scaling a column changes no reflector.
+  const auto by_column = [&](std::vector<double> factors) {
+    return Work::uploaded(std::move(factors), a.placement()).repeated(a.rows()).transposed();
+  };
+  std::vector<double> factors = reduced("max", "abs", a, Along::cols);
+  for (double& factor : factors) factor = normalising_factor(factor, a.array().type());
+  a.assign_scaled(a, by_column(factors));
+  QrSummary summary = Factorisation(a, column_lengths(a), tolerance).run();
+  std::vector<double> inverses;
+  for (const int column : summary.columns) inverses.push_back(1 / factors[column - 1]);
+  a.assign_scaled_upper(a, by_column(inverses));
+  return summary;
 }
 
 }  // namespace gpumat

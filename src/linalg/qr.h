@@ -11,8 +11,7 @@ struct QrSummary {
 };
 
 // Overwrites a dense matrix with its QR factors, as base R's LINPACK routine stores and pivots
-// them: a column that has shrunk below `tolerance` of its length moves to the end. The largest
-// value of each column must be near 1, or zero.
+// them: a column that has shrunk below `tolerance` of its length moves to the end.
 QrSummary factor_qr(const Work& a, double tolerance);
 
 }  // namespace gpumat

@@ -5,7 +5,7 @@
 namespace gpumat {
 namespace {
 
-constexpr Index kColumnsPerGroup = 16;
+constexpr Index kColumnsPerGroup = 8;
 
 Work upside_down(const Work& x) {
   const Layout& cells = x.layout();
@@ -22,7 +22,7 @@ void substitute(const Work& t, Diagonal diagonal, const Work& b) {
   arguments.insert(arguments.end(),
                    {static_cast<cl_int>(b.rows()), b.cols(), static_cast<cl_int>(diagonal)});
   b.device().launch(b.kernel("substitute", "substitute.cl", threads,
-                             Defines().set("SIDE", kBlockSide).set("COLS", kColumnsPerGroup)),
+                             Defines().set("COLS", kColumnsPerGroup)),
                     {threads, ceil_div(b.cols(), kColumnsPerGroup)}, arguments,
                     2 * b.array().bytes());
 }
@@ -32,7 +32,8 @@ void substitute(const Work& t, Diagonal diagonal, const Work& b) {
 void solve_triangular(const Work& t, Triangle triangle, Diagonal diagonal, const Work& b) {
   const Index n = b.rows();
   if (n == 0 || b.cols() == 0) return;
-  if (n <= kBlockSide) {
+  const Index side = b.device().group_size();
+  if (n <= side) {
     if (triangle == Triangle::lower) return substitute(t, diagonal, b);
     // Backwards in both rows and columns, an upper triangle is a lower one.
     return substitute(upside_down(upside_down(t).transposed()).transposed(), diagonal,
@@ -41,7 +42,7 @@ void solve_triangular(const Work& t, Triangle triangle, Diagonal diagonal, const
   struct Half {
     Index start, size;
   };
-  Half first{0, middle(n, kBlockSide)};
+  Half first{0, middle(n, side)};
   Half second{first.size, n - first.size};
   if (triangle == Triangle::upper) std::swap(first, second);
   const auto part = [&](Half rows, Half cols) {

@@ -4,9 +4,6 @@
 
 namespace gpumat {
 
-// The side of the blocks that one work-group handles in local memory.
-inline constexpr Index kBlockSide = 64;
-
 enum class Triangle : std::uint8_t { lower, upper };
 
 // What stands on the diagonal. The last is for block reflectors, and takes a zero for a one.

@@ -3,11 +3,32 @@
 #include "blas/choice.h"
 #include "core/error.h"
 #include "fuse/convert.h"
+#include "fuse/expression.h"
 
 namespace gpumat {
 
 Work::Work(const Placement& where, Index rows, Index cols)
     : Work(uninitialised(where, rows, cols)) {}
+
+Work Work::full(const Placement& where, Index rows, Index cols, double value) {
+  Work x(where, rows, cols);
+  const Scalar cell({&value, DType::float64, Layout::dense(1, 1)}, where.type);
+  if (x.array_.size() > 0) where.device.fill(x.memory(), &cell.bits, where.type, rows * cols);
+  return x;
+}
+
+Work Work::identity(const Placement& where, Index rows, Index cols, double value) {
+  Work x = full(where, rows, cols, 0);
+  x.diagonal().assign(full(where, std::min(rows, cols), 1, value));
+  return x;
+}
+
+Work Work::uploaded(std::vector<double> values, const Placement& where, Index cols) {
+  Work x(where, static_cast<Index>(values.size()) / cols, cols);
+  where.device.transfers().upload({values.data(), DType::float64, x.layout()}, x.memory(),
+                                  where.type);
+  return x;
+}
 
 Work Work::copy_of(const Array& x, const Placement& where) {
   Work copy(where, x.rows(), x.cols());
@@ -31,29 +52,33 @@ std::vector<double> Work::values() const {
   return values;
 }
 
-void Work::assign(const Work& source) const { copy(source, nullptr); }
+void Work::assign(const Work& source) const { copy(Copying::plain, source, source); }
 
-void Work::assign_lower(const Work& source, const Work& diagonal) const { copy(source, &diagonal); }
+void Work::assign_lower(const Work& source, const Work& diagonal) const {
+  copy(Copying::lower, source, diagonal);
+}
 
-void Work::copy(const Work& source, const Work* diagonal) const {
+void Work::assign_scaled(const Work& source, const Work& factors) const {
+  copy(Copying::scaled, source, factors);
+}
+
+void Work::assign_scaled_upper(const Work& source, const Work& factors) const {
+  copy(Copying::scaled_upper, source, factors);
+}
+
+void Work::copy(Copying how, const Work& source, const Work& other) const {
   if (array_.size() == 0) return;
   std::vector<Argument> arguments;
-  add_to(arguments);
-  source.add_to(arguments);
-  if (diagonal != nullptr) {
-    diagonal->add_to(arguments);
-  } else {
-    arguments.insert(arguments.end(), {cl_mem{}, Index{}, Index{}, Index{}});
-  }
-  arguments.insert(arguments.end(), {rows(), cols()});
+  for (const Work* matrix : {this, &source, &other}) matrix->add_to(arguments);
+  arguments.insert(arguments.end(), {rows(), cols(), static_cast<cl_int>(how)});
   device().launch_per_item(kernel("copy_block", "copy_block.cl", device().group_size()),
                            array_.size(), arguments, 2 * array_.bytes());
 }
 
-void Work::multiply(const Work& a, const Work& b, double alpha, double beta) const {
+void Work::blend_product(double alpha, const Work& a, const Work& b, double beta) const {
   if (array_.size() == 0) return;
   if (rows() > 1 && layout().row_stride != 1) {
-    return transposed().multiply(b.transposed(), a.transposed(), alpha, beta);
+    return transposed().blend_product(alpha, b.transposed(), a.transposed(), beta);
   }
   run_product({a.array_, b.array_, array_, a.memory(), b.memory(), memory(),
                b.array_.same_view_as(a.array_.transposed()), alpha, beta});

@@ -13,6 +13,15 @@ class Work {
   // With undefined values.
   Work(const Placement& where, Index rows, Index cols);
 
+  // With that value in every cell.
+  static Work full(const Placement& where, Index rows, Index cols, double value);
+
+  // `value` times the first rows and columns of an identity matrix.
+  static Work identity(const Placement& where, Index rows, Index cols, double value = 1);
+
+  // The values, column by column, in the type of `where`.
+  static Work uploaded(std::vector<double> values, const Placement& where, Index cols = 1);
+
   // A dense copy of `x`, in the type of `where`.
   static Work copy_of(const Array& x, const Placement& where);
 
@@ -39,6 +48,11 @@ class Work {
   // As one column.
   Work diagonal() const;
 
+  // One column, seen `count` times side by side.
+  Work repeated(Index count) const {
+    return with({rows(), count, layout().row_stride, 0, layout().offset});
+  }
+
   std::vector<double> values() const;
 
   // Of the same shape.
@@ -47,10 +61,15 @@ class Work {
   // The part of `source` below its diagonal, with `diagonal` on that and zeros above it.
   void assign_lower(const Work& source, const Work& diagonal) const;
 
-  void assign_product(const Work& a, const Work& b) const { multiply(a, b, 1, 0); }
+  // Each cell of `source` times that of `factors`, or only those on and above the diagonal.
+  void assign_scaled(const Work& source, const Work& factors) const;
+  void assign_scaled_upper(const Work& source, const Work& factors) const;
 
-  // If `b` is the transpose of `a`, only the upper triangle is sure to change.
-  void subtract_product(const Work& a, const Work& b) const { multiply(a, b, -1, 1); }
+  // Becomes alpha a b + beta times itself. If `b` is the transpose of `a` and beta is not 0, only
+  // the upper triangle is sure to change.
+  void blend_product(double alpha, const Work& a, const Work& b, double beta) const;
+  void assign_product(const Work& a, const Work& b) const { blend_product(1, a, b, 0); }
+  void subtract_product(const Work& a, const Work& b) const { blend_product(-1, a, b, 1); }
 
   // Adds the arguments that MATRIX declares in prelude.cl.
   void add_to(std::vector<Argument>& arguments) const;
@@ -62,8 +81,9 @@ class Work {
   Work(Array array, std::shared_ptr<Pin> pin) : array_(std::move(array)), pin_(std::move(pin)) {}
   explicit Work(const Array& array) : Work(array, std::make_shared<Pin>(array.buffer)) {}
 
-  void copy(const Work& source, const Work* diagonal) const;
-  void multiply(const Work& a, const Work& b, double alpha, double beta) const;
+  // As in copy_block.cl.
+  enum class Copying : std::uint8_t { plain, lower, scaled, scaled_upper };
+  void copy(Copying how, const Work& source, const Work& other) const;
 
   Array array_;
   std::shared_ptr<Pin> pin_;

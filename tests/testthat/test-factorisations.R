@@ -50,7 +50,7 @@ expect_svd <- function(a, type, info) {
 
 for (type in device_types()) { # nolint: cyclocomp_linter. It holds whole tests.
   test_that(paste("solve and chol have small residuals in", type), {
-    for (n in c(1, 2, 15, 16, 17, 63, 64, 65, 129, 200)) {
+    for (n in c(1, 2, 15, 16, 17, 33, 63, 64, 65, 129, 256, 300)) {
       expect_solves(noisy(n, n), type, n, sides = n %% 19 + 1)
       expect_cholesky(crossprod(noisy(n + 3, n)), type, n)
     }
@@ -98,6 +98,25 @@ for (type in device_types()) { # nolint: cyclocomp_linter. It holds whole tests.
     expect_svd(noisy(20, 20) * 10^-(19:0), type, "badly scaled")
   })
 }
+
+test_that("LU is right whether work-groups wait for each other, give up, or never try", {
+  withr::defer(cpp_set_cooperating_groups(-1L))
+  for (type in device_types()) {
+    for (groups in c(0L, 1L, 2L, 8L)) {
+      cpp_set_cooperating_groups(groups)
+      expect_solves(noisy(530, 530), type, paste(groups, "groups"))
+    }
+  }
+})
+
+test_that("factorisations take a few launches for each block, not for each column", {
+  x <- vclMatrix(crossprod(noisy(300, 256)))
+  tall <- vclMatrix(noisy(600, 256))
+  launches <- function(code) cost(profile_costs(code), "kernel")
+  expect_lte(launches(chol(x)), 24)
+  expect_lte(launches(determinant(x)), 48)
+  expect_lte(launches(qr(tall)), 64)
+})
 
 test_that("qr finds base R's rank, pivot and missing coefficients", {
   for (s in list(c(90, 75), c(40, 75), c(33, 33))) {
