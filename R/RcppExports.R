@@ -237,6 +237,10 @@ cpp_symmetric_eigen <- function(x, with_vectors) {
     .Call(`_gpumat_cpp_symmetric_eigen`, x, with_vectors)
 }
 
+cpp_svd <- function(x, nu, nv) {
+    .Call(`_gpumat_cpp_svd`, x, nu, nv)
+}
+
 cpp_distances <- function(x, y, metric, power) {
     .Call(`_gpumat_cpp_distances`, x, y, metric, power)
 }

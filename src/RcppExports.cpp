@@ -645,6 +645,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_svd
+SEXP cpp_svd(SEXP x, int nu, int nv);
+RcppExport SEXP _gpumat_cpp_svd(SEXP xSEXP, SEXP nuSEXP, SEXP nvSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type nu(nuSEXP);
+    Rcpp::traits::input_parameter< int >::type nv(nvSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_svd(x, nu, nv));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_distances
 SEXP cpp_distances(SEXP x, SEXP y, const std::string& metric, double power);
 RcppExport SEXP _gpumat_cpp_distances(SEXP xSEXP, SEXP ySEXP, SEXP metricSEXP, SEXP powerSEXP) {
@@ -1340,6 +1352,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_qr", (DL_FUNC) &_gpumat_cpp_qr, 2},
     {"_gpumat_cpp_reflect", (DL_FUNC) &_gpumat_cpp_reflect, 4},
     {"_gpumat_cpp_symmetric_eigen", (DL_FUNC) &_gpumat_cpp_symmetric_eigen, 2},
+    {"_gpumat_cpp_svd", (DL_FUNC) &_gpumat_cpp_svd, 3},
     {"_gpumat_cpp_distances", (DL_FUNC) &_gpumat_cpp_distances, 4},
     {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
     {"_gpumat_cpp_largest_holders", (DL_FUNC) &_gpumat_cpp_largest_holders, 2},

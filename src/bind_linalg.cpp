@@ -9,6 +9,7 @@
 #include "linalg/lu.h"
 #include "linalg/qr.h"
 #include "linalg/reflectors.h"
+#include "linalg/svd.h"
 #include "linalg/triangular.h"
 
 using namespace gpumat;
@@ -23,6 +24,8 @@ Work copy_of(SEXP object, const std::vector<SEXP>& operands) {
 }
 
 RObject matrix_of(const Work& x) { return new_object(x.array(), Rank::matrix); }
+
+RObject matrix_of(const std::optional<Work>& x) { return x ? matrix_of(*x) : RObject(); }
 
 }  // namespace
 
@@ -90,8 +93,18 @@ SEXP cpp_symmetric_eigen(SEXP x, bool with_vectors) {
     const OpScope scope("eigen");
     const Eigensystem system =
         symmetric_eigensystem(array_of(x), common_placement({x}), with_vectors);
-    const RObject vectors = system.vectors ? matrix_of(*system.vectors) : RObject();
-    return List::create(Named("values") = system.values, Named("vectors") = vectors);
+    return List::create(Named("values") = system.values,
+                        Named("vectors") = matrix_of(system.vectors));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_svd(SEXP x, int nu, int nv) {
+  return guarded([&] {
+    const OpScope scope("svd");
+    const SingularSystem system = singular_system(array_of(x), common_placement({x}), nu, nv);
+    return List::create(Named("d") = system.values, Named("u") = matrix_of(system.u),
+                        Named("v") = matrix_of(system.v));
   });
 }
 

@@ -22,6 +22,9 @@ struct Scalar {
   Scalar(const HostView& value, DType as);
   static Scalar na(DType type);
   static Scalar of(std::int32_t value);
+  static Scalar of(double value, DType type) {
+    return {{&value, DType::float64, Layout::dense(1, 1)}, type};
+  }
 };
 
 using RandomKey = std::array<std::uint32_t, 2>;

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "index/selection.h"
 #include "linalg/qr_panel.h"
 #include "linalg/reflectors.h"
 #include "linalg/scaling.h"
@@ -118,13 +117,8 @@ class Factorisation {
     order.insert(order.end(), rejected.begin(), rejected.end());
 
     const std::vector<int> before = columns_;
-    for (std::size_t i = 0; i < order.size(); i++) {
-      columns_[first + i] = before[order[i]];
-      order[i] *= a_.rows();
-    }
-    const Work moved = a_.from(0, first);
-    const Selection cells{{a_.rows(), 0, 1}, Offsets::from(std::move(order))};
-    moved.assign(Work::reading(gather(a_.array().buffer, cells, Home::device), a_.array().type()));
+    for (std::size_t i = 0; i < order.size(); i++) columns_[first + i] = before[order[i]];
+    a_.from(0, first).assign(a_.columns_at(std::move(order)));
   }
 
   const Work a_;
@@ -146,16 +140,13 @@ QrSummary factor_qr(const Work& a, double tolerance) {
     return Factorisation(a, std::move(lengths), tolerance).run();
   }
   // Scaling a column changes no reflector.
-  const auto by_column = [&](std::vector<double> factors) {
-    return Work::uploaded(std::move(factors), a.placement()).repeated(a.rows()).transposed();
-  };
   std::vector<double> factors = reduced("max", "abs", a, Along::cols);
   for (double& factor : factors) factor = normalising_factor(factor, a.array().type());
-  a.assign_scaled(a, by_column(factors));
+  a.scale_columns(factors);
   QrSummary summary = Factorisation(a, column_lengths(a), tolerance).run();
   std::vector<double> inverses;
   for (const int column : summary.columns) inverses.push_back(1 / factors[column - 1]);
-  a.assign_scaled_upper(a, by_column(inverses));
+  a.scale_columns(inverses, true);
   return summary;
 }
 

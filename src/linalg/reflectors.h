@@ -12,6 +12,9 @@ struct Reflectors {
 
   // Overwrites `c` with Q c, or with Q' c.
   void apply_to(const Work& c, bool transposed) const;
+
+  // Of Q.
+  Work first_columns(Index count) const;
 };
 
 }  // namespace gpumat

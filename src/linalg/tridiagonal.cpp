@@ -1,31 +1,16 @@
 #include "linalg/tridiagonal.h"
 
-#define USE_FC_LEN_T
-#include <R_ext/Lapack.h>
-
 #include <Eigen/Eigenvalues>
-#include <numeric>
 
-#include "core/error.h"
 #include "core/parallel.h"
-#include "linalg/rank_one.h"
-#include "linalg/scratch.h"
+#include "core/profiler.h"
+#include "linalg/merges.h"
 
 namespace gpumat {
 namespace {
 
 // Up to this side, the QR algorithm on the host beats another level of merging.
 constexpr Index kLeafSide = 64;
-
-// A stretch of the diagonal, solved. Its values fall, as its vectors do on the device.
-struct Part {
-  Index first, size;
-  std::vector<double> values, top_row, bottom_row;
-};
-
-[[noreturn]] void refuse_unconverged() {
-  throw Error("numeric", "The eigenvalues did not converge. Try eigen(x[]) on the host.");
-}
 
 // Writes the part's vectors as a dense matrix.
 void solve_leaf(const Tridiagonal& bands, Part& part, double* vectors) {
@@ -46,42 +31,42 @@ void solve_leaf(const Tridiagonal& bands, Part& part, double* vectors) {
   }
 }
 
-Work uploaded(double* cells, Index rows, Index cols, const Placement& where) {
-  Work x(where, rows, cols);
-  where.device.transfers().upload({cells, DType::float64, x.layout()}, x.memory(), where.type);
-  return x;
+// Gives their vectors, each as a dense matrix that starts at kLeafSide times its first row.
+std::vector<double> solve_leaves(const Tridiagonal& bands, std::vector<Part>& parts) {
+  const PhaseTimer timer(Phase::host);
+  std::vector<double> cells(bands.diagonal.size() * kLeafSide);
+  share_out(
+      static_cast<Index>(parts.size()),
+      [&](Index i) { solve_leaf(bands, parts[i], &cells[parts[i].first * kLeafSide]); }, 1);
+  return cells;
 }
 
-// Each part's vectors lie in its diagonal block of `from`, and go to that of `to`. `scratch` has
-// room for two such blocks.
-Part merged(const Part& upper, const Part& lower, double coupling, const Work& from, const Work& to,
-            double* scratch) {
-  const Index n = upper.size + lower.size;
-  const auto joined = [](std::vector<double> a, const std::vector<double>& b, double sign) {
-    for (const double value : b) a.push_back(sign * value);
-    return a;
-  };
-  double* weights = scratch;
-  std::optional<std::vector<double>> values =
-      solve_rank_one(joined(upper.values, lower.values, 1),
-                     joined(upper.bottom_row, lower.top_row, coupling < 0 ? -1 : 1),
-                     std::abs(coupling), weights, scratch + n * n);
-  if (!values) refuse_unconverged();
+Work own_block(const Work& x, const Part& part) {
+  return x.block({part.first, part.first, part.size, part.size});
+}
 
-  Part whole{upper.first, n, std::move(*values), std::vector<double>(n), std::vector<double>(n)};
-  share_out(n, [&](Index j) {
-    const double* column = weights + j * n;
-    whole.top_row[j] = std::inner_product(upper.top_row.begin(), upper.top_row.end(), column, 0.0);
-    whole.bottom_row[j] = std::inner_product(lower.bottom_row.begin(), lower.bottom_row.end(),
-                                             column + upper.size, 0.0);
-  });
-  const Work on_device = uploaded(weights, n, n, to.placement());
-  for (const Part* part : {&upper, &lower}) {
-    to.block({part->first, whole.first, part->size, n})
-        .assign_product(from.block({part->first, part->first, part->size, part->size}),
-                        on_device.rows_from(part->first - whole.first, part->size));
+// Merges the parts into one, and gives its vectors.
+Work merge_with_vectors(std::vector<Part>& parts, const Work& leaves,
+                        const std::vector<double>& below) {
+  const auto n = static_cast<Index>(below.size());
+  const Placement where = leaves.placement();
+  Work vectors(where, n, n);
+  Work spare(where, n, n);
+  const Work mixtures(where, n, n);
+  for (const Part& part : parts) {
+    own_block(vectors, part)
+        .assign(leaves.with({part.size, part.size, 1, part.size, part.first * kLeafSide}));
   }
-  return whole;
+  for (; parts.size() > 1; std::swap(vectors, spare)) {
+    std::vector<Part> merged = merge_pairs(parts, below, where, &mixtures);
+    for (std::size_t i = 0; i < parts.size(); i++) {
+      const Region rows{parts[i].first, merged[i / 2].first, parts[i].size, merged[i / 2].size};
+      spare.block(rows).assign_product(own_block(vectors, parts[i]),
+                                       mixtures.transposed().block(rows));
+    }
+    parts = std::move(merged);
+  }
+  return vectors;
 }
 
 // A power of two of parts, of nearly equal sizes. Each cut takes its coupling off the diagonal.
@@ -101,43 +86,18 @@ std::vector<Part> cut(Tridiagonal& bands) {
 
 }  // namespace
 
-std::vector<double> eigenvalues(Tridiagonal bands) {
+Eigensystem eigensystem(Tridiagonal bands, const Placement& where, bool with_vectors) {
   const OpScope scope("tridiagonal");
-  const PhaseTimer timer(Phase::host);
-  const auto n = static_cast<int>(bands.diagonal.size());
-  int failure = 0;
-  F77_CALL(dsterf)(&n, bands.diagonal.data(), bands.below.data(), &failure);
-  if (failure != 0) refuse_unconverged();
-  return {bands.diagonal.rbegin(), bands.diagonal.rend()};
-}
-
-Eigensystem eigensystem(Tridiagonal bands, const Placement& where) {
-  const OpScope scope("tridiagonal");
-  const auto n = static_cast<Index>(bands.diagonal.size());
-  Work vectors(where, n, n);
-  Work spare(where, n, n);
   std::vector<Part> parts = cut(bands);
-
-  const auto scratch = host_scratch(n * std::max(2 * n, kLeafSide));
-  double* cells = scratch.get();
-  std::fill_n(cells, n * kLeafSide, 0.0);
-  share_out(
-      static_cast<Index>(parts.size()),
-      [&](Index i) { solve_leaf(bands, parts[i], cells + parts[i].first * kLeafSide); }, 1);
-  const Work on_device = uploaded(cells, n * kLeafSide, 1, where);
-  for (const Part& part : parts) {
-    vectors.block({part.first, part.first, part.size, part.size})
-        .assign(on_device.with({part.size, part.size, 1, part.size, part.first * kLeafSide}));
+  std::vector<double> leaves = solve_leaves(bands, parts);
+  Eigensystem system;
+  if (with_vectors) {
+    system.vectors = merge_with_vectors(parts, Work::uploaded(std::move(leaves), where), bands.below);
   }
-
-  for (; parts.size() > 1; std::swap(vectors, spare)) {
-    for (std::size_t i = 0; 2 * i < parts.size(); i++) {
-      const Part& lower = parts[2 * i + 1];
-      parts[i] = merged(parts[2 * i], lower, bands.below[lower.first - 1], vectors, spare, cells);
-    }
-    parts.resize(parts.size() / 2);
-  }
-  return {parts[0].values, vectors};
+  while (parts.size() > 1) parts = merge_pairs(parts, bands.below, where, nullptr);
+  system.values = parts[0].values;
+  system.sort();
+  return system;
 }
 
 }  // namespace gpumat

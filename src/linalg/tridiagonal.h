@@ -9,11 +9,7 @@ struct Tridiagonal {
   std::vector<double> diagonal, below;
 };
 
-// In falling order.
-std::vector<double> eigenvalues(Tridiagonal bands);
-
-// By Cuppen's divide and conquer. The host solves the secular equations, in double, and the device
-// multiplies the vectors.
-Eigensystem eigensystem(Tridiagonal bands, const Placement& where);
+// By Cuppen's divide and conquer.
+Eigensystem eigensystem(Tridiagonal bands, const Placement& where, bool with_vectors);
 
 }  // namespace gpumat

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "fuse/convert.h"
 #include "fuse/expression.h"
+#include "index/selection.h"
 
 namespace gpumat {
 
@@ -12,14 +13,14 @@ Work::Work(const Placement& where, Index rows, Index cols)
 
 Work Work::full(const Placement& where, Index rows, Index cols, double value) {
   Work x(where, rows, cols);
-  const Scalar cell({&value, DType::float64, Layout::dense(1, 1)}, where.type);
+  const Scalar cell = Scalar::of(value, where.type);
   if (x.array_.size() > 0) where.device.fill(x.memory(), &cell.bits, where.type, rows * cols);
   return x;
 }
 
-Work Work::identity(const Placement& where, Index rows, Index cols, double value) {
+Work Work::identity(const Placement& where, Index rows, Index cols) {
   Work x = full(where, rows, cols, 0);
-  x.diagonal().assign(full(where, std::min(rows, cols), 1, value));
+  x.diagonal().assign(full(where, std::min(rows, cols), 1, 1));
   return x;
 }
 
@@ -45,6 +46,12 @@ Work Work::diagonal() const {
   return with({std::min(x.rows, x.cols), 1, x.row_stride + x.col_stride, 1, x.offset});
 }
 
+Work Work::columns_at(std::vector<Index> positions) const {
+  for (Index& position : positions) position *= layout().col_stride;
+  const Selection cells{Selection::of(layout()).rows, Offsets::from(std::move(positions))};
+  return Work(gather(array_.buffer, cells, array_.home()));
+}
+
 std::vector<double> Work::values() const {
   std::vector<double> values(array_.size());
   const Array dense = layout().is_dense() ? array_ : copy_of(array_, placement()).array_;
@@ -58,8 +65,13 @@ void Work::assign_lower(const Work& source, const Work& diagonal) const {
   copy(Copying::lower, source, diagonal);
 }
 
-void Work::assign_scaled(const Work& source, const Work& factors) const {
-  copy(Copying::scaled, source, factors);
+void Work::assign_times(const Work& source, double factor) const {
+  copy(Copying::scaled, source, full(placement(), 1, 1, factor).with({rows(), cols(), 0, 0}));
+}
+
+void Work::scale_columns(std::vector<double> factors, bool only_upper) const {
+  copy(only_upper ? Copying::scaled_upper : Copying::scaled, *this,
+       uploaded(std::move(factors), placement()).repeated(rows()).transposed());
 }
 
 void Work::assign_scaled_upper(const Work& source, const Work& factors) const {

@@ -16,8 +16,8 @@ class Work {
   // With that value in every cell.
   static Work full(const Placement& where, Index rows, Index cols, double value);
 
-  // `value` times the first rows and columns of an identity matrix.
-  static Work identity(const Placement& where, Index rows, Index cols, double value = 1);
+  // The first rows and columns of an identity matrix.
+  static Work identity(const Placement& where, Index rows, Index cols);
 
   // The values, column by column, in the type of `where`.
   static Work uploaded(std::vector<double> values, const Placement& where, Index cols = 1);
@@ -53,6 +53,9 @@ class Work {
     return with({rows(), count, layout().row_stride, 0, layout().offset});
   }
 
+  // A dense copy of those columns, counted from 0.
+  Work columns_at(std::vector<Index> positions) const;
+
   std::vector<double> values() const;
 
   // Of the same shape.
@@ -61,9 +64,13 @@ class Work {
   // The part of `source` below its diagonal, with `diagonal` on that and zeros above it.
   void assign_lower(const Work& source, const Work& diagonal) const;
 
-  // Each cell of `source` times that of `factors`, or only those on and above the diagonal.
-  void assign_scaled(const Work& source, const Work& factors) const;
+  void assign_times(const Work& source, double factor) const;
+
+  // Only the cells on and above the diagonal: each of `source` times that of `factors`.
   void assign_scaled_upper(const Work& source, const Work& factors) const;
+
+  // In all rows, or only down to the diagonal.
+  void scale_columns(std::vector<double> factors, bool only_upper = false) const;
 
   // Becomes alpha a b + beta times itself. If `b` is the transpose of `a` and beta is not 0, only
   // the upper triangle is sure to change.
