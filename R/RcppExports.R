@@ -213,6 +213,10 @@ cpp_iterate <- function(a, preconditioner, b, method, tolerance, most_steps) {
     .Call(`_gpumat_cpp_iterate`, a, preconditioner, b, method, tolerance, most_steps)
 }
 
+cpp_is_finite <- function(x) {
+    .Call(`_gpumat_cpp_is_finite`, x)
+}
+
 cpp_lu <- function(x) {
     .Call(`_gpumat_cpp_lu`, x)
 }

@@ -10,9 +10,8 @@ mirrored <- function(x) fill_where(x, upper.tri(x), t(x))
 
 chol_blocked <- function(x) {
   result <- cpp_cholesky(x)
-  minor <- match(FALSE, is.finite(result$diagonal))
-  if (!is.na(minor)) {
-    abort("numeric", "the leading minor of order %d is not positive definite", minor)
+  if (result$minor > 0L) {
+    abort("numeric", "the leading minor of order %d is not positive definite", result$minor)
   }
   inherit(result$factor, list(x))
 }

@@ -577,6 +577,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_is_finite
+SEXP cpp_is_finite(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_finite(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_finite(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_lu
 SEXP cpp_lu(SEXP x);
 RcppExport SEXP _gpumat_cpp_lu(SEXP xSEXP) {
@@ -1346,6 +1356,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_check_unknowns", (DL_FUNC) &_gpumat_cpp_check_unknowns, 2},
     {"_gpumat_cpp_incomplete_inverse", (DL_FUNC) &_gpumat_cpp_incomplete_inverse, 2},
     {"_gpumat_cpp_iterate", (DL_FUNC) &_gpumat_cpp_iterate, 6},
+    {"_gpumat_cpp_is_finite", (DL_FUNC) &_gpumat_cpp_is_finite, 1},
     {"_gpumat_cpp_lu", (DL_FUNC) &_gpumat_cpp_lu, 1},
     {"_gpumat_cpp_cholesky", (DL_FUNC) &_gpumat_cpp_cholesky, 1},
     {"_gpumat_cpp_solve_triangular", (DL_FUNC) &_gpumat_cpp_solve_triangular, 4},

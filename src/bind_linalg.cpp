@@ -3,14 +3,12 @@
 
 #include "bridge/operands.h"
 #include "bridge/session.h"
-#include "linalg/cholesky.h"
 #include "linalg/distance.h"
 #include "linalg/eigen.h"
-#include "linalg/lu.h"
 #include "linalg/qr.h"
 #include "linalg/reflectors.h"
+#include "linalg/solvers.h"
 #include "linalg/svd.h"
-#include "linalg/triangular.h"
 
 using namespace gpumat;
 using Rcpp::List;
@@ -23,42 +21,49 @@ Work copy_of(SEXP object, const std::vector<SEXP>& operands) {
   return Work::copy_of(array_of(object), common_placement(operands));
 }
 
-RObject matrix_of(const Work& x) { return new_object(x.array(), Rank::matrix); }
+RObject matrix_of(const Array& x) { return new_object(x, Rank::matrix); }
+RObject matrix_of(const Work& x) { return matrix_of(x.array()); }
 
 RObject matrix_of(const std::optional<Work>& x) { return x ? matrix_of(*x) : RObject(); }
 
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
+SEXP cpp_is_finite(SEXP x) {
+  return guarded([&] { return is_finite(array_of(x)); });
+}
+
+// [[Rcpp::export(rng = false)]]
 SEXP cpp_lu(SEXP x) {
   return guarded([&] {
-    const OpScope scope("lu");
-    const Lu lu = factor_lu(array_of(x), common_placement({x}));
-    const std::vector<double> diagonal = lu.factors.diagonal().values();
+    const Lu lu = lu_of(array_of(x), common_placement({x}));
+    const std::vector<double> diagonal = diagonal_of(lu.factors);
     return List::create(Named("factors") = matrix_of(lu.factors), Named("rows") = lu.rows,
                         Named("sign") = lu.sign, Named("diagonal") = diagonal);
   });
 }
 
+// `minor` is the order of the first leading minor that is not positive, or 0.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_cholesky(SEXP x) {
   return guarded([&] {
-    const OpScope scope("chol");
-    const Work r = cholesky_factor(copy_of(x, {x}));
-    const std::vector<double> diagonal = r.diagonal().values();
-    return List::create(Named("factor") = matrix_of(r), Named("diagonal") = diagonal);
+    const Array r = cholesky_of(array_of(x), common_placement({x}));
+    const std::vector<double> diagonal = diagonal_of(r);
+    const auto bad = std::find_if(diagonal.begin(), diagonal.end(),
+                                  [](double root) { return !std::isfinite(root); });
+    // Every cell has gone into the diagonal below it.
+    r.buffer->is_known_finite = bad == diagonal.end();
+    const int minor = bad == diagonal.end() ? 0 : static_cast<int>(bad - diagonal.begin()) + 1;
+    return List::create(Named("factor") = matrix_of(r), Named("minor") = minor);
   });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_solve_triangular(SEXP t, SEXP b, bool lower, bool unit) {
   return guarded([&] {
-    const OpScope scope("trsm");
-    const Work x = copy_of(b, {t, b});
-    solve_triangular(Work::reading(array_of(t), x.array().type()),
-                     lower ? Triangle::lower : Triangle::upper,
-                     unit ? Diagonal::ones : Diagonal::stored, x);
-    return matrix_of(x);
+    return matrix_of(triangular_solution(array_of(t), lower ? Triangle::lower : Triangle::upper,
+                                         unit ? Diagonal::ones : Diagonal::stored, array_of(b),
+                                         common_placement({t, b})));
   });
 }
 

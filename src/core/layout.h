@@ -54,6 +54,9 @@ struct Layout {
     return {part.rows, part.cols, row_stride, col_stride, at(part.row, part.col)};
   }
 
+  // As one column.
+  Layout diagonal() const { return {std::min(rows, cols), 1, row_stride + col_stride, 1, offset}; }
+
   bool operator==(const Layout& other) const {
     return rows == other.rows && cols == other.cols && row_stride == other.row_stride &&
            col_stride == other.col_stride && offset == other.offset;

@@ -30,7 +30,7 @@ class Elimination {
         device_(a.device()),
         most_groups_(cooperating_groups(device_)),
         swaps_(zeros(a.cols() + 1)),
-        mail_(zeros(2 * std::max<Index>(most_groups_, 1) * kIntegersPerBox)) {}
+        mail_(zeros(groups_from(0) > 1 ? 2 * groups_from(0) * kIntegersPerBox : 0)) {}
 
   // The row that each was exchanged with, or nothing if work-groups gave up on each other.
   std::optional<std::vector<double>> run() const {
@@ -46,9 +46,11 @@ class Elimination {
     return Work::full({device_, DType::integer, Home::device}, count, 1, 0);
   }
 
+  Index groups_from(Index row) const { return ceil_div(a_.rows() - row, device_.group_size()); }
+
   // Toledo's recursion, which puts nearly all of the work in large products.
   void factor_columns(Index first, Index width) const {
-    const Index groups = ceil_div(a_.rows() - first, device_.group_size());
+    const Index groups = groups_from(first);
     const Index panel_width = groups <= most_groups_ ? kPanelWidth : kTallPanelWidth;
     if (width <= panel_width) return factor_panel(first, width, groups);
     const Index left = middle(width, width > kPanelWidth ? kPanelWidth : panel_width);
@@ -102,11 +104,12 @@ class Elimination {
 
 Lu factor_lu(const Array& x, const Placement& where) {
   const OpScope scope("lu");
-  Lu lu{Work::copy_of(x, where), std::vector<int>(x.rows())};
+  const Work a = Work::copy_of(x, where);
+  Lu lu{a.array(), std::vector<int>(x.rows())};
   std::optional<std::vector<double>> partners;
-  while (!(partners = Elimination(lu.factors).run())) {
+  while (!(partners = Elimination(a).run())) {
     where.device.tuning().cooperating_groups = 1;
-    lu.factors.assign(Work::reading(x, where.type));
+    a.assign(Work::reading(x, where.type));
   }
   std::iota(lu.rows.begin(), lu.rows.end(), 1);
   for (Index row = 0; row < x.cols(); row++) {

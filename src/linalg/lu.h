@@ -5,7 +5,7 @@
 namespace gpumat {
 
 struct Lu {
-  Work factors;           // L, whose unit diagonal is not stored, and U
+  Array factors;          // L, whose unit diagonal is not stored, and U
   std::vector<int> rows;  // the original row that each row of the factors stands for, from 1
   int sign = 1;           // of that permutation
 };

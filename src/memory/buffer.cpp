@@ -106,6 +106,7 @@ void Buffer::evict() {
 }
 
 void* Buffer::write_on_host() {
+  is_known_finite = false;
   evict();
   if (!on_host_ || on_host_->is_borrowed() || on_host_.use_count() > 1) {
     std::shared_ptr<HostMemory> own = allocate_on_host(bytes());
@@ -121,6 +122,7 @@ void* Buffer::write_on_host() {
 }
 
 void Buffer::write_on_device() {
+  is_known_finite = false;
   const Change change(*this);
   on_host_.reset();
 }

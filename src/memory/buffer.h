@@ -73,6 +73,7 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
   void take_values_of(Buffer& old, std::unique_ptr<Recipe> recipe_for_old);
 
   History history;
+  bool is_known_finite = false;
 
  private:
   friend class Pin;

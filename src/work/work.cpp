@@ -41,11 +41,6 @@ Work Work::reading(const Array& x, DType type) {
   return Work(converted(x, {x.device(), type, x.home()}));
 }
 
-Work Work::diagonal() const {
-  const Layout& x = layout();
-  return with({std::min(x.rows, x.cols), 1, x.row_stride + x.col_stride, 1, x.offset});
-}
-
 Work Work::columns_at(std::vector<Index> positions) const {
   for (Index& position : positions) position *= layout().col_stride;
   const Selection cells{Selection::of(layout()).rows, Offsets::from(std::move(positions))};

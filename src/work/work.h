@@ -45,8 +45,7 @@ class Work {
   // All that lies below and to the right of a cell, that cell included.
   Work from(Index row, Index col) const { return block({row, col, rows() - row, cols() - col}); }
 
-  // As one column.
-  Work diagonal() const;
+  Work diagonal() const { return with(layout().diagonal()); }
 
   // One column, seen `count` times side by side.
   Work repeated(Index count) const {

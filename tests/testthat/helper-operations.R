@@ -7,7 +7,8 @@ operation_data <- function() {
     A = whole(37, 34), B = whole(34, 37), V = c(whole(34, 1)), I = matrix(c(NA, 1:19), 5),
     Long = whole(8300, 2), Wide = whole(3, 261), N = replace(whole(5, 5), 7, NA),
     Triangle = upper.tri(diag(17), TRUE) + 0, Deficient = cbind(1:6, 2 * 1:6, c(1, 0)),
-    Images = whole(12, 9), Filter = whole(1, 4), Slopes = whole(12, 4), Column = whole(2100, 1)
+    Images = whole(12, 9), Filter = whole(1, 4), Slopes = whole(12, 4), Column = whole(2100, 1),
+    Rings = diag(3 * 1:66) + (abs(outer(1:66, 1:66, "-")) == 1) / 8
   )
 }
 
@@ -40,9 +41,12 @@ operations <- alist(
   write = list(`[<-`(A, c(5, 1, 2), 2, value = 9), A),
   join = cbind(A, 1, t(B)),
   solve = solve(Triangle[, 17:1], 1:17),
+  tall_lu = with_cooperating(0L, solve(Triangle[, 17:1], 1:17)),
   chol = chol(crossprod(Triangle)),
+  gram_qr = round(qr.fitted(qr(Deficient[, -1]), Deficient)),
   qr = round(qr.fitted(qr(Deficient), Deficient)),
   eigen = round(eigen(w(diag(2, 3) + 1))$values) + dim(eigen(w(diag(2)))$vectors)[1],
+  merged_eigen = round(eigen(Rings)$values),
   svd = round(svd(w(rbind(diag(3:4), 0)))$d),
   cor = round(cor(Deficient[, 1:2], use = "pairwise.complete.obs")),
   distance = as.vector(as.dist(dist(A, "manhattan"))),
@@ -65,6 +69,11 @@ operation_helpers <- list(
   sparse = function(x) if (isS4(x)) vclSparseMatrix(x) else x,
   by_residues = function(code) withr::with_options(list(gpumat.engine = "residue"), code),
   keeping_results = function(code) withr::with_options(list(gpumat.results = "device"), code),
+  with_cooperating = function(groups, code) {
+    cpp_set_cooperating_groups(groups)
+    on.exit(cpp_set_cooperating_groups(-1L))
+    code
+  },
   twice = function(x) {
     if (!isS4(x)) {
       return(x * 2L)
@@ -80,5 +89,5 @@ operation_helpers <- list(
   }
 )
 
-# Factorisations and sparse work have no tiles, so beyond the budget these go to the host.
-untiled_operations <- "solve|chol|qr|eigen|svd|sparse"
+# These have no tiles, so beyond the budget they go to the host.
+untiled_operations <- "qr|eigen|svd|sparse"

@@ -142,9 +142,38 @@ test_that("a tall matrix never forms its full Q", {
   expect_identical(dim(on_device_alone(svd(vclMatrix(a)))$u), dim(a))
 })
 
-test_that("what does not fit the budget goes to LAPACK", {
+test_that("linear systems beyond the budget are solved in panels", {
+  a <- noisy(70, 70)
+  s <- crossprod(a) + diag(70)
+  for (share in c(0.4, 1.5)) {
+    local_budget(share * 8 * length(a))
+    for (type in device_types()) {
+      expect_solves(a, type, share, sides = 40)
+      expect_cholesky(s, type, share)
+    }
+    expect_lines_like_base(list(A = a, S = s), in_families = "vcl", lines = alist(
+      solve(S), determinant(A), rcond(S), chol2inv(chol(S)),
+      backsolve(chol(S), A, transpose = TRUE)
+    ))
+    expect_error(chol(vclMatrix(replace(s, 70 * 70, -1))), "order 70", class = "gpumat_numeric_error")
+    expect_error(solve(vclMatrix(a * (1:70 != 3))), "singular", class = "gpumat_numeric_error")
+  }
+})
+
+test_that("the other factorisations go to LAPACK beyond the budget", {
   a <- noisy(50, 50)
   local_budget(8 * length(a) / 2)
-  expect_equal(solve(vclMatrix(a))[], solve(a))
+  expect_equal(qr.R(qr(vclMatrix(a)))[], qr.R(qr(a)))
   expect_equal(svd(vclMatrix(a))$d, svd(a)$d)
+})
+
+test_that("a factor is scanned for missing values once, and again when it changes", {
+  r <- vclMatrix(chol(crossprod(noisy(40, 30))))
+  y <- rnorm(30)
+  launches <- function(code) cost(profile_costs(code), "kernel")
+  first <- launches(backsolve(r, y))
+  expect_lt(launches(forwardsolve(t(r), y)), first)
+  r[1, 30] <- NA
+  expect_identical(is.na(backsolve(r, y)[]), is.na(backsolve(r[], y)))
+  expect_true("host" %in% profile_costs(backsolve(r, y))$phase)
 })
