@@ -49,6 +49,14 @@ void build_program(const DeviceInfo& device, cl_program program, std::string_vie
   check(status, "building a kernel");
 }
 
+// A kernel keeps its program alive.
+cl_program program_of(cl_kernel kernel) {
+  cl_program program = nullptr;
+  check(cl().GetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr),
+        "loading a kernel");
+  return program;
+}
+
 std::string binary_of(cl_program program) {
   std::size_t size = 0;
   check(cl().GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
@@ -95,17 +103,17 @@ cl_kernel Programs::kernel(const char* name, const std::vector<Source>& sources,
   std::string key = defines.options();
   for (const Source& part : sources) key.append(" ").append(part.text);
   Outcome& outcome = outcomes_[key];
-  Owned<cl_kernel>& kernel = outcome.kernels[name];
-  if (kernel) return kernel.get();
+  const auto found = outcome.kernels.find(name);
+  if (found != outcome.kernels.end()) return found->second.get();
   if (!outcome.refusal.empty()) throw KernelRefused(outcome.refusal);
   try {
-    if (!outcome.program) outcome.program = build(name, sources, defines);
-    kernel = load(outcome.program.get(), name);
-    return kernel.get();
+    Owned<cl_kernel> kernel = outcome.kernels.empty()
+                                  ? load(build(name, sources, defines).get(), name)
+                                  : load(program_of(outcome.kernels.begin()->second.get()), name);
+    return outcome.kernels.emplace(name, std::move(kernel)).first->second.get();
   } catch (const KernelRefused& refusal) {
     outcome.refusal = refusal.what();
-    outcome.program.reset();
-    throw KernelRefused(outcome.refusal);
+    throw;
   }
 }
 

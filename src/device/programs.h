@@ -70,7 +70,6 @@ class Programs {
  private:
   // A refusal is remembered too, so that each fallback costs one build.
   struct Outcome {
-    Owned<cl_program> program;
     std::unordered_map<std::string, Owned<cl_kernel>> kernels;
     std::string refusal;
   };
