@@ -301,6 +301,10 @@ cpp_count_preceding <- function(sorted, queries, ties) {
     .Call(`_gpumat_cpp_count_preceding`, sorted, queries, ties)
 }
 
+cpp_bin_totals <- function(bins, count, x) {
+    .Call(`_gpumat_cpp_bin_totals`, bins, count, x)
+}
+
 cpp_pack_symmetric <- function(x) {
     .Call(`_gpumat_cpp_pack_symmetric`, x)
 }
@@ -439,6 +443,10 @@ cpp_tune_transposes <- function(context, s) {
 
 cpp_set_trial <- function(context, type, side, gain) {
     .Call(`_gpumat_cpp_set_trial`, context, type, side, gain)
+}
+
+cpp_set_stand_ins <- function(context, microseconds) {
+    .Call(`_gpumat_cpp_set_stand_ins`, context, microseconds)
 }
 
 cpp_guard_residues <- function(on) {

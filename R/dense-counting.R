@@ -43,9 +43,13 @@ set_device_function("tabulate", function(bin, nbins = max(1L, bin, na.rm = TRUE)
     return(NULL)
   }
   bin <- flattened(cast(bin, "integer"))
-  edges <- cpp_line_numbers(cpp_broadcast(0L, bin, trunc(nbins) + 1, FALSE), 1L) - 1L
-  as_result(column_differences(cpp_count_preceding(sorted_columns(bin), edges, TRUE), 1L, 1L))
+  as_result(cpp_bin_totals(bin, nbins, NULL) %or% counted_by_sorting(bin, trunc(nbins)))
 })
+
+counted_by_sorting <- function(bin, nbins) {
+  edges <- cpp_line_numbers(cpp_broadcast(0L, bin, nbins + 1, FALSE), 1L) - 1L
+  column_differences(cpp_count_preceding(sorted_columns(bin), edges, TRUE), 1L, 1L)
+}
 
 # Both as vectors of one type that holds their values exactly, or NULL if the device has none.
 comparable <- function(operands) {

@@ -69,14 +69,38 @@ rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   if (length(group) != nrow(x)) {
     abort("shape", "`group` has %.0f values, but `x` has %d rows.", length(group), nrow(x))
   }
-  stays <- isTRUE(reorder) && is_beside(group, x) && is_sortable(group) && !anyNA(group)
+  na.rm <- check_flag(na.rm)
+  is_near <- isTRUE(reorder) && is_beside(group, x) && is_sortable(group)
+  sums <- if (is_near && is_floating(x) && typeof(group) == "integer") sums_in_bins(x, group)
+  if (!is.null(sums)) {
+    return(sums)
+  }
+  stays <- is_near && !anyNA(group)
   groups <- if (stays) groups_on_device(group) else groups_on_host(to_base(group), reorder)
+  sums_by_sorting(x, groups, na.rm)
+}
+
+# A few groups that are numbered from 1 need no sort. NULL for others, or if a sum is not finite.
+sums_in_bins <- function(x, group) {
+  group <- flattened(group)
+  last <- cpp_reduce("max", group, FALSE)
+  sums <- cpp_bin_totals(group, last, x)
+  sizes <- if (!is.null(sums)) to_base(cpp_bin_totals(group, last, NULL))
+  if (is.null(sizes) || sum(sizes) < length(group) || !cpp_is_finite(sums)) {
+    return(NULL)
+  }
+  present <- base::which(sizes > 0L)
+  if (length(present) < last) sums <- sums[present, , drop = FALSE]
+  with_labels(sums, list(as.character(present), colnames(x)))
+}
+
+sums_by_sorting <- function(x, groups, na.rm) {
   sizes <- groups$sizes
   sorted <- if (is.null(groups$rows)) x else cpp_extract(x, list(groups$rows, NULL), dim(x))
   reducer <- if (is_floating(x)) "sum" else "integer_sum"
   # Its tiles are whole columns, so a few of those must fit.
   sums <- unless_out_of_memory(
-    cpp_reduce_groups(reducer, sorted, c(0L, cumsum(sizes)), max(0L, sizes), check_flag(na.rm))
+    cpp_reduce_groups(reducer, sorted, c(0L, cumsum(sizes)), max(0L, sizes), na.rm)
   )
   if (is.null(sums)) {
     operands <- list(sorted, rep(seq_along(sizes), sizes), na.rm = na.rm)

@@ -1,13 +1,23 @@
 # What the factorisations share: the choice between the device and R's own LAPACK.
 
-# Below this many multiplications, LAPACK on the host is done before the device has started.
-least_device_work <- 2^24
+# Below this many multiplications, LAPACK is done sooner, though the operands must go down and the
+# result up. inst/bench/placing.R measures where the two cross.
+least_device_work <- function(op) {
+  switch(op,
+    chol = ,
+    chol2inv = ,
+    qr = 2^18,
+    eigen = ,
+    svd = 2^20,
+    2^19
+  )
+}
 
 # Runs `blocked` on the operands, in their common floating type. If they do not suit the device, or
 # `blocked` declines them with NULL, base R's `f` gets host copies and the other `arguments`, and
 # `keep` puts its result on the device. So base R decides what unusual input means.
 factorise <- function(op, f, operands, arguments, work, blocked, keep = back_on_device) {
-  reason <- why_not_on_device(operands, work)
+  reason <- why_not_on_device(operands, work < least_device_work(op))
   if (is.null(reason)) {
     outcome <- unless_out_of_memory(list(do.call(blocked, in_common_type(operands))))
     if (!is.null(outcome[[1L]])) {
@@ -19,10 +29,10 @@ factorise <- function(op, f, operands, arguments, work, blocked, keep = back_on_
 }
 
 # One of trip_reasons, or NULL.
-why_not_on_device <- function(operands, work) {
+why_not_on_device <- function(operands, is_small) {
   engine <- check_engine(getOption("gpumat.engine", "auto"), "gpumat.engine")
   is_faster_on_host <- function() {
-    work < least_device_work || devices()[[cpp_context(Find(is_device, operands))]]$kind != "gpu"
+    is_small || devices()[[cpp_context(Find(is_device, operands))]]$kind != "gpu"
   }
   is_finite <- function(x) length(x) > 0L && if (is_device(x)) cpp_is_finite(x) else all(is.finite(x))
   if (!all_plain(operands)) {

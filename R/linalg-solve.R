@@ -75,16 +75,31 @@ lu_rcond <- function(a, lu, norm = "O", enough = Inf) {
   1 / inverse_norm(multiply, a, 1 / enough)
 }
 
+# Right-hand sides that look random. All four solutions fall short of the inverse's largest cell by
+# a factor of 1000 with a chance of about 1e-12 (Dixon, 1983).
+probe_count <- 4L
+probes <- function(n) matrix(sin(seq_len(probe_count * n)^2), n)
+probe_margin <- 1000
+
+check_condition <- function(a, lu, probed, tol) {
+  bound <- matrix_norm(a, "O") * max(abs(as.vector(probed))) * probe_margin * nrow(a)
+  rcond <- if (isTRUE(bound * tol < 1)) Inf else lu_rcond(a, lu, enough = 1e6 * tol)
+  if (rcond < tol) {
+    abort("numeric", "system is computationally singular: reciprocal condition number = %g", rcond)
+  }
+}
+
+# The probes go along with `b`, so that most systems are shown to be sound by no other solve.
 solve_blocked <- function(a, b, tol) {
   lu <- cpp_lu(a)
   zero <- match(0, lu$diagonal)
   if (!is.na(zero)) abort("numeric", "system is exactly singular: U[%1$d,%1$d] = 0", zero)
-  rcond <- if (tol > 0) lu_rcond(a, lu, enough = 1e6 * tol) else Inf
-  if (rcond < tol) {
-    abort("numeric", "system is computationally singular: reciprocal condition number = %g", rcond)
-  }
-  sides <- cpp_extract(as_column_matrix(b), list(lu$rows, NULL), c(nrow(a), NCOL(b)))
-  shaped_like(solve_factors(lu$factors, sides), b, colnames(a))
+  shape <- c(nrow(a), NCOL(b))
+  sides <- cpp_extract(as_column_matrix(b), list(lu$rows, NULL), shape)
+  solved <- solve_factors(lu$factors, cpp_join(list(sides, probes(shape[1L])), TRUE))
+  probed <- cpp_block(solved, c(1, shape[2L] + 1), c(shape[1L], probe_count))
+  if (tol > 0) check_condition(a, lu, probed, tol)
+  shaped_like(cpp_block(solved, c(1, 1), shape), b, colnames(a))
 }
 
 #' @rawNamespace S3method(base::solve, deviceArray)

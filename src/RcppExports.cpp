@@ -820,6 +820,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_bin_totals
+SEXP cpp_bin_totals(SEXP bins, int count, SEXP x);
+RcppExport SEXP _gpumat_cpp_bin_totals(SEXP binsSEXP, SEXP countSEXP, SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type bins(binsSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bin_totals(bins, count, x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_pack_symmetric
 Rcpp::RawVector cpp_pack_symmetric(const Rcpp::NumericMatrix& x);
 RcppExport SEXP _gpumat_cpp_pack_symmetric(SEXP xSEXP) {
@@ -1203,6 +1215,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_set_stand_ins
+SEXP cpp_set_stand_ins(int context, double microseconds);
+RcppExport SEXP _gpumat_cpp_set_stand_ins(SEXP contextSEXP, SEXP microsecondsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    Rcpp::traits::input_parameter< double >::type microseconds(microsecondsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_set_stand_ins(context, microseconds));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_guard_residues
 void cpp_guard_residues(bool on);
 RcppExport SEXP _gpumat_cpp_guard_residues(SEXP onSEXP) {
@@ -1378,6 +1401,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_pool", (DL_FUNC) &_gpumat_cpp_pool, 4},
     {"_gpumat_cpp_sort", (DL_FUNC) &_gpumat_cpp_sort, 3},
     {"_gpumat_cpp_count_preceding", (DL_FUNC) &_gpumat_cpp_count_preceding, 3},
+    {"_gpumat_cpp_bin_totals", (DL_FUNC) &_gpumat_cpp_bin_totals, 3},
     {"_gpumat_cpp_pack_symmetric", (DL_FUNC) &_gpumat_cpp_pack_symmetric, 1},
     {"_gpumat_cpp_sum_packed", (DL_FUNC) &_gpumat_cpp_sum_packed, 2},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 3},
@@ -1413,6 +1437,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_tune_products", (DL_FUNC) &_gpumat_cpp_tune_products, 6},
     {"_gpumat_cpp_tune_transposes", (DL_FUNC) &_gpumat_cpp_tune_transposes, 2},
     {"_gpumat_cpp_set_trial", (DL_FUNC) &_gpumat_cpp_set_trial, 4},
+    {"_gpumat_cpp_set_stand_ins", (DL_FUNC) &_gpumat_cpp_set_stand_ins, 2},
     {"_gpumat_cpp_guard_residues", (DL_FUNC) &_gpumat_cpp_guard_residues, 1},
     {"_gpumat_cpp_common_type", (DL_FUNC) &_gpumat_cpp_common_type, 3},
     {"_gpumat_cpp_is_floating", (DL_FUNC) &_gpumat_cpp_is_floating, 1},

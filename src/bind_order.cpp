@@ -1,8 +1,9 @@
-// Sorting and searching the columns of a matrix, or a vector.
+// Sorting and searching the columns of a matrix, or a vector, and putting rows into bins.
 
 #include "bridge/operands.h"
 #include "bridge/session.h"
 #include "core/profiler.h"
+#include "index/bins.h"
 #include "index/order.h"
 
 using namespace gpumat;
@@ -28,5 +29,17 @@ SEXP cpp_count_preceding(SEXP sorted, SEXP queries, bool ties) {
     common_placement({sorted, queries});
     return new_object(count_preceding(array_of(sorted), array_of(queries), ties),
                       shape_of(queries).rank);
+  });
+}
+
+// The sizes of the bins, or with a matrix `x` the sums of its rows in each. NULL if that must be
+// done by sorting.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_bin_totals(SEXP bins, int count, SEXP x) {
+  return guarded([&] {
+    const OpScope scope("bins");
+    const auto totals = Rf_isNull(x) ? bin_sizes(array_of(bins), count)
+                                     : bin_sums(array_of(x), array_of(bins), count);
+    return totals ? new_object(*totals, Rf_isNull(x) ? Rank::vector : Rank::matrix) : R_NilValue;
   });
 }

@@ -91,5 +91,16 @@ SEXP cpp_set_trial(int context, const std::string& type, int side, double gain) 
   });
 }
 
+// For tests: how long stand-ins serve for product kernels, from now on. NA for the usual time.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_set_stand_ins(int context, double microseconds) {
+  return guarded([&] {
+    Tuning& tuning = device_of_context(context).tuning();
+    tuning.lost_microseconds.clear();
+    tuning.most_lost_microseconds =
+        std::isnan(microseconds) ? std::nullopt : std::optional(microseconds);
+  });
+}
+
 // [[Rcpp::export(rng = false)]]
 void cpp_guard_residues(bool on) { ResiduePlan::is_guarded = on; }

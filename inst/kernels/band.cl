@@ -28,11 +28,12 @@ __kernel void eliminate_band(MATRIX(from), MATRIX(to), MATRIX(signs), int rows, 
       if (down == step) FOR_OWN_COLS (c, stage) row[across + c * SPAN] = x[stage][c];
       if (across == step && !is_symmetric) FOR_OWN_ROWS (r, stage) column[ROW(r)] = x[r][stage];
       barrier(CLK_LOCAL_MEM_FENCE);
-      const T pivot = row[k] + (is_symmetric ? 0 : row[k] < 0 ? -1 : 1), inverse = 1 / pivot;
+      const T pivot = row[k] + (is_symmetric ? 0 : row[k] < 0 ? -1 : 1);
+      const Divisor by = divisor_of(pivot);
       if (get_local_id(0) == 0) pivots[k] = pivot;
       FOR_OWN_ROWS (r, stage) {
-        if (ROW(r) <= k) continue;
-        const T factor = quotient(column[ROW(r)], pivot, inverse);
+        const T factor = quotient(column[ROW(r)], by);
+        if (r == stage && down <= step) continue;
         FOR_OWN_COLS (c, stage) x[r][c] -= factor * row[across + c * SPAN];
       }
     }
@@ -43,10 +44,11 @@ __kernel void eliminate_band(MATRIX(from), MATRIX(to), MATRIX(signs), int rows, 
     if (ROW(r) >= rows) continue;
     const T pivot = pivots[ROW(r)];
     const T scale = !is_symmetric ? sign(pivot) : pivot > 0 ? sqrt(pivot) : NAN;
-    const T inverse = 1 / scale, diagonal = is_symmetric ? scale : fabs(pivot);
+    const T diagonal = is_symmetric ? scale : fabs(pivot);
+    const Divisor by = divisor_of(scale);
     FOR_OWN_COLS (c, 0) {
       if (COL(c) < ROW(r) || COL(c) >= cols || (c < OWN && get_group_id(0) > 0)) continue;
-      AT(to, ROW(r), COL(c)) = COL(c) == ROW(r) ? diagonal : quotient(x[r][c], scale, inverse);
+      AT(to, ROW(r), COL(c)) = COL(c) == ROW(r) ? diagonal : quotient(x[r][c], by);
     }
     if (!is_symmetric && across == 0 && get_group_id(0) == 0) AT(signs, ROW(r), 0) = -scale;
   }

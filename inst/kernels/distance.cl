@@ -8,6 +8,7 @@
 #if defined(METRIC_maximum)
 #define ADD(sum, gap) max(sum, gap)
 #define MERGE max
+#define HIDES_NAN true
 #define CONCLUDE(sum, share) (sum)
 #elif defined(METRIC_manhattan)
 #define ADD(sum, gap) ((sum) + (gap))
@@ -27,6 +28,7 @@
 
 #ifndef MERGE
 #define MERGE(a, b) ((a) + (b))
+#define HIDES_NAN false
 #endif
 
 #define FOR_PATCH(i) UNROLL for (int i = 0; i < PATCH; i++)
@@ -47,25 +49,28 @@ static T in_units_of_largest(__global const T* x, long x_stride, __global const 
   return largest * CONCLUDE(sum, share);
 }
 
-__kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, long depth,
-                        T power) {
-  const long down = (m + THREADS * PATCH - 1) / (THREADS * PATCH);
-  const long row = GROUP_ACROSS % down * THREADS * PATCH + get_local_id(0);
-  const long col = GROUP_ACROSS / down * PATCH;
-  if (row >= m) return;
-  T sums[PATCH][PATCH] = {{0}};
-  int counts[PATCH][PATCH] = {{0}};
+// Tells whether a sum is NaN. Only if it `skips` does it look for missing values, and count others.
+INLINE bool add_gaps(T sums[PATCH][PATCH], int counts[PATCH][PATCH], MATRIX(x), MATRIX(y), long row,
+                     long col, long m, long n, long depth, int lanes, T power, bool skips) {
+  __global const T *xs[PATCH], *ys[PATCH];
+  FOR_PATCH (j) {
+    xs[j] = &AT(x, min(row + j * lanes, m - 1), 0);
+    ys[j] = &AT(y, min(col + j, n - 1), 0);
+    FOR_PATCH (i) sums[j][i] = 0, counts[j][i] = skips ? 0 : depth;
+  }
 #ifdef IN_STRETCHES
   T earlier[PATCH][PATCH] = {{0}};
 #endif
+#pragma unroll 2
   for (long k = 0; k < depth; k++) {
     T own[PATCH];
-    FOR_PATCH (i) own[i] = AT(x, min(row + i * THREADS, m - 1), k);
+    FOR_PATCH (i) own[i] = *xs[i], xs[i] += x_col_stride;
     FOR_PATCH (j) {
-      const T other = AT(y, min(col + j, n - 1), k);
+      const T other = *ys[j];
+      ys[j] += y_col_stride;
       FOR_PATCH (i) {
         const T gap = fabs(own[i] - other);
-        if (!isnan(gap)) sums[j][i] = ADD(sums[j][i], gap), counts[j][i]++;
+        if (!skips || !isnan(gap)) sums[j][i] = ADD(sums[j][i], gap), counts[j][i] += skips;
       }
     }
 #ifdef IN_STRETCHES
@@ -77,12 +82,33 @@ __kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, l
       }
 #endif
   }
+  bool has_nan = false;
+  FOR_PATCH (j)
+    FOR_PATCH (i) has_nan |= isnan(sums[j][i]);
+  return has_nan;
+}
+
+__kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, long depth,
+                        int lanes, T power) {
+  // A work-group is `lanes` work-items down by the rest across, which share what they read.
+  const int width = THREADS / lanes * PATCH;
+  const long across = (n + width - 1) / width;
+  const long row = GROUP_ACROSS / across * lanes * PATCH + get_local_id(0) % lanes;
+  const long col = GROUP_ACROSS % across * width + get_local_id(0) / lanes * PATCH;
+  if (row >= m || col >= n) return;
+  T sums[PATCH][PATCH];
+  int counts[PATCH][PATCH];
+#define ADD_GAPS(skips)                                                                       \
+  add_gaps(sums, counts, x, x_offset, x_row_stride, x_col_stride, y, y_offset, y_row_stride, \
+           y_col_stride, row, col, m, n, depth, lanes, power, skips)
+  if (HIDES_NAN || ADD_GAPS(false)) ADD_GAPS(true);
   uint out_of_range = 0;
   FOR_PATCH (j)
     FOR_PATCH (i) {
-      if (row + i * THREADS >= m || col + j >= n) continue;
-      const T share = (T)counts[j][i] / depth;
-      T distance = counts[j][i] == 0 ? NA(T) : CONCLUDE(sums[j][i], share);
+      if (row + i * lanes >= m || col + j >= n) continue;
+      T share = 1, distance = CONCLUDE(sums[j][i], 1);
+      if (counts[j][i] < depth) share = (T)counts[j][i] / depth, distance = CONCLUDE(sums[j][i], share);
+      if (counts[j][i] == 0) distance = NA(T);
 #ifdef ROOT_OF_POWERS
       // Until it is done again, such a cell holds its share.
       const bool is_tiny = sums[j][i] * JOIN(EPSILON_, T) < JOIN(LEAST_, T);
@@ -91,11 +117,11 @@ __kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, l
         distance = share;
       }
 #endif
-      out[row + i * THREADS + (col + j) * m] = distance;
+      out[row + i * lanes + (col + j) * m] = distance;
     }
   for (int cell = 0; out_of_range != 0; cell++, out_of_range /= 2) {
     if (out_of_range % 2 == 0) continue;
-    const long i = row + cell % PATCH * THREADS, j = col + cell / PATCH;
+    const long i = row + cell % PATCH * lanes, j = col + cell / PATCH;
     out[i + j * m] = in_units_of_largest(&AT(x, i, 0), x_col_stride, &AT(y, j, 0), y_col_stride,
                                          depth, power, out[i + j * m]);
   }

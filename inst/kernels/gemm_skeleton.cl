@@ -159,7 +159,7 @@ INLINE bool line_has_na(const Panel* panel, int line, long depth) {
   if (line >= panel->lines) return false;
   __global const T* start = panel->start + line * panel->line_stride;
   bool found = false;
-  for (long k = 0; k < depth; k++) found |= IS_NA(T, start[k * panel->k_stride]);
+  ROLLED for (long k = 0; k < depth; k++) found |= IS_NA(T, start[k * panel->k_stride]);
   return found;
 }
 
@@ -176,9 +176,9 @@ INLINE int lines_to_test(bool stored_nan, __local int* flags) {
 
 // The caller has flagged the lines of A.
 INLINE void restore_na(const Zone* zone, int lines, __local int* flags) {
-  FOR_SHARE (line, BM, lines) flags[line] = line_has_na(&zone->b, line - BM, zone->depth);
+  ROLLED FOR_SHARE (line, BM, lines) flags[line] = line_has_na(&zone->b, line - BM, zone->depth);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  FOR_SHARE (cell, 0, lines > 0 ? BM * BN : 0) {
+  ROLLED FOR_SHARE (cell, 0, lines > 0 ? BM * BN : 0) {
     if (flags[cell % BM] || flags[BM + cell / BM]) store(zone, cell % BM, cell / BM, NA(T), false);
   }
 }

@@ -195,6 +195,6 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   const bool stored_nan = is_plain(&zone) ? store_patch(&zone, a_patch, b_patch, sums, true)
                                           : store_patch(&zone, a_patch, b_patch, sums, false);
   const int lines = lines_to_test(stored_nan, flags);
-  FOR_SHARE (line, 0, min(lines, BM)) flags[line] = line_has_na(&zone.a, line, zone.depth);
+  ROLLED FOR_SHARE (line, 0, min(lines, BM)) flags[line] = line_has_na(&zone.a, line, zone.depth);
   restore_na(&zone, lines, flags);
 }

@@ -10,15 +10,15 @@ INLINE T strided_dot(__global const T* a, long a_stride, __global const T* x, lo
                      long count) {
   T sum = 0;
   long i = 0;
-  for (; i + LOADS <= count; i += LOADS) {
+  ROLLED for (; i + LOADS <= count; i += LOADS) {
     T a_values[LOADS], batch = 0;
     UNROLL for (int e = 0; e < LOADS; e++) a_values[e] = a[(i + e) * a_stride];
     UNROLL for (int e = 0; e < LOADS; e++) batch += a_values[e] * x[(i + e) * x_stride];
     sum += batch;
   }
-  for (; i < count; i++) sum += a[i * a_stride] * x[i * x_stride];
+  ROLLED for (; i < count; i++) sum += a[i * a_stride] * x[i * x_stride];
   if (!isnan(sum)) return sum;
-  for (i = 0; i < count; i++)
+  ROLLED for (i = 0; i < count; i++)
     if (IS_NA(T, a[i * a_stride]) || IS_NA(T, x[i * x_stride])) return NA(T);
   return sum;
 }

@@ -2,6 +2,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")  // where unrolling would only lengthen the build
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 

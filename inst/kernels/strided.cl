@@ -2,10 +2,23 @@
 
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
-// x / p, given 1 / p. In a chain of steps it costs far less than a division, and is as exact.
-INLINE T quotient(T x, T p, T inverse) {
-  const T rough = x * inverse, fine = fma(fma(-rough, p, x), inverse, rough);
-  return isfinite(fine) ? fine : x / p;
+// In a chain of steps, a product with the inverse and one correction cost far less than a division,
+// and are as exact. `scale` is a power of two that keeps the inverse in the type's range.
+typedef struct {
+  T scale, scaled, inverse;
+} Divisor;
+
+INLINE Divisor divisor_of(T p) {
+  const T least = JOIN(LEAST_, T), epsilon = JOIN(EPSILON_, T);
+  const T scale = fabs(p) < least ? 1 / epsilon : fabs(p) > 1 / least ? epsilon : 1;
+  const Divisor by = {scale, p * scale, 1 / (p * scale)};
+  return by;
+}
+
+INLINE T quotient(T x, Divisor by) {
+  const T rough = x * by.scale * by.inverse;
+  const T fine = fma(fma(-rough, by.scaled, x * by.scale), by.inverse, rough);
+  return isnan(fine) ? rough : fine;
 }
 
 // A column whose squares sum to less has lost digits to underflow. Beside the ones that the matrix

@@ -1,51 +1,64 @@
 // Solves t x = b in place, for a lower triangle of side n <= THREADS. A work-group takes COLS
-// columns, and a work-item one row of them. The triangle streams past, STEP columns at a time.
-
-#define STEP (THREADS < 16 ? THREADS : 16)
+// columns, and a work-item one row of them. The triangle streams past, SPAN columns at a time.
 
 // As enum Diagonal in src/linalg/triangular.h.
+enum { STORED, ONES };
+
 INLINE T pivot_of(T stored, int diagonal) {
-  return diagonal == 0 ? stored : diagonal == 1 || stored == 0 ? 1 : stored / 2;
+  return diagonal == STORED ? stored : diagonal == ONES || stored == 0 ? 1 : stored / 2;
 }
 
 // One work-item, so that the chain of steps has no barrier in it.
-INLINE void solve_corner(__local T* side, __local const T* corner, __local const T* pivots,
-                         __local const T* inverses) {
-  T x[STEP];
-  UNROLL for (int i = 0; i < STEP; i++) x[i] = side[i];
-  UNROLL for (int k = 0; k < STEP; k++) {
-    side[k] = x[k] = quotient(x[k], pivots[k], inverses[k]);
-    UNROLL for (int i = k + 1; i < STEP; i++) x[i] -= corner[i + k * STEP] * x[k];
+INLINE void solve_corner(__local T* side, __local const T* corner, __local const Divisor* pivots,
+                         bool divides) {
+  T x[SPAN];
+  UNROLL for (int i = 0; i < SPAN; i++) x[i] = side[i];
+  UNROLL for (int k = 0; k < SPAN; k++) {
+    if (divides) x[k] = quotient(x[k], pivots[k]);
+    UNROLL for (int i = k + 1; i < SPAN; i++) x[i] -= corner[i + k * SPAN] * x[k];
   }
+  UNROLL for (int i = 0; i < SPAN; i++) side[i] = x[i];
 }
 
+// The sums of this many columns advance together, which hides each one's latency.
+#define ABREAST 4
+
 __kernel void substitute(MATRIX(t), MATRIX(b), int n, long cols, int diagonal) {
-  __local T corner[STEP * STEP], pivots[THREADS], inverses[THREADS], solved[2][COLS][STEP + 2];
-  const int i = get_local_id(0);
+  __local T corner[SPAN * SPAN] __attribute__((aligned(16)));
+  __local T solved[2][COLS][SPAN + 2] __attribute__((aligned(16)));
+  __local Divisor pivots[THREADS];
+  const int i = get_local_id(0), down = i % SPAN, across = i / SPAN;
   const long first = get_group_id(0) * COLS;
   const int count = min((long)COLS, cols - first);
-#define ENTRY(k) ((k) < i && i < n ? AT(t, i, k) : 0)
-  T x[COLS], entries[STEP], coming[STEP];
+#define IN_CORNER(top) (across < down && (top) + down < n ? AT(t, (top) + down, (top) + across) : 0)
+  T x[COLS], coming = IN_CORNER(0);
   UNROLL for (int c = 0; c < COLS; c++) x[c] = i < n && c < count ? AT(b, i, first + c) : 0;
-  UNROLL for (int k = 0; k < STEP; k++) coming[k] = ENTRY(k);
-  pivots[i] = i < n ? pivot_of(AT(t, i, i), diagonal) : 1;
-  inverses[i] = 1 / pivots[i];
+  pivots[i] = divisor_of(i < n ? pivot_of(AT(t, i, i), diagonal) : 1);
 
-  for (int top = 0, turn = 0; top < n; top += STEP, turn ^= 1) {
-    const int below = i - top;
-    const bool is_in_corner = below >= 0 && below < STEP;
-    UNROLL for (int k = 0; k < STEP; k++) entries[k] = coming[k], coming[k] = ENTRY(top + STEP + k);
-    if (is_in_corner) {
-      UNROLL for (int k = 0; k < STEP; k++) corner[below + k * STEP] = entries[k];
-      UNROLL for (int c = 0; c < COLS; c++) solved[turn][c][below] = x[c];
+  for (int step = 0, top = 0; top < n; step++, top += SPAN) {
+    const bool is_below = across > step && i < n;
+    corner[i] = coming;
+    if (across == step) UNROLL for (int c = 0; c < COLS; c++) solved[step & 1][c][down] = x[c];
+    T entries[SPAN] = {0};
+    if (is_below) UNROLL for (int k = 0; k < SPAN; k++) entries[k] = AT(t, i, top + k);
+    coming = IN_CORNER(top + SPAN);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ROLLED FOR_SHARE (c, 0, count) {
+      if (diagonal == ONES) {
+        solve_corner(solved[step & 1][c], corner, pivots, false);
+      } else {
+        solve_corner(solved[step & 1][c], corner, pivots + top, true);
+      }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_SHARE (c, 0, count) solve_corner(solved[turn][c], corner, pivots + top, inverses + top);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int c = 0; c < COLS; c++) {
-      if (is_in_corner) x[c] = solved[turn][c][below];
-      if (below < STEP || i >= n || c >= count) continue;
-      UNROLL for (int k = 0; k < STEP; k++) x[c] -= entries[k] * solved[turn][c][k];
+    if (across == step) UNROLL for (int c = 0; c < COLS; c++) x[c] = solved[step & 1][c][down];
+    UNROLL for (int left = 0; left < COLS; left += ABREAST) {
+      if (!is_below || left >= count) continue;
+      UNROLL for (int k = 0; k < SPAN; k++) {
+        UNROLL for (int c = left; c < left + ABREAST; c++) {
+          x[c] -= entries[k] * solved[step & 1][c][k];
+        }
+      }
     }
   }
   UNROLL for (int c = 0; c < COLS; c++) {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "blas/gemm_engine.h"
 #include "blas/split_k.h"
 #include "core/error.h"
@@ -8,6 +10,9 @@ namespace {
 constexpr Index kWidestLoadBytes = 16;
 
 constexpr Index kLeastSplitDepth = 128;
+
+constexpr Index kStandInSide = 64;
+constexpr double kLeastLostMicroseconds = 2, kMostLostMicroseconds = 2000;
 
 // An operand as the kernels see it: lines of length k.
 struct Panel {
@@ -34,6 +39,7 @@ struct Plan {
   Index widest_load, load;  // in elements
   Index splits;
   double microseconds;
+  bool is_stand_in = false;
 };
 
 Index all_zones(const Product& product, const KernelShape& shape) {
@@ -51,24 +57,32 @@ Index working_zones(const Product& product, const KernelShape& shape) {
 }
 
 // The time is that of the busiest compute unit, which is never less than half a full load of it.
-Plan plan_for(const Product& product, const KernelShape& shape, Index wanted_groups) {
+Plan plan_for(const Product& product, const KernelShape& shape, Index splits, bool may_widen) {
   const Index units = product.device().info().compute_units;
-  const Index zones = working_zones(product, shape);
-  const Index splits = SplitK::count_for(product, zones, wanted_groups, kLeastSplitDepth);
-  const Index turns = std::max(ceil_div(zones * splits, units), ceil_div(shape.resident, 2));
+  const Index groups = working_zones(product, shape) * splits;
+  const Index turns = std::max(ceil_div(groups, units), ceil_div(shape.resident, 2));
   const Index work = units * turns * shape.bm * shape.bn * (product.k() / splits + shape.overhead);
   const Index widest = std::min({kWidestLoadBytes / size_of(product.type()), shape.pm, shape.pn});
-  const bool aligned = a_panel(product).allows(widest) && b_panel(product).allows(widest);
-  return {shape, widest, aligned ? widest : 1, splits,
-          2e-6 * static_cast<double>(work) / (aligned ? shape.speed : shape.unaligned_speed)};
+  const bool widens =
+      may_widen && a_panel(product).allows(widest) && b_panel(product).allows(widest);
+  const double speed = widens ? shape.speed : shape.unaligned_speed;
+  return {shape, widest, widens ? widest : 1, splits, 2e-6 * static_cast<double>(work) / speed};
+}
+
+double cost_of(const GemmKernel& kernel, const Plan& plan) {
+  return plan.microseconds + (plan.splits > 1 ? kernel.split_microseconds : 0);
 }
 
 Plan best_plan(const GemmKernel& kernel, const Product& product, const KernelShape& shape) {
-  Plan split = plan_for(product, shape, product.device().info().compute_units * shape.resident);
+  const auto filling = [&](Index groups) {
+    const Index zones = working_zones(product, shape);
+    return plan_for(product, shape, SplitK::count_for(product, zones, groups, kLeastSplitDepth),
+                    true);
+  };
+  const Plan split = filling(product.device().info().compute_units * shape.resident);
   if (split.splits == 1 || kernel.split_microseconds == 0) return split;
-  split.microseconds += kernel.split_microseconds;
-  const Plan whole = plan_for(product, shape, 1);
-  return whole.microseconds < split.microseconds ? whole : split;
+  const Plan whole = filling(1);
+  return cost_of(kernel, whole) < cost_of(kernel, split) ? whole : split;
 }
 
 std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
@@ -80,8 +94,34 @@ std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelSh
     }
   }
   std::sort(plans.begin(), plans.end(),
-            [](const Plan& a, const Plan& b) { return a.microseconds < b.microseconds; });
+            [&](const Plan& a, const Plan& b) { return cost_of(kernel, a) < cost_of(kernel, b); });
   return plans;
+}
+
+// A kernel takes a thousand times as long to build as a small product to run. So one that suits any
+// operands stands in for the best, until that has cost a little time. Both add up each cell in the
+// same order, so no result depends on which has run.
+std::optional<Plan> stand_in_for(const Plan& best, const std::vector<KernelShape>& shapes,
+                                 const Product& product) {
+  Tuning& tuning = product.device().tuning();
+  const auto general = std::find_if(shapes.begin(), shapes.end(), [](const KernelShape& shape) {
+    return shape.bm == kStandInSide && shape.bn == kStandInSide;
+  });
+  const bool is_being_timed = std::isinf(tuning.products(product.type()).gain);
+  if (general == shapes.end() || is_being_timed || product.gathering != nullptr) return {};
+  const KernelShape& s = best.shape;
+  double& lost = tuning.lost_microseconds[{size_of(product.type()), s.bm, s.bn, s.bk, s.pm,
+                                           best.load, Index{a_panel(product).along_k},
+                                           Index{b_panel(product).along_k},
+                                           Index{product.is_plain()}}];
+  Plan plan = plan_for(product, *general, best.splits, false);
+  plan.shape.bk = s.bk;
+  plan.is_stand_in = true;
+  lost += std::max(kLeastLostMicroseconds, plan.microseconds - best.microseconds);
+  // The shapes' speeds say nothing of a CPU.
+  const double usual = product.device().info().kind == "gpu" ? kMostLostMicroseconds : 0;
+  if (lost > tuning.most_lost_microseconds.value_or(usual)) return {};
+  return plan;
 }
 
 cl_kernel build(const GemmKernel& kernel, const Product& product, const Plan& plan, bool scales) {
@@ -108,7 +148,9 @@ void launch(const GemmKernel& kernel, const Product& product, const Plan& plan) 
   const Panel a = a_panel(product);
   const Panel b = b_panel(product);
   const SplitK splits(product, plan.splits, plan.shape.bk);
-  cl_kernel built = build(kernel, product, plan, !product.is_plain() && splits.count() == 1);
+  // The sum of the splits applies alpha and beta.
+  const bool scales = !product.is_plain() && splits.count() == 1;
+  cl_kernel built = build(kernel, product, plan, scales || plan.is_stand_in);
   const Layout c = splits.layout();
   std::vector<Argument> arguments{product.a_memory,
                                   a.offset,
@@ -124,8 +166,8 @@ void launch(const GemmKernel& kernel, const Product& product, const Plan& plan) 
                                   product.k(),
                                   splits.depth(),
                                   cl_int{product.symmetric},
-                                  product.scalar(product.alpha),
-                                  product.scalar(product.beta)};
+                                  product.scalar(scales ? product.alpha : 1),
+                                  product.scalar(scales ? product.beta : 0)};
   if (const Gathering* gathering = product.gathering) {
     arguments.insert(arguments.end(), gathering->arguments.begin(), gathering->arguments.end());
   }
@@ -141,7 +183,10 @@ void launch(const GemmKernel& kernel, const Product& product, const Plan& plan) 
 void launch_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
                  const Product& product) {
   std::string refusal = "The device allows no work-group that is large enough.";
-  for (const Plan& plan : plans_for(kernel, shapes, product)) {
+  std::vector<Plan> plans = plans_for(kernel, shapes, product);
+  const auto stand_in = plans.empty() ? std::nullopt : stand_in_for(plans[0], shapes, product);
+  if (stand_in) plans.insert(plans.begin(), *stand_in);
+  for (const Plan& plan : plans) {
     try {
       return launch(kernel, product, plan);
     } catch (const KernelRefused& error) {

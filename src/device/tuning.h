@@ -2,6 +2,8 @@
 
 // What gpuTune() has found to be fastest on a device. The defaults stand until then.
 
+#include <array>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -48,6 +50,10 @@ struct Tuning {
 
   // How many work-groups of one launch may wait for each other, if that is not the usual number.
   std::optional<Index> cooperating_groups;
+
+  // What going without each product kernel has cost, and how much it may, if not the usual amount.
+  std::map<std::array<Index, 9>, double> lost_microseconds;
+  std::optional<double> most_lost_microseconds;
 
   ProductTuning& products(DType type) { return type == DType::float64 ? doubles : floats; }
   Trial& trial(DType type) { return type == DType::float64 ? double_trial : float_trial; }

@@ -1,11 +1,16 @@
 #include "linalg/triangular.h"
 
 #include "core/profiler.h"
+#include "linalg/square.h"
+#include "memory/footprint.h"
 
 namespace gpumat {
 namespace {
 
-constexpr Index kColumnsPerGroup = 8;
+constexpr Index kColumnsPerGroup = 16;
+
+// From this side on, a copy costs less than reading a transposed triangle.
+constexpr Index kLeastCopiedSide = 65;
 
 Work upside_down(const Work& x) {
   const Layout& cells = x.layout();
@@ -15,16 +20,21 @@ Work upside_down(const Work& x) {
 
 void substitute(const Work& t, Diagonal diagonal, const Work& b) {
   const OpScope scope("trsm");
-  const Index threads = b.device().group_size();
+  const Square square(b.device());
   std::vector<Argument> arguments;
   t.add_to(arguments);
   b.add_to(arguments);
   arguments.insert(arguments.end(),
                    {static_cast<cl_int>(b.rows()), b.cols(), static_cast<cl_int>(diagonal)});
-  b.device().launch(b.kernel("substitute", "substitute.cl", threads,
-                             Defines().set("COLS", kColumnsPerGroup)),
-                    {threads, ceil_div(b.cols(), kColumnsPerGroup)}, arguments,
-                    2 * b.array().bytes());
+  b.device().launch(
+      square.kernel(b, "substitute", "substitute.cl", Defines().set("COLS", kColumnsPerGroup)),
+      {square.threads(), ceil_div(b.cols(), kColumnsPerGroup)}, arguments, 2 * b.array().bytes());
+}
+
+Work by_columns(const Work& t) {
+  const bool is_worth_it = t.layout().row_stride != 1 && t.rows() >= kLeastCopiedSide &&
+                           Footprint(t.device()).add(t.array().bytes()).fits();
+  return is_worth_it ? Work::copy_of(t.array(), t.placement()) : t;
 }
 
 }  // namespace
@@ -32,11 +42,12 @@ void substitute(const Work& t, Diagonal diagonal, const Work& b) {
 void solve_triangular(const Work& t, Triangle triangle, Diagonal diagonal, const Work& b) {
   const Index n = b.rows();
   if (n == 0 || b.cols() == 0) return;
-  const Index side = b.device().group_size();
+  const Index side = Square(b.device()).threads();
   if (n <= side) {
-    if (triangle == Triangle::lower) return substitute(t, diagonal, b);
+    const Work leaf = by_columns(t);
+    if (triangle == Triangle::lower) return substitute(leaf, diagonal, b);
     // Backwards in both rows and columns, an upper triangle is a lower one.
-    return substitute(upside_down(upside_down(t).transposed()).transposed(), diagonal,
+    return substitute(upside_down(upside_down(leaf).transposed()).transposed(), diagonal,
                       upside_down(b));
   }
   struct Half {

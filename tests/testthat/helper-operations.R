@@ -30,6 +30,7 @@ operations <- alist(
   short_reduce = colSums(Wide),
   split_reduce = sum(Long),
   grouped_reduce = rowsum(A, 1:37 %% 3),
+  bins = rowsum(A, w(1:37 %% 3L + 1L)),
   scan = cumsum(Long),
   which = which(A > 2),
   gather = list(A[c(5, 1, 2), -3], A[c(9, 70, 3)]),

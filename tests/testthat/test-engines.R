@@ -4,6 +4,10 @@ skip_without_device()
 skip_on_cran()
 withr::local_seed(3)
 
+# Each product here gets the kernel that is best for it.
+cpp_set_stand_ins(currentContext(), 0)
+withr::defer(cpp_set_stand_ins(currentContext(), NA))
+
 # The same matrix as it is, as a transposed view, or as a view amid NaN that must never be read.
 stored <- function(x, type, transposed = FALSE, margin = 0) {
   if (transposed) {
@@ -105,6 +109,20 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
       x <- stored(whole(6007, 5), type)
       launches <- function(x) kernel_costs(crossprod(x))$calls
       expect_identical(launches(x), launches(cpp_block(x, c(1, 1), c(50, 5))) + 1)
+    })
+
+    conforms("builds one stand-in for many shapes, and gives the same bits without it", {
+      withr::defer(cpp_set_stand_ins(currentContext(), 0))
+      sizes <- list(c(9, 70, 5), c(132, 1300, 260), c(5, 6007, 3), c(1002, 50, 4))
+      operands <- lapply(sizes, function(s) {
+        list(stored(noisy(s[1], s[2]), type), stored(noisy(s[2], s[3]), type))
+      })
+      multiply <- function() lapply(operands, function(x) (x[[1]] %*% x[[2]])[])
+      cpp_set_stand_ins(currentContext(), Inf)
+      # One for each length of step, and the sum of the splits.
+      expect_lte(cost(gpuProfile(early <- multiply()), "compile"), 3)
+      cpp_set_stand_ins(currentContext(), 0)
+      expect_identical(multiply(), early)
     })
 
     conforms("is right with every kernel shape", {

@@ -177,3 +177,30 @@ test_that("a factor is scanned for missing values once, and again when it change
   expect_identical(is.na(backsolve(r, y)[]), is.na(backsolve(r[], y)))
   expect_true("host" %in% profile_costs(backsolve(r, y))$phase)
 })
+
+test_that("solve() judges the condition by one solve if it is good, and finds it if it is bad", {
+  skip_if_not(deviceHasDouble())
+  withr::local_options(gpumat.engine = "tiled")
+  set.seed(1)
+  a <- noisy(40, 40)
+  substitutions <- function(code) {
+    costs <- gpuProfile(code)
+    cost(costs[costs$op == "trsm", ], "kernel")
+  }
+  x <- vclMatrix(a)
+  expect_identical(substitutions(solve(x, a[, 1])), substitutions(solve(x, a[, 1], tol = 0)))
+  # The right-hand sides are consistent, so their solutions show nothing.
+  for (m in list(rbind(a[-1, ], a[2, ] + a[4, ]), cbind(a[, -1], a[, 2] / 3), a * 1e-3^(1:40))) {
+    expect_error(solve(m, m[, 1]), "singular")
+    expect_error(solve(vclMatrix(m), m[, 1]), "singular", class = "gpumat_numeric_error")
+  }
+})
+
+test_that("a pivot at either end of the range divides as in base R", {
+  withr::local_options(gpumat.engine = "tiled")
+  for (type in device_types()) {
+    ends <- if (type == "double") 2^c(-1022, 1023) else 2^c(-126, 127)
+    r <- vclMatrix(diag(1.5 * ends), type = type)
+    expect_identical(as.vector(backsolve(r, ends * c(3, 0.75))), c(2, 0.5))
+  }
+})

@@ -35,6 +35,30 @@ test_that("subscripts on the device read and write as base R's do", {
   })
 })
 
+test_that("a few numbered groups are summed and counted without a sort", {
+  set.seed(1)
+  a <- whole(20011, 3)
+  for (type in device_types()) {
+    x <- vclMatrix(a, type = type)
+    for (numbers in list(1L, c(2L, 5L, 31L), 1:200)) {
+      group <- numbers[sample(length(numbers), nrow(a), TRUE)]
+      g <- vclVector(group)
+      costs <- gpuProfile(got <- list(rowsum(x, g)[], tabulate(g, 40)))
+      expect_identical(got, list(rowsum(a, group), tabulate(group, 40)))
+      expect_false("sort" %in% costs$op)
+    }
+  }
+})
+
+test_that("other groups, and sums that are not finite, are as in base R too", {
+  x <- cbind(1:4, c(NA, 1, NaN, 2), c(Inf, 1, 2, 3))
+  expect_lines_like_base(list(X = x, G = c(1L, 3L, 3L, 1L)), in_families = "vcl", {
+    list(rowsum(X, G), rowsum(X, G, na.rm = TRUE), rowsum(t(t(X) * 2), rev(G)))
+    list(rowsum(X[, 1, drop = FALSE], G - 1L), rowsum(X, -G), rowsum(X, G * 1000L))
+    list(tabulate(G - 2L), tabulate(c(G, NA), 2), tabulate(G * 1000L))
+  })
+})
+
 test_that("a step of k-means moves only a few numbers, and a range of rows none", {
   withr::local_options(gpumat.results = "device", gpumat.fallback = "strict")
   set.seed(1)

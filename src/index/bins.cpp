@@ -1,0 +1,58 @@
+#include "index/bins.h"
+
+#include "fuse/reduce.h"
+#include "memory/footprint.h"
+
+namespace gpumat {
+namespace {
+
+// A little under the 32 KiB that every device has.
+constexpr Index kLocalBytes = Index{30} << 10;
+
+// Fewer work-items in a group would leave the bus idle.
+constexpr Index kLeastLanes = 16;
+
+// The values that a work-item adds up. It also bounds the error of a float's sum.
+constexpr Index kRun = 256;
+
+}  // namespace
+
+std::optional<Array> bin_sizes(const Array& bins, Index count) {
+  std::int32_t one = 1;
+  const Array cell = filled({bins.device(), DType::integer, Home::device}, 1, 1,
+                            {&one, DType::integer, Layout::dense(1, 1)});
+  return bin_sums({cell.buffer, {bins.rows(), 1, 0, 0}}, bins, count);
+}
+
+std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count) {
+  Device& device = x.device();
+  const Index local_cells = kLocalBytes / size_of(x.type());
+  if (x.size() == 0 || count < 1 || count * kLeastLanes > local_cells) return std::nullopt;
+  const Index lanes = std::min(device.group_size(), next_power_of_two(local_cells / count + 1) / 2);
+  const Index stretches = ceil_div(x.rows(), lanes * kRun);
+  const Array parts = uninitialised(x.placement(), count * x.cols(), stretches);
+  Footprint footprint(device);
+  for (const Array* operand : {&x, &bins}) {
+    operand->buffer->evaluate();
+    footprint.add(*operand->buffer);
+  }
+  if (!footprint.add(parts.bytes()).fits()) return std::nullopt;
+  {
+    const Pin values(x.buffer);
+    const Pin numbers(bins.buffer);
+    const Pin out(parts.buffer);
+    const Defines defines =
+        Defines().set("T", x.type()).set("LOCAL_CELLS", local_cells).set("RUN", kRun);
+    device.launch(device.programs().kernel("sum_bins", {"bins.cl"}, defines),
+                  {lanes, stretches * x.cols()},
+                  {out.memory(), values.memory(), x.layout.offset, x.layout.row_stride,
+                   x.layout.col_stride, numbers.memory(), bins.layout.offset,
+                   bins.layout.row_stride, x.rows(), x.cols(), static_cast<cl_int>(count)},
+                  x.buffer->bytes() + bins.bytes());
+  }
+  const char* reducer = is_floating(x.type()) ? "sum" : "integer_sum";
+  const Array totals = stretches == 1 ? parts : reduce(reducer, parts, Along::rows, false);
+  return Array{totals.buffer, Layout::dense(count, x.cols())};
+}
+
+}  // namespace gpumat
