@@ -161,6 +161,10 @@ cpp_extract <- function(object, subscripts, extents) {
     .Call(`_gpumat_cpp_extract`, object, subscripts, extents)
 }
 
+cpp_lines_bare <- function(object, lines, are_rows) {
+    .Call(`_gpumat_cpp_lines_bare`, object, lines, are_rows)
+}
+
 cpp_read <- function(object, subscripts) {
     .Call(`_gpumat_cpp_read`, object, subscripts)
 }

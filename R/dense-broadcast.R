@@ -35,11 +35,13 @@ is_margin <- function(margin) is.numeric(margin) && length(margin) == 1L && marg
 set_device_method("sweep", function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   FUN <- match.fun(FUN)
   STATS <- if (is.object(STATS)) STATS else c(STATS)
-  fits <- is.matrix(x) && is_margin(MARGIN) && length(STATS) %in% c(1, dim(x)[MARGIN])
+  shape <- cpp_dim(x)
+  count <- length(STATS)
+  fits <- !is.null(shape) && is_margin(MARGIN) && (count == 1 || count == shape[MARGIN])
   if (!fits || !is_operator(FUN) || !is_plain_operand(STATS)) {
     return(back_on_device(on_host(base::sweep), list(x)))
   }
-  device_version(FUN)(x, broadcast(STATS, x, if (length(STATS) == 1L) 1L else MARGIN), ...)
+  device_version(FUN)(x, cpp_broadcast(STATS, x, shape, count != 1 && MARGIN == 2L), ...)
 })
 
 set_device_method("outer", function(X, Y, FUN = "*", ...) {

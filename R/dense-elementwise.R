@@ -97,7 +97,9 @@ set_device_method("Math2", function(x, digits) {
   map_or_fall_back(.Generic, list(x, digits))
 })
 
-set_device_method("log", function(x, ...) map_or_fall_back("log", list(x, ...)))
+set_device_method("log", function(x, ...) {
+  if (...length() == 0L) map_unary("log", x) else map_or_fall_back("log", list(x, ...))
+})
 
 set_device_method("Complex", function(z) {
   real <- z * 1
@@ -120,16 +122,12 @@ extents_of_extreme <- function(operands, sizes = vapply(operands, length, 0)) {
 
 # The commonest case in loops, as in pmax(x, 0), is one step. NULL for any other.
 bounded_by_number <- function(name, operands, na.rm) {
-  is_pair <- length(operands) == 2L && isFALSE(na.rm) && is_number(operands[[2L]])
+  is_pair <- length(operands) == 2L && identical(na.rm, FALSE) && is_number(operands[[2L]])
   if (is_pair && !is.array(operands[[2L]])) .Call(`_gpumat_cpp_map_bare`, name, operands)
 }
 
 #' @export
 parallel_extreme.deviceArray <- function(name, operands, na.rm) {
-  bounded_by_number(name, operands, na.rm) %or% extreme_of_all(name, operands, na.rm)
-}
-
-extreme_of_all <- function(name, operands, na.rm) {
   sizes <- vapply(operands, length, 0)
   if (!all_plain(operands) || any(sizes == 0) || any(max(sizes) %% sizes != 0)) {
     return(apply_on_host(name, original_of(name), c(operands, na.rm = na.rm)))
@@ -146,15 +144,15 @@ extreme_of_all <- function(name, operands, na.rm) {
 # Whether any cell is TRUE, and whether any is FALSE, in one wait. A float's mean may round to 1.
 truths_in <- function(test) {
   share <- cpp_reduce("mean", !test, TRUE)
-  is_rounded <- isTRUE(share == 1) && length(test) > 2^23
-  c(if (is_rounded) cpp_reduce("any", test, TRUE) else isTRUE(share < 1), isTRUE(share > 0))
+  is_rounded <- share %in% 1 && length(test) > 2^23
+  c(if (is_rounded) cpp_reduce("any", test, TRUE) else share < 1, share > 0) & !is.na(share)
 }
 
 set_device_method("ifelse", function(test, yes, no) {
   # Base R evaluates a branch, and takes its type, only if some cell uses it.
   uses <- truths_in(test)
   branches <- list(if (uses[1L]) yes else NA, if (uses[2L]) no else NA)
-  if (!all_plain(branches) || any(vapply(branches, length, 0) == 0)) {
+  if (!all_plain(branches) || length(branches[[1L]]) == 0L || length(branches[[2L]]) == 0L) {
     return(apply_on_host("ifelse", base::ifelse, c(list(test), branches)))
   }
   inherit(cpp_map("ifelse", c(list(test), branches), extents(test)), list(test))

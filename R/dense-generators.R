@@ -52,6 +52,9 @@ random_key <- function() floor(stats::runif(2L) * 2^32)
 
 drawing_parameters <- function(law, given, context) {
   known <- names(formals(law$parameters))
+  if (length(given) == 0L && !any(vapply(formals(law$parameters), is.name, NA))) {
+    return(law$parameters())
+  }
   refuse <- function() abort("argument", "This distribution takes, by name: %s.", toString(known))
   if (sum(names(given) %in% known) < length(given)) refuse()
   given <- Map(numbers_on, given, names(given), context)

@@ -67,6 +67,12 @@ extract_cells <- function(x, i) {
 
 set_method("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
   count <- nargs() - 1L - !missing(drop)
+  # The commonest case in loops, a batch of rows or columns, needs nothing more.
+  is_batch <- count == 2L && missing(i) != missing(j) && is.logical(drop)
+  batch <- if (is_batch) .Call(`_gpumat_cpp_lines_bare`, x, if (missing(i)) j else i, missing(j))
+  if (!is.null(batch)) {
+    return(batch)
+  }
   if (cpp_is_misfit(x)) {
     return(if (count <= 1L) download(x)[i] else download(x)[i, j, ..., drop = isTRUE(drop)])
   }

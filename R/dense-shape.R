@@ -78,8 +78,11 @@ set_device_method("length<-", function(x, value) {
 })
 
 set_device_method("drop", function(x) {
-  if (!is.matrix(x) || all(dim(x) != 1L)) {
+  if (all(cpp_dim(x) != 1L)) {
     return(x)
+  }
+  if (cpp_is_bare(x)) {
+    return(cpp_reshape(x, cpp_length(x)))
   }
   named <- Filter(Negate(is.null), labels_of(x)[length(x) == 1L | dim(x) != 1L])
   with_extras(with_labels(cpp_reshape(x, length(x)), if (length(named) == 1L) unname(named)), x)

@@ -28,9 +28,7 @@ strongest <- function(devices) {
 }
 
 check_context <- function(id, name = deparse(substitute(id))) {
-  force(name)
-  id <- id %or% currentContext()
-  as.integer(check_whole(id, 1, count_or_advise(), name))
+  as.integer(check_whole(id %or% currentContext(), 1, count_or_advise(), name))
 }
 
 count_or_advise <- function() {

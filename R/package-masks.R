@@ -57,7 +57,9 @@ mask_of_generic <- function(name) {
 }
 
 mask_of_extreme <- function(name) {
-  ours <- bquote(parallel_extreme(.(name), list(...), na.rm))
+  ours <- bquote(
+    bounded_by_number(.(name), list(...), na.rm) %or% parallel_extreme(.(name), list(...), na.rm)
+  )
   new_mask(name, formals(original_of(name)), quote(any_is_ours(...)), ours)
 }
 

@@ -430,6 +430,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_lines_bare
+SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows);
+RcppExport SEXP _gpumat_cpp_lines_bare(SEXP objectSEXP, SEXP linesSEXP, SEXP are_rowsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type lines(linesSEXP);
+    Rcpp::traits::input_parameter< bool >::type are_rows(are_rowsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lines_bare(object, lines, are_rows));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_read
 SEXP cpp_read(SEXP object, const Rcpp::List& subscripts);
 RcppExport SEXP _gpumat_cpp_read(SEXP objectSEXP, SEXP subscriptsSEXP) {
@@ -1366,6 +1378,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
     {"_gpumat_cpp_line_numbers", (DL_FUNC) &_gpumat_cpp_line_numbers, 2},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
+    {"_gpumat_cpp_lines_bare", (DL_FUNC) &_gpumat_cpp_lines_bare, 3},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
     {"_gpumat_cpp_read_corner", (DL_FUNC) &_gpumat_cpp_read_corner, 2},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},

@@ -79,6 +79,31 @@ SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents) {
   });
 }
 
+// Rows or columns of a bare matrix, by bare positions in range. NULL for anything else, and if there
+// is a dimension to drop.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows) {
+  if (!is_object(object) || !is_bare(object) || !is_bare(lines) || is_object(lines) ||
+      TYPEOF(lines) == LGLSXP) {
+    return R_NilValue;
+  }
+  return guarded([&]() -> SEXP {
+    const Shape shape = shape_of(object);
+    const Rcpp::NumericVector positions(lines);
+    const double last = number(are_rows ? shape.rows : shape.cols);
+    const auto is_inside = [&](double position) { return position >= 1 && position <= last; };
+    if (std::min<Index>({shape.rows, shape.cols, positions.size()}) < 2 ||
+        !std::all_of(positions.begin(), positions.end(), is_inside)) {
+      return R_NilValue;
+    }
+    Rcpp::List subscripts(2);
+    subscripts[are_rows ? 0 : 1] = positions;
+    const OpScope scope("extract");
+    const Array x = array_of(object);
+    return new_object(gather(x.buffer, selection_of(x.layout, subscripts), x.home()), Rank::matrix);
+  });
+}
+
 // The cells as a base vector.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read(SEXP object, const Rcpp::List& subscripts) {

@@ -15,7 +15,7 @@ constexpr std::size_t kMaxOps = 32;
 // Each leaf adds up to six kernel arguments, and some devices accept only 1 KiB of them.
 constexpr std::size_t kMaxLeaves = 18;
 
-// A pending result that this many kernels have each computed anew is worth its memory.
+// A pending result is worth its memory once this many kernels have each computed a step of it anew.
 constexpr int kMaxTimesComputed = 3;
 
 // Pending results that no operation has consumed. Garbage leaves when it is destroyed.
@@ -24,12 +24,17 @@ std::map<const Expression*, std::weak_ptr<Buffer>>& unconsumed() {
   return *all;
 }
 
+bool is_worn(const Expression& step) {
+  return step.times_computed >= (step.op != nullptr && step.op->iterates() ? 1 : kMaxTimesComputed);
+}
+
 // What one kernel for some terms would hold.
 class Census {
  public:
   Census(const std::vector<Term>& terms, Index size) : size_(size) { add(terms); }
 
   bool fits_a_kernel() const { return ops_ < kMaxOps && leaves_ <= kMaxLeaves; }
+  bool has_a_worn_step() const { return has_a_worn_step_; }
   Index bytes_read() const { return bytes_; }
   const std::vector<const Array*>& inputs() const { return inputs_; }
 
@@ -40,6 +45,7 @@ class Census {
       const bool is_new = array != nullptr && first_sight(array->buffer.get());
       if (const Expression* pending = Expression::behind(term, size_)) {
         ops_ += is_new ? 1 : 0;
+        has_a_worn_step_ |= is_worn(*pending);
         if (is_new) add(pending->arguments);
       } else {
         leaves_++;
@@ -60,6 +66,7 @@ class Census {
   std::vector<const Array*> inputs_;
   std::size_t ops_ = 0, leaves_ = 0;
   Index bytes_ = 0;
+  bool has_a_worn_step_ = false;
 };
 
 // A pending result keeps its inputs alive, and its kernel needs them all at once. That must not
@@ -71,10 +78,6 @@ Index most_bytes_to_read(Device& device, Index size) {
   return std::max(budget / 2 - operand, (3 * operand <= budget ? 2 : 4) * operand);
 }
 
-int most_times_computed(const Expression& step) {
-  return step.op != nullptr && step.op->iterates() ? 1 : kMaxTimesComputed;
-}
-
 // Evaluates whichever arguments cannot or should not join the kernel of their consumer.
 void settle(const std::vector<Term>& arguments, Device& device, Index size) {
   for (const Term& term : arguments) {
@@ -82,9 +85,7 @@ void settle(const std::vector<Term>& arguments, Device& device, Index size) {
     if (array == nullptr) continue;
     const Expression* pending = Expression::behind(term, size);
     unconsumed().erase(pending);
-    if (pending == nullptr || pending->times_computed >= most_times_computed(*pending)) {
-      evaluate(*array);
-    }
+    if (pending == nullptr || Census({term}, size).has_a_worn_step()) evaluate(*array);
   }
   const Index room = most_bytes_to_read(device, size);
   for (const Term& term : arguments) {
