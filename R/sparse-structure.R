@@ -35,7 +35,9 @@ add_matrix_methods <- function(...) {
   home$.packageName <- "gpumat"
   for (name in names(methods)) {
     for (class in c("deviceArray", "vclSparseMatrix")) {
-      setMethod(getExportedValue("Matrix", name), class, refusing_dots(methods[[name]]), home)
+      # R says so if it cannot see a class from Matrix's namespace.
+      generic <- getExportedValue("Matrix", name)
+      suppressMessages(setMethod(generic, class, refusing_dots(methods[[name]]), home))
     }
   }
 }

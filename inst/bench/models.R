@@ -17,9 +17,32 @@ beside_pytorch <- function(name, inputs, run) {
 }
 
 # The peers on the host take minutes, so each side is called once to warm up and once to be timed.
-beside_host <- function(ours, theirs, tolerance) {
-  stopifnot(all.equal(ours(), theirs(), tolerance = tolerance))
-  1e3 * vapply(list(ours, theirs), function(call) system.time(call())[["elapsed"]], 0)
+# A peer is stopped after `patience` times our time, and our speed is then a lower bound.
+beside_host <- function(ours, theirs, patience, tolerance) {
+  got <- ours()
+  seconds <- system.time(ours())[["elapsed"]]
+  limit <- max(10, patience * seconds)
+  time_peer <- function() {
+    setTimeLimit(elapsed = limit)
+    on.exit(setTimeLimit())
+    is_late <- function(error) if (!grepl("time limit", conditionMessage(error))) stop(error)
+    taken <- system.time(gcFirst = FALSE, want <- tryCatch(theirs(), error = is_late))[["elapsed"]]
+    stopifnot(is.null(want) || isTRUE(all.equal(got, want, tolerance = tolerance)))
+    c(1e3 * c(seconds, taken), is_stopped = is.null(want))
+  }
+  time_peer()
+  time_peer()
+}
+
+# A twentieth of each column is filled.
+sparse_counts <- function(rows, cols) {
+  each <- ceiling(rows / 20)
+  filled <- replicate(cols, sort.int(sample.int(rows, each), method = "radix")) - 1L
+  methods::new(
+    methods::getClass("dgCMatrix", where = asNamespace("Matrix")),
+    i = c(filled), p = as.integer(each * 0:cols), x = rpois(length(filled), 2) + 1,
+    Dim = as.integer(c(rows, cols))
+  )
 }
 
 models <- list(
@@ -31,14 +54,17 @@ models <- list(
     x <- noise(1e6, 100)
     y <- rbinom(nrow(x), 1, plogis(rowSums(x) / 10))
     by <- function(fit) function() fit(x, y, family = binomial())$coefficients
-    beside_host(by(gpuGlmFit), by(stats::glm.fit), 1e-8)
+    beside_host(by(gpuGlmFit), by(stats::glm.fit), 1000, 1e-8)
   }),
   gpuSvd = list(peer = "irlba", target = 20, ms = function() {
-    counts <- function(n) rpois(n, 2) + 1
-    x <- Matrix::rsparsematrix(1e5 * sqrt(scale), 2e4 * sqrt(scale), 0.05, rand.x = counts)
-    ours <- function() gpuSvd(x, 50, center = TRUE, tol = 1e-5)$d
+    x <- sparse_counts(ceiling(1e5 * sqrt(scale)), ceiling(2e4 * sqrt(scale)))
+    ours <- function() {
+      found <- gpuSvd(x, 50, center = TRUE, tol = 1e-5)
+      stopifnot(found$converged)
+      found$d
+    }
     theirs <- function() irlba::irlba(x, 50, center = Matrix::colMeans(x), tol = 1e-5)$d
-    beside_host(ours, theirs, 1e-4)
+    beside_host(ours, theirs, 30, 1e-4)
   }),
   gpuKmeans = list(peer = "PyTorch", target = 1.5, ms = function() {
     run <- function(inputs) {
@@ -57,7 +83,8 @@ rows <- lapply(grep(only, names(models), value = TRUE), function(name) {
   ms <- model$ms()
   data.frame(
     model = name, ms = ms[1], peer = model$peer, peer_ms = ms[2], speed = ms[2] / ms[1],
-    target = model$target, verdict = verdict(ms[2] / ms[1] >= model$target)
+    peer_stopped = ms[3] %in% 1, target = model$target,
+    verdict = verdict(ms[2] / ms[1] >= model$target)
   )
 })
 print(do.call(rbind, rows), digits = 3, row.names = FALSE, right = FALSE)

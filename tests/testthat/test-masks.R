@@ -87,3 +87,13 @@ test_that("a package can use gpumat as ?packages says, without a warning", {
     expect_equal(result[], crossprod(scale(volcano)))
   }
 })
+
+test_that("loading after Matrix says nothing", {
+  skip_if_not_installed("callr")
+  skip_if_not_installed("Matrix")
+  said <- callr::r(function() {
+    loadNamespace("Matrix")
+    utils::capture.output(library(gpumat), type = "message")
+  })
+  expect_identical(said, character())
+})
