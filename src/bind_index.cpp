@@ -79,8 +79,8 @@ SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents) {
   });
 }
 
-// Rows or columns of a bare matrix, by bare positions in range. NULL for anything else, and if there
-// is a dimension to drop.
+// Rows or columns of a bare matrix, by bare positions in range. NULL for anything else, and if
+// there is a dimension to drop.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows) {
   if (!is_object(object) || !is_bare(object) || !is_bare(lines) || is_object(lines) ||

@@ -98,7 +98,7 @@ __kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, l
   if (row >= m || col >= n) return;
   T sums[PATCH][PATCH];
   int counts[PATCH][PATCH];
-#define ADD_GAPS(skips)                                                                       \
+#define ADD_GAPS(skips)                                                                      \
   add_gaps(sums, counts, x, x_offset, x_row_stride, x_col_stride, y, y_offset, y_row_stride, \
            y_col_stride, row, col, m, n, depth, lanes, power, skips)
   if (HIDES_NAN || ADD_GAPS(false)) ADD_GAPS(true);
@@ -107,7 +107,8 @@ __kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, l
     FOR_PATCH (i) {
       if (row + i * lanes >= m || col + j >= n) continue;
       T share = 1, distance = CONCLUDE(sums[j][i], 1);
-      if (counts[j][i] < depth) share = (T)counts[j][i] / depth, distance = CONCLUDE(sums[j][i], share);
+      if (counts[j][i] < depth)
+        share = (T)counts[j][i] / depth, distance = CONCLUDE(sums[j][i], share);
       if (counts[j][i] == 0) distance = NA(T);
 #ifdef ROOT_OF_POWERS
       // Until it is done again, such a cell holds its share.

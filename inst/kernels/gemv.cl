@@ -18,8 +18,8 @@ INLINE T strided_dot(__global const T* a, long a_stride, __global const T* x, lo
   }
   ROLLED for (; i < count; i++) sum += a[i * a_stride] * x[i * x_stride];
   if (!isnan(sum)) return sum;
-  ROLLED for (i = 0; i < count; i++)
-    if (IS_NA(T, a[i * a_stride]) || IS_NA(T, x[i * x_stride])) return NA(T);
+  ROLLED for (i = 0; i < count;
+              i++) if (IS_NA(T, a[i * a_stride]) || IS_NA(T, x[i * x_stride])) return NA(T);
   return sum;
 }
 

@@ -32,7 +32,7 @@ INLINE int pivot_row(Candidate own, __local Candidate* all) {
 // Its speed is that of one compute unit's link to memory. So it goes in Crout's order, where a step
 // writes two columns and not all of those that are left.
 __kernel void lu_tall_panel(__global T* a, long lead, int first, int rows, int cols,
-                       __global int* swaps) {
+                            __global int* swaps) {
   __local Candidate all[THREADS];
   __local T top[SIDE], u[SIDE][SIDE];
   a += first + first * lead;

@@ -10,11 +10,11 @@ enum { ROOT, NEW_TOP, NEW_BOTTOM, ORIGIN, OFFSET, FITTED, SCALE };
 #define FOUND(column, i) found[(column)*n + (i)]
 
 // Makes the tables start at this work-item's merge, in which it has row `own`.
-#define ENTER_MERGE(own)                                  \
-  int own = GROUP_ACROSS * THREADS + get_local_id(0);     \
-  if (own >= n) return;                                   \
-  const int first = GIVEN(FIRST, own);                    \
-  given += first, found += first, own -= first;           \
+#define ENTER_MERGE(own)                              \
+  int own = GROUP_ACROSS * THREADS + get_local_id(0); \
+  if (own >= n) return;                               \
+  const int first = GIVEN(FIRST, own);                \
+  given += first, found += first, own -= first;       \
   const int kept = GIVEN(KEPT, 0)
 
 // A root is kept as its offset from the nearest pole, so that a pole less a root is accurate.
@@ -76,8 +76,10 @@ __kernel void find_roots(__global const T* given, __global T* found, int n) {
     is_middle_way ^= fabs(value) > before / 10;
     before = fabs(value);
 
-    const T behind = span > 0 ? left.slope : right.slope, ahead = span > 0 ? right.slope : left.slope;
-    const T near_slope = is_middle_way ? behind : 0, far_slope = ahead + (is_middle_way ? 0 : behind);
+    const T behind = span > 0 ? left.slope : right.slope,
+            ahead = span > 0 ? right.slope : left.slope;
+    const T near_slope = is_middle_way ? behind : 0,
+            far_slope = ahead + (is_middle_way ? 0 : behind);
     const T reach = span - offset;
     T next = model_zero(rest + near_slope * offset - far_slope * reach,
                         square + near_slope * offset * offset, far_slope * reach * reach, span, low,

@@ -110,10 +110,9 @@ std::optional<Plan> stand_in_for(const Plan& best, const std::vector<KernelShape
   const bool is_being_timed = std::isinf(tuning.products(product.type()).gain);
   if (general == shapes.end() || is_being_timed || product.gathering != nullptr) return {};
   const KernelShape& s = best.shape;
-  double& lost = tuning.lost_microseconds[{size_of(product.type()), s.bm, s.bn, s.bk, s.pm,
-                                           best.load, Index{a_panel(product).along_k},
-                                           Index{b_panel(product).along_k},
-                                           Index{product.is_plain()}}];
+  double& lost = tuning.lost_microseconds[{
+      size_of(product.type()), s.bm, s.bn, s.bk, s.pm, best.load, Index{a_panel(product).along_k},
+      Index{b_panel(product).along_k}, Index{product.is_plain()}}];
   Plan plan = plan_for(product, *general, best.splits, false);
   plan.shape.bk = s.bk;
   plan.is_stand_in = true;

@@ -128,7 +128,8 @@ Array cholesky_of(const Array& x, const Placement& where) {
   const OpScope scope("chol");
   const Index bytes = bytes_as(x, where);
   // The input may leave the device once it has been copied.
-  const bool fits = Footprint(where.device).add(std::max(bytes, x.buffer->bytes())).add(bytes).fits();
+  const bool fits =
+      Footprint(where.device).add(std::max(bytes, x.buffer->bytes())).add(bytes).fits();
   return fits ? cholesky_factor(Work::copy_of(x, where)).array() : cholesky_by_panels(x, where);
 }
 

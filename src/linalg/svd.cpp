@@ -57,7 +57,9 @@ struct HalleyStep {
     c = a + b - 1;
   }
 
-  double of(double value) const { return value * (a + b * value * value) / (1 + c * value * value); }
+  double of(double value) const {
+    return value * (a + b * value * value) / (1 + c * value * value);
+  }
 
   // It may overwrite `x`.
   Work of(const Work& x) const { return c > kMostCholeskyWeight ? by_qr(x) : by_cholesky(x); }

@@ -92,7 +92,8 @@ Eigensystem eigensystem(Tridiagonal bands, const Placement& where, bool with_vec
   std::vector<double> leaves = solve_leaves(bands, parts);
   Eigensystem system;
   if (with_vectors) {
-    system.vectors = merge_with_vectors(parts, Work::uploaded(std::move(leaves), where), bands.below);
+    system.vectors =
+        merge_with_vectors(parts, Work::uploaded(std::move(leaves), where), bands.below);
   }
   while (parts.size() > 1) parts = merge_pairs(parts, bands.below, where, nullptr);
   system.values = parts[0].values;
