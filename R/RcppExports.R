@@ -237,6 +237,10 @@ cpp_qr <- function(x, tolerance) {
     .Call(`_gpumat_cpp_qr`, x, tolerance)
 }
 
+cpp_first_columns <- function(qr, leading, count) {
+    .Call(`_gpumat_cpp_first_columns`, qr, leading, count)
+}
+
 cpp_reflect <- function(qr, leading, y, transposed) {
     .Call(`_gpumat_cpp_reflect`, qr, leading, y, transposed)
 }

@@ -6,10 +6,15 @@ least_device_work <- function(op) {
   switch(op,
     chol = ,
     chol2inv = ,
-    qr = 2^18,
+    qr = 2.5e5,
+    solve = ,
+    rcond = ,
+    determinant = 1e6,
     eigen = ,
-    svd = 2^20,
-    2^19
+    svd = 2e6,
+    backsolve = ,
+    forwardsolve = 8e6,
+    5e5
   )
 }
 
@@ -68,7 +73,7 @@ is_square <- function(x) length(dim(x)) == 2L && nrow(x) == ncol(x)
 cubic_work <- function(x) as.double(length(x)) * min(NROW(x), NCOL(x))
 
 # The same for applying a factor. Downloading one costs as much as this many right-hand sides.
-applying_work <- function(factor, sides) length(factor) * max(64, NCOL(sides))
+applying_work <- function(factor, sides) length(factor) * max(64, sides)
 
 # The first rows and columns, without a copy.
 leading_block <- function(x, rows, cols = ncol(x)) cpp_block(x, c(1, 1), c(rows, cols))

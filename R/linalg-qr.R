@@ -48,9 +48,12 @@ qr.deviceArray <- function(x, tol = default_qr_tol(x), LAPACK = FALSE, ..., inpl
   factorise("qr", base::qr, list(x), list(tol = tol, LAPACK = LAPACK), cubic_work(x), blocked, keep)
 }
 
-# Q y or Q' y for a matrix y, by the first `count` reflectors. The last row never has one.
+# The first element of each of the first `count` reflectors. The last row never has one.
+leading_elements <- function(qr, count = qr$rank) qr$qraux[seq_len(min(count, nrow(qr$qr) - 1L))]
+
+# Q y or Q' y for a matrix y, by the first `count` reflectors.
 reflect <- function(qr, y, transposed, count = qr$rank) {
-  cpp_reflect(qr$qr, qr$qraux[seq_len(min(count, nrow(y) - 1L))], y, transposed)
+  cpp_reflect(qr$qr, leading_elements(qr, count), y, transposed)
 }
 
 # The part of `y` that lies in the span of the first `k` columns, or else outside it.
@@ -66,7 +69,7 @@ project <- function(qr, y, k, inside) {
 with_qr <- function(op, qr, y, blocked, ...) {
   if (!is.qr(qr)) abort("argument", "`qr` must be a QR decomposition, not %s.", describe(qr))
   f <- function(packed, y, ...) get(op, baseenv())(qr_on_host(qr, packed), y, ...)
-  factorise(op, f, list(qr$qr, y), list(...), applying_work(qr$qr, y), function(packed, y) {
+  factorise(op, f, list(qr$qr, y), list(...), applying_work(qr$qr, NCOL(y)), function(packed, y) {
     if (NROW(y) == nrow(packed) && is.null(attr(qr, "useLAPACK"))) {
       blocked(replace(qr, "qr", list(packed)), as_column_matrix(y))
     }
@@ -118,10 +121,14 @@ set_qr_method <- function(name, definition) {
 local(for (name in names(qr_methods)) set_qr_method(name, qr_methods[[name]]))
 
 set_method("qr.Q", "gpuQR", function(qr, complete = FALSE, Dvec) {
-  shape <- dim(qr$qr)
-  start <- identity_like(qr$qr, shape[1L], if (check_flag(complete)) shape[1L] else min(shape))
-  if (!missing(Dvec)) start <- start * broadcast(Dvec[seq_len(ncol(start))], start, 2L)
-  qr.qy(qr, start)
+  count <- if (check_flag(complete)) nrow(qr$qr) else min(dim(qr$qr))
+  on_lapack <- function(packed, complete) base::qr.Q(qr_on_host(qr, packed), complete)
+  blocked <- function(packed) {
+    if (is.null(attr(qr, "useLAPACK"))) cpp_first_columns(packed, leading_elements(qr), count)
+  }
+  work <- applying_work(qr$qr, count)
+  q <- factorise("qr.Q", on_lapack, list(qr$qr), list(complete), work, blocked)
+  if (missing(Dvec)) q else q * broadcast(Dvec[seq_len(count)], q, 2L)
 })
 
 set_method("qr.R", "gpuQR", function(qr, complete = FALSE, ...) {

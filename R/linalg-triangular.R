@@ -41,7 +41,7 @@ set_device_method("chol2inv", function(x, size = NCOL(x), LINPACK = FALSE, ...) 
 
 substitute_in <- function(op, f, r, x, k, upper.tri, transpose) {
   arguments <- list(k, check_flag(upper.tri), check_flag(transpose))
-  factorise(op, f, list(r, x), arguments, applying_work(r, x), function(r, x) {
+  factorise(op, f, list(r, x), arguments, applying_work(r, NCOL(x)), function(r, x) {
     r <- invertible_block(r, k)
     if (!is.null(r) && NROW(x) >= k) {
       sides <- leading_block(as_column_matrix(x), k)

@@ -643,6 +643,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_first_columns
+SEXP cpp_first_columns(SEXP qr, SEXP leading, int count);
+RcppExport SEXP _gpumat_cpp_first_columns(SEXP qrSEXP, SEXP leadingSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type qr(qrSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type leading(leadingSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_first_columns(qr, leading, count));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_reflect
 SEXP cpp_reflect(SEXP qr, SEXP leading, SEXP y, bool transposed);
 RcppExport SEXP _gpumat_cpp_reflect(SEXP qrSEXP, SEXP leadingSEXP, SEXP ySEXP, SEXP transposedSEXP) {
@@ -1397,6 +1409,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_cholesky", (DL_FUNC) &_gpumat_cpp_cholesky, 1},
     {"_gpumat_cpp_solve_triangular", (DL_FUNC) &_gpumat_cpp_solve_triangular, 4},
     {"_gpumat_cpp_qr", (DL_FUNC) &_gpumat_cpp_qr, 2},
+    {"_gpumat_cpp_first_columns", (DL_FUNC) &_gpumat_cpp_first_columns, 3},
     {"_gpumat_cpp_reflect", (DL_FUNC) &_gpumat_cpp_reflect, 4},
     {"_gpumat_cpp_symmetric_eigen", (DL_FUNC) &_gpumat_cpp_symmetric_eigen, 2},
     {"_gpumat_cpp_svd", (DL_FUNC) &_gpumat_cpp_svd, 3},

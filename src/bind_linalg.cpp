@@ -21,6 +21,12 @@ Work copy_of(SEXP object, const std::vector<SEXP>& operands) {
   return Work::copy_of(array_of(object), common_placement(operands));
 }
 
+Reflectors reflectors_of(SEXP qr, SEXP leading) {
+  const Placement where = common_placement({qr});
+  return {Work::reading(array_of(qr), where.type),
+          Work::reading(operand_array(leading, where), where.type)};
+}
+
 RObject matrix_of(const Array& x) { return new_object(x, Rank::matrix); }
 RObject matrix_of(const Work& x) { return matrix_of(x.array()); }
 
@@ -78,16 +84,18 @@ SEXP cpp_qr(SEXP x, double tolerance) {
   });
 }
 
-// As many reflectors as `leading`, a base vector, has values.
+// The first columns of Q. There are as many reflectors as `leading`, a base vector, has values.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_first_columns(SEXP qr, SEXP leading, int count) {
+  return guarded([&] { return matrix_of(reflectors_of(qr, leading).first_columns(count)); });
+}
+
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reflect(SEXP qr, SEXP leading, SEXP y, bool transposed) {
   return guarded([&] {
     const OpScope scope("reflect");
     const Work c = copy_of(y, {qr, y});
-    const DType type = c.array().type();
-    Reflectors{Work::reading(array_of(qr), type),
-               Work::reading(operand_array(leading, c.placement()), type)}
-        .apply_to(c, transposed);
+    reflectors_of(qr, leading).apply_to(c, transposed);
     return matrix_of(c);
   });
 }

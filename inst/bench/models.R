@@ -64,7 +64,7 @@ models <- list(
       found$d
     }
     theirs <- function() irlba::irlba(x, 50, center = Matrix::colMeans(x), tol = 1e-5)$d
-    beside_host(ours, theirs, 30, 1e-4)
+    beside_host(ours, theirs, 25, 1e-4)
   }),
   gpuKmeans = list(peer = "PyTorch", target = 1.5, ms = function() {
     run <- function(inputs) {

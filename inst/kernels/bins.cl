@@ -4,11 +4,11 @@
 #define LOADS 16  // kept in flight by each work-item
 
 __kernel void sum_bins(__global T* parts, MATRIX(x), __global const int* bins, long bins_offset,
-                       long bins_stride, long rows, long cols, int count) {
+                       long bins_stride, long rows, long cols, long run, int count) {
   __local T sums[LOCAL_CELLS];
   const int lane = get_local_id(0), lanes = get_local_size(0);
-  const long col = get_group_id(0) % cols, first = get_group_id(0) / cols * lanes * RUN;
-  const long end = min(rows, first + lanes * RUN);
+  const long col = get_group_id(0) % cols, first = get_group_id(0) / cols * lanes * run;
+  const long end = min(rows, first + lanes * run);
   ROLLED for (int bin = 0; bin < count; bin++) sums[bin * lanes + lane] = 0;
   ROLLED for (long row = first + lane; row < end; row += LOADS * lanes) {
     T values[LOADS];

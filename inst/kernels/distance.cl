@@ -61,7 +61,7 @@ INLINE bool add_gaps(T sums[PATCH][PATCH], int counts[PATCH][PATCH], MATRIX(x), 
 #ifdef IN_STRETCHES
   T earlier[PATCH][PATCH] = {{0}};
 #endif
-#pragma unroll 2
+#pragma unroll 4
   for (long k = 0; k < depth; k++) {
     T own[PATCH];
     FOR_PATCH (i) own[i] = *xs[i], xs[i] += x_col_stride;

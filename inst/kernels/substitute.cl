@@ -1,25 +1,6 @@
 // Solves t x = b in place, for a lower triangle of side n <= THREADS. A work-group takes COLS
 // columns, and a work-item one row of them. The triangle streams past, SPAN columns at a time.
 
-// As enum Diagonal in src/linalg/triangular.h.
-enum { STORED, ONES };
-
-INLINE T pivot_of(T stored, int diagonal) {
-  return diagonal == STORED ? stored : diagonal == ONES || stored == 0 ? 1 : stored / 2;
-}
-
-// One work-item, so that the chain of steps has no barrier in it.
-INLINE void solve_corner(__local T* side, __local const T* corner, __local const Divisor* pivots,
-                         bool divides) {
-  T x[SPAN];
-  UNROLL for (int i = 0; i < SPAN; i++) x[i] = side[i];
-  UNROLL for (int k = 0; k < SPAN; k++) {
-    if (divides) x[k] = quotient(x[k], pivots[k]);
-    UNROLL for (int i = k + 1; i < SPAN; i++) x[i] -= corner[i + k * SPAN] * x[k];
-  }
-  UNROLL for (int i = 0; i < SPAN; i++) side[i] = x[i];
-}
-
 // The sums of this many columns advance together, which hides each one's latency.
 #define ABREAST 4
 
@@ -33,7 +14,7 @@ __kernel void substitute(MATRIX(t), MATRIX(b), int n, long cols, int diagonal) {
 #define IN_CORNER(top) (across < down && (top) + down < n ? AT(t, (top) + down, (top) + across) : 0)
   T x[COLS], coming = IN_CORNER(0);
   UNROLL for (int c = 0; c < COLS; c++) x[c] = i < n && c < count ? AT(b, i, first + c) : 0;
-  pivots[i] = divisor_of(i < n ? pivot_of(AT(t, i, i), diagonal) : 1);
+  pivots[i] = pivot_at(i < n ? AT(t, i, i) : 1, diagonal);
 
   for (int step = 0, top = 0; top < n; step++, top += SPAN) {
     const bool is_below = across > step && i < n;
@@ -44,11 +25,14 @@ __kernel void substitute(MATRIX(t), MATRIX(b), int n, long cols, int diagonal) {
     coming = IN_CORNER(top + SPAN);
     barrier(CLK_LOCAL_MEM_FENCE);
     ROLLED FOR_SHARE (c, 0, count) {
+      T side[SPAN];
+      UNROLL for (int k = 0; k < SPAN; k++) side[k] = solved[step & 1][c][k];
       if (diagonal == ONES) {
-        solve_corner(solved[step & 1][c], corner, pivots, false);
+        solve_corner(side, corner, pivots, false);
       } else {
-        solve_corner(solved[step & 1][c], corner, pivots + top, true);
+        solve_corner(side, corner, pivots + top, true);
       }
+      UNROLL for (int k = 0; k < SPAN; k++) solved[step & 1][c][k] = side[k];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (across == step) UNROLL for (int c = 0; c < COLS; c++) x[c] = solved[step & 1][c][down];

@@ -16,6 +16,7 @@ struct GemmKernel {
   Index items_per_patch;
   std::vector<KernelShape> doubles, floats;  // fastest first
   ShapeGrid grid;
+  Index stand_in_side;  // of a square shape that is quick to build
 
   // What splitting k adds to a product at the shapes' speeds. With 0, k is always split if that
   // fills the device.

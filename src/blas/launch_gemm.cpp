@@ -11,8 +11,7 @@ constexpr Index kWidestLoadBytes = 16;
 
 constexpr Index kLeastSplitDepth = 128;
 
-constexpr Index kStandInSide = 64;
-constexpr double kLeastLostMicroseconds = 2, kMostLostMicroseconds = 2000;
+constexpr double kLeastLostMicroseconds = 2, kMostLostMicroseconds = 1e4;
 
 // An operand as the kernels see it: lines of length k.
 struct Panel {
@@ -101,11 +100,11 @@ std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelSh
 // A kernel takes a thousand times as long to build as a small product to run. So one that suits any
 // operands stands in for the best, until that has cost a little time. Both add up each cell in the
 // same order, so no result depends on which has run.
-std::optional<Plan> stand_in_for(const Plan& best, const std::vector<KernelShape>& shapes,
-                                 const Product& product) {
+std::optional<Plan> stand_in_for(const GemmKernel& kernel, const Plan& best,
+                                 const std::vector<KernelShape>& shapes, const Product& product) {
   Tuning& tuning = product.device().tuning();
-  const auto general = std::find_if(shapes.begin(), shapes.end(), [](const KernelShape& shape) {
-    return shape.bm == kStandInSide && shape.bn == kStandInSide;
+  const auto general = std::find_if(shapes.begin(), shapes.end(), [&](const KernelShape& shape) {
+    return shape.bm == kernel.stand_in_side && shape.bn == kernel.stand_in_side;
   });
   const bool is_being_timed = std::isinf(tuning.products(product.type()).gain);
   if (general == shapes.end() || is_being_timed || product.gathering != nullptr) return {};
@@ -183,7 +182,8 @@ void launch_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shape
                  const Product& product) {
   std::string refusal = "The device allows no work-group that is large enough.";
   std::vector<Plan> plans = plans_for(kernel, shapes, product);
-  const auto stand_in = plans.empty() ? std::nullopt : stand_in_for(plans[0], shapes, product);
+  const auto stand_in =
+      plans.empty() ? std::nullopt : stand_in_for(kernel, plans[0], shapes, product);
   if (stand_in) plans.insert(plans.begin(), *stand_in);
   for (const Plan& plan : plans) {
     try {

@@ -24,7 +24,8 @@ GemmKernel tiled_kernel() {
               {16, 16, 8, 4, 4, 2, 16, 13, 13},
               kOneWorkItem,
           },
-          {{128, 64, 32}, {8, 4}, {8, 4}, {8, 16}, {2}}};
+          {{128, 64, 32}, {8, 4}, {8, 4}, {8, 16}, {2}},
+          64};
 }
 
 class TiledEngine final : public GemmEngine {

@@ -12,8 +12,10 @@ constexpr Index kLocalBytes = Index{30} << 10;
 // Fewer work-items in a group would leave the bus idle.
 constexpr Index kLeastLanes = 16;
 
-// The values that a work-item adds up. It also bounds the error of a float's sum.
-constexpr Index kRun = 256;
+// The values that a work-item adds up: fewer if the device would not be full. The most also bounds
+// the error of a float's sum.
+constexpr Index kShortestRun = 32, kLongestRun = 256;
+constexpr Index kLoadsOfGroups = 4;
 
 }  // namespace
 
@@ -29,7 +31,10 @@ std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count) {
   const Index local_cells = kLocalBytes / size_of(x.type());
   if (x.size() == 0 || count < 1 || count * kLeastLanes > local_cells) return std::nullopt;
   const Index lanes = std::min(device.group_size(), next_power_of_two(local_cells / count + 1) / 2);
-  const Index stretches = ceil_div(x.rows(), lanes * kRun);
+  const Index run =
+      std::clamp(next_power_of_two(x.size() / (lanes * kLoadsOfGroups * device.groups_to_fill())),
+                 kShortestRun, kLongestRun);
+  const Index stretches = ceil_div(x.rows(), lanes * run);
   const Array parts = uninitialised(x.placement(), count * x.cols(), stretches);
   Footprint footprint(device);
   for (const Array* operand : {&x, &bins}) {
@@ -41,13 +46,12 @@ std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count) {
     const Pin values(x.buffer);
     const Pin numbers(bins.buffer);
     const Pin out(parts.buffer);
-    const Defines defines =
-        Defines().set("T", x.type()).set("LOCAL_CELLS", local_cells).set("RUN", kRun);
+    const Defines defines = Defines().set("T", x.type()).set("LOCAL_CELLS", local_cells);
     device.launch(device.programs().kernel("sum_bins", {"bins.cl"}, defines),
                   {lanes, stretches * x.cols()},
                   {out.memory(), values.memory(), x.layout.offset, x.layout.row_stride,
                    x.layout.col_stride, numbers.memory(), bins.layout.offset,
-                   bins.layout.row_stride, x.rows(), x.cols(), static_cast<cl_int>(count)},
+                   bins.layout.row_stride, x.rows(), x.cols(), run, static_cast<cl_int>(count)},
                   x.buffer->bytes() + bins.bytes());
   }
   const char* reducer = is_floating(x.type()) ? "sum" : "integer_sum";

@@ -17,14 +17,20 @@ constexpr Index kMostGroupsPerUnit = 4;
 // keeps each between 0.6 and 1.6, from where the second round is accurate to rounding.
 constexpr double kMostDeparture = 0.1;
 
-// Overwrites `q` with q R^-1 and gives R. `squares` gets the squared lengths that it started with.
-Work orthogonalise(const Work& q, const Work* squares) {
+// From this many times as many rows as columns, most rows are spared the later steps.
+constexpr Index kLeastTallness = 16;
+
+// The Cholesky factor of the columns' products. `squares` gets their squared lengths.
+Work gram_factor(const Work& q, const Work* squares) {
   const Work products(q.placement(), q.cols(), q.cols());
   products.assign_product(q.transposed(), q);
   if (squares != nullptr) squares->assign(products.diagonal());
-  Work r = cholesky_factor(products);
+  return cholesky_factor(products);
+}
+
+// Overwrites `q` with q R^-1.
+void divide(const Work& q, const Work& r) {
   solve_triangular(r.transposed(), Triangle::lower, Diagonal::stored, q.transposed());
-  return r;
 }
 
 // Puts the reflectors of the orthonormal `q`, which it spoils, on and below the diagonal of `u`.
@@ -63,8 +69,9 @@ std::optional<GramPanel> GramPanel::of(const Work& panel) {
   const Work q = Work::copy_of(panel.array(), panel.placement());
   const Work diagonals(q.placement(), n, 3);
   const Work squares = diagonals.cols_from(0, 1);
-  const Work first = orthogonalise(q, nullptr);
-  const Work second = orthogonalise(q, &squares);
+  const Work first = gram_factor(q, nullptr);
+  divide(q, first);
+  const Work second = gram_factor(q, &squares);
   const Work r(q.placement(), n, n);
   r.assign_product(second, first);
   diagonals.cols_from(1, 1).assign(second.diagonal());
@@ -75,13 +82,27 @@ std::optional<GramPanel> GramPanel::of(const Work& panel) {
   double departure = 0;
   for (Index k = 0; k < n; k++) departure += values[k] - 1 - 2 * std::log(values[n + k]);
   if (!(departure <= kMostDeparture)) return std::nullopt;
-  return GramPanel(q, r, {values.begin() + 2 * n, values.end()});
+  return GramPanel(q, second, r, {values.begin() + 2 * n, values.end()});
 }
 
 void GramPanel::store(const Work& panel, const Work& leading) const {
   const Index n = panel.cols();
   const Work signs(panel.placement(), n, 1);
-  recover_reflectors(q_, panel, signs);
+  if (panel.rows() < kLeastTallness * n) {
+    divide(q_, second_);
+    recover_reflectors(q_, panel, signs);
+  } else {
+    // Both steps multiply the rows below the corner by one well conditioned matrix, which is what
+    // they make of an identity.
+    const Work stacked(panel.placement(), 2 * n, n);
+    const Work u = Work::full(panel.placement(), 2 * n, n, 0);
+    stacked.rows_from(0, n).assign(q_.rows_from(0, n));
+    stacked.from(n, 0).assign(Work::identity(panel.placement(), n, n));
+    divide(stacked, second_);
+    recover_reflectors(stacked, u, signs);
+    panel.rows_from(0, n).assign(u.rows_from(0, n));
+    panel.from(n, 0).assign_product(q_.from(n, 0), u.from(n, 0));
+  }
   leading.assign(panel.diagonal());
   panel.rows_from(0, n).assign_scaled_upper(r_, signs.repeated(n));
 }

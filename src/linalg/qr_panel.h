@@ -29,10 +29,14 @@ class GramPanel {
   void store(const Work& panel, const Work& leading) const;
 
  private:
-  GramPanel(Work q, Work r, std::vector<double> lengths)
-      : q_(std::move(q)), r_(std::move(r)), lengths_(std::move(lengths)) {}
+  GramPanel(Work q, Work second, Work r, std::vector<double> lengths)
+      : q_(std::move(q)),
+        second_(std::move(second)),
+        r_(std::move(r)),
+        lengths_(std::move(lengths)) {}
 
-  Work q_, r_;
+  // Q is q_, of the first round, times the inverse of the second round's factor.
+  Work q_, second_, r_;
   std::vector<double> lengths_;
 };
 

@@ -9,6 +9,9 @@ namespace {
 
 constexpr Index kColumnsPerGroup = 16;
 
+// With this many columns for each compute unit, one work-item for each keeps the device busy.
+constexpr Index kLeastAcrossPerUnit = 48;
+
 // From this side on, a copy costs less than reading a transposed triangle.
 constexpr Index kLeastCopiedSide = 65;
 
@@ -26,9 +29,16 @@ void substitute(const Work& t, Diagonal diagonal, const Work& b) {
   b.add_to(arguments);
   arguments.insert(arguments.end(),
                    {static_cast<cl_int>(b.rows()), b.cols(), static_cast<cl_int>(diagonal)});
-  b.device().launch(
-      square.kernel(b, "substitute", "substitute.cl", Defines().set("COLS", kColumnsPerGroup)),
-      {square.threads(), ceil_div(b.cols(), kColumnsPerGroup)}, arguments, 2 * b.array().bytes());
+  Device& device = b.device();
+  const bool goes_across =
+      b.layout().col_stride == 1 && b.cols() >= kLeastAcrossPerUnit * device.info().compute_units;
+  Defines defines = Defines().set("T", b.array().type()).set("COLS", kColumnsPerGroup);
+  defines.set("THREADS", square.threads()).set("SPAN", square.span);
+  cl_kernel kernel = device.programs().kernel(
+      goes_across ? "substitute_across" : "substitute",
+      {"strided.cl", "corner.cl", goes_across ? "substitute_across.cl" : "substitute.cl"}, defines);
+  const Index groups = ceil_div(b.cols(), goes_across ? square.threads() : kColumnsPerGroup);
+  device.launch(kernel, {square.threads(), groups}, arguments, 2 * b.array().bytes());
 }
 
 Work by_columns(const Work& t) {

@@ -73,6 +73,11 @@ for (type in device_types()) { # nolint: cyclocomp_linter. It holds whole tests.
     hard <- hard_matrices(40, type)
     for (name in names(hard)) expect_qr(hard[[name]], type, name)
     expect_qr(vandermonde(40), type, "Vandermonde")
+    tall <- noisy(7001, 70)
+    expect_qr(tall, type, "tall")
+    for (name in c("graded", "clustered")) expect_qr(tall[, 1:40] %*% hard[[name]], type, name)
+    expect_qr(tall[, 1:20] + tall[, 21] / sqrt(1e4 * epsilon_for(type)), type, "collinear")
+    expect_qr(rbind(-diag(20), tall[, 1:20] * 1e-4), type, "nearly triangular")
   })
 
   test_that(paste("eigen is orthogonal and has a small residual in", type), {

@@ -61,7 +61,7 @@ test_that("every trip has a reason, and each policy minds those that it should",
   }
   trips <- alist(
     "order: no method" = order(x, rep("a", length(x))), "lm: foreign read" = lm(1:200 ~ abs(x)),
-    "base R: foreign read" = c(0, x + 0), "chol: too large" = without_room(chol(x)),
+    "base R: foreign read" = c(0, x + 0), "qr: too large" = without_room(qr(x)),
     "chol: unusual input" = with_option(chol(x, pivot = TRUE), gpumat.engine = "tiled"),
     "chol: host engine" = with_option(chol(x), gpumat.engine = "host"),
     "ilu0: sparse" = gpuSolve(s, 1:3, "gmres", "ilu0"), "summary: display" = summary(x)
