@@ -3,10 +3,17 @@
 #' @include dense-classes.R
 NULL
 
-operator_names <- c(getGroupMembers("Ops", recursive = TRUE), "pmax", "pmin")
+primitive_operators <- mget(unlist(lapply(getGroupMembers("Ops"), getGroupMembers)), baseenv())
 
 # Whether a function is known to work cell by cell on the device.
-is_operator <- function(f) !is.null(name_among(f, operator_names))
+is_operator <- function(f) {
+  for (operator in primitive_operators) {
+    if (identical(f, operator)) {
+      return(TRUE)
+    }
+  }
+  !is.null(name_among(f, c("pmax", "pmin")))
+}
 
 # The name by which base R or this package knows `f`, if it is one of `names`.
 name_among <- function(f, names) {

@@ -4,7 +4,9 @@
 NULL
 
 check_matrix <- function(x, name = "x") {
-  if (length(extents(x)) != 2L) abort("shape", "`%s` must be a matrix, not %s.", name, describe(x))
+  if (!is.matrix(x) && length(dim(x)) != 2L) {
+    abort("shape", "`%s` must be a matrix, not %s.", name, describe(x))
+  }
   x
 }
 

@@ -59,7 +59,7 @@ reflect <- function(qr, y, transposed, count = qr$rank) {
 # The part of `y` that lies in the span of the first `k` columns, or else outside it.
 project <- function(qr, y, k, inside) {
   coordinates <- reflect(qr, y, TRUE, k)
-  dropped <- which((seq_len(nrow(y)) <= k) != inside)
+  dropped <- if (inside) k + seq_len(nrow(y) - k) else seq_len(k)
   coordinates <- write_cells(coordinates, list(dropped, NULL), 0)
   reflect(qr, coordinates, FALSE, k)
 }

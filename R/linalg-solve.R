@@ -5,9 +5,11 @@
 #' arguments, and any mix of base and device operands.
 #'
 #' @section Where the work runs:
-#' On a GPU, factorisations run in blocks through the [product engines][products]. R's own LAPACK
-#' takes a problem that is small (about 256 x 256), on a CPU device, too large for the
-#' [budget][gpuMemory], or not finite. It also does `chol(pivot = TRUE)` and `qr(LAPACK = TRUE)`.
+#' On a GPU, factorisations run in blocks through the [product engines][products]. Beyond the
+#' [budget][gpuMemory], `chol()`, `solve()`, `det()` and the triangular solvers go through the
+#' device a panel at a time, but `qr()`, `eigen()` and `svd()` go to R's own LAPACK. That also
+#' takes a problem that is small (under 64 x 64 to 350 x 350, by function), on a CPU device, or not
+#' finite, and does `chol(pivot = TRUE)` and `qr(LAPACK = TRUE)`.
 #' [gpuProfile()] shows that as a [trip][fallback], and the result goes back to the device either
 #' way. `options(gpumat.engine = "tiled")` asks for the device whatever the size, and `"host"` for
 #' LAPACK.

@@ -50,7 +50,8 @@ is_symmetric_to_rounding <- function(x) {
   }
   x <- 1 * x
   gaps <- abs(x - t(x))
-  !isTRUE(sum(gaps) > 100 * epsilon_of(x) * sum(abs(x) * (gaps > 0)))
+  total <- sum(gaps)
+  !isTRUE(total > 0 && total > 100 * epsilon_of(x) * sum(abs(x) * (gaps > 0)))
 }
 
 set_device_method("svd", function(x, nu = min(NROW(x), NCOL(x)), nv = min(NROW(x), NCOL(x)),

@@ -48,7 +48,7 @@ reported_qr <- function(decomposition, tol, fields = c("qr", "rank", "qraux", "p
 
 effect_names <- function(solved, terms) {
   named <- terms[solved$qr$pivot[seq_len(solved$qr$rank)]]
-  if (!is.null(terms)) c(named, character(nrow(solved$effects) - length(named)))
+  if (!is.null(terms)) `[<-`(character(nrow(solved$effects)), seq_along(named), named)
 }
 
 # Rows without weight are not in the decomposition, so theirs come from the coefficients.

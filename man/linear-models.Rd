@@ -17,9 +17,11 @@ the Gaussian.
 }
 \section{Where the work runs}{
 
-On a GPU, factorisations run in blocks through the \link[=products]{product engines}. R's own LAPACK
-takes a problem that is small (about 256 x 256), on a CPU device, too large for the
-\link[=gpuMemory]{budget}, or not finite. It also does \code{chol(pivot = TRUE)} and \code{qr(LAPACK = TRUE)}.
+On a GPU, factorisations run in blocks through the \link[=products]{product engines}. Beyond the
+\link[=gpuMemory]{budget}, \code{chol()}, \code{solve()}, \code{det()} and the triangular solvers go through the
+device a panel at a time, but \code{qr()}, \code{eigen()} and \code{svd()} go to R's own LAPACK. That also
+takes a problem that is small (under 64 x 64 to 350 x 350, by function), on a CPU device, or not
+finite, and does \code{chol(pivot = TRUE)} and \code{qr(LAPACK = TRUE)}.
 \code{\link[=gpuProfile]{gpuProfile()}} shows that as a \link[=fallback]{trip}, and the result goes back to the device either
 way. \code{options(gpumat.engine = "tiled")} asks for the device whatever the size, and \code{"host"} for
 LAPACK.

@@ -1,5 +1,6 @@
 // The distances between the rows of x and those of y, from their differences, so that data far from
-// the origin loses nothing. Each work-item makes a PATCH x PATCH square of them.
+// the origin loses nothing. Work-items form a square of side SPAN, and each makes PATCH x PATCH
+// distances. Coordinates pass through local memory, SPAN at a time.
 //
 // As in base R, a coordinate whose difference is missing is left out, and the sum scaled up for it.
 
@@ -8,7 +9,6 @@
 #if defined(METRIC_maximum)
 #define ADD(sum, gap) max(sum, gap)
 #define MERGE max
-#define HIDES_NAN true
 #define CONCLUDE(sum, share) (sum)
 #elif defined(METRIC_manhattan)
 #define ADD(sum, gap) ((sum) + (gap))
@@ -28,9 +28,10 @@
 
 #ifndef MERGE
 #define MERGE(a, b) ((a) + (b))
-#define HIDES_NAN false
 #endif
 
+#define PATCH 4
+#define SIDE (PATCH * SPAN)
 #define FOR_PATCH(i) UNROLL for (int i = 0; i < PATCH; i++)
 
 // With IN_STRETCHES, a long sum is made of short ones, so that its small terms are not lost.
@@ -49,67 +50,29 @@ static T in_units_of_largest(__global const T* x, long x_stride, __global const 
   return largest * CONCLUDE(sum, share);
 }
 
-// Tells whether a sum is NaN. Only if it `skips` does it look for missing values, and count others.
-INLINE bool add_gaps(T sums[PATCH][PATCH], int counts[PATCH][PATCH], MATRIX(x), MATRIX(y), long row,
-                     long col, long m, long n, long depth, int lanes, T power, bool skips) {
-  __global const T *xs[PATCH], *ys[PATCH];
-  FOR_PATCH (j) {
-    xs[j] = &AT(x, min(row + j * lanes, m - 1), 0);
-    ys[j] = &AT(y, min(col + j, n - 1), 0);
-    FOR_PATCH (i) sums[j][i] = 0, counts[j][i] = skips ? 0 : depth;
-  }
-#ifdef IN_STRETCHES
-  T earlier[PATCH][PATCH] = {{0}};
-#endif
-#pragma unroll 4
-  for (long k = 0; k < depth; k++) {
-    T own[PATCH];
-    FOR_PATCH (i) own[i] = *xs[i], xs[i] += x_col_stride;
-    FOR_PATCH (j) {
-      const T other = *ys[j];
-      ys[j] += y_col_stride;
-      FOR_PATCH (i) {
-        const T gap = fabs(own[i] - other);
-        if (!skips || !isnan(gap)) sums[j][i] = ADD(sums[j][i], gap), counts[j][i] += skips;
+// Only if it `skips` does it look for missing gaps, which it takes off the counts.
+INLINE void add_gaps(T sums[PATCH][PATCH], int counts[PATCH][PATCH], __local const T* xs,
+                     __local const T* ys, T power, bool skips) {
+  FOR_PATCH (j)
+    FOR_PATCH (i) {
+      const T gap = fabs(xs[i * SPAN] - ys[j]);
+      if (skips && isnan(gap)) {
+        counts[j][i]--;
+      } else {
+        sums[j][i] = ADD(sums[j][i], gap);
       }
     }
-#ifdef IN_STRETCHES
-    if (k % STRETCH != STRETCH - 1 && k != depth - 1) continue;
-    FOR_PATCH (j)
-      FOR_PATCH (i) {
-        earlier[j][i] = MERGE(earlier[j][i], sums[j][i]);
-        sums[j][i] = k == depth - 1 ? earlier[j][i] : 0;
-      }
-#endif
-  }
-  bool has_nan = false;
-  FOR_PATCH (j)
-    FOR_PATCH (i) has_nan |= isnan(sums[j][i]);
-  return has_nan;
 }
 
-__kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, long depth,
-                        int lanes, T power) {
-  // A work-group is `lanes` work-items down by the rest across, which share what they read.
-  const int width = THREADS / lanes * PATCH;
-  const long across = (n + width - 1) / width;
-  const long row = GROUP_ACROSS / across * lanes * PATCH + get_local_id(0) % lanes;
-  const long col = GROUP_ACROSS % across * width + get_local_id(0) / lanes * PATCH;
-  if (row >= m || col >= n) return;
-  T sums[PATCH][PATCH];
-  int counts[PATCH][PATCH];
-#define ADD_GAPS(skips)                                                                      \
-  add_gaps(sums, counts, x, x_offset, x_row_stride, x_col_stride, y, y_offset, y_row_stride, \
-           y_col_stride, row, col, m, n, depth, lanes, power, skips)
-  if (HIDES_NAN || ADD_GAPS(false)) ADD_GAPS(true);
+// Gives a bit for each cell that must be done again.
+INLINE uint store(__global T* out, long lead, long rows, long cols, T sums[PATCH][PATCH],
+                  int counts[PATCH][PATCH], long depth, T power, bool skips) {
   uint out_of_range = 0;
   FOR_PATCH (j)
     FOR_PATCH (i) {
-      if (row + i * lanes >= m || col + j >= n) continue;
-      T share = 1, distance = CONCLUDE(sums[j][i], 1);
-      if (counts[j][i] < depth)
-        share = (T)counts[j][i] / depth, distance = CONCLUDE(sums[j][i], share);
-      if (counts[j][i] == 0) distance = NA(T);
+      if (i * SPAN >= rows || j >= cols) continue;
+      const T share = skips ? (T)counts[j][i] / depth : 1;
+      T distance = counts[j][i] == 0 ? NA(T) : CONCLUDE(sums[j][i], share);
 #ifdef ROOT_OF_POWERS
       // Until it is done again, such a cell holds its share.
       const bool is_tiny = sums[j][i] * JOIN(EPSILON_, T) < JOIN(LEAST_, T);
@@ -118,11 +81,71 @@ __kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, l
         distance = share;
       }
 #endif
-      out[row + i * lanes + (col + j) * m] = distance;
+      out[i * SPAN + j * lead] = distance;
     }
+  return out_of_range;
+}
+
+__kernel void distances(__global T* out, MATRIX(x), MATRIX(y), long m, long n, long depth,
+                        T power) {
+  __local T xs[SPAN][SIDE], ys[SPAN][SIDE];
+  __local int has_non_finite;
+  const int down = get_local_id(0) % SPAN, across = get_local_id(0) / SPAN;
+  // Neighbouring work-groups share their rows of x.
+  const long squares_across = (n + SIDE - 1) / SIDE;
+  const long row = GROUP_ACROSS / squares_across * SIDE + down;
+  const long left = GROUP_ACROSS % squares_across * SIDE, col = left + across * PATCH;
+#define COORDINATE(z, i, count, k) ((k) < depth ? AT(z, min(i, (count)-1), k) : 0)
+  T sums[PATCH][PATCH] = {{0}}, next_x[PATCH], next_y[PATCH];
+  int counts[PATCH][PATCH];
+  FOR_PATCH (j) {
+    FOR_PATCH (i) counts[j][i] = depth;
+    next_x[j] = COORDINATE(x, row + j * SPAN, m, across);
+    next_y[j] = COORDINATE(y, left + down + j * SPAN, n, across);
+  }
+#ifdef IN_STRETCHES
+  T earlier[PATCH][PATCH] = {{0}};
+#endif
+  bool skips = false;
+  if (get_local_id(0) == 0) has_non_finite = 0;
+  for (long first = 0; first < depth; first += SPAN) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    bool are_finite = true;
+    FOR_PATCH (j) {
+      xs[across][down + j * SPAN] = next_x[j];
+      ys[across][down + j * SPAN] = next_y[j];
+      are_finite &= isfinite(next_x[j]) & isfinite(next_y[j]);
+      next_x[j] = COORDINATE(x, row + j * SPAN, m, first + SPAN + across);
+      next_y[j] = COORDINATE(y, left + down + j * SPAN, n, first + SPAN + across);
+    }
+    if (!are_finite) atomic_or(&has_non_finite, 1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const int count = col < n ? min((long)SPAN, depth - first) : 0;
+    skips = has_non_finite;
+    const int plain = skips ? 0 : count;
+#pragma unroll 2
+    for (int k = 0; k < plain; k++) {
+      add_gaps(sums, counts, xs[k] + down, ys[k] + across * PATCH, power, false);
+    }
+    ROLLED for (int k = plain; k < count; k++) {
+      add_gaps(sums, counts, xs[k] + down, ys[k] + across * PATCH, power, true);
+    }
+#ifdef IN_STRETCHES
+    const bool is_last = first + SPAN >= depth;
+    FOR_PATCH (j)
+      FOR_PATCH (i) {
+        if ((first + SPAN) % STRETCH != 0 && !is_last) continue;
+        earlier[j][i] = MERGE(earlier[j][i], sums[j][i]);
+        sums[j][i] = is_last ? earlier[j][i] : 0;
+      }
+#endif
+  }
+  __global T* own = out + row + col * m;
+  uint out_of_range = skips ? store(own, m, m - row, n - col, sums, counts, depth, power, true)
+                            : store(own, m, m - row, n - col, sums, counts, depth, power, false);
   for (int cell = 0; out_of_range != 0; cell++, out_of_range /= 2) {
     if (out_of_range % 2 == 0) continue;
-    const long i = row + cell % PATCH * lanes, j = col + cell / PATCH;
+    const long i = row + cell % PATCH * SPAN, j = col + cell / PATCH;
     out[i + j * m] = in_units_of_largest(&AT(x, i, 0), x_col_stride, &AT(y, j, 0), y_col_stride,
                                          depth, power, out[i + j * m]);
   }

@@ -11,7 +11,7 @@ constexpr Index kWidestLoadBytes = 16;
 
 constexpr Index kLeastSplitDepth = 128;
 
-constexpr double kLeastLostMicroseconds = 2, kMostLostMicroseconds = 1e4;
+constexpr double kLeastLostMicroseconds = 10, kMostLostMicroseconds = 1e4;
 
 // An operand as the kernels see it: lines of length k.
 struct Panel {

@@ -2,16 +2,14 @@
 
 #include "array/pipeline.h"
 #include "core/error.h"
+#include "linalg/square.h"
 #include "memory/footprint.h"
-#include "work/work.h"
 
 namespace gpumat {
 namespace {
 
 constexpr std::array<std::string_view, 5> kMetrics{"euclidean", "sqEuclidean", "manhattan",
                                                    "maximum", "minkowski"};
-constexpr Index kPatch = 4;
-constexpr Index kLeastLanes = 32;
 
 // A plain sum of more floats than this could be off in its fifth digit.
 constexpr Index kLongestPlainSum = 4096;
@@ -27,17 +25,15 @@ Array distances_on_device(const Array& x, const Array& y, const Metric& metric,
   std::vector<Argument> arguments{out.memory()};
   left.add_to(arguments);
   right.add_to(arguments);
-  const Index threads = where.device.group_size();
-  const Index lanes = std::max(std::min(threads, kLeastLanes),
-                               threads / next_power_of_two(ceil_div(y.rows(), kPatch)));
-  const Index groups =
-      ceil_div(x.rows(), lanes * kPatch) * ceil_div(y.rows(), threads / lanes * kPatch);
-  arguments.insert(arguments.end(), {x.rows(), y.rows(), x.cols(), static_cast<cl_int>(lanes)});
+  arguments.insert(arguments.end(), {x.rows(), y.rows(), x.cols()});
   arguments.push_back(where.type == DType::float64 ? Argument(metric.power)
                                                    : Argument(static_cast<float>(metric.power)));
   const double operations = static_cast<double>(out.array().size()) *
                             static_cast<double>(x.cols()) * (metric.name == "minkowski" ? 128 : 4);
-  Defines defines = Defines().set("PATCH", kPatch).set(text("METRIC_", metric.name), 1);
+  const Square square(where.device);
+  const Index threads = square.threads();
+  const Index groups = ceil_div(x.rows(), square.side()) * ceil_div(y.rows(), square.side());
+  Defines defines = Defines().set("SPAN", square.span).set(text("METRIC_", metric.name), 1);
   if (x.cols() > kLongestPlainSum) defines.set("IN_STRETCHES", 1);
   where.device.launch(out.kernel("distances", "distance.cl", threads, defines),
                       {threads, groups, 1, where.device.seconds_at_worst(operations, where.type)},

@@ -45,7 +45,7 @@ operations <- alist(
   tall_lu = with_cooperating(0L, solve(Triangle[, 17:1], 1:17)),
   chol = chol(crossprod(Triangle)),
   gram_qr = round(qr.fitted(qr(Deficient[, -1]), Deficient)),
-  tall_qr = round(qr.R(qr(cbind(1, Column[1:300] > 0) * 16))^2 / 1000),
+  tall_qr = round(qr.R(qr(Long[1:300, ]))),
   qr = round(qr.fitted(qr(Deficient), Deficient)),
   eigen = round(eigen(w(diag(2, 3) + 1))$values) + dim(eigen(w(diag(2)))$vectors)[1],
   merged_eigen = round(eigen(Rings)$values),
