@@ -115,6 +115,7 @@ test_that("LU is right whether work-groups wait for each other, give up, or neve
 })
 
 test_that("factorisations take a few launches for each block, not for each column", {
+  skip_if(any(listContexts()$platform == "rusticl"), "its work-groups, and so its blocks, are small")
   x <- vclMatrix(crossprod(noisy(300, 256)))
   tall <- vclMatrix(noisy(600, 256))
   launches <- function(code) cost(profile_costs(code), "kernel")
