@@ -133,8 +133,8 @@ cpp_map <- function(name, operands, extents) {
     .Call(`_gpumat_cpp_map`, name, operands, extents)
 }
 
-cpp_map_bare <- function(name, operands) {
-    .Call(`_gpumat_cpp_map_bare`, name, operands)
+cpp_map_plain <- function(name, operands) {
+    .Call(`_gpumat_cpp_map_plain`, name, operands)
 }
 
 cpp_recycled_extents <- function(name, left, right) {

@@ -35,7 +35,7 @@ NULL
 map_op <- function(op, ..., extents = NULL) cpp_map(op, list(...), extents)
 
 map_unary <- function(op, x, extras = TRUE) {
-  result <- .Call(`_gpumat_cpp_map_bare`, op, list(x))
+  result <- .Call(`_gpumat_cpp_map_plain`, op, list(x))
   if (!is.null(result)) {
     return(result)
   }
@@ -53,7 +53,7 @@ operate <- function(op, e1, e2, extras) {
 local({
   for (group in c("Arith", "Compare", "Logic")) {
     method <- bquote(function(e1, e2) {
-      result <- .Call(`_gpumat_cpp_map_bare`, .Generic, list(e1, e2))
+      result <- .Call(`_gpumat_cpp_map_plain`, .Generic, list(e1, e2))
       if (is.null(result)) operate(.Generic, e1, e2, .(group == "Arith")) else result
     })
     set_device_method(group, eval(method, topenv()), 2L, takes_misfits = TRUE)
@@ -123,7 +123,9 @@ extents_of_extreme <- function(operands, sizes = vapply(operands, length, 0)) {
 # The commonest case in loops, as in pmax(x, 0), is one step. NULL for any other.
 bounded_by_number <- function(name, operands, na.rm) {
   is_pair <- length(operands) == 2L && identical(na.rm, FALSE) && is_number(operands[[2L]])
-  if (is_pair && !is.array(operands[[2L]])) .Call(`_gpumat_cpp_map_bare`, name, operands)
+  if (is_pair && is.null(attributes(operands[[2L]]))) {
+    .Call(`_gpumat_cpp_map_plain`, name, operands)
+  }
 }
 
 #' @export

@@ -13,7 +13,7 @@ check_matrix <- function(x, name = "x") {
 #' @export
 reduce_lines.deviceArray <- function(reducer, x, margin, na.rm = FALSE) {
   result <- cpp_reduce_lines(reducer, x, margin, check_flag(na.rm))
-  if (cpp_is_bare(x)) result else with_labels(result, list(dimnames(x)[[margin]]))
+  if (cpp_is_bare(x)) result else with_labels(result, list(cpp_labels(x)[[margin]]))
 }
 
 set_margin_methods <- function(set_one) {
@@ -31,7 +31,7 @@ set_margin_methods <- function(set_one) {
 set_margin_methods(set_device_method)
 
 set_device_method("max.col", function(m, ties.method = c("random", "first", "last")) {
-  ties.method <- match.arg(ties.method)
+  ties.method <- match.arg(ties.method, c("random", "first", "last"))
   m <- as_column_matrix(m)
   reducer <- if (ties.method == "last") "which_max_last" else "which_max"
   columns <- flattened(reduce_lines(reducer, m, 1L))

@@ -26,9 +26,9 @@
 NULL
 
 # Sums of two positions must fit an integer.
-is_sortable <- function(x) is_device(x) && length(x) < 2^30
+is_sortable <- function(x) is_device(x) && cpp_length(x) < 2^30
 
-flattened <- function(x) cpp_reshape(x, length(x))
+flattened <- function(x) cpp_reshape(x, cpp_length(x))
 
 sorted_columns <- function(x, decreasing = FALSE) cpp_sort(x, decreasing, FALSE)[[1L]]
 

@@ -64,7 +64,7 @@ on_host <- function(f, op = sub(".*::", "", deparse(substitute(f))), reason = "n
 
 # The same, unless the device function of that name takes them.
 on_device_or_host <- function(name, caller = sys.parent()) {
-  given <- given_arguments(sys.frame(caller), names(formals(sys.function(caller))))$values
+  given <- given_values(sys.frame(caller), names(formals(sys.function(caller))))
   definition <- device_functions[[name]]
   known <- names(formals(definition))
   is_known <- "..." %in% known ||
@@ -75,13 +75,24 @@ on_device_or_host <- function(name, caller = sys.parent()) {
   result %or% on_host(original_of(name), name, caller = caller)
 }
 
-# The arguments that a running function was given, and the expressions that gave them.
+# A call of list() on the arguments that a running function was given.
+listing_of_given <- function(frame, formal_names) {
+  listing <- list(quote(list))
+  for (name in formal_names) {
+    if (name == "...") {
+      listing <- c(listing, quote(...))
+    } else if (!eval(call("missing", as.name(name)), frame)) {
+      listing[[name]] <- as.name(name)
+    }
+  }
+  as.call(listing)
+}
+
+given_values <- function(frame, formal_names) eval(listing_of_given(frame, formal_names), frame)
+
+# Those values, and the expressions that gave them.
 given_arguments <- function(frame, formal_names) {
-  is_given <- function(name) name == "..." || !eval(call("missing", as.name(name)), frame)
-  given <- Filter(is_given, formal_names)
-  symbols <- lapply(given, as.name)
-  names(symbols) <- replace(given, given == "...", "")
-  listing <- as.call(c(quote(list), symbols))
+  listing <- listing_of_given(frame, formal_names)
   list(values = eval(listing, frame), code = as.list(eval(call("substitute", listing), frame))[-1L])
 }
 

@@ -67,7 +67,7 @@ line_statistic <- function(name) {
   takes_center <- substring(name, 4L) %in% c("Vars", "Sds")
   function(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE) {
     if (!is_ours(x)) {
-      return(pass_to_matrix_stats(name, given_arguments(environment(), names(formals()))$values))
+      return(pass_to_matrix_stats(name, given_values(environment(), names(formals()))))
     }
     center <- given_center(x, margin, list(rows, cols)[[margin]], takes_center, ...)
     if (!is.null(rows)) x <- keep_rows(x, rows)

@@ -93,7 +93,7 @@ ordered_statistic <- function(name) {
   is_late <- names(own) %in% c("drop", "preserveShape")
   common <- formals(function(x, rows = NULL, cols = NULL, ..., useNames = TRUE) NULL)
   arguments <- c(common[1:3], own[!is_late], common[4:5], own[is_late & name != "rowRanks"])
-  given <- quote(given_arguments(environment(), names(formals()))$values)
+  given <- quote(given_values(environment(), names(formals())))
   as.function(c(arguments, call("run_ordered_statistic", name, given)), topenv())
 }
 

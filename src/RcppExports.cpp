@@ -348,14 +348,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_map_bare
-SEXP cpp_map_bare(const std::string& name, SEXP operands);
-RcppExport SEXP _gpumat_cpp_map_bare(SEXP nameSEXP, SEXP operandsSEXP) {
+// cpp_map_plain
+SEXP cpp_map_plain(const std::string& name, SEXP operands);
+RcppExport SEXP _gpumat_cpp_map_plain(SEXP nameSEXP, SEXP operandsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
     Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_map_bare(name, operands));
+    rcpp_result_gen = Rcpp::wrap(cpp_map_plain(name, operands));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1383,7 +1383,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_set_system_root", (DL_FUNC) &_gpumat_cpp_set_system_root, 1},
     {"_gpumat_cpp_forget_kernels", (DL_FUNC) &_gpumat_cpp_forget_kernels, 1},
     {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},
-    {"_gpumat_cpp_map_bare", (DL_FUNC) &_gpumat_cpp_map_bare, 2},
+    {"_gpumat_cpp_map_plain", (DL_FUNC) &_gpumat_cpp_map_plain, 2},
     {"_gpumat_cpp_recycled_extents", (DL_FUNC) &_gpumat_cpp_recycled_extents, 3},
     {"_gpumat_cpp_broadcast", (DL_FUNC) &_gpumat_cpp_broadcast, 4},
     {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 3},

@@ -64,12 +64,21 @@ SEXP cpp_map(const std::string& name, SEXP operands, SEXP extents) {
   return guarded([&] { return apply_op(name, elements_of(operands), extents); });
 }
 
-// The same if every operand is bare, and otherwise NULL.
+// The same with labels, if no operand has other attributes to hand on. Otherwise NULL.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_map_bare(const std::string& name, SEXP operands) {
+SEXP cpp_map_plain(const std::string& name, SEXP operands) {
   const std::vector<SEXP> all = elements_of(operands);
-  if (!std::all_of(all.begin(), all.end(), is_bare)) return R_NilValue;
-  return guarded([&] { return apply_op(name, all, R_NilValue); });
+  if (!std::all_of(all.begin(), all.end(), is_plain)) return R_NilValue;
+  return guarded([&]() -> SEXP {
+    const Rcpp::Shield<SEXP> result(apply_op(name, all, R_NilValue));
+    for (SEXP operand : all) {
+      const Rcpp::Shield<SEXP> labels(labels_of(operand));
+      if (Rf_isNull(labels) || !(shape_of(operand) == shape_of(result))) continue;
+      replace_labels(result, labels);
+      break;
+    }
+    return result;
+  });
 }
 
 // The extents of an operator's result, from those of its two sides.

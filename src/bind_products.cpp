@@ -110,8 +110,8 @@ SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
     if (is_misfit(x) || is_misfit(y)) {
       return r_function("apply_on_host")(op, op, Rcpp::List::create(x, y));
     }
-    const Rcpp::RObject left = call_quoted("as_operand", x, "x");
-    const Rcpp::RObject right = call_quoted("as_operand", y, "y");
+    const Rcpp::RObject left = is_plain(x) ? x : call_quoted("as_operand", x, "x");
+    const Rcpp::RObject right = is_plain(y) ? y : call_quoted("as_operand", y, "y");
     const Rcpp::RObject result = product(op, left, right);
     return r_function("label_product")(result, op, left, right);
   });

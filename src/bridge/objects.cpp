@@ -191,6 +191,10 @@ bool has_extras(SEXP x) {
          count_attributes(x) != usual + (is_object(x) ? attributes_of_prototypes : 0);
 }
 
+bool is_plain(SEXP x) {
+  return is_bare(x) || (!has_extras(x) && (Rf_isArray(x) == FALSE || Rf_isMatrix(x)));
+}
+
 Array array_of(SEXP object) {
   const Held held = held_for(object, true);
   return {held.variable->buffer, held.window.layout};

@@ -22,6 +22,9 @@ struct Shape {
   static Shape from(SEXP extents);
 
   Index size() const { return rows * cols; }
+  bool operator==(const Shape& other) const {
+    return rows == other.rows && cols == other.cols && rank == other.rank;
+  }
 
   // Such as "3 x 4", or "a vector of length 3".
   std::string describe() const;
@@ -38,6 +41,9 @@ inline bool is_misfit(SEXP x) { return has_our_attributes(x) && !is_object(x); }
 // Whether it is one of ours, or base R's numbers, with no attribute that a result would inherit.
 // Such operands skip the R code, which takes several times as long as a launch.
 bool is_bare(SEXP x);
+
+// The same, but it may have names or dimnames.
+bool is_plain(SEXP x);
 
 // False only if it has no attributes but its class, slots, dimensions and labels.
 bool has_extras(SEXP x);

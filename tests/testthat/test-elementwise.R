@@ -139,3 +139,14 @@ test_that("results keep the family and promote the type", {
     made("vcl", "float") + matrix(1, 3, 2), "2 x 2 .* 3 x 2", class = "gpumat_shape_error"
   )
 })
+
+test_that("a result takes the labels of the first operand that has its shape", {
+  data <- list(
+    X = matrix(1:4 + 0, 2, dimnames = list(side = c("a", "b"), NULL)), Z = diag(2),
+    Y = matrix(4:1 + 0, 2, dimnames = list(NULL, c("u", "v"))), V = c(p = 1, q = 2), U = 3
+  )
+  expect_lines_like_base(data, {
+    list(X + Y, Y > X, Z - Y, V * Z, V * X, -V, sqrt(X), is.na(Y), c(r = 1) + V, U + c(r = 1))
+    list(pmax(X, 2), pmin(U, c(r = 1)), Z * c(a = 1, b = 2, c = 3, d = 4), V + 1:4)
+  })
+})
