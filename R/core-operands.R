@@ -1,7 +1,10 @@
 # Users' matrices as the iterative algorithms and the models need them: ours, floating and finite.
 
+# A device object that has passed is not scanned again.
+all_finite <- function(x) if (is_device(x)) cpp_is_finite(x) else all(is.finite(x))
+
 check_finite <- function(x, name) {
-  if (!all(is.finite(x))) abort("numeric", "`%s` has missing or infinite values.", name)
+  if (!all_finite(x)) abort("numeric", "`%s` has missing or infinite values.", name)
 }
 
 # A sparse matrix stays sparse.

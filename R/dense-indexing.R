@@ -67,12 +67,6 @@ extract_cells <- function(x, i) {
 
 set_method("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
   count <- nargs() - 1L - !missing(drop)
-  # The commonest case in loops, a batch of rows or columns, needs nothing more.
-  is_batch <- count == 2L && missing(i) != missing(j) && is.logical(drop)
-  batch <- if (is_batch) .Call(`_gpumat_cpp_lines_bare`, x, if (missing(i)) j else i, missing(j))
-  if (!is.null(batch)) {
-    return(batch)
-  }
   if (cpp_is_misfit(x)) {
     return(if (count <= 1L) download(x)[i] else download(x)[i, j, ..., drop = isTRUE(drop)])
   }
@@ -81,8 +75,15 @@ set_method("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
     return(download(x))
   }
   check_rank(x, count)
-  if (count <= 1L) extract_cells(x, i) else extract_from_matrix(x, i, j, drop)
+  if (count > 1L) batch_of(x, i, j) %or% extract_from_matrix(x, i, j, drop) else extract_cells(x, i)
 })
+
+# The commonest case in loops, some rows or some columns, needs nothing more. NULL for any other.
+batch_of <- function(x, i, j) {
+  if (missing(i) != missing(j)) {
+    .Call(`_gpumat_cpp_lines_bare`, x, if (missing(i)) j else i, missing(j))
+  }
+}
 
 extract_from_matrix <- function(x, i, j, drop) {
   drop <- !isFALSE(as.logical(drop))

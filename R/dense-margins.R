@@ -73,7 +73,7 @@ rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   }
   na.rm <- check_flag(na.rm)
   is_near <- isTRUE(reorder) && is_beside(group, x) && is_sortable(group)
-  sums <- if (is_near && is_floating(x) && typeof(group) == "integer") sums_in_bins(x, group)
+  sums <- if (is_near) sums_in_bins(x, group)
   if (!is.null(sums)) {
     return(sums)
   }
@@ -84,6 +84,9 @@ rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
 
 # A few groups that are numbered from 1 need no sort. NULL for others, or if a sum is not finite.
 sums_in_bins <- function(x, group) {
+  if (!is_floating(x) || cpp_type(group) != "integer") {
+    return(NULL)
+  }
   group <- flattened(group)
   last <- cpp_reduce("max", group, FALSE)
   sums <- cpp_bin_totals(group, last, x)

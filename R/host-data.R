@@ -66,7 +66,9 @@ is_plain_operand <- function(x) {
   if (is.object(x)) is_device(x) else is_plain_number(x) && (is.null(dim(x)) || is.matrix(x))
 }
 
-all_plain <- function(operands) cpp_all_bare(operands) || all(vapply(operands, is_plain_operand, NA))
+all_plain <- function(operands) {
+  cpp_all_bare(operands) || all(vapply(operands, is_plain_operand, NA))
+}
 
 # Refuses so many cells like those of `x` with our error, before R tries to allocate them.
 reserve_on_host <- function(cells, x = 0) {

@@ -39,7 +39,7 @@ why_not_on_device <- function(operands, is_small) {
   is_faster_on_host <- function() {
     is_small || devices()[[cpp_context(Find(is_device, operands))]]$kind != "gpu"
   }
-  is_finite <- function(x) length(x) > 0L && if (is_device(x)) cpp_is_finite(x) else all(is.finite(x))
+  is_finite <- function(x) length(x) > 0L && all_finite(x)
   if (!all_plain(operands)) {
     "unusual input"
   } else if (engine == "host") {

@@ -178,6 +178,14 @@ square_factor <- function(step, terms) {
   `dimnames<-`(r, rep(list(terms[step$qr$pivot]), 2L))
 }
 
+# Single trials fit perfectly in the saturated model, so their likelihood needs no pass on the host.
+criterion <- function(family, data, mu, deviance) {
+  is_own <- identical(family$aic, stats::binomial()$aic, ignore.environment = TRUE) &&
+    identical(family$dev.resids, stats::binomial()$dev.resids, ignore.environment = TRUE)
+  are_single <- is_own && all(range(data$weights, data$n) == 1) && all(data$y == trunc(data$y))
+  if (are_single) deviance else family$aic(data$y, data$n, mu, data$weights, deviance)
+}
+
 glm_result <- function(fit, model, data, family, intercept) {
   step <- fit$step
   rank <- step$qr$rank
@@ -186,18 +194,22 @@ glm_result <- function(fit, model, data, family, intercept) {
   eta <- by_row(fit$eta)
   mu <- by_row(fit$mu)
   weights <- data$weights
-  null_mean <- if (intercept) sum(weights * data$y) / sum(weights) else family$linkinv(data$offset)
+  null_mean <- if (intercept) {
+    sum(model$weights * model$y) / sum(model$weights) + 0 * model$y
+  } else {
+    model$family$linkinv(model$offset)
+  }
   count <- sum(weights != 0)
   list(
     coefficients = stats::setNames(replace(fit$coefficients, is.na(step$coefficients), NA), terms),
-    residuals = by_row((data$y - mu) / family$mu.eta(eta)), fitted.values = mu,
+    residuals = by_row((model$y - fit$mu) / model$family$mu.eta(fit$eta)), fitted.values = mu,
     effects = stats::setNames(as.vector(step$effects), effect_names(step, terms)),
     R = square_factor(step, terms), rank = rank, qr = reported_qr(step$qr, model$tol),
     family = family, linear.predictors = eta, deviance = fit$deviance,
-    aic = family$aic(data$y, data$n, mu, weights, fit$deviance) + 2 * rank,
-    null.deviance = sum(family$dev.resids(data$y, null_mean, weights)), iter = fit$iter,
-    weights = by_row(step$weights), prior.weights = by_row(weights), df.residual = count - rank,
-    df.null = count - intercept, y = by_row(data$y), converged = fit$converged,
-    boundary = fit$boundary
+    aic = criterion(family, data, mu, fit$deviance) + 2 * rank,
+    null.deviance = sum(model$family$dev.resids(model$y, null_mean, model$weights)),
+    iter = fit$iter, weights = by_row(step$weights), prior.weights = by_row(weights),
+    df.residual = count - rank, df.null = count - intercept, y = by_row(data$y),
+    converged = fit$converged, boundary = fit$boundary
   )
 }

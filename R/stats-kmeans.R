@@ -73,7 +73,10 @@ scattered_centres <- function(x, count) {
 squared_distances <- function(x, centres) with_labels(distance(x, centres, "sqEuclidean"), NULL)
 
 nearest_centres <- function(x, centres) {
-  flattened(reduce_lines("which_min", squared_distances(x, centres), 1L))
+  distances <- squared_distances(x, centres)
+  # The next step then has its block, without a collection.
+  on.exit(cpp_discard(distances))
+  flattened(reduce_lines("which_min", distances, 1L))
 }
 
 # A base matrix with a row for each of `count` clusters: its size, and its sums of the columns.

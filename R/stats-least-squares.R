@@ -53,7 +53,8 @@ effect_names <- function(solved, terms) {
 
 # Rows without weight are not in the decomposition, so theirs come from the coefficients.
 weighted_residuals <- function(solved, system, x, y, weights) {
-  residuals <- qr.resid(solved$qr, system$y)
+  outside <- fill_where(solved$effects, cpp_line_numbers(solved$effects, 1L) <= solved$qr$rank, 0)
+  residuals <- qr.qy(solved$qr, outside)
   if (is.null(weights)) {
     return(residuals)
   }
@@ -89,7 +90,7 @@ linear_fit <- function(x, y, weights, offset, tol, singular.ok) {
 
 # NULL for what only base R can answer.
 usual_linear_fit <- function(x, y, weights, offset, method, tol, singular.ok) {
-  is_finite_for_rows <- function(v) is_plain_operand(v) && NROW(v) == NROW(x) && all(is.finite(v))
+  is_finite_for_rows <- function(v) is_plain_operand(v) && NROW(v) == NROW(x) && all_finite(v)
   is_usual <- is_device(x) && is.matrix(x) && all(
     length(x) > 0L, length(y) > 0L, identical(method, "qr"), is_number(tol %or% 0),
     is_flag(singular.ok), NCOL(offset) == 1L, !is.matrix(weights),

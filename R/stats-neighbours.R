@@ -73,15 +73,17 @@ nearest_rows <- function(x, query, k) {
   # A sort of all the distances would need four times their room, and they get half the budget.
   cells <- min(2^28, gpuMemoryLimit(ctx_id = cpp_context(x)) / 8 / cpp_type_bytes(typeof(x)))
   width <- max(1, cells %/% nrow(points))
-  found <- list(index = matrix(0L, k, nrow(query)), distance = matrix(0, k, nrow(query)))
   advance <- local_progress(ceiling(nrow(query) / width))
-  for (skipped in seq(0, by = width, length.out = ceiling(nrow(query) / width))) {
-    taken <- skipped + seq_len(min(width, nrow(query) - skipped))
-    distances <- distance(points, rows_after(query, skipped, length(taken)))
+  # Nothing is read until the end, so that the device need not wait for R.
+  parts <- lapply(seq(0, by = width, length.out = ceiling(nrow(query) / width)), function(skipped) {
+    distances <- distance(points, rows_after(query, skipped, min(width, nrow(query) - skipped)))
+    on.exit(cpp_discard(distances))
     index <- least_in_columns(distances, k)
-    found$index[, taken] <- download(index)
-    found$distance[, taken] <- download(cells_in_columns(distances, index))
     advance()
+    list(index = deepcopy(index), distance = cells_in_columns(distances, index))
+  })
+  joined <- function(name, none) {
+    matrix(c(none, unlist(lapply(parts, function(part) download(part[[name]])))), k)
   }
-  found
+  list(index = joined("index", integer()), distance = joined("distance", double()))
 }

@@ -18,21 +18,22 @@ __kernel void eliminate_band(MATRIX(from), MATRIX(to), MATRIX(signs), int rows, 
 #define ROW(r) (down + (r)*SPAN)
 #define COL(c) (across + (c)*SPAN + ((c) < OWN ? 0 : (long)get_group_id(0) * SIDE))
   T x[OWN][2 * OWN];
-  FOR_OWN_ROWS(r, 0) {
+  FOR_OWN_ROWS (r, 0) {
     FOR_OWN_COLS (c, 0) x[r][c] = ROW(r) < rows && COL(c) < cols ? AT(from, ROW(r), COL(c)) : 0;
   }
 
-  FOR_OWN_ROWS(stage, 0) {
+  FOR_OWN_ROWS (stage, 0) {
     for (int step = 0, k = stage * SPAN; step < SPAN && k < rows; step++, k++) {
       __local T *row = lines[k & 1], *column = is_symmetric ? row : row + 2 * SIDE;
       if (down == step)
         FOR_OWN_COLS (c, stage) row[across + c * SPAN] = x[stage][c];
-      if (across == step && !is_symmetric) FOR_OWN_ROWS(r, stage) column[ROW(r)] = x[r][stage];
+      if (across == step && !is_symmetric)
+        FOR_OWN_ROWS (r, stage) column[ROW(r)] = x[r][stage];
       barrier(CLK_LOCAL_MEM_FENCE);
       const T pivot = row[k] + (is_symmetric ? 0 : row[k] < 0 ? -1 : 1);
       const Divisor by = divisor_of(pivot);
       if (get_local_id(0) == 0) pivots[k] = pivot;
-      FOR_OWN_ROWS(r, stage) {
+      FOR_OWN_ROWS (r, stage) {
         const T factor = quotient(column[ROW(r)], by);
         if (r == stage && down <= step) continue;
         FOR_OWN_COLS (c, stage) x[r][c] -= factor * row[across + c * SPAN];
@@ -41,7 +42,7 @@ __kernel void eliminate_band(MATRIX(from), MATRIX(to), MATRIX(signs), int rows, 
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  FOR_OWN_ROWS(r, 0) {
+  FOR_OWN_ROWS (r, 0) {
     if (ROW(r) >= rows) continue;
     const T pivot = pivots[ROW(r)];
     const T scale = !is_symmetric ? sign(pivot) : pivot > 0 ? sqrt(pivot) : NAN;

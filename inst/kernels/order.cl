@@ -70,15 +70,29 @@ INLINE void merge(STRETCH_PARAMETERS, int start, int middle, int end, int count,
   MERGE_PATH(taken, count, middle - start, end - middle, IN_FIRST, IN_SECOND)
   int a = start + taken, b = middle + count - taken;
   T head_a = values[SLOT(min(a, end - 1))], head_b = values[SLOT(min(b, end - 1))];
+  Key key_a = key_of(head_a, decreasing), key_b = key_of(head_b, decreasing);
   UNROLL for (int e = 0; e < PER_ITEM; e++) {
-    const bool takes_b = b < end && (a >= middle || PRECEDES(head_b, head_a));
+    const bool takes_b = b < end && (a >= middle || key_b < key_a);
     const int source = takes_b ? b++ : a++;
     own[e] = takes_b ? head_b : head_a;
     if (PLACES) own_places[e] = places[SLOT(source)];
     const T next = values[SLOT(min(source + 1, end - 1))];
-    head_a = takes_b ? head_a : next;
-    head_b = takes_b ? next : head_b;
+    const Key key = key_of(next, decreasing);
+    head_a = takes_b ? head_a : next, key_a = takes_b ? key_a : key;
+    head_b = takes_b ? next : head_b, key_b = takes_b ? key : key_b;
   }
+}
+
+// Neighbours take neighbouring values i of the stretch. Each asks for all of its own before it
+// stores any, so that the loads overlap.
+#define FOR_LOADS(e, i) UNROLL for (int e = 0, i = get_local_id(0); e < PER_ITEM; e++, i += THREADS)
+
+INLINE void share_loads(STRETCH_PARAMETERS) {
+  FOR_LOADS (e, i) {
+    values[SLOT(i)] = own[e];
+    if (PLACES) places[SLOT(i)] = own_places[e];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // Where value i of this work-group's stretch lies in the matrix, or -1. Short columns share a
@@ -97,13 +111,13 @@ __kernel void sort_stretches(__global const T* in, long offset, __global const i
                              long cols, int width, int decreasing) {
   DECLARE_STRETCH;
   int row;
-  FOR_SHARE (i, 0, STRETCH) {
+  FOR_LOADS (e, i) {
     const long cell = cell_of(i, width, rows, cols, &row);
-    values[SLOT(i)] = cell < 0 ? NA(T) : in[offset + cell];
+    own[e] = cell < 0 ? NA(T) : in[offset + cell];
     if (PLACES)
-      places[SLOT(i)] = cell < 0 ? 0 : given_places ? given_places[cell] : first_place + row;
+      own_places[e] = cell < 0 ? 0 : given_places ? given_places[cell] : first_place + row;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  share_loads(STRETCH_ARGUMENTS);
   UNROLL for (int e = 0; e < PER_ITEM; e++) {
     own[e] = values[SLOT(own_first + e)];
     own_places[e] = PLACES ? places[SLOT(own_first + e)] : 0;
@@ -167,15 +181,16 @@ __kernel void merge_stretches(__global const T* in, __global const int* in_place
   const int middle = (rest > STRETCH ? paths[GROUP_ACROSS + 1] : pair.first_length) - taken;
   const long first = pair.start + taken,
              second = pair.start + pair.first_length + pair.done - taken;
-  FOR_SHARE (i, 0, STRETCH) {
+  FOR_LOADS (e, i) {
     const long cell = i < middle ? first + i : second + (i - middle);
-    values[SLOT(i)] = i < count ? in[cell] : NA(T);
-    if (PLACES) places[SLOT(i)] = i < count ? in_places[cell] : 0;
+    own[e] = i < count ? in[cell] : NA(T);
+    if (PLACES) own_places[e] = i < count ? in_places[cell] : 0;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  share_loads(STRETCH_ARGUMENTS);
   merge(STRETCH_ARGUMENTS, 0, middle, STRETCH, own_first, decreasing);
   share(STRETCH_ARGUMENTS, own_first);
-  FOR_SHARE (i, 0, count) {
+  FOR_LOADS (e, i) {
+    if (i >= count) continue;
     out[pair.start + pair.done + i] = values[SLOT(i)];
     if (PLACES) out_places[pair.start + pair.done + i] = places[SLOT(i)];
   }

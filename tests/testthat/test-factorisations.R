@@ -115,7 +115,7 @@ test_that("LU is right whether work-groups wait for each other, give up, or neve
 })
 
 test_that("factorisations take a few launches for each block, not for each column", {
-  skip_if(any(listContexts()$platform == "rusticl"), "its work-groups, and so its blocks, are small")
+  skip_if(any(listContexts()$platform == "rusticl"), "its work-groups and blocks are small")
   x <- vclMatrix(crossprod(noisy(300, 256)))
   tall <- vclMatrix(noisy(600, 256))
   launches <- function(code) cost(profile_costs(code), "kernel")
@@ -161,7 +161,8 @@ test_that("linear systems beyond the budget are solved in panels", {
       solve(S), determinant(A), rcond(S), chol2inv(chol(S)),
       backsolve(chol(S), A, transpose = TRUE)
     ))
-    expect_error(chol(vclMatrix(replace(s, 70 * 70, -1))), "order 70", class = "gpumat_numeric_error")
+    indefinite <- vclMatrix(replace(s, 70 * 70, -1))
+    expect_error(chol(indefinite), "order 70", class = "gpumat_numeric_error")
     expect_error(solve(vclMatrix(a * (1:70 != 3))), "singular", class = "gpumat_numeric_error")
   }
 })
