@@ -17,12 +17,12 @@ beside_pytorch <- function(name, inputs, run) {
 }
 
 # The peers on the host take minutes, so each side is called once to warm up and once to be timed.
-# A peer is stopped after `patience` times our time, and our speed is then a lower bound.
+# A peer's warm-up is stopped after 30 s, which is longer than ours takes. Its timed call is stopped
+# after `patience` times our time, and our speed is then a lower bound.
 beside_host <- function(ours, theirs, patience, tolerance) {
   got <- ours()
   seconds <- system.time(ours())[["elapsed"]]
-  limit <- max(10, patience * seconds)
-  time_peer <- function() {
+  time_peer <- function(limit) {
     setTimeLimit(elapsed = limit)
     on.exit(setTimeLimit())
     is_late <- function(error) if (!grepl("time limit", conditionMessage(error))) stop(error)
@@ -30,8 +30,8 @@ beside_host <- function(ours, theirs, patience, tolerance) {
     stopifnot(is.null(want) || isTRUE(all.equal(got, want, tolerance = tolerance)))
     c(1e3 * c(seconds, taken), is_stopped = is.null(want))
   }
-  time_peer()
-  time_peer()
+  time_peer(30)
+  time_peer(max(30, patience * seconds))
 }
 
 # A twentieth of each column is filled.

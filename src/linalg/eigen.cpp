@@ -11,7 +11,7 @@ namespace gpumat {
 namespace {
 
 // The columns of P and Q in tridiagonal.cl, two for each reflector.
-constexpr Index kPanelWidth = 64;
+constexpr Index kUpdateRank = 64;
 
 // The panel is taken off the lower triangle in strips of columns, which spares most of the upper.
 constexpr Index kStripWidth = 2048;
@@ -34,10 +34,10 @@ Tridiagonal reduce_to_tridiagonal(const Work& a, const Square& square) {
   const Index n = a.rows();
   const Index lead = a.layout().col_stride;
   const Index most_tilers = kTilersPerUnit * device.info().compute_units;
-  const Work p(a.placement(), lead, kPanelWidth);
-  const Work q(a.placement(), lead, kPanelWidth);
+  const Work p(a.placement(), lead, kUpdateRank);
+  const Work q(a.placement(), lead, kUpdateRank);
   const Work parts(a.placement(), lead, lead / square.side() + 1);
-  const Work notes(a.placement(), kPanelWidth + most_tilers + 1, 1);
+  const Work notes(a.placement(), kUpdateRank + most_tilers + 1, 1);
   const Work bands = Work::full(a.placement(), lead, 2, 0);
   cl_kernel multiply = square.kernel(a, "multiply_trailing", "tridiagonal.cl");
   cl_kernel reflect = square.kernel(a, "add_reflector", "tridiagonal.cl");
@@ -58,7 +58,7 @@ Tridiagonal reduce_to_tridiagonal(const Work& a, const Square& square) {
                   rows * (filled + across) * cell_bytes);
     filled += 2;
     // The first panel is a reflector short, so that the products start on round rows.
-    if ((top + 1) % (kPanelWidth / 2) == 0) {
+    if ((top + 1) % (kUpdateRank / 2) == 0) {
       const Region rest{top + 1, 0, rows - 1, filled};
       subtract_panel(a.from(top + 1, top + 1), p.block(rest), q.block(rest));
       filled = 0;
