@@ -119,7 +119,7 @@ single_position <- function(i, extent, names) {
 }
 
 check_rank <- function(x, count) {
-  if (count > 1L && count != length(cpp_dim(x))) {
+  if (count > 1L && count != length(dim(x))) {
     abort("subscript", "incorrect number of dimensions: %d for %s.", count, describe_shape(x))
   }
 }
