@@ -48,7 +48,7 @@ set_device_method("sweep", function(x, MARGIN, STATS, FUN = "-", check.margin = 
   if (!fits || !is_operator(FUN) || !is_plain_operand(STATS)) {
     return(back_on_device(on_host(base::sweep), list(x)))
   }
-  device_version(FUN)(x, cpp_broadcast(STATS, x, shape, count != 1 && MARGIN == 2L), ...)
+  device_version(FUN)(x, broadcast(STATS, x, if (count == 1) 1L else MARGIN, shape), ...)
 })
 
 set_device_method("outer", function(X, Y, FUN = "*", ...) {

@@ -47,6 +47,10 @@ fused_laws <- list(
 )
 fused_laws[c("quasibinomial", "quasipoisson")] <- fused_laws[c("binomial", "poisson")]
 
+shares_steps <- function(family, standard, steps) {
+  all(mapply(identical, family[steps], standard[steps], ignore.environment = TRUE))
+}
+
 # NULL unless the family is one of stats' own, unchanged: its name alone does not tell.
 fused_family <- function(family) {
   if (!isTRUE(family$family %in% names(fused_laws) && family$link %in% names(fused_links))) {
@@ -54,7 +58,7 @@ fused_family <- function(family) {
   }
   steps <- c("linkinv", "mu.eta", "valideta", "variance", "dev.resids", "validmu")
   standard <- original_of(family$family)(stats::make.link(family$link))
-  if (all(mapply(identical, family[steps], standard[steps], ignore.environment = TRUE))) {
+  if (shares_steps(family, standard, steps)) {
     utils::modifyList(family, c(fused_links[[family$link]], fused_laws[[family$family]]))
   }
 }

@@ -180,8 +180,7 @@ square_factor <- function(step, terms) {
 
 # Single trials fit perfectly in the saturated model, so their likelihood needs no pass on the host.
 criterion <- function(family, data, mu, deviance) {
-  is_own <- identical(family$aic, stats::binomial()$aic, ignore.environment = TRUE) &&
-    identical(family$dev.resids, stats::binomial()$dev.resids, ignore.environment = TRUE)
+  is_own <- shares_steps(family, stats::binomial(), c("aic", "dev.resids"))
   are_single <- is_own && all(range(data$weights, data$n) == 1) && all(data$y == trunc(data$y))
   if (are_single) deviance else family$aic(data$y, data$n, mu, data$weights, deviance)
 }

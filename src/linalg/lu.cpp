@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/profiler.h"
+#include "index/items.h"
 #include "linalg/triangular.h"
 
 namespace gpumat {
@@ -63,14 +64,13 @@ class Elimination {
   }
 
   void factor_panel(Index first, Index width, Index groups) const {
-    const auto narrow = [](Index count) { return static_cast<cl_int>(count); };
     const Index cell_bytes = size_of(a_.array().type());
     const Index bytes = 2 * (a_.rows() - first) * width * cell_bytes;
     std::vector<Argument> arguments = {a_.memory(),   a_.rows(),
-                                       narrow(first), narrow(a_.rows() - first),
-                                       narrow(width), swaps_.memory()};
+                                       as_int(first), as_int(a_.rows() - first),
+                                       as_int(width), swaps_.memory()};
     if (groups <= most_groups_) {
-      arguments.insert(arguments.end(), {narrow(a_.cols()), mail_.memory()});
+      arguments.insert(arguments.end(), {as_int(a_.cols()), mail_.memory()});
       device_.launch(kernel("lu_panel"), {device_.group_size(), groups}, arguments, bytes);
     } else {
       with_widest_group(device_, [&](Index threads) {
@@ -81,7 +81,7 @@ class Elimination {
     }
     device_.launch(
         kernel("lu_swap"), {device_.group_size(), ceil_div(a_.cols(), kSwappedPerGroup)},
-        {a_.memory(), a_.rows(), narrow(a_.cols()), narrow(first), narrow(width), swaps_.memory()},
+        {a_.memory(), a_.rows(), as_int(a_.cols()), as_int(first), as_int(width), swaps_.memory()},
         4 * a_.cols() * width * cell_bytes);
   }
 

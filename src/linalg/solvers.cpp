@@ -40,11 +40,7 @@ class Panels {
     }
   }
 
-  Work load(const HostView& cells) const {
-    Work panel(where_, cells.layout.rows, cells.layout.cols);
-    where_.device.transfers().upload(cells, panel.memory(), where_.type);
-    return panel;
-  }
+  Work load(const HostView& cells) const { return Work::uploaded(cells, where_); }
 
   // Substitution in `b` by the columns of `t`. A lower triangle may have more rows below it, which
   // are then eliminated too.

@@ -24,11 +24,15 @@ Work Work::identity(const Placement& where, Index rows, Index cols) {
   return x;
 }
 
-Work Work::uploaded(std::vector<double> values, const Placement& where, Index cols) {
-  Work x(where, static_cast<Index>(values.size()) / cols, cols);
-  where.device.transfers().upload({values.data(), DType::float64, x.layout()}, x.memory(),
-                                  where.type);
+Work Work::uploaded(const HostView& cells, const Placement& where) {
+  Work x(where, cells.layout.rows, cells.layout.cols);
+  where.device.transfers().upload(cells, x.memory(), where.type);
   return x;
+}
+
+Work Work::uploaded(std::vector<double> values, const Placement& where, Index cols) {
+  const Layout cells = Layout::dense(static_cast<Index>(values.size()) / cols, cols);
+  return uploaded(HostView{values.data(), DType::float64, cells}, where);
 }
 
 Work Work::copy_of(const Array& x, const Placement& where) {

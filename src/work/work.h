@@ -19,7 +19,8 @@ class Work {
   // The first rows and columns of an identity matrix.
   static Work identity(const Placement& where, Index rows, Index cols);
 
-  // The values, column by column, in the type of `where`.
+  // Host cells, or values column by column, in the type of `where`.
+  static Work uploaded(const HostView& cells, const Placement& where);
   static Work uploaded(std::vector<double> values, const Placement& where, Index cols = 1);
 
   // A dense copy of `x`, in the type of `where`.
