@@ -257,6 +257,10 @@ cpp_distances <- function(x, y, metric, power) {
     .Call(`_gpumat_cpp_distances`, x, y, metric, power)
 }
 
+cpp_nearest_centres <- function(x, centres) {
+    .Call(`_gpumat_cpp_nearest_centres`, x, centres)
+}
+
 cpp_memory <- function(context) {
     .Call(`_gpumat_cpp_memory`, context)
 }
@@ -359,6 +363,10 @@ cpp_end_progress <- function(bar) {
 
 cpp_reduce <- function(reducer, x, skip_missing) {
     .Call(`_gpumat_cpp_reduce`, reducer, x, skip_missing)
+}
+
+cpp_summary_plain <- function(name, x, na_rm) {
+    .Call(`_gpumat_cpp_summary_plain`, name, x, na_rm)
 }
 
 cpp_reduce_lines <- function(reducer, x, margin, skip_missing) {

@@ -23,7 +23,7 @@ describe <- function(x) {
 }
 
 check_whole <- function(x, least = 0, most = .Machine$integer.max, name = deparse(substitute(x))) {
-  if (!is.numeric(x) || length(x) != 1L || !isTRUE(x >= least && x <= most && x == trunc(x))) {
+  if (!is.numeric(x) || length(x) != 1L || !all(x >= least, x <= most, x == trunc(x), !is.na(x))) {
     abort(
       "argument", "`%s` must be a whole number from %.0f to %.0f, not %s.",
       name, least, most, describe(x)
@@ -58,7 +58,7 @@ check_flag <- function(x, name = deparse(substitute(x))) {
 }
 
 check_choice <- function(x, choices, kind = "argument", name = deparse(substitute(x))) {
-  if (!is.character(x) || length(x) != 1L || !x %in% choices) {
+  if (!is.character(x) || length(x) != 1L || !any(x == choices, na.rm = TRUE)) {
     listed <- toString(dQuote(choices, FALSE))
     abort(kind, "`%s` must be one of %s, not %s.", name, listed, describe(x))
   }

@@ -1,5 +1,7 @@
 # Defining the S4 methods of base R's functions.
 
+`%or%` <- function(x, otherwise) if (is.null(x)) otherwise else x
+
 # The generics that we make of base R's closures, with their methods. They stay out of the
 # namespace, where those names are the masks of package-masks.R.
 generics <- new.env()

@@ -145,8 +145,8 @@ parallel_extreme.deviceArray <- function(name, operands, na.rm) {
 
 # Whether any cell is TRUE, and whether any is FALSE, in one wait. A float's mean may round to 1.
 truths_in <- function(test) {
-  share <- cpp_reduce("mean", !test, TRUE)
-  is_rounded <- share %in% 1 && length(test) > 2^23
+  share <- cpp_reduce("mean", cpp_map("!", list(test), NULL), TRUE)
+  is_rounded <- !is.na(share) && share == 1 && cpp_length(test) > 2^23
   c(if (is_rounded) cpp_reduce("any", test, TRUE) else share < 1, share > 0) & !is.na(share)
 }
 
@@ -154,7 +154,7 @@ set_device_method("ifelse", function(test, yes, no) {
   # Base R evaluates a branch, and takes its type, only if some cell uses it.
   uses <- truths_in(test)
   branches <- list(if (uses[1L]) yes else NA, if (uses[2L]) no else NA)
-  if (!all_plain(branches) || length(branches[[1L]]) == 0L || length(branches[[2L]]) == 0L) {
+  if (!all_plain(branches) || cpp_length(branches[[1L]]) == 0L || cpp_length(branches[[2L]]) == 0L) {
     return(apply_on_host("ifelse", base::ifelse, c(list(test), branches)))
   }
   inherit(cpp_map("ifelse", c(list(test), branches), extents(test)), list(test))

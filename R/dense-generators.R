@@ -1,3 +1,6 @@
+#' @include stats-distributions.R
+NULL
+
 #' Make a matrix on the device
 #'
 #' `vclRandom()` draws from a distribution, and `vclSample()` draws positions as [sample.int()]
@@ -35,12 +38,12 @@
 #' @export
 vclRandom <- function(nrow, ncol = 1L, distribution = "uniform", type = NULL, ctx_id = NULL, ...) {
   shape <- c(check_whole(nrow), check_whole(ncol))
-  name <- drawn_laws[[check_choice(distribution, names(drawn_laws))]]
-  type <- check_choice(resolve_type(type, double()), c("double", "float"), "type", "type")
+  law <- drawings[[check_choice(distribution, names(drawings))]]
+  type <- check_choice(resolve_type(type, 0), c("double", "float"), "type", "type")
   context <- open_context(ctx_id)
-  law <- laws[[name]] %or% list(parameters = function(min = 0, max = 1) list(min, max))
-  parameters <- drawing_parameters(law, list(...), context)
-  cpp_random(paste0("r", law$as %or% name), parameters, shape, random_key(), type, context)
+  parameters <- if (...length() == 0L) law$defaults
+  if (is.null(parameters)) parameters <- drawing_parameters(law, list(...), context)
+  cpp_random(law$op, parameters, shape, random_key(), type, context)
 }
 
 drawn_laws <- c(
@@ -48,13 +51,17 @@ drawn_laws <- c(
   chisq = "chisq", t = "t", binomial = "binom", poisson = "pois"
 )
 
+# Each law with its op, and with its `defaults` unless it must be given a parameter.
+drawings <- lapply(drawn_laws, function(name) {
+  law <- laws[[name]] %or% list(parameters = function(min = 0, max = 1) list(min, max))
+  needs_some <- any(vapply(formals(law$parameters), is.name, NA))
+  c(law, list(op = paste0("r", law$as %or% name), defaults = if (!needs_some) law$parameters()))
+})
+
 random_key <- function() floor(stats::runif(2L) * 2^32)
 
 drawing_parameters <- function(law, given, context) {
   known <- names(formals(law$parameters))
-  if (length(given) == 0L && !any(vapply(formals(law$parameters), is.name, NA))) {
-    return(law$parameters())
-  }
   refuse <- function() abort("argument", "This distribution takes, by name: %s.", toString(known))
   if (sum(names(given) %in% known) < length(given)) refuse()
   given <- Map(numbers_on, given, names(given), context)

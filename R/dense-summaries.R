@@ -66,11 +66,8 @@ summarise <- function(op, operands, na.rm) {
 
 set_device_method("Summary", function(x, ..., na.rm = FALSE) {
   # The commonest case in loops needs nothing more.
-  is_direct <- ...length() == 0L && isFALSE(na.rm) && .Generic %in% c("sum", "min", "max")
-  if (is_direct && cpp_length(x) > 0L && cpp_is_floating(cpp_type(x))) {
-    return(cpp_reduce(.Generic, x, FALSE))
-  }
-  summarise(.Generic, list(x, ...), na.rm)
+  result <- if (...length() == 0L) .Call(`_gpumat_cpp_summary_plain`, .Generic, x, na.rm)
+  if (is.null(result)) summarise(.Generic, list(x, ...), na.rm) else result
 })
 
 # R comes here only if the first or second argument is an S4 object, as in max(0, x).

@@ -40,8 +40,8 @@ count_or_advise <- function() {
 
 # A context that is about to be used. The first time, it gets GPUMAT_MEMORY_LIMIT and its tuning.
 open_context <- function(ctx_id = NULL) {
-  context <- check_context(ctx_id)
-  if (!context %in% state$open) {
+  context <- if (is.null(ctx_id)) currentContext() else check_context(ctx_id)
+  if (!any(context == state$open)) {
     limit <- Sys.getenv("GPUMAT_MEMORY_LIMIT")
     if (nzchar(limit)) cpp_set_budget(context, parse_bytes(limit, "GPUMAT_MEMORY_LIMIT"))
     apply_tuning(read_tuning(context), context)

@@ -80,11 +80,14 @@ lu_rcond <- function(a, lu, norm = "O", enough = Inf) {
 # Right-hand sides that look random. All four solutions fall short of the inverse's largest cell by
 # a factor of 1000 with a chance of about 1e-12 (Dixon, 1983).
 probe_count <- 4L
-probes <- function(n) matrix(sin(seq_len(probe_count * n)^2), n)
+probes <- function(n) {
+  turns <- seq_len(probe_count * n)^2 * (sqrt(5) - 1) / 2
+  matrix(2 * (turns - floor(turns)) - 1, n)
+}
 probe_margin <- 1000
 
 check_condition <- function(a, lu, probed, tol) {
-  bound <- matrix_norm(a, "O") * max(abs(as.vector(probed))) * probe_margin * nrow(a)
+  bound <- max(colSums(abs(a))) * max(abs(download(probed))) * probe_margin * nrow(a)
   rcond <- if (isTRUE(bound * tol < 1)) Inf else lu_rcond(a, lu, enough = 1e6 * tol)
   if (rcond < tol) {
     abort("numeric", "system is computationally singular: reciprocal condition number = %g", rcond)
@@ -100,8 +103,10 @@ solve_blocked <- function(a, b, tol) {
   sides <- cpp_extract(as_column_matrix(b), list(lu$rows, NULL), shape)
   solved <- solve_factors(lu$factors, cpp_join(list(sides, probes(shape[1L])), TRUE))
   probed <- cpp_block(solved, c(1, shape[2L] + 1), c(shape[1L], probe_count))
+  # The check waits for the device, so it comes last.
+  solution <- shaped_like(cpp_block(solved, c(1, 1), shape), b, colnames(a))
   if (tol > 0) check_condition(a, lu, probed, tol)
-  shaped_like(cpp_block(solved, c(1, 1), shape), b, colnames(a))
+  solution
 }
 
 #' @rawNamespace S3method(base::solve, deviceArray)

@@ -76,5 +76,3 @@ remove_hook <- function(event, hook) {
 # Dispatch gives each method the first. The others are in the defaults of base R's own functions,
 # which their generics copy.
 utils::globalVariables(c(".Generic", "nc", "nr", "nseries", "R"))
-
-`%or%` <- function(x, otherwise) if (is.null(x)) otherwise else x

@@ -72,15 +72,19 @@ scattered_centres <- function(x, count) {
 
 squared_distances <- function(x, centres) with_labels(distance(x, centres, "sqEuclidean"), NULL)
 
+# Even the centres may be too many for the budget, and distances have tiles both ways.
 nearest_centres <- function(x, centres) {
-  distances <- squared_distances(x, centres)
-  # The next step then has its block, without a collection.
-  on.exit(cpp_discard(distances))
-  flattened(reduce_lines("which_min", distances, 1L))
+  found <- if (nrow(x) > 0L) unless_out_of_memory(cpp_nearest_centres(x, centres))
+  found %or% flattened(reduce_lines("which_min", squared_distances(x, centres), 1L))
 }
 
 # A base matrix with a row for each of `count` clusters: its size, and its sums of the columns.
 cluster_totals <- function(x, cluster, count) {
+  sums <- cpp_bin_totals(cluster, count, x)
+  if (!is.null(sums)) {
+    sizes <- cpp_bin_totals(cluster, count, NULL)
+    return(cbind(download(sizes), download(sums)))
+  }
   totals <- matrix(0, count, 1L + ncol(x))
   if (nrow(x) > 0L) {
     sums <- download(rowsum(x, cluster))

@@ -66,24 +66,97 @@ least_in_columns <- function(x, k) {
   cells_in_columns(rows, by_sorting(cells_in_columns(x, rows)))
 }
 
-# Base matrices with a column for each query.
-nearest_rows <- function(x, query, k) {
-  points <- in_whole_groups(with_labels(x, NULL))
-  query <- with_labels(query, NULL)
-  # A sort of all the distances would need four times their room, and they get half the budget.
-  cells <- min(2^28, gpuMemoryLimit(ctx_id = cpp_context(x)) / 8 / cpp_type_bytes(typeof(x)))
-  width <- max(1, cells %/% nrow(points))
-  advance <- local_progress(ceiling(nrow(query) / width))
+# The results of `f` for a few of the `queries`' row numbers at a time, as base matrices with a
+# column for each. `f` may take so many `bytes` for each query.
+in_batches <- function(x, queries, bytes, f) {
+  # A sort of those would need four times their room, and they get half the budget.
+  room <- min(2^31, gpuMemoryLimit(ctx_id = cpp_context(x)) / 8)
+  width <- max(1, room %/% bytes)
+  batches <- seq(0, by = width, length.out = ceiling(nrow(queries) / width))
+  advance <- local_progress(length(batches))
   # Nothing is read until the end, so that the device need not wait for R.
-  parts <- lapply(seq(0, by = width, length.out = ceiling(nrow(query) / width)), function(skipped) {
-    distances <- distance(points, rows_after(query, skipped, min(width, nrow(query) - skipped)))
+  parts <- lapply(batches, function(skipped) {
+    advance()
+    lapply(f(rows_after(queries, skipped, min(width, nrow(queries) - skipped))), deepcopy)
+  })
+  sapply(names(parts[[1L]]), simplify = FALSE, function(name) {
+    do.call(cbind, lapply(parts, function(part) download(part[[name]])))
+  })
+}
+
+nearest_by_differences <- function(x, query, k) {
+  points <- in_whole_groups(x)
+  in_batches(x, query, nrow(points) * cpp_type_bytes(typeof(x)), function(batch) {
+    distances <- distance(points, batch)
+    # The next batch then has its block, without a collection.
     on.exit(cpp_discard(distances))
     index <- least_in_columns(distances, k)
-    advance()
-    list(index = deepcopy(index), distance = cells_in_columns(distances, index))
+    list(index = index, distance = cells_in_columns(distances, index))
   })
-  joined <- function(name, none) {
-    matrix(c(none, unlist(lapply(parts, function(part) download(part[[name]])))), k)
+}
+
+# So many more than `k` are measured exactly, so that the bound of the rest is clear of the k-th.
+spare_candidates <- 8L
+
+# A product of floats bounds the squared distances from below, and only the points with the least
+# bounds are measured. A query `is_sure` if its k-th neighbour is nearer than all the other bounds.
+nearest_by_bounds <- function(x, query, k) {
+  centre <- colMeans(x)
+  unit <- power_of_two_near(max(abs(sweep(x, 2L, centre)), abs(sweep(query, 2L, centre))))
+  rough <- function(points) cast(sweep(points, 2L, centre) / unit, "float")
+  lowered_norms <- function(points) rowSums(points^2) * (1 - (ncol(x) + 8) * 2^-21) - 2^-80
+  points <- rough(x)
+  filling <- matrix(c(double(ncol(x)), 32 * ncol(x), 0), group_length, ncol(x) + 2L, byrow = TRUE)
+  points <- rbind(
+    cbind(-2 * points, lowered_norms(points), 1),
+    filling[seq_len(-nrow(x) %% group_length), , drop = FALSE]
+  )
+  count <- k + spare_candidates
+  bytes <- max(4 * nrow(points), count * ncol(x) * cpp_type_bytes(typeof(x)))
+  in_batches(x, query, bytes, function(batch) {
+    asked <- rough(batch)
+    bounds <- tcrossprod(points, cbind(asked, 1, lowered_norms(asked)))
+    on.exit(cpp_discard(bounds))
+    candidates <- least_in_columns(bounds, count)
+    bar <- cells_in_columns(bounds, rows_after(candidates, count - 1L))
+    found <- nearest_among(x, batch, sorted_columns(candidates), k, unit)
+    list(
+      index = found$index, distance = sqrt(found$squares) * unit,
+      is_sure = rows_after(found$squares, k - 1L) < bar & found$is_in_range
+    )
+  })
+}
+
+# The `k` nearest of each query's column of `candidates`, with their `squares` in that `unit`.
+nearest_among <- function(x, query, candidates, k, unit) {
+  rows_of <- function(points, rows) cpp_extract(points, list(rows, NULL), c(length(rows), ncol(x)))
+  gaps <- (rows_of(x, candidates) - rows_of(query, cpp_line_numbers(candidates, 2L))) / unit
+  for_each_candidate <- function(terms) cpp_reshape(rowSums(terms), dim(candidates))
+  squares <- for_each_candidate(gaps^2)
+  places <- rows_after(ordered_columns(squares), 0L, k)
+  list(
+    index = cells_in_columns(candidates, places), squares = cells_in_columns(squares, places),
+    is_in_range = colSums(for_each_candidate(gaps != 0 & abs(gaps) < 2^-50)) == 0
+  )
+}
+
+# Base matrices with a column for each query.
+nearest_rows <- function(x, query, k) {
+  x <- with_labels(x, NULL)
+  query <- with_labels(query, NULL)
+  if (nrow(query) == 0L) {
+    return(list(index = matrix(0L, k, 0L), distance = matrix(0, k, 0L)))
   }
-  list(index = joined("index", integer()), distance = joined("distance", double()))
+  is_worth_bounding <- nrow(x) > 4 * (k + spare_candidates) * group_length &&
+    nrow(query) >= group_length && taming_scale(x) == 1 && taming_scale(query) == 1
+  if (!is_worth_bounding) {
+    return(nearest_by_differences(x, query, k))
+  }
+  found <- nearest_by_bounds(x, query, k)
+  unsure <- which(!found$is_sure)
+  if (length(unsure) > 0L) {
+    again <- nearest_by_differences(x, query[unsure, , drop = FALSE], k)
+    for (name in names(again)) found[[name]][, unsure] <- again[[name]]
+  }
+  found[c("index", "distance")]
 }

@@ -704,6 +704,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_nearest_centres
+SEXP cpp_nearest_centres(SEXP x, SEXP centres);
+RcppExport SEXP _gpumat_cpp_nearest_centres(SEXP xSEXP, SEXP centresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type centres(centresSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_nearest_centres(x, centres));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_memory
 SEXP cpp_memory(int context);
 RcppExport SEXP _gpumat_cpp_memory(SEXP contextSEXP) {
@@ -977,6 +988,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< bool >::type skip_missing(skip_missingSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_reduce(reducer, x, skip_missing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_summary_plain
+SEXP cpp_summary_plain(const std::string& name, SEXP x, SEXP na_rm);
+RcppExport SEXP _gpumat_cpp_summary_plain(SEXP nameSEXP, SEXP xSEXP, SEXP na_rmSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type na_rm(na_rmSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_summary_plain(name, x, na_rm));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1414,6 +1437,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_symmetric_eigen", (DL_FUNC) &_gpumat_cpp_symmetric_eigen, 2},
     {"_gpumat_cpp_svd", (DL_FUNC) &_gpumat_cpp_svd, 3},
     {"_gpumat_cpp_distances", (DL_FUNC) &_gpumat_cpp_distances, 4},
+    {"_gpumat_cpp_nearest_centres", (DL_FUNC) &_gpumat_cpp_nearest_centres, 2},
     {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
     {"_gpumat_cpp_largest_holders", (DL_FUNC) &_gpumat_cpp_largest_holders, 2},
     {"_gpumat_cpp_free_memory", (DL_FUNC) &_gpumat_cpp_free_memory, 1},
@@ -1440,6 +1464,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_step_progress", (DL_FUNC) &_gpumat_cpp_step_progress, 1},
     {"_gpumat_cpp_end_progress", (DL_FUNC) &_gpumat_cpp_end_progress, 1},
     {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 3},
+    {"_gpumat_cpp_summary_plain", (DL_FUNC) &_gpumat_cpp_summary_plain, 3},
     {"_gpumat_cpp_reduce_lines", (DL_FUNC) &_gpumat_cpp_reduce_lines, 4},
     {"_gpumat_cpp_reduce_groups", (DL_FUNC) &_gpumat_cpp_reduce_groups, 5},
     {"_gpumat_cpp_scan", (DL_FUNC) &_gpumat_cpp_scan, 3},

@@ -3,8 +3,10 @@
 
 #include "bridge/operands.h"
 #include "bridge/session.h"
+#include "bridge/vectors.h"
 #include "linalg/distance.h"
 #include "linalg/eigen.h"
+#include "linalg/nearest.h"
 #include "linalg/qr.h"
 #include "linalg/reflectors.h"
 #include "linalg/solvers.h"
@@ -128,4 +130,11 @@ SEXP cpp_distances(SEXP x, SEXP y, const std::string& metric, double power) {
         distances(array_of(x), array_of(y), {metric, power}, common_placement({x, y})),
         Rank::matrix);
   });
+}
+
+// `centres` is a base matrix of doubles.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_nearest_centres(SEXP x, SEXP centres) {
+  return guarded(
+      [&] { return new_object(nearest_centres(array_of(x), view_of(centres)), Rank::vector); });
 }

@@ -16,6 +16,16 @@ SEXP cpp_reduce(const std::string& reducer, SEXP x, bool skip_missing) {
   });
 }
 
+// The same for the sum, least or greatest of some real numbers, NA included. Otherwise NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_summary_plain(const std::string& name, SEXP x, SEXP na_rm) {
+  const bool keeps_missing = Rf_isLogical(na_rm) && XLENGTH(na_rm) == 1 && Rf_asLogical(na_rm) == 0;
+  const bool is_direct = name == "sum" || name == "min" || name == "max";
+  return keeps_missing && is_direct && TYPEOF(x) == REALSXP && XLENGTH(x) > 0
+             ? cpp_reduce(name, x, false)
+             : R_NilValue;
+}
+
 // `margin` is as in apply().
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce_lines(const std::string& reducer, SEXP x, int margin, bool skip_missing) {

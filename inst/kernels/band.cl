@@ -1,14 +1,14 @@
 // Gaussian elimination without pivoting on a band of up to SIDE rows. src/linalg/band.h says what
 // comes of it.
 //
-// A work-group takes SIDE columns beyond the band's corner. It eliminates the corner too, which is
+// A work-group takes a few columns beyond the band's corner. It eliminates the corner too, which is
 // quicker than a launch for that alone. Work-items form a square of side SPAN, and each keeps every
-// SPAN-th row and column in registers: OWN x OWN cells of the corner, and as many beside it.
+// SPAN-th row and column in registers: OWN x OWN cells of the corner, and OWN x BESIDE.
 
 #define OWN 4
 #define SIDE (OWN * SPAN)
 #define FOR_OWN_ROWS(r, first) UNROLL for (int r = first; r < OWN; r++)
-#define FOR_OWN_COLS(c, first) UNROLL for (int c = first; c < 2 * OWN; c++)
+#define FOR_OWN_COLS(c, first) UNROLL for (int c = first; c < OWN + BESIDE; c++)
 
 __kernel void eliminate_band(MATRIX(from), MATRIX(to), MATRIX(signs), int rows, long cols,
                              int is_symmetric) {
@@ -16,8 +16,8 @@ __kernel void eliminate_band(MATRIX(from), MATRIX(to), MATRIX(signs), int rows, 
   __local T lines[2][3 * SIDE], pivots[SIDE];
   const int down = get_local_id(0) % SPAN, across = get_local_id(0) / SPAN;
 #define ROW(r) (down + (r)*SPAN)
-#define COL(c) (across + (c)*SPAN + ((c) < OWN ? 0 : (long)get_group_id(0) * SIDE))
-  T x[OWN][2 * OWN];
+#define COL(c) (across + (c)*SPAN + ((c) < OWN ? 0 : (long)get_group_id(0) * BESIDE * SPAN))
+  T x[OWN][OWN + BESIDE];
   FOR_OWN_ROWS (r, 0) {
     FOR_OWN_COLS (c, 0) x[r][c] = ROW(r) < rows && COL(c) < cols ? AT(from, ROW(r), COL(c)) : 0;
   }

@@ -3,13 +3,13 @@
 //
 // A work-group sorts a stretch of values in local memory. Each later pass merges runs in pairs, and
 // gives every work-group a stretch of the output, whose sources it finds along the merge path
-// (Odeh and others, 2012).
+// (Odeh and others, 2012). Only keys and their sources move in local memory, and the values follow
+// once at the end.
 
-#define PER_ITEM 8
 #define STRETCH (THREADS * PER_ITEM)
 
 // The gaps keep work-items that read their own values side by side out of each other's banks.
-#define SLOT(i) ((i) + (i) / PER_ITEM)
+#define SLOT(i) ((i) + (uint)(i) / PER_ITEM)
 
 // Keys are integers, which no device rounds or flushes. Both zeros are one key, and so are all NaN.
 #if T_BYTES == 8
@@ -30,70 +30,47 @@ INLINE Key key_of(T x, int decreasing) {
 #endif
 }
 
-#define PRECEDES(x, y) (key_of(x, decreasing) < key_of(y, decreasing))
-
-// How many of the first `count` values of a merge come from its first run.
+// How many of the first `count` keys of a merge come from its first run.
 #define MERGE_PATH(taken, count, first_length, second_length, FIRST, SECOND)    \
   int taken = max(0, (count) - (second_length));                                \
   for (int high = min(count, first_length); taken < high;) {                    \
     const int probe = taken + (high - taken) / 2, opposite = (count)-1 - probe; \
-    if (PRECEDES(SECOND(opposite), FIRST(probe)))                               \
+    if (SECOND(opposite) < FIRST(probe))                                        \
       high = probe;                                                             \
     else                                                                        \
       taken = probe + 1;                                                        \
   }
 
-// A work-group's stretch, and a work-item's own part of it.
-#define DECLARE_STRETCH                           \
-  __local T values[SLOT(STRETCH)];                \
-  __local int places[PLACES ? SLOT(STRETCH) : 1]; \
-  T own[PER_ITEM];                                \
-  int own_places[PER_ITEM];                       \
+// A work-group's stretch, and a work-item's own part of it. A source is a place in the stretch.
+#define DECLARE_STRETCH                  \
+  __local Key keys[SLOT(STRETCH)];       \
+  __local ushort sources[SLOT(STRETCH)]; \
+  Key own[PER_ITEM];                     \
+  int own_sources[PER_ITEM];             \
   const int own_first = get_local_id(0) * PER_ITEM
-#define STRETCH_PARAMETERS __local T *values, __local int *places, T *own, int *own_places
-#define STRETCH_ARGUMENTS values, places, own, own_places
+#define FOR_OWN(e) UNROLL for (int e = 0; e < PER_ITEM; e++)
 
-// Waits for the others to finish reading, and then to finish writing.
-INLINE void share(STRETCH_PARAMETERS, int own_first) {
-  barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLL for (int e = 0; e < PER_ITEM; e++) {
-    values[SLOT(own_first + e)] = own[e];
-    if (PLACES) places[SLOT(own_first + e)] = own_places[e];
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-// Takes the values that follow the first `count` in the merge of two adjacent runs of the stretch.
-INLINE void merge(STRETCH_PARAMETERS, int start, int middle, int end, int count, int decreasing) {
-#define IN_FIRST(i) values[SLOT(start + (i))]
-#define IN_SECOND(i) values[SLOT(middle + (i))]
+// Takes the keys that follow the first `count` in the merge of two adjacent runs of the stretch.
+INLINE void merge(__local const Key* keys, Key* own, int* own_sources, int start, int middle,
+                  int end, int count) {
+#define IN_FIRST(i) keys[SLOT(start + (i))]
+#define IN_SECOND(i) keys[SLOT(middle + (i))]
   MERGE_PATH(taken, count, middle - start, end - middle, IN_FIRST, IN_SECOND)
   int a = start + taken, b = middle + count - taken;
-  T head_a = values[SLOT(min(a, end - 1))], head_b = values[SLOT(min(b, end - 1))];
-  Key key_a = key_of(head_a, decreasing), key_b = key_of(head_b, decreasing);
-  UNROLL for (int e = 0; e < PER_ITEM; e++) {
-    const bool takes_b = b < end && (a >= middle || key_b < key_a);
-    const int source = takes_b ? b++ : a++;
+  Key head_a = keys[SLOT(min(a, end - 1))], head_b = keys[SLOT(min(b, end - 1))];
+  FOR_OWN (e) {
+    const bool takes_b = b < end && (a >= middle || head_b < head_a);
+    own_sources[e] = takes_b ? b++ : a++;
     own[e] = takes_b ? head_b : head_a;
-    if (PLACES) own_places[e] = places[SLOT(source)];
-    const T next = values[SLOT(min(source + 1, end - 1))];
-    const Key key = key_of(next, decreasing);
-    head_a = takes_b ? head_a : next, key_a = takes_b ? key_a : key;
-    head_b = takes_b ? next : head_b, key_b = takes_b ? key : key_b;
+    const Key next = keys[SLOT(min(own_sources[e] + 1, end - 1))];
+    head_a = takes_b ? head_a : next;
+    head_b = takes_b ? next : head_b;
   }
 }
 
 // Neighbours take neighbouring values i of the stretch. Each asks for all of its own before it
 // stores any, so that the loads overlap.
 #define FOR_LOADS(e, i) UNROLL for (int e = 0, i = get_local_id(0); e < PER_ITEM; e++, i += THREADS)
-
-INLINE void share_loads(STRETCH_PARAMETERS) {
-  FOR_LOADS (e, i) {
-    values[SLOT(i)] = own[e];
-    if (PLACES) places[SLOT(i)] = own_places[e];
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-}
 
 // Where value i of this work-group's stretch lies in the matrix, or -1. Short columns share a
 // stretch, each padded to `width`, a power of two.
@@ -110,40 +87,43 @@ __kernel void sort_stretches(__global const T* in, long offset, __global const i
                              int first_place, __global T* out, __global int* out_places, int rows,
                              long cols, int width, int decreasing) {
   DECLARE_STRETCH;
+  T values[PER_ITEM];
   int row;
   FOR_LOADS (e, i) {
     const long cell = cell_of(i, width, rows, cols, &row);
-    own[e] = cell < 0 ? NA(T) : in[offset + cell];
-    if (PLACES)
-      own_places[e] = cell < 0 ? 0 : given_places ? given_places[cell] : first_place + row;
+    values[e] = cell < 0 ? NA(T) : in[offset + cell];
   }
-  share_loads(STRETCH_ARGUMENTS);
-  UNROLL for (int e = 0; e < PER_ITEM; e++) {
-    own[e] = values[SLOT(own_first + e)];
-    own_places[e] = PLACES ? places[SLOT(own_first + e)] : 0;
-  }
+  FOR_LOADS (e, i) keys[SLOT(i)] = key_of(values[e], decreasing);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_OWN (e) own[e] = keys[SLOT(own_first + e)], own_sources[e] = own_first + e;
   // Exchanging neighbours alone keeps ties in order.
-  UNROLL for (int pass = 0; pass < PER_ITEM; pass++) {
+  FOR_OWN (pass) {
     UNROLL for (int e = pass % 2; e + 1 < PER_ITEM; e += 2) {
-      const bool swaps = PRECEDES(own[e + 1], own[e]);
-      const T value = own[e];
-      const int place = own_places[e];
-      own[e] = swaps ? own[e + 1] : value;
-      own[e + 1] = swaps ? value : own[e + 1];
-      own_places[e] = swaps ? own_places[e + 1] : place;
-      own_places[e + 1] = swaps ? place : own_places[e + 1];
+      const bool swaps = own[e + 1] < own[e];
+      const Key key = own[e];
+      const int source = own_sources[e];
+      own[e] = swaps ? own[e + 1] : key;
+      own[e + 1] = swaps ? key : own[e + 1];
+      own_sources[e] = swaps ? own_sources[e + 1] : source;
+      own_sources[e + 1] = swaps ? source : own_sources[e + 1];
     }
   }
-  for (int run = PER_ITEM; run < width; run *= 2) {
-    share(STRETCH_ARGUMENTS, own_first);
+  for (int run = PER_ITEM;; run *= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_OWN (e) keys[SLOT(own_first + e)] = own[e], sources[SLOT(own_first + e)] = own_sources[e];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (run >= width) break;
     const int start = own_first & -(2 * run);
-    merge(STRETCH_ARGUMENTS, start, start + run, start + 2 * run, own_first - start, decreasing);
+    merge(keys, own, own_sources, start, start + run, start + 2 * run, own_first - start);
+    FOR_OWN (e) own_sources[e] = sources[SLOT(own_sources[e])];
   }
-  share(STRETCH_ARGUMENTS, own_first);
-  FOR_SHARE (i, 0, STRETCH) {
+  FOR_LOADS (e, i) {
     const long cell = cell_of(i, width, rows, cols, &row);
-    if (cell >= 0) out[cell] = values[SLOT(i)];
-    if (cell >= 0 && PLACES) out_places[cell] = places[SLOT(i)];
+    if (cell < 0) continue;
+    const int shift = sources[SLOT(i)] - i;
+    out[cell] = in[offset + cell + shift];
+    if (PLACES)
+      out_places[cell] = given_places ? given_places[cell + shift] : first_place + row + shift;
   }
 }
 
@@ -165,8 +145,8 @@ __kernel void find_paths(long stretches, __global const T* in, __global int* pat
                          long run, int decreasing) {
   if (get_global_id(0) >= stretches) return;
   const Pair pair = pair_of(get_global_id(0), rows, run);
-#define FIRST_RUN(i) in[pair.start + (i)]
-#define SECOND_RUN(i) in[pair.start + pair.first_length + (i)]
+#define FIRST_RUN(i) key_of(in[pair.start + (i)], decreasing)
+#define SECOND_RUN(i) FIRST_RUN(pair.first_length + (i))
   MERGE_PATH(taken, pair.done, pair.first_length, pair.second_length, FIRST_RUN, SECOND_RUN)
   paths[get_global_id(0)] = taken;
 }
@@ -179,20 +159,25 @@ __kernel void merge_stretches(__global const T* in, __global const int* in_place
   const int rest = pair.first_length + pair.second_length - pair.done, count = min(rest, STRETCH);
   const int taken = paths[GROUP_ACROSS];
   const int middle = (rest > STRETCH ? paths[GROUP_ACROSS + 1] : pair.first_length) - taken;
-  const long first = pair.start + taken,
-             second = pair.start + pair.first_length + pair.done - taken;
+  in += pair.start + taken;
+  const int gap = pair.first_length + pair.done - 2 * taken - middle;
+#define SOURCE(i) ((i) < middle ? (i) : (i) + gap)
+  T values[PER_ITEM];
+  FOR_LOADS (e, i) values[e] = i < count ? in[SOURCE(i)] : NA(T);
+  FOR_LOADS (e, i) keys[SLOT(i)] = key_of(values[e], decreasing);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  merge(keys, own, own_sources, 0, middle, STRETCH, own_first);
+  FOR_OWN (e) sources[SLOT(own_first + e)] = own_sources[e];
+  barrier(CLK_LOCAL_MEM_FENCE);
   FOR_LOADS (e, i) {
-    const long cell = i < middle ? first + i : second + (i - middle);
-    own[e] = i < count ? in[cell] : NA(T);
-    if (PLACES) own_places[e] = i < count ? in_places[cell] : 0;
+    const int source = SOURCE(sources[SLOT(min(i, count - 1))]);
+    values[e] = in[source];
+    if (PLACES) own_sources[e] = in_places[pair.start + taken + source];
   }
-  share_loads(STRETCH_ARGUMENTS);
-  merge(STRETCH_ARGUMENTS, 0, middle, STRETCH, own_first, decreasing);
-  share(STRETCH_ARGUMENTS, own_first);
   FOR_LOADS (e, i) {
     if (i >= count) continue;
-    out[pair.start + pair.done + i] = values[SLOT(i)];
-    if (PLACES) out_places[pair.start + pair.done + i] = places[SLOT(i)];
+    out[pair.start + pair.done + i] = values[e];
+    if (PLACES) out_places[pair.start + pair.done + i] = own_sources[e];
   }
 }
 

@@ -12,7 +12,7 @@
 namespace gpumat {
 namespace {
 
-// As in order.cl.
+// Twice as many are slower, though they save a pass.
 constexpr Index kPerItem = 8;
 
 // The multiply-adds that a step of a merge is worth.
@@ -26,8 +26,8 @@ cl_kernel order_kernel(const char* name, const Array& x, bool with_places) {
   Defines defines;
   defines.set("T", x.type()).set("T_BYTES", size_of(x.type()));
   defines.set("IS_REAL", Index{is_floating(x.type())}).set("PLACES", Index{with_places});
-  return x.device().programs().kernel(name, {"order.cl"},
-                                      defines.set("THREADS", x.device().group_size()));
+  defines.set("THREADS", x.device().group_size()).set("PER_ITEM", kPerItem);
+  return x.device().programs().kernel(name, {"order.cl"}, defines);
 }
 
 template <class Make>

@@ -5,6 +5,9 @@
 namespace gpumat {
 namespace {
 
+// Fewer make each step shorter, but more work-groups repeat the corner.
+constexpr Index kBeside = 2;
+
 void eliminate(const Work& from, const Work& to, const Work& signs, bool is_symmetric) {
   Device& device = to.device();
   const Square square(device);
@@ -12,9 +15,10 @@ void eliminate(const Work& from, const Work& to, const Work& signs, bool is_symm
   for (const Work* matrix : {&from, &to, &signs}) matrix->add_to(arguments);
   arguments.insert(arguments.end(),
                    {static_cast<cl_int>(to.rows()), to.cols(), static_cast<cl_int>(is_symmetric)});
-  device.launch(square.kernel(to, "eliminate_band", "band.cl"),
-                {square.threads(), std::max<Index>(1, ceil_div(to.cols(), square.side()) - 1)},
-                arguments, 2 * to.array().bytes());
+  const Defines defines = Defines().set("SPAN", square.span).set("BESIDE", kBeside);
+  const Index groups = ceil_div(to.cols() - square.side(), kBeside * square.span);
+  device.launch(to.kernel("eliminate_band", "band.cl", square.threads(), defines),
+                {square.threads(), std::max<Index>(1, groups)}, arguments, 2 * to.array().bytes());
 }
 
 }  // namespace

@@ -46,6 +46,19 @@ test_that("gpuKmeans() gives the same on a cluster and beyond the budget", {
   expect_equal(seeded(states), want)
 })
 
+test_that("the nearest centre is exact where floats cannot tell, and the first of equals", {
+  skip_without_double()
+  withr::local_seed(1)
+  for (count in c(1, 5, 33, 140)) {
+    for (unit in c(1, 2^-90, 2^70)) {
+      centres <- (whole(count, 3) + whole(count, 3) * 2^-22) * unit
+      x <- (whole(600, 3) + whole(600, 3) * 2^-22) * unit
+      want <- apply(x, 1, function(point) which.min(colSums((t(centres) - point)^2)))
+      expect_same(nearest_centres(vclMatrix(x), centres), want, paste(count, unit))
+    }
+  }
+})
+
 by_sorting <- function(x, k, query = NULL) {
   gaps <- apply(query %or% x, 1, function(point) sqrt(colSums((t(x) - point)^2)))
   if (is.null(query)) diag(gaps) <- Inf
@@ -59,7 +72,8 @@ test_that("gpuKnn() is exact, with ties, copies and data far from the origin", {
   cases <- list(
     list(whole(301, 2), 2), list(whole(70, 1), 1), list(whole(5, 3) + 1e6, 4),
     list(whole(5000, 5), 2, whole(7, 5)), list(whole(33, 2), 33, whole(1, 2)),
-    list(whole(100, 3) * 2^90, 1)
+    list(whole(100, 3) * 2^90, 1), list(whole(1301, 7) + 1e5, 2, whole(40, 7) + 1e5),
+    list(rbind(whole(1300, 2), 1e5), 1, whole(33, 2))
   )
   for (type in device_types()) {
     for (case in cases) {
@@ -73,6 +87,14 @@ test_that("gpuKnn() is exact, with ties, copies and data far from the origin", {
   }
   expect_identical(rownames(gpuKnn(states, 2)$index), rownames(states))
   expect_identical(dim(gpuKnn(states, 2, states[0, ])$distance), c(0L, 2L))
+})
+
+test_that("bounds settle ordinary queries, so that few distances are taken from differences", {
+  withr::local_seed(1)
+  x <- noisy(1500, 4) + 100
+  costs <- profile_costs(got <- gpuKnn(x, 2, x[1:50, ] + 0.1))
+  expect_equal(got, by_sorting(x, 2, x[1:50, ] + 0.1))
+  expect_false("distance" %in% costs$op)
 })
 
 test_that("the matrix of all distances never exists, even if the points exceed the budget", {

@@ -1,0 +1,118 @@
+// For each row of x, the first of the centres that is nearest to it. The answer is that of the
+// differences, but a product of floats rules out nearly all of the centres first.
+//
+// With u and v a point and a centre less the first centre, the score |v|^2 / 2 - u.v ranks the
+// centres. A work-group has TEAMS of LANES work-items. The teams share 4 * LANES points, and each
+// scores them against a BUNCH of centres in a round. Coordinates pass through local memory, DEEP at
+// a time.
+
+#define LANES (THREADS / TEAMS)
+#define POINTS (4 * LANES)
+#define ROUND (TEAMS * BUNCH)
+#define FOR_POINTS(p) UNROLL for (int p = 0; p < 4; p++)
+#define FOR_BUNCH(j) UNROLL for (int j = 0; j < BUNCH; j++)
+#define FOR_STAGED(e, i, count) \
+  UNROLL for (int e = 0, i = get_local_id(0); e < ((count)-1) / THREADS + 1; e++, i += THREADS)
+
+// The scores of a point with a greater squared norm may overflow, and so settle nothing.
+#define GREATEST_NORM 1e36f
+
+// The three least scores so far, and whose the first two are.
+typedef struct {
+  float least, second, third;
+  int first_centre, second_centre;
+} Podium;
+
+INLINE void enter(Podium* so_far, float score, int centre) {
+  const bool wins = score < so_far->least;
+  so_far->third = fmin(so_far->third, fmax(so_far->second, score));
+  so_far->second_centre = wins                     ? so_far->first_centre
+                          : score < so_far->second ? centre
+                                                   : so_far->second_centre;
+  so_far->second = fmin(so_far->second, fmax(so_far->least, score));
+  so_far->first_centre = wins ? centre : so_far->first_centre;
+  so_far->least = fmin(so_far->least, score);
+}
+
+// `rough` has the coordinates of the v, for whole rounds and whole turns of DEEP. Their
+// `half_norms` are lowered by `error` times the norm, which bounds the rounding of the scores.
+__kernel void nearest(__global int* out, MATRIX(x), MATRIX(centres), __global const float* rough,
+                      __global const float* half_norms, long rows, int count, int depth,
+                      float error) {
+  __local float4 us[DEEP * LANES], vs[DEEP * ROUND / 4];
+  __local Podium shared[THREADS];
+  const int lane = get_local_id(0) % LANES, team = get_local_id(0) / LANES;
+  const long top = GROUP_ACROSS * POINTS;
+  Podium podiums[4];
+  float norms[4];
+  FOR_POINTS (p) podiums[p] = (Podium){INFINITY, INFINITY, INFINITY, 0, 0};
+  for (int round = 0; round < count; round += ROUND) {
+    const int first = round + team * BUNCH;
+    float4 scores[BUNCH], squares = 0;
+    FOR_BUNCH (j) scores[j] = half_norms[first + j];
+    for (int start = 0; start < depth; start += DEEP, rough += DEEP * ROUND) {
+      float next_u[DEEP * POINTS / THREADS], next_v[(DEEP * ROUND - 1) / THREADS + 1];
+      FOR_STAGED (e, i, DEEP * POINTS) {
+        const int k = min(start + i / POINTS, depth - 1);
+        next_u[e] = AT(x, min(top + i % POINTS, rows - 1), k) - AT(centres, 0, k);
+      }
+      FOR_STAGED (e, i, DEEP * ROUND) next_v[e] = rough[min(i, DEEP * ROUND - 1)];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      FOR_STAGED (e, i, DEEP * POINTS) ((__local float*)us)[i] = next_u[e];
+      FOR_STAGED (e, i, DEEP * ROUND)
+        if (i < DEEP * ROUND) ((__local float*)vs)[i] = next_v[e];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      const int steps = first < count ? min(DEEP, depth - start) : 0;
+#pragma unroll 4
+      for (int k = 0; k < steps; k++) {
+        const float4 u = -us[k * LANES + lane];
+        squares = fma(u, u, squares);
+        UNROLL for (int j = 0; j < BUNCH; j += 4) {
+          const float4 v = vs[(k * ROUND + team * BUNCH + j) / 4];
+          scores[j] = fma(u, v.xxxx, scores[j]);
+          scores[j + 1] = fma(u, v.yyyy, scores[j + 1]);
+          scores[j + 2] = fma(u, v.zzzz, scores[j + 2]);
+          scores[j + 3] = fma(u, v.wwww, scores[j + 3]);
+        }
+      }
+    }
+    if (round == 0) vstore4(squares, 0, norms);
+    FOR_BUNCH (j) {
+      const float own[4] = {scores[j].x, scores[j].y, scores[j].z, scores[j].w};
+      FOR_POINTS (p) enter(podiums + p, own[p], first + j);
+    }
+  }
+
+  FOR_POINTS (p) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    shared[get_local_id(0)] = podiums[p];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ROLLED for (int other = 1; other < TEAMS && team == 0; other++) {
+      const Podium theirs = shared[other * LANES + lane];
+      enter(podiums + p, theirs.least, theirs.first_centre);
+      enter(podiums + p, theirs.second, theirs.second_centre);
+      podiums[p].third = fmin(podiums[p].third, theirs.third);
+    }
+  }
+  FOR_POINTS (p) {
+    const long row = top + 4 * lane + p;
+    if (team > 0 || row >= rows) continue;
+    const Podium found = podiums[p];
+    int best = found.first_centre;
+    const float slack = 4 * error * (norms[p] + half_norms[best]) + depth * FLT_MIN;
+    const float bar = norms[p] < GREATEST_NORM && error < 0.1f ? found.least + slack : INFINITY;
+    T least = INFINITY;
+    for (int j = 0; j < count && !(found.second > bar); j++) {
+      if (found.third > bar && j != found.first_centre && j != found.second_centre) continue;
+      T sum = 0;
+#pragma unroll 8
+      for (int k = 0; k < depth; k++) {
+        const T gap = AT(x, row, k) - AT(centres, j, k);
+        sum = fma(gap, gap, sum);
+      }
+      best = sum < least ? j : best;
+      least = fmin(least, sum);
+    }
+    out[row] = best + 1;
+  }
+}
