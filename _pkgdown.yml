@@ -40,6 +40,11 @@ reference:
       - gpuSvd
       - gpuKmeans
       - gpuKnn
+  - title: Files and genotypes
+    contents:
+      - gpuFileMatrix
+      - gpuBedMatrix
+      - gpuGRM
   - title: Sparse matrices and neural networks
     contents:
       - vclSparseMatrix

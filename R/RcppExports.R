@@ -157,6 +157,30 @@ cpp_line_numbers <- function(object, margin) {
     .Call(`_gpumat_cpp_line_numbers`, object, margin)
 }
 
+cpp_file_stamp <- function(path) {
+    .Call(`_gpumat_cpp_file_stamp`, path)
+}
+
+cpp_file_matrix <- function(location, context) {
+    .Call(`_gpumat_cpp_file_matrix`, location, context)
+}
+
+cpp_raw_matrix <- function(bytes, context) {
+    .Call(`_gpumat_cpp_raw_matrix`, bytes, context)
+}
+
+cpp_write_matrix <- function(x, path, scratch) {
+    .Call(`_gpumat_cpp_write_matrix`, x, path, scratch)
+}
+
+cpp_is_streamed <- function(x) {
+    .Call(`_gpumat_cpp_is_streamed`, x)
+}
+
+cpp_is_in_file <- function(x) {
+    .Call(`_gpumat_cpp_is_in_file`, x)
+}
+
 cpp_extract <- function(object, subscripts, extents) {
     .Call(`_gpumat_cpp_extract`, object, subscripts, extents)
 }

@@ -31,7 +31,8 @@
 #'
 #' @param cl A cluster. It gets [gpuCluster()] first, unless it has had it.
 #' @param x A matrix or data frame, which is split evenly. Or a function of a worker's number, which
-#'   runs on that worker and gives its rows. It travels as it would in `parLapply()`.
+#'   runs on that worker and gives its rows. It travels as it would in `parLapply()`. Of a
+#'   [matrix in a file][gpuFileMatrix], each worker reads its own rows, so all must see that path.
 #' @param type As in [vclMatrix()].
 #' @return A `clusterMatrix`. It and `clusterVector` inherit from `clusterArray`.
 #' @seealso `vignette("clusters", "gpumat")`
@@ -55,7 +56,8 @@ clusterMatrix <- function(cl, x, type = NULL) {
     to_read <- function(worker) list(x, worker, type, getOption("gpuR.default.type"))
     keep_on_workers(team, "read_part", each = lapply(seq_along(cl), to_read))
   } else {
-    x <- as_column_matrix(to_base(as_operand(x, "x")))
+    x <- as_operand(x, "x")
+    x <- as_column_matrix(if (cpp_is_in_file(x)) x else to_base(x))
     rows <- diff(floor(nrow(x) * (0:length(cl)) / length(cl)))
     arguments <- function(part) list(part, type = resolve_type(type, x))
     keep_on_workers(team, "vclMatrix", each = lapply(split_rows(x, rows), arguments))

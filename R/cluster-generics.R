@@ -79,7 +79,5 @@ summed_over_rows.clusterArray <- function(f, x, ...) sum_over_parts(f, x, ...)
 
 #' @export
 weighted_system.clusterArray <- function(x, y, roots, kept) {
-  system <- stacked_system(by_line(x, "*", roots, 1L), y * roots)
-  dimnames(system$x) <- list(NULL, column_names(x))
-  system
+  stacked_system(by_line(x, "*", roots, 1L), y * roots)
 }

@@ -109,6 +109,9 @@ format_counts <- function(counts) paste(sprintf("%.0f", counts), collapse = " + 
 split_rows <- function(x, counts) {
   Map(function(before, count) {
     rows <- before + seq_len(count)
+    if (cpp_is_in_file(x) && is.matrix(x)) {
+      return(with_labels(rows_after(x, before, count), picked_labels(x, list(rows, NULL))))
+    }
     if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
   }, cumsum(counts) - counts, counts)
 }

@@ -38,24 +38,9 @@ covary_distributed <- function(op, x, y, use, method) {
 
 set_covariance_methods(set_cluster_method, covary_distributed)
 
-# A few rows that have the same cross product as the columns of the operands.
-r_factor <- function(...) {
-  x <- with_labels(cpp_join(lapply(list(...), as_column_matrix), TRUE), NULL)
-  if (length(x) == 0L) {
-    return(x)
-  }
-  decomposition <- qr(as_floating(x), tol = 0)
-  qr.R(decomposition)[, order(decomposition$pivot), drop = FALSE]
-}
-
 stacked_factors <- function(...) do.call(rbind, from_parts("r_factor", ...))
 
-# Small base matrices `x` and `y`, without names, that have the least squares of the given ones.
-stacked_system <- function(x, y) {
-  factors <- unname(stacked_factors(x, aligned(y, x)))
-  left <- seq_len(x@cols)
-  list(x = factors[, left, drop = FALSE], y = factors[, -left, drop = FALSE])
-}
+stacked_system <- function(x, y) system_in(stacked_factors(x, aligned(y, x)), x)
 
 set_cluster_method("qr.solve", function(a, b, tol = 1e-7) {
   a <- distributed_like(a, if (is_distributed(a)) a else b)

@@ -6,7 +6,8 @@
 #' `type` and `ctx_id` if they are given.
 #'
 #' @param data,object A numeric or logical vector, matrix, data frame, table or time series, or a
-#'   device object. Without it, the result is zeros.
+#'   device object. Also bytes, or [another package's matrix in a file][gpuFileMatrix]. Without it,
+#'   the result is zeros.
 #' @param nrow,ncol,byrow,dimnames As in [matrix()]. `NA` means not given.
 #' @param length The length to recycle `data` to.
 #' @param col,row The one column or row of a matrix to take.
@@ -38,6 +39,10 @@ construct <- function(data, extents, labels, type, family, context) {
   # Base R narrows to integer, so that its warning of values out of range is given.
   if (type == "integer" && is.double(data) && !is_device(data)) data <- as.integer(data)
   with_labels(cpp_construct(data, extents, type, family, context), labels)
+}
+
+constructors_data <- function(data, ctx_id) {
+  if (is_stored(data)) stored_matrix(data, ctx_id) else as_operand(data, "data")
 }
 
 context_for <- function(data, ctx_id) {
@@ -93,7 +98,7 @@ matrix_constructor <- function(family) {
   force(family)
   function(data = NA, nrow = NA, ncol = NA, type = NULL, byrow = FALSE, dimnames = NULL,
            ctx_id = NULL) {
-    data <- if (missing(data)) 0 else as_operand(data, "data")
+    data <- if (missing(data)) 0 else constructors_data(data, ctx_id)
     context <- context_for(data, ctx_id)
     byrow <- check_flag(byrow)
     type <- resolve_type(type, data)
@@ -114,7 +119,7 @@ vector_constructor <- function(family) {
   function(data, length, type = NULL, ctx_id = NULL, col = NULL, row = NULL) {
     if (!is.null(col %or% row)) data <- one_line(as_operand(data, "data"), row, col)
     size <- if (!missing(length)) check_whole(length, 0, max_length)
-    data <- if (missing(data)) double(min(1, size %or% 0)) else as_operand(data, "data")
+    data <- if (missing(data)) double(min(1, size %or% 0)) else constructors_data(data, ctx_id)
     make_vector(data, size, resolve_type(type, data), family, context_for(data, ctx_id))
   }
 }

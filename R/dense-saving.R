@@ -13,6 +13,11 @@
 #' A [view][block] is saved with all of its parent, and those that are saved together share memory
 #' again when loaded. To send only a view's cells, send `deepcopy()` of it.
 #'
+#' Of a [matrix in a file][gpuFileMatrix], only where the file is gets saved. It loads as long as
+#' that file is there and unchanged, and needs a device even to be printed. To save the cells, save
+#' `deepcopy()` of it. A subset or an expression of one is saved with its cells, unless it is `t()`
+#' or a large range of rows and columns.
+#'
 #' @section Forking:
 #' OpenCL drivers hang in a forked process. So in a worker of `mclapply()`, using a device is an
 #' error if the parent has used one or listed them. Use `parallel::makeCluster()` instead.
@@ -33,7 +38,10 @@
 #' | `bytes` | a raw vector of little-endian elements: 8 bytes for a double, and otherwise 4 |
 #'
 #' A view or its parent has `anchor` in place of the last three: another such pointer, which stands
-#' for the parent. An object with no data has only `version`, and `gone`: `"released"` or `"lost"`.
+#' for the parent. A matrix in a file has `file` there, a list of its `path`; its `stamp` (size, and
+#' seconds and nanoseconds of last change); the `offset`, `extents` and `type` of its cells; and, if
+#' those are codes, their `bits` (otherwise 0) and any `table` of their values.
+#' An object with no data has only `version`, and `gone`: `"released"` or `"lost"`.
 #'
 #' A [sparse matrix][vclSparseMatrix] is saved as its slots, each vector in this form. They are
 #' checked against each other when it is next used.

@@ -46,7 +46,15 @@ data_frame_as_matrix <- function(data, name) {
 }
 
 as_operand <- function(x, name) {
-  if (is_device(x)) x else if (is_sparse(x)) dense_of(x) else host_data(x, name)
+  if (is_device(x)) {
+    x
+  } else if (is_sparse(x)) {
+    dense_of(x)
+  } else if (isS4(x) && is_stored(x)) {
+    stored_matrix(x)
+  } else {
+    host_data(x, name)
+  }
 }
 
 resolve_type <- function(type, data) {

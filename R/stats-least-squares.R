@@ -21,7 +21,31 @@ NULL
 weighted_system.default <- function(x, y, roots, kept) {
   like_x <- function(v) if (is_device(v)) cast(v, typeof(x)) else back_on_device(v, list(x))
   system <- lapply(list(x = x, y = as_column_matrix(like_x(y))), by_line, "*", like_x(roots), 1L)
+  if (cpp_is_streamed(system$x)) {
+    factors <- for_each_band(x, function(band) to_base(r_factor(band(system$x), band(system$y))))
+    return(system_in(do.call(rbind, factors), x))
+  }
   if (all(kept)) system else lapply(system, keep_rows, kept)
+}
+
+# A few rows that have the same cross product as the columns of the operands.
+r_factor <- function(...) {
+  x <- with_labels(cpp_join(lapply(list(...), as_column_matrix), TRUE), NULL)
+  if (length(x) == 0L) {
+    return(x)
+  }
+  decomposition <- qr(as_floating(x), tol = 0)
+  qr.R(decomposition)[, order(decomposition$pivot), drop = FALSE]
+}
+
+# Small base matrices `x` and `y`, from such `factors` of the rows of `x` and a response.
+system_in <- function(factors, x) {
+  left <- seq_len(ncol(x))
+  dimnames(factors) <- NULL
+  list(
+    x = `colnames<-`(factors[, left, drop = FALSE], column_names(x)),
+    y = factors[, -left, drop = FALSE]
+  )
 }
 
 # The `coefficients` are a base matrix, and so is `top`, the rows of the decomposition that hold R.

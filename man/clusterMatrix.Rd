@@ -13,7 +13,8 @@ clusterMatrix(cl, x, type = NULL)
 \item{cl}{A cluster. It gets \code{\link[=gpuCluster]{gpuCluster()}} first, unless it has had it.}
 
 \item{x}{A matrix or data frame, which is split evenly. Or a function of a worker's number, which
-runs on that worker and gives its rows. It travels as it would in \code{parLapply()}.}
+runs on that worker and gives its rows. It travels as it would in \code{parLapply()}. Of a
+\link[=gpuFileMatrix]{matrix in a file}, each worker reads its own rows, so all must see that path.}
 
 \item{type}{As in \code{\link[=vclMatrix]{vclMatrix()}}.}
 }

@@ -17,6 +17,11 @@ Loading one loads gpumat but does not attach it. So code that runs in another pr
 
 A \link[=block]{view} is saved with all of its parent, and those that are saved together share memory
 again when loaded. To send only a view's cells, send \code{deepcopy()} of it.
+
+Of a \link[=gpuFileMatrix]{matrix in a file}, only where the file is gets saved. It loads as long as
+that file is there and unchanged, and needs a device even to be printed. To save the cells, save
+\code{deepcopy()} of it. A subset or an expression of one is saved with its cells, unless it is \code{t()}
+or a large range of rows and columns.
 }
 \section{Forking}{
 
@@ -41,7 +46,10 @@ list with these fields:\tabular{ll}{
 
 
 A view or its parent has \code{anchor} in place of the last three: another such pointer, which stands
-for the parent. An object with no data has only \code{version}, and \code{gone}: \code{"released"} or \code{"lost"}.
+for the parent. A matrix in a file has \code{file} there, a list of its \code{path}; its \code{stamp} (size, and
+seconds and nanoseconds of last change); the \code{offset}, \code{extents} and \code{type} of its cells; and, if
+those are codes, their \code{bits} (otherwise 0) and any \code{table} of their values.
+An object with no data has only \code{version}, and \code{gone}: \code{"released"} or \code{"lost"}.
 
 A \link[=vclSparseMatrix]{sparse matrix} is saved as its slots, each vector in this form. They are
 checked against each other when it is next used.

@@ -45,7 +45,8 @@ as.gpuVector(object, type = NULL, ...)
 }
 \arguments{
 \item{data, object}{A numeric or logical vector, matrix, data frame, table or time series, or a
-device object. Without it, the result is zeros.}
+device object. Also bytes, or \link[=gpuFileMatrix]{another package's matrix in a file}. Without it,
+the result is zeros.}
 
 \item{nrow, ncol, byrow, dimnames}{As in \code{\link[=matrix]{matrix()}}. \code{NA} means not given.}
 

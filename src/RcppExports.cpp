@@ -418,6 +418,70 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_file_stamp
+SEXP cpp_file_stamp(SEXP path);
+RcppExport SEXP _gpumat_cpp_file_stamp(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_file_stamp(path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_file_matrix
+SEXP cpp_file_matrix(SEXP location, int context);
+RcppExport SEXP _gpumat_cpp_file_matrix(SEXP locationSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type location(locationSEXP);
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_file_matrix(location, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_raw_matrix
+SEXP cpp_raw_matrix(SEXP bytes, int context);
+RcppExport SEXP _gpumat_cpp_raw_matrix(SEXP bytesSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type bytes(bytesSEXP);
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_raw_matrix(bytes, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_write_matrix
+SEXP cpp_write_matrix(SEXP x, SEXP path, SEXP scratch);
+RcppExport SEXP _gpumat_cpp_write_matrix(SEXP xSEXP, SEXP pathSEXP, SEXP scratchSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scratch(scratchSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_write_matrix(x, path, scratch));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_streamed
+SEXP cpp_is_streamed(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_streamed(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_streamed(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_in_file
+SEXP cpp_is_in_file(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_in_file(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_in_file(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_extract
 SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents);
 RcppExport SEXP _gpumat_cpp_extract(SEXP objectSEXP, SEXP subscriptsSEXP, SEXP extentsSEXP) {
@@ -1412,6 +1476,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 3},
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
     {"_gpumat_cpp_line_numbers", (DL_FUNC) &_gpumat_cpp_line_numbers, 2},
+    {"_gpumat_cpp_file_stamp", (DL_FUNC) &_gpumat_cpp_file_stamp, 1},
+    {"_gpumat_cpp_file_matrix", (DL_FUNC) &_gpumat_cpp_file_matrix, 2},
+    {"_gpumat_cpp_raw_matrix", (DL_FUNC) &_gpumat_cpp_raw_matrix, 2},
+    {"_gpumat_cpp_write_matrix", (DL_FUNC) &_gpumat_cpp_write_matrix, 3},
+    {"_gpumat_cpp_is_streamed", (DL_FUNC) &_gpumat_cpp_is_streamed, 1},
+    {"_gpumat_cpp_is_in_file", (DL_FUNC) &_gpumat_cpp_is_in_file, 1},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
     {"_gpumat_cpp_lines_bare", (DL_FUNC) &_gpumat_cpp_lines_bare, 3},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},

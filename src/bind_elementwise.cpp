@@ -12,7 +12,7 @@ namespace {
 
 SEXP new_result(Array x, Rank rank) {
   static SEXP option = Rf_install("gpumat.fusion");
-  if (Rf_asLogical(Rf_GetOption1(option)) == FALSE) evaluate(x);
+  if (Rf_asLogical(Rf_GetOption1(option)) == FALSE) evaluate_unless_streamed(x);
   return new_object(std::move(x), rank);
 }
 

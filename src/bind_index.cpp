@@ -8,6 +8,7 @@
 #include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
+#include "index/streamed.h"
 #include "index/write.h"
 
 using namespace gpumat;
@@ -55,6 +56,19 @@ Selection selection_of(const Layout& x, const Rcpp::List& subscripts) {
   return cells;
 }
 
+Array picked_from_file(const Array& x, const Rcpp::List& subscripts) {
+  const bool is_linear = subscripts.size() == 1;
+  const Layout numbers = is_linear ? Layout::dense(x.size(), 1) : Layout{x.rows(), x.cols(), 1, 1};
+  const Selection picks = selection_of(numbers, subscripts);
+  return is_linear ? picked_cells(x, picks.rows.listed())
+                   : picked_lines(x, picks.rows.listed(), picks.cols.listed());
+}
+
+Array extracted(const Array& x, const Rcpp::List& subscripts) {
+  if (streaming_recipe(x) != nullptr) return picked_from_file(x, subscripts);
+  return gather(x.buffer, selection_of(x.layout, subscripts), x.home());
+}
+
 Array block_of(SEXP object, SEXP corner, SEXP extents) {
   const Array x = array_of(object);
   const Shape from = Shape::from(corner);
@@ -72,10 +86,8 @@ Array block_of(SEXP object, SEXP corner, SEXP extents) {
 SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents) {
   return guarded([&] {
     const OpScope scope("extract");
-    const Array x = array_of(object);
     const auto [rows, cols, rank] = Shape::from(extents);
-    const Array cells = gather(x.buffer, selection_of(x.layout, subscripts), x.home());
-    return new_object(reshaped(cells, rows, cols), rank);
+    return new_object(reshaped(extracted(array_of(object), subscripts), rows, cols), rank);
   });
 }
 
@@ -99,8 +111,7 @@ SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows) {
     Rcpp::List subscripts(2);
     subscripts[are_rows ? 0 : 1] = positions;
     const OpScope scope("extract");
-    const Array x = array_of(object);
-    return new_object(gather(x.buffer, selection_of(x.layout, subscripts), x.home()), Rank::matrix);
+    return new_object(extracted(array_of(object), subscripts), Rank::matrix);
   });
 }
 
@@ -110,6 +121,7 @@ SEXP cpp_read(SEXP object, const Rcpp::List& subscripts) {
   return guarded([&] {
     const OpScope scope("extract");
     const Array x = array_to_read(object);
+    if (streaming_recipe(x) != nullptr) return base_vector(picked_from_file(x, subscripts));
     const Selection cells = selection_of(x.layout, subscripts);
     const std::optional<Layout> layout = cells.as_layout();
     const bool is_one_run = layout && layout->is_dense();
@@ -206,6 +218,6 @@ SEXP cpp_join(SEXP parts, bool side_by_side) {
     std::vector<Array> arrays;
     arrays.reserve(all.size());
     for (SEXP part : all) arrays.push_back(operand_array(part, where));
-    return new_object(joined(arrays, side_by_side, where), shape_of(all.at(0)).rank);
+    return new_object(joined_or_streamed(arrays, side_by_side, where), shape_of(all.at(0)).rank);
   });
 }

@@ -40,7 +40,7 @@ lacking() {
 need_r() {
   local package built=() missing
   for package in $(lacking "$@"); do
-    [[ $package =~ ^(RViennaCL|PPCI|mirai)$ ]] || built+=("r-cran-${package,,}")
+    [[ $package =~ ^(RViennaCL|PPCI|mirai|BGLR)$ ]] || built+=("r-cran-${package,,}")
   done
   need "${built[@]}"
   read -ra missing <<<"$(lacking "$@")"

@@ -1,5 +1,6 @@
 #include "array/array.h"
 
+#include "array/streaming.h"
 #include "core/profiler.h"
 #include "memory/footprint.h"
 
@@ -69,8 +70,10 @@ Array from_host(const Placement& where, std::shared_ptr<HostMemory> data, DType 
 
 void to_host(const Array& x, const HostView& to) {
   if (x.size() == 0) return;
-  x.buffer->evaluate();
-  if (x.buffer->host_copy()) {
+  evaluate_unless_streamed(x);
+  if (x.buffer->recipe() != nullptr) {
+    stream_to_host(x, to);
+  } else if (x.buffer->host_copy()) {
     copy_cells_in_parallel(x.on_host(), to);
   } else {
     x.device().transfers().download(Pin(x.buffer).memory(), x.type(), x.layout, to);
@@ -85,7 +88,7 @@ double only_value(const Array& x) {
 }
 
 Array dense_on_host(const Array& x) {
-  x.buffer->evaluate();
+  evaluate_unless_streamed(x);
   if (x.buffer->host_copy() && x.layout.is_dense()) return x;
   Array copy = uninitialised_on_host({x.device(), x.type(), Home::host}, x.rows(), x.cols());
   to_host(x, copy.on_host());

@@ -11,12 +11,39 @@ namespace {
 // A step's launches and waits take as long as moving this many cells.
 constexpr double kCellsPerStep = 1 << 22;
 
+// Each read from a file does too, for this many.
+constexpr double kCellsPerRead = 1 << 12;
+
+// Adding to a cell of the result, on the device.
+constexpr double kCellsPerAddition = 1.0 / 16;
+
 // Keeps interrupts prompt, in launches of the greatest length.
 constexpr double kLongestStep = 2;
 
 // A product of m x k by k x n, or the size of its tiles.
 struct Sides {
   Index m, n, k;
+};
+
+// How an operand reaches the device.
+struct Passage {
+  Passage(const Array& x, DType type)
+      : room(ceil_div(Pipeline::bytes_per_cell(x, type), size_of(type))),
+        travels(room > 0 ? 1 : 0),
+        is_read(streaming_recipe(x) != nullptr),
+        is_row_major(x.layout.is_row_major()),
+        line(is_row_major ? x.cols() : x.rows()) {}
+
+  // Of each cell in tiles of this shape. Parts of a file's columns are read one by one.
+  double cost(Index rows, Index cols) const {
+    const Index run = is_row_major ? cols : rows;
+    return travels + (is_read && run < line ? kCellsPerRead / static_cast<double>(run) : 0);
+  }
+
+  Index room;  // in cells of the product's type, for each of its own
+  int travels;
+  bool is_read, is_row_major;
+  Index line;
 };
 
 // The result is made a band of rows at a time, and each band a tile at a time. If tiles span all of
@@ -26,8 +53,8 @@ class Schedule {
  public:
   Schedule(const Array& a, const Array& b, DType type, const Pipeline& pipeline, Index scratch)
       : whole_{a.rows(), b.cols(), a.cols()},
-        a_travels_(Pipeline::is_kept(a, type) ? 0 : 1),
-        b_travels_(Pipeline::is_kept(b, type) ? 0 : 1),
+        a_(a, type),
+        b_(b, type),
         symmetric_(b.same_view_as(a.transposed())) {
     const Index room = (pipeline.room() - std::min(scratch, pipeline.room() / 2)) / size_of(type);
     const Index largest = pipeline.largest_tile() / size_of(type);
@@ -63,12 +90,13 @@ class Schedule {
 
   Index cells_held(const Sides& t) const {
     const bool sums = t.k < whole_.k;
-    return (sums ? 2 : 1) * a_travels_ * t.m * t.k + 2 * b_travels_ * t.k * t.n +
+    const Index b_room = symmetric_ && t.n == whole_.n ? 0 : b_.room;
+    return (sums ? 2 : 1) * a_.room * t.m * t.k + 2 * b_room * t.k * t.n +
            (sums ? 4 : 2) * t.m * t.n;
   }
 
   Index largest_block(const Sides& t) const {
-    return std::max({a_travels_ * t.m * t.k, b_travels_ * t.k * t.n, t.m * t.n});
+    return std::max({a_.travels * t.m * t.k, b_.travels * t.k * t.n, t.m * t.n});
   }
 
   // The cost is in cells moved. Those that start and end a band count twice, as no work hides them.
@@ -77,17 +105,18 @@ class Schedule {
     const double bands = real(ceil_div(whole_.m, t.m));
     const double across = real(ceil_div(whole_.n, t.n));
     const double deep = real(ceil_div(whole_.k, t.k));
-    const double streamed = real(a_travels_ * whole_.m * whole_.k) * (deep > 1 ? across : 1) +
-                            real(b_travels_ * whole_.k * whole_.n) * bands;
-    const double exposed = bands * real((a_travels_ * t.m + b_travels_ * t.n) * t.k + t.m * t.n);
-    const double cost = streamed + exposed + bands * across * deep * kCellsPerStep;
+    const double streamed = a_.cost(t.m, t.k) * real(whole_.m * whole_.k) * (deep > 1 ? across : 1) +
+                            b_.cost(t.k, t.n) * real(whole_.k * whole_.n) * bands;
+    const double exposed = bands * real((a_.travels * t.m + b_.travels * t.n) * t.k + t.m * t.n);
+    const double added = (deep - 1) * real(whole_.m * whole_.n) * kCellsPerAddition;
+    const double cost = streamed + exposed + added + bands * across * deep * kCellsPerStep;
     if (cost >= cost_) return;
     cost_ = cost;
     tile_ = t;
   }
 
   Sides whole_;
-  Index a_travels_, b_travels_;
+  Passage a_, b_;
   bool symmetric_;
   Sides tile_{1, 1, 1};  // if not even that fits, the allocator says so
   double cost_ = std::numeric_limits<double>::infinity();
@@ -104,6 +133,7 @@ struct Cuts {
 
 class TiledProduct {
  public:
+  // `c` has no memory yet.
   TiledProduct(Array a, Array b, Array c, const Schedule& schedule, Pipeline& pipeline,
                const Multiply& multiply)
       : a_(std::move(a)),
@@ -116,21 +146,29 @@ class TiledProduct {
         pipeline_(pipeline),
         multiply_(multiply) {}
 
-  void run() {
+  Array run() {
+    if (!is_one_tile()) c_.buffer->write_on_host();
     Index steps = 0;
     for (Index band = 0; band < bands_.count(); band++) steps += steps_in(band);
     Progress progress(steps);
     for (Index band = 0; band < bands_.count(); band++) {
-      const Array rows = a_.block({bands_.start(band), 0, bands_.length(band), a_.cols()});
-      const Array held = depths_.count() == 1 ? pipeline_.fetch(rows, c_.type()) : rows;
+      Array rows = a_.block({bands_.start(band), 0, bands_.length(band), a_.cols()});
       std::optional<Pin> pin;
-      if (depths_.count() == 1) pin.emplace(held.buffer);
+      if (holds_rows()) {
+        rows = pipeline_.fetch(rows, c_.type());
+        if (rows.buffer->recipe() != nullptr) pipeline_.flush();
+        pin.emplace(rows.buffer);
+      }
       pipeline_.run(steps_in(band), progress,
-                    [&](Index step) { return prepare(held, band, step); });
+                    [&](Index step) { return prepare(rows, band, step); });
     }
+    return sum_ ? sum_->first : c_;
   }
 
  private:
+  bool is_one_tile() const { return tile_.m == c_.rows() && tile_.n == c_.cols(); }
+  bool holds_rows() const { return depths_.count() == 1; }
+
   // A symmetric product starts each band at the diagonal.
   Cuts columns_of(Index band) const {
     return {c_.cols(), tile_.n, symmetric_ ? bands_.start(band) : 0};
@@ -145,14 +183,14 @@ class TiledProduct {
                        columns.length(column)};
     const Index first = depths_.start(depth);
     const Index length = depths_.length(depth);
-    const Array left = pipeline_.fetch(rows.block({0, first, place.rows, length}), c_.type());
+    const Array left = holds_rows() ? rows : pipeline_.fetch(rows.block({0, first, place.rows, length}), c_.type());
     const Array right =
         symmetric_ && column == 0
             ? left.transposed()
             : pipeline_.fetch(b_.block({first, place.col, length, place.cols}), c_.type());
     return [this, left, right, place, depth] {
       add(multiply_(left, right));
-      if (depth + 1 == depths_.count()) deliver(place);
+      if (depth + 1 == depths_.count() && !is_one_tile()) deliver(place);
     };
   }
 
@@ -186,24 +224,24 @@ class TiledProduct {
 
 Array multiply_in_tiles(const Array& a, const Array& b, const Placement& where, Index scratch,
                         const Multiply& multiply) {
-  Array c = uninitialised_on_host(where, a.rows(), b.cols());
+  const Array c = uninitialised(where, a.rows(), b.cols());
   // An operand of another type is converted on its way up.
   for (const Array* operand : {&a, &b}) {
-    if (operand->type() != where.type) operand->buffer->evict();
+    if (operand->type() != where.type && !comes_from_a_file(*operand)) operand->buffer->evict();
   }
   Pipeline pipeline(where.device, {a, b});
   const Schedule direct(a, b, where.type, pipeline, scratch);
   // The transposed product holds `b` and streams `a`.
   const Schedule turned(b.transposed(), a.transposed(), where.type, pipeline, scratch);
   if (direct.cost() <= turned.cost()) {
-    TiledProduct(a, b, c, direct, pipeline, multiply).run();
-  } else {
-    const Multiply swapped = [&](const Array& left, const Array& right) {
-      return multiply(right.transposed(), left.transposed()).transposed();
-    };
-    TiledProduct(b.transposed(), a.transposed(), c.transposed(), turned, pipeline, swapped).run();
+    return TiledProduct(a, b, c, direct, pipeline, multiply).run();
   }
-  return c;
+  const Multiply swapped = [&](const Array& left, const Array& right) {
+    return multiply(right.transposed(), left.transposed()).transposed();
+  };
+  return TiledProduct(b.transposed(), a.transposed(), c.transposed(), turned, pipeline, swapped)
+      .run()
+      .transposed();
 }
 
 }  // namespace gpumat

@@ -1,5 +1,6 @@
 #include "blas/product.h"
 
+#include "array/streaming.h"
 #include "blas/choice.h"
 #include "blas/out_of_core.h"
 #include "blas/pinned_product.h"
@@ -17,7 +18,7 @@ Product outline(const Array& a, const Array& b, const Placement& where) {
 bool fits(const Product& product, Operands operands, Index scratch = 0) {
   Footprint footprint(product.device());
   for (const Array* operand : {&product.a, &product.b}) {
-    if (operand->type() == product.type() || operands == Operands::as_stored) {
+    if (operand->type() == product.type() || operand->buffer->recipe() != nullptr || operands == Operands::as_stored) {
       footprint.add(*operand->buffer);
     } else if (operand == &product.a || !product.symmetric) {
       footprint.add(operand->size() * size_of(product.type()));
@@ -47,8 +48,8 @@ Array multiply(const Array& a, const Array& b, const Placement& where, std::stri
     return filled(where, a.rows(), b.cols(), {&zero, DType::float64, Layout::dense(1, 1)});
   }
   const Product stored = outline(a, b, where);
-  a.buffer->evaluate();
-  b.buffer->evaluate();
+  evaluate_unless_streamed(a);
+  evaluate_unless_streamed(b);
   if (runs_as_stored(stored, engine)) return run_in_core(stored, Operands::as_stored, engine);
   if (fits(stored, Operands::converted)) return run_in_core(stored, Operands::converted, engine);
   const Index scratch = first_choice(stored, engine).scratch(stored);

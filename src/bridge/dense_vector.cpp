@@ -4,12 +4,13 @@
 
 #include <array>
 
+#include "array/streaming.h"
 #include "bridge/operands.h"
 #include "bridge/session.h"
 #include "bridge/stored_form.h"
 #include "bridge/vectors.h"
 #include "core/fingerprint.h"
-#include "index/selection.h"
+#include "index/streamed.h"
 
 namespace gpumat {
 namespace {
@@ -95,6 +96,7 @@ void take_in_writes(SEXP x) {
 }
 
 Array run_of_cells(const Array& x, Index first, Index count) {
+  if (streaming_recipe(x) != nullptr) return picked_cells(x, {count, first, 1});
   if (x.layout.is_dense()) return {x.buffer, {count, 1, 1, count, x.layout.offset + first}};
   std::vector<Index> offsets(count);
   for (Index i = 0; i < count; i++) {
@@ -111,7 +113,7 @@ void fetch(SEXP x, Index first, Index count) {
   const Array all{held.variable->buffer, held.window.layout};
   const OpScope scope("read");
   if (Rf_isNull(plain_of(x)) || state.count != count) {
-    all.buffer->evaluate();
+    if (streaming_recipe(all) == nullptr) all.buffer->evaluate();
     SETCDR(R_altrep_data2(x), allocate_vector(all.type(), count));
   }
   state.version = 0;

@@ -35,8 +35,6 @@ SEXP handle_of(SEXP object) {
   return is_dense_vector(object) ? current_handle(object) : nullptr;
 }
 
-Device& current_device() { return device_of_context(Rcpp::as<int>(r_function("open_context")())); }
-
 Window window_of(const Shape& shape) { return {Layout::dense(shape.rows, shape.cols), shape.rank}; }
 
 // A plain vector goes where the object that it took its attributes from is, and like it.
@@ -150,6 +148,8 @@ SEXP object_for(const Held& held, SEXP anchor = R_NilValue) {
 }
 
 }  // namespace
+
+Device& current_device() { return device_of_context(Rcpp::as<int>(r_function("open_context")())); }
 
 Shape Shape::from(SEXP extents) {
   const auto numbers = Rcpp::as<std::vector<double>>(extents);

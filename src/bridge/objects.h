@@ -96,5 +96,6 @@ std::shared_ptr<Buffer> take_buffer(SEXP object);
 
 // Contexts are numbered from 1 in R.
 inline Device& device_of_context(int context) { return Device::at(context - 1); }
+Device& current_device();
 
 }  // namespace gpumat

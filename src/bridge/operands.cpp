@@ -88,7 +88,7 @@ Term operand_term(SEXP operand, const Placement& where) {
 
 Rcpp::RObject base_vector(const Array& x) {
   const OpScope scope("read");
-  x.buffer->evaluate();
+  evaluate_unless_streamed(x);
   Rcpp::RObject values = allocate_vector(x.type(), x.size());
   HostView target = view_of(values);
   target.layout = Layout::dense(x.rows(), x.cols());

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "array/streaming.h"
+#include "bridge/files.h"
 #include "bridge/vectors.h"
 #include "core/error.h"
 
@@ -43,7 +45,7 @@ List form_of(const Window& window, SEXP bytes = R_NilValue) {
 
 List form_with_cells(const Array& cells, const Window& window) {
   const OpScope scope("save");
-  cells.buffer->evaluate();
+  evaluate_unless_streamed(cells);
   const Rcpp::RObject bytes = allocate_bytes(cells.bytes());
   to_host(cells, {RAW(bytes), cells.type(), Layout::dense(cells.rows(), cells.cols())});
   List form = form_of(window, bytes);
@@ -65,36 +67,6 @@ bool is_gone(Buffer& buffer) {
     return true;
   }
   return !buffer.host_copy();
-}
-
-// NULL if it is not there.
-SEXP field(SEXP form, std::string_view name) {
-  SEXP names = Rf_getAttrib(form, R_NamesSymbol);
-  for (R_xlen_t i = 0; TYPEOF(names) == STRSXP && i < std::min(Rf_xlength(names), Rf_xlength(form));
-       i++) {
-    if (CHAR(STRING_ELT(names, i)) == name) return VECTOR_ELT(form, i);
-  }
-  return R_NilValue;
-}
-
-std::string text_field(SEXP form, std::string_view name) {
-  SEXP value = field(form, name);
-  if (TYPEOF(value) != STRSXP || Rf_xlength(value) != 1) refuse_damaged(name);
-  return CHAR(STRING_ELT(value, 0));
-}
-
-std::vector<Index> counts_field(SEXP form, std::string_view name, R_xlen_t least, R_xlen_t most) {
-  SEXP value = field(form, name);
-  if ((TYPEOF(value) != REALSXP && TYPEOF(value) != INTSXP) || Rf_xlength(value) < least ||
-      Rf_xlength(value) > most) {
-    refuse_damaged(name);
-  }
-  std::vector<Index> counts;
-  for (const double number : Rcpp::as<std::vector<double>>(value)) {
-    if (!(number >= 0 && number <= 0x1p52 && number == std::trunc(number))) refuse_damaged(name);
-    counts.push_back(static_cast<Index>(number));
-  }
-  return counts;
 }
 
 // Kernels check no bounds, and they count on lines that are contiguous and do not overlap.
@@ -124,10 +96,10 @@ Window window_in(SEXP form, const Buffer& buffer, SEXP bytes = R_NilValue) {
 }
 
 std::shared_ptr<Buffer> buffer_in(SEXP form) {
-  const std::string type_name = text_field(form, "type");
-  const auto is_named = [&](const DTypeInfo& type) { return type.name == type_name; };
-  if (std::none_of(kDTypes.begin(), kDTypes.end(), is_named)) refuse_damaged("type");
-  const DType type = parse_type(type_name);
+  if (SEXP file = field(form, "file"); !Rf_isNull(file)) {
+    return file_matrix(file, current_device()).buffer;
+  }
+  const DType type = type_field(form);
   const std::string family = text_field(form, "family");
   if (family != "gpu" && family != "vcl") refuse_damaged("family");
   SEXP bytes = field(form, "bytes");
@@ -145,6 +117,11 @@ List form_of_handle(SEXP handle) {
     return form;
   }
   const std::shared_ptr<Buffer> buffer = held.variable->buffer;
+  if (SEXP file = location_of(*buffer); !Rf_isNull(file)) {
+    List form = form_of(held.window);
+    form["file"] = file;
+    return form;
+  }
   // One object that is gone must not stop save.image() from rescuing the others.
   if (is_gone(*buffer)) {
     warn(text("An object was saved without its data, which was only on ",
@@ -159,11 +136,6 @@ List form_of_handle(SEXP handle) {
 }
 
 }  // namespace
-
-void refuse_damaged(std::string_view part) {
-  throw Error("format", text("This object's saved data is damaged: its `", part,
-                             "` is wrong. Load another copy, or make it again."));
-}
 
 List stored_form(SEXP handle) {
   List form = form_of_handle(handle);

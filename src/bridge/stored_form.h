@@ -2,6 +2,7 @@
 
 // What R saves of a handle. ?saving documents it, and every version must keep loading.
 
+#include "bridge/fields.h"
 #include "bridge/handles.h"
 
 namespace gpumat {
@@ -13,8 +14,6 @@ bool is_form_1(SEXP form);
 // What R saves of a dense vector, and its handle and length back from that.
 Rcpp::List vector_form(SEXP handle, Index length);
 std::pair<SEXP, Index> vector_in(SEXP form);
-
-[[noreturn]] void refuse_damaged(std::string_view part);
 
 struct Restored {
   Held held;

@@ -74,6 +74,11 @@ struct DriverShortage : MemoryError {
   using MemoryError::MemoryError;
 };
 
+// A file cannot be read or written, or is no longer what it was.
+struct FileError : Error {
+  explicit FileError(const std::string& message) : Error("file", message) {}
+};
+
 // An object's values no longer exist anywhere.
 struct LostError : Error {
   explicit LostError(const std::string& message) : Error("lost", message) {}

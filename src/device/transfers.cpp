@@ -36,17 +36,21 @@ Transfers::Chunk& Transfers::free_chunk(int worker, Index turn) {
 }
 
 void Transfers::upload(const HostView& from, cl_mem to, DType type) {
+  upload([&](const Region& piece, const HostView& chunk) { copy_cells(from.block(piece), chunk); },
+         to, type, Layout::dense(from.layout.rows, from.layout.cols));
+}
+
+void Transfers::upload(const Staging& fill, cl_mem to, DType type, const Layout& dense) {
   const Index width = size_of(type);
-  const Layout target = Layout::dense(from.layout.rows, from.layout.cols);
-  const PhaseTimer timer(Phase::upload, target.size() * width);
-  const Pieces pieces(target, kChunkBytes / width);
+  const PhaseTimer timer(Phase::upload, dense.size() * width);
+  const Pieces pieces(dense, kChunkBytes / width);
   const int workers = workers_for(pieces.count());
   const Index first_turn = uploads_++;
   run_workers(workers, [&](int worker) {
     for (Index number = worker; number < pieces.count(); number += workers) {
       Chunk& chunk = free_chunk(worker, first_turn + number / workers);
-      const Layout piece = pieces.of(target, number);
-      copy_cells(pieces.of(from, number), staged(chunk.data, type, piece));
+      const Layout piece = pieces.of(dense, number);
+      fill(pieces.region(number), staged(chunk.data, type, piece));
       cl_event event = nullptr;
       check(cl().EnqueueWriteBuffer(queue_, to, CL_FALSE, piece.offset * width,
                                     piece.size() * width, chunk.data, 0, nullptr, &event),
@@ -80,21 +84,27 @@ void Transfers::start_reading(Chunk& chunk, cl_mem from, DType type, const Layou
 }
 
 void Transfers::download(cl_mem from, DType type, const Layout& layout, const HostView& to) {
-  const Layout source = layout.is_row_major() ? layout.transposed() : layout;
   const HostView target = layout.is_row_major() ? to.transposed() : to;
-  const PhaseTimer timer(Phase::download, source.size() * size_of(type));
-  const Pieces pieces(source, kChunkBytes / size_of(type));
+  download(from, type, layout.is_row_major() ? layout.transposed() : layout,
+           [&](const Region& piece, const HostView& chunk) {
+             copy_cells(chunk, target.block(piece));
+           });
+}
+
+void Transfers::download(cl_mem from, DType type, const Layout& column_major, const Staging& take) {
+  const PhaseTimer timer(Phase::download, column_major.size() * size_of(type));
+  const Pieces pieces(column_major, kChunkBytes / size_of(type));
   const int workers = workers_for(pieces.count());
   run_workers(workers, [&](int worker) {
     const auto start = [&](Index number) {
       if (number >= pieces.count()) return;
-      start_reading(free_chunk(worker, number / workers), from, type, pieces.of(source, number));
+      start_reading(free_chunk(worker, number / workers), from, type, pieces.of(column_major, number));
     };
     start(worker);
     for (Index number = worker; number < pieces.count(); number += workers) {
       start(number + workers);
-      const HostView piece = pieces.of(target, number);
-      copy_cells(staged(free_chunk(worker, number / workers).data, type, piece.layout), piece);
+      take(pieces.region(number), staged(free_chunk(worker, number / workers).data, type,
+                                         pieces.of(column_major, number)));
     }
   });
 }

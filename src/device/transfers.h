@@ -15,13 +15,19 @@ class Transfers {
  public:
   Transfers(cl_context context, cl_command_queue queue) : context_(context), queue_(queue) {}
 
+  // Fills or empties a dense chunk that stands for a piece of the matrix. Threads call it at once,
+  // so it must not call R.
+  using Staging = std::function<void(const Region& piece, const HostView& chunk)>;
+
   void use_queue(cl_command_queue queue) { queue_ = queue; }
 
   // Fills a buffer with a dense matrix of `type`. The host's memory is free again on return.
   void upload(const HostView& from, cl_mem to, DType type);
+  void upload(const Staging& fill, cl_mem to, DType type, const Layout& dense);
 
   // Moves only the cells of `layout`, which must have a unit stride or be a single line.
   void download(cl_mem from, DType type, const Layout& layout, const HostView& to);
+  void download(cl_mem from, DType type, const Layout& column_major, const Staging& take);
 
  private:
   struct Chunk {

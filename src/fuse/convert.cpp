@@ -12,7 +12,7 @@ Array copy_through_host(const Array& x, const Placement& where) {
 }
 
 // Not left pending: the caller may be converting in order to let go of `x`.
-Array dense_copy(const Array& x, const Placement& where) {
+Array dense_copy(const Array& x, const Placement& where, bool may_stream) {
   const bool stays_on_host = x.buffer->host_copy() && where.home == Home::host;
   // Only the kernel reports values that are outside the integer range.
   const bool narrows = where.type == DType::integer && is_floating(x.type());
@@ -20,7 +20,7 @@ Array dense_copy(const Array& x, const Placement& where) {
     return copy_through_host(x, where);
   }
   Array copy = recycled(x, where, x.rows(), x.cols());
-  evaluate(copy);
+  if (!may_stream || !is_streamed(copy)) evaluate(copy);
   if (narrows) where.device.raise_deferred_warnings();
   return copy;
 }
@@ -30,8 +30,8 @@ Array dense_copy(const Array& x, const Placement& where) {
 Array converted(const Array& x, const Placement& where) {
   if (&where.device == &x.device() && where.type == x.type() && where.home == x.home()) return x;
   // A transposed view stays one.
-  if (x.layout.is_row_major()) return dense_copy(x.transposed(), where).transposed();
-  return dense_copy(x, where);
+  if (x.layout.is_row_major()) return dense_copy(x.transposed(), where, true).transposed();
+  return dense_copy(x, where, true);
 }
 
 Array reshaped(const Array& x, Index rows, Index cols) {
@@ -42,6 +42,6 @@ Array reshaped(const Array& x, Index rows, Index cols) {
   return {dense.buffer, layout};
 }
 
-Array copied(const Array& x) { return dense_copy(x, x.placement()); }
+Array copied(const Array& x) { return dense_copy(x, x.placement(), false); }
 
 }  // namespace gpumat

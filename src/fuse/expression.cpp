@@ -15,6 +15,9 @@ constexpr std::size_t kMaxOps = 32;
 // Each leaf adds up to six kernel arguments, and some devices accept only 1 KiB of them.
 constexpr std::size_t kMaxLeaves = 18;
 
+// A longer chain of streamed steps would leave little of the device to its tiles.
+constexpr Index kMostStreamedBytesPerCell = 512;
+
 // A pending result is worth its memory once this many kernels have each computed a step of it anew.
 constexpr int kMaxTimesComputed = 3;
 
@@ -78,34 +81,58 @@ Index most_bytes_to_read(Device& device, Index size) {
   return std::max(budget / 2 - operand, (3 * operand <= budget ? 2 : 4) * operand);
 }
 
-// Evaluates whichever arguments cannot or should not join the kernel of their consumer.
+bool any_comes_from_a_file(const std::vector<Term>& terms) {
+  return std::any_of(terms.begin(), terms.end(), [](const Term& term) {
+    const auto* array = std::get_if<Array>(&term);
+    return array != nullptr && comes_from_a_file(*array);
+  });
+}
+
+// Evaluates whichever arguments cannot or should not join the kernel of their consumer. One that is
+// streamed gets a kernel of its own instead.
 void settle(const std::vector<Term>& arguments, Device& device, Index size) {
+  const bool follows_a_file = any_comes_from_a_file(arguments);
   for (const Term& term : arguments) {
     const auto* array = std::get_if<Array>(&term);
     if (array == nullptr) continue;
     const Expression* pending = Expression::behind(term, size);
     unconsumed().erase(pending);
-    if (pending == nullptr || Census({term}, size).has_a_worn_step()) evaluate(*array);
+    if (pending != nullptr) pending->follows_a_file |= follows_a_file;
+    if (pending == nullptr || Census({term}, size).has_a_worn_step()) {
+      evaluate_unless_streamed(*array);
+    }
   }
   const Index room = most_bytes_to_read(device, size);
   for (const Term& term : arguments) {
-    if (Expression::behind(term, size) == nullptr) continue;
+    const Expression* pending = Expression::behind(term, size);
+    if (pending == nullptr) continue;
     const Census census(arguments, size);
     if (census.fits_a_kernel() && census.bytes_read() <= room) return;
-    evaluate(std::get<Array>(term));
+    const auto& array = std::get<Array>(term);
+    if (!is_streamed(array) || pending->bytes_per_cell() > kMostStreamedBytesPerCell) {
+      evaluate(array);
+    } else if (!census.fits_a_kernel()) {
+      pending->stands_alone = true;
+    }
   }
 }
 
 Array pending(const Op* op, std::vector<Term> arguments, DType argument_type,
               const Placement& where, Index rows, Index cols, bool keeps_integers) {
-  Array result = uninitialised(where, rows, cols);
-  if (result.size() == 0) return result;
-  settle(arguments, where.device, result.size());
-  auto expression = std::make_unique<Expression>(where.device, op, std::move(arguments),
-                                                 argument_type, where.type, rows, cols);
+  if (rows == 0 || cols == 0) return uninitialised(where, rows, cols);
+  where.device.check_works();
+  const bool follows_a_file = any_comes_from_a_file(arguments);
+  // A broadcast may be meant for a matrix in a file.
+  if (op != nullptr && !follows_a_file) {
+    Allocator::of(where.device).check_possible(rows, cols, where.type);
+  }
+  settle(arguments, where.device, rows * cols);
+  const auto expression = std::make_shared<Expression>(where.device, op, std::move(arguments),
+                                                       argument_type, where.type, rows, cols);
   expression->keeps_integers = keeps_integers && !where.device.info().has_double;
+  expression->follows_a_file = follows_a_file;
+  Array result = made_by(expression, where.home);
   unconsumed()[expression.get()] = result.buffer;
-  result.buffer->set_recipe(std::move(expression));
   return result;
 }
 
@@ -152,20 +179,18 @@ DType type_of(const Term& term) {
 
 Expression::Expression(Device& device, const Op* op, std::vector<Term> arguments,
                        DType argument_type, DType type, Index rows, Index cols)
-    : device(device),
+    : MatrixRecipe(device, type, rows, cols),
       op(op),
       arguments(std::move(arguments)),
-      argument_type(argument_type),
-      type(type),
-      rows(rows),
-      cols(cols) {}
+      argument_type(argument_type) {}
 
 Expression::~Expression() { unconsumed().erase(this); }
 
 const Expression* Expression::behind(const Term& term, Index size) {
   const auto* array = std::get_if<Array>(&term);
   if (array == nullptr || array->size() != size || !array->is_whole()) return nullptr;
-  return dynamic_cast<const Expression*>(array->buffer->recipe());
+  const auto* pending = dynamic_cast<const Expression*>(array->buffer->recipe());
+  return pending != nullptr && pending->stands_alone ? nullptr : pending;
 }
 
 std::shared_ptr<Buffer> Expression::make() const { return computed(*this).buffer; }
@@ -177,15 +202,24 @@ std::vector<Array> Expression::inputs() const {
     const auto is_same = [&](const Array& other) { return other.same_view_as(*input); };
     if (std::none_of(found.begin(), found.end(), is_same)) found.push_back(*input);
   }
-  const auto is_pending = [](const Array& input) { return input.buffer->recipe() != nullptr; };
-  if (std::none_of(found.begin(), found.end(), is_pending)) return found;
-  for (const Array& input : found) evaluate(input);
-  return inputs();  // which may now include a former step
+  return found;
+}
+
+std::vector<Array> Expression::ready_inputs() const {
+  std::vector<Array> found = inputs();
+  bool may_have_changed = false;
+  for (const Array& input : found) {
+    if (input.buffer->recipe() == nullptr || is_streamed(input)) continue;
+    // Several files may push each other off the device, but none of them is a step.
+    may_have_changed |= input.buffer->origin() == nullptr;
+    evaluate(input);
+  }
+  return may_have_changed ? ready_inputs() : found;  // which may now include a former step
 }
 
 bool Expression::fits_beside(std::initializer_list<Index> blocks) const {
   Footprint footprint(device);
-  for (const Array& input : inputs()) footprint.add(*input.buffer);
+  for (const Array& input : ready_inputs()) footprint.add(*input.buffer);
   for (const Index bytes : blocks) footprint.add(bytes);
   return footprint.fits();
 }
@@ -222,7 +256,8 @@ void evaluate_unconsumed(Device& device) {
     if (&expression->device == &device) buffers.push_back(buffer);
   }
   for (const auto& weak : buffers) {
-    if (const auto buffer = weak.lock()) buffer->evaluate();
+    const auto buffer = weak.lock();
+    if (buffer && (buffer->recipe() == nullptr || !buffer->recipe()->streams())) buffer->evaluate();
   }
 }
 

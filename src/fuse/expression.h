@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "array/array.h"
+#include "array/streaming.h"
 #include "fuse/ops.h"
 
 namespace gpumat {
@@ -41,7 +41,7 @@ using Term = std::variant<Array, Scalar, Positions>;
 
 DType type_of(const Term& term);
 
-class Expression final : public Recipe {
+class Expression final : public MatrixRecipe {
  public:
   // Without an op, it converts its one argument to `type`.
   Expression(Device& device, const Op* op, std::vector<Term> arguments, DType argument_type,
@@ -53,18 +53,29 @@ class Expression final : public Recipe {
 
   std::shared_ptr<Buffer> make() const override;
 
-  // The Arrays that its kernel would read, each evaluated and listed once.
-  std::vector<Array> inputs() const;
+  bool streams() const override { return follows_a_file; }
+  bool can_make(const Layout& cells) const override;
+  Array part(const Layout& cells, Pipeline& pipeline) const override;
+
+  // The Arrays that its kernel would read, each listed once.
+  std::vector<Array> inputs() const override;
+
+  // The same, once those that are not streamed have been evaluated.
+  std::vector<Array> ready_inputs() const;
 
   // Whether the device can hold the inputs beside new blocks of these sizes.
   bool fits_beside(std::initializer_list<Index> blocks) const;
 
-  Device& device;
   const Op* const op;
   const std::vector<Term> arguments;
-  const DType argument_type, type;
-  const Index rows, cols;
+  const DType argument_type;
   mutable int times_computed = 0;
+
+  // It reads a file, or is a step beside one that does.
+  mutable bool follows_a_file = false;
+
+  // No other kernel may take it in, though it is too large to be evaluated.
+  mutable bool stands_alone = false;
 
   // On a device without doubles: an integer that a float cannot hold is refused, not rounded.
   bool keeps_integers = false;

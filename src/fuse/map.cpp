@@ -46,7 +46,7 @@ Array computed_in_tiles(const Expression& expression) {
   Array result = uninitialised_on_host(placement_of(expression), expression.rows, expression.cols);
   Tiles tiles(expression, 2 * Index{size_of(expression.type)});
   tiles.for_each(Tiles::Order::by_column, [&](const Expression& tile, const Region& region) {
-    tiles.deliver(computed_on_device(tile), result.block(region));
+    tiles.pipeline().deliver(computed_on_device(tile), result.block(region));
   });
   return result;
 }

@@ -67,7 +67,7 @@ Array reduce_in_tiles(const ReduceTask& task, const Expression& values) {
                    if (carry.later != nullptr) return;
                    const Index first =
                        task.along == Along::all ? 0 : task.lines(region.row, region.col);
-                   tiles.deliver(part, result.block({first, 0, part.size(), 1}));
+                   tiles.pipeline().deliver(part, result.block({first, 0, part.size(), 1}));
                  });
   return result;
 }
@@ -78,7 +78,7 @@ Array scan_in_tiles(const ReduceTask& task, const Expression& values) {
   Tiles tiles(values, own_bytes_per_cell(task));
   Relay relay(task, values);
   tiles.for_each(Tiles::Order::by_column, [&](const Expression& tile, const Region& region) {
-    tiles.deliver(ReduceLaunch(task, tile, relay.carry_for(region)).scan(), result.block(region));
+    tiles.pipeline().deliver(ReduceLaunch(task, tile, relay.carry_for(region)).scan(), result.block(region));
   });
   return result;
 }

@@ -4,24 +4,27 @@ namespace gpumat {
 namespace {
 
 // A step that was reshaped since has other rows and columns, so it cannot share a tile.
-void evaluate_reshaped_steps(const Expression& step, const Expression& whole,
-                             std::vector<const Expression*>& seen) {
-  step.times_computed++;
+void list_steps(const Expression& step, std::vector<const Expression*>& steps,
+                std::vector<Array>& reshaped) {
+  steps.push_back(&step);
   for (const Term& term : step.arguments) {
-    const Expression* inner = Expression::behind(term, whole.rows * whole.cols);
-    if (inner == nullptr || std::count(seen.begin(), seen.end(), inner) > 0) continue;
-    if (inner->rows == whole.rows) {
-      evaluate_reshaped_steps(*seen.emplace_back(inner), whole, seen);
+    const Expression* inner = Expression::behind(term, step.rows * step.cols);
+    if (inner == nullptr || std::count(steps.begin(), steps.end(), inner) > 0) continue;
+    if (inner->rows == step.rows) {
+      list_steps(*inner, steps, reshaped);
     } else {
-      evaluate(std::get<Array>(term));
+      reshaped.push_back(std::get<Array>(term));
     }
   }
 }
 
 std::vector<Array> inputs_for_tiles(const Expression& whole) {
-  std::vector<const Expression*> seen;
-  evaluate_reshaped_steps(whole, whole, seen);
-  return whole.inputs();
+  std::vector<const Expression*> steps;
+  std::vector<Array> reshaped;
+  list_steps(whole, steps, reshaped);
+  for (const Expression* step : steps) step->times_computed++;
+  for (const Array& step : reshaped) evaluate(step);
+  return whole.ready_inputs();
 }
 
 // The operand with the result's rows and columns, if strides alone can recycle it.
@@ -49,11 +52,61 @@ Array repeated(const Array& x, Index length) {
 
 Index bytes_per_cell(const std::vector<Array>& inputs) {
   Index bytes = 0;
-  for (const Array& input : inputs) bytes += size_of(input.type());
+  for (const Array& input : inputs) {
+    bytes += std::max<Index>(size_of(input.type()), Pipeline::bytes_per_cell(input, input.type()));
+  }
   return bytes;
 }
 
+using Replacements = std::vector<std::pair<Array, Array>>;
+
+// The same steps for a region, on the parts that are `known` to stand for the inputs.
+std::shared_ptr<Expression> rebuilt(const Expression& step, const Region& region,
+                                    Replacements& known) {
+  const auto replacement = [&](const Array& x) {
+    for (const auto& [original, part] : known) {
+      if (original.same_view_as(x)) return part;
+    }
+    const Expression& inner = *Expression::behind(x, step.rows * step.cols);
+    Array part = made_by(rebuilt(inner, region, known), x.home());
+    known.emplace_back(x, part);
+    return part;
+  };
+  std::vector<Term> arguments = step.arguments;
+  for (Term& term : arguments) {
+    if (auto* array = std::get_if<Array>(&term)) *array = replacement(*array);
+    if (auto* cells = std::get_if<Positions>(&term)) cells->layout = cells->layout.block(region);
+  }
+  auto part = std::make_shared<Expression>(step.device, step.op, std::move(arguments),
+                                           step.argument_type, step.type, region.rows, region.cols);
+  part->keeps_integers = step.keeps_integers;
+  return part;
+}
+
 }  // namespace
+
+bool Expression::can_make(const Layout& cells) const {
+  if (!region_of(cells)) return false;
+  std::vector<const Expression*> steps;
+  std::vector<Array> reshaped;
+  list_steps(*this, steps, reshaped);
+  const std::vector<Array> all = inputs();
+  return reshaped.empty() && std::all_of(all.begin(), all.end(), [&](const Array& input) {
+           return stretched(input.layout, rows, cols).has_value();
+         });
+}
+
+Array Expression::part(const Layout& cells, Pipeline& pipeline) const {
+  const Region region = region_of(cells).value_or(Region{});
+  Replacements known;
+  for (const Array& input : inputs()) {
+    const Layout all = stretched(input.layout, rows, cols).value_or(input.layout);
+    known.emplace_back(input, pipeline.fetch({input.buffer, all.block(region)}, input.type()));
+  }
+  const std::shared_ptr<Expression> tile = rebuilt(*this, region, known);
+  tile->stands_alone = true;
+  return made_by(tile, Home::host);
+}
 
 Tiles::Tiles(const Expression& whole, Index own_bytes, Index least_cells)
     : whole_(whole),
@@ -74,29 +127,6 @@ Array Tiles::part_of(std::size_t input, const Region& region) const {
   if (source.buffer == inputs_[input].buffer) return source.block(region);
   const Index first = (region.row + region.col * whole_.rows) % inputs_[input].size();
   return {source.buffer, {region.rows, region.cols, 1, region.rows, first}};
-}
-
-std::unique_ptr<Expression> Tiles::rebuilt(const Expression& step, const Region& region,
-                                           Replacements& known) const {
-  const auto replacement = [&](const Array& x) {
-    for (const auto& [original, part] : known) {
-      if (original.same_view_as(x)) return part;
-    }
-    const Expression& inner = *Expression::behind(x, whole_.rows * whole_.cols);
-    Array part = uninitialised(x.placement(), region.rows, region.cols);
-    part.buffer->set_recipe(rebuilt(inner, region, known));
-    known.emplace_back(x, part);
-    return part;
-  };
-  std::vector<Term> arguments = step.arguments;
-  for (Term& term : arguments) {
-    if (auto* array = std::get_if<Array>(&term)) *array = replacement(*array);
-    if (auto* cells = std::get_if<Positions>(&term)) cells->layout = cells->layout.block(region);
-  }
-  auto part = std::make_unique<Expression>(step.device, step.op, std::move(arguments),
-                                           step.argument_type, step.type, region.rows, region.cols);
-  part->keeps_integers = step.keeps_integers;
-  return part;
 }
 
 void Tiles::for_each(Order order, const Work& work) {

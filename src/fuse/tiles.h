@@ -16,14 +16,10 @@ class Tiles {
   Tiles(const Expression& whole, Index own_bytes, Index least_cells = 1);
 
   void for_each(Order order, const Work& work);
-  void deliver(const Array& tile, const Array& place) { pipeline_.deliver(tile, place); }
+  Pipeline& pipeline() { return pipeline_; }
 
  private:
-  using Replacements = std::vector<std::pair<Array, Array>>;
-
   Array part_of(std::size_t input, const Region& region) const;
-  std::unique_ptr<Expression> rebuilt(const Expression& step, const Region& region,
-                                      Replacements& known) const;
 
   const Expression& whole_;
   const std::vector<Array> inputs_;

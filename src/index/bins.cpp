@@ -1,5 +1,6 @@
 #include "index/bins.h"
 
+#include "array/streaming.h"
 #include "fuse/reduce.h"
 #include "memory/footprint.h"
 
@@ -38,7 +39,7 @@ std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count) {
   const Array parts = uninitialised(x.placement(), count * x.cols(), stretches);
   Footprint footprint(device);
   for (const Array* operand : {&x, &bins}) {
-    operand->buffer->evaluate();
+    evaluate_unless_streamed(*operand);
     footprint.add(*operand->buffer);
   }
   if (!footprint.add(parts.bytes()).fits()) return std::nullopt;

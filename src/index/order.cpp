@@ -176,7 +176,8 @@ Sorted sorted_in_tiles(const Array& x, const Ordering& ordering) {
   Sorted runs = new_sorted(uninitialised_on_host, x, ordering);
   Pipeline pipeline(x.device(), {x});
   // Two tiles arrive, one is made dense, two are merged between, and one leaves.
-  const Pieces pieces(x.layout, pipeline.cells_per_tile(6 * bytes_per_value(x, ordering) + 1));
+  const Pieces pieces(x.layout, pipeline.cells_per_tile(4 * bytes_per_value(x, ordering) + 1 +
+ 2 * std::max(bytes_per_value(x, ordering), Pipeline::bytes_per_cell(x, x.type()))));
   const auto passes = static_cast<Index>(std::log2(next_power_of_two(pieces.down())));
   Progress progress(pieces.count() * (1 + passes));
   pipeline.run(pieces.count(), progress, [&](Index number) {
@@ -239,7 +240,7 @@ Array counted_in_tiles(const Array& sorted, const Array& queries, bool ties) {
 
 // With the dense copy that it may need.
 Footprint& add_operand(Footprint& footprint, const Array& x) {
-  evaluate(x);
+  evaluate_unless_streamed(x);
   return footprint.add(*x.buffer).add(x.layout.is_dense() ? 0 : x.bytes());
 }
 
@@ -262,6 +263,8 @@ Array count_preceding(const Array& sorted, const Array& queries, bool ties) {
     return filled(places_beside(queries), queries.rows(), queries.cols(),
                   {&none, DType::integer, Layout::dense(1, 1)});
   }
+  evaluate(sorted);
+  evaluate(queries);
   Footprint footprint(queries.device());
   add_operand(add_operand(footprint, sorted), queries).add(queries.size() * kPlaceBytes);
   return footprint.fits() ? counted_on_device(dense(sorted), dense(queries), ties, std::nullopt)

@@ -130,7 +130,7 @@ Array gather(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home
   Allocator::of(buffer->device())
       .check_possible(cells.rows.count, cells.cols.count, buffer->type());
   buffer->evaluate();
-  if (!fits_on_device(*buffer, cells, cells.size() * size_of(buffer->type()))) buffer->evict();
+  if (!fits_on_device(*buffer, cells, cells.size() * size_of(buffer->type()))) buffer->move_to_host();
   // Data that is on the host alone is spared being uploaded whole.
   if (buffer->is_served_by_host()) {
     return gather_on_host(buffer, {cells.rows.listed(), cells.cols.listed()}, home);

@@ -91,7 +91,8 @@ std::shared_ptr<Buffer> written(const std::shared_ptr<Buffer>& old, const Select
   old->evaluate();
   auto newer = std::make_shared<Buffer>(old->device(), old->type(), old->count(), old->home());
 
-  const bool is_borrowed = old->host_copy() && old->host_copy()->is_borrowed();
+  const bool is_borrowed =
+      old->origin() != nullptr || (old->host_copy() && old->host_copy()->is_borrowed());
   const History history{old->history.records + 1, old->history.cells + cells.size()};
   if (old->host_copy() && fits_on_device(*old, cells, source.buffer->bytes())) {
     const Pin on_device(old);
@@ -110,7 +111,9 @@ std::shared_ptr<Buffer> written(const std::shared_ptr<Buffer>& old, const Select
 
 Pin pinned_to_write(std::shared_ptr<Buffer>& buffer) {
   buffer->evaluate();
-  if (buffer.use_count() > 1 + buffer->pins()) buffer = duplicate(buffer);
+  if (buffer.use_count() > 1 + buffer->pins() || buffer->origin() != nullptr) {
+    buffer = duplicate(buffer);
+  }
   return Pin(buffer);
 }
 

@@ -1,6 +1,6 @@
 #include "linalg/distance.h"
 
-#include "array/pipeline.h"
+#include "array/streaming.h"
 #include "core/error.h"
 #include "linalg/square.h"
 #include "memory/footprint.h"
@@ -46,8 +46,10 @@ Array distances_in_tiles(const Array& x, const Array& y, const Metric& metric,
   Array result = uninitialised_on_host(where, x.rows(), y.rows());
   Pipeline pipeline(where.device, {x, y});
   const Index width = size_of(where.type);
+  const Index fetched =
+      Pipeline::bytes_per_cell(x, where.type) + Pipeline::bytes_per_cell(y, where.type);
   const auto fits = [&](Index side) {
-    return 2 * side * (side + 2 * x.cols()) * width <= pipeline.room() &&
+    return 2 * side * (side * width + x.cols() * fetched) <= pipeline.room() &&
            side * std::max(side, x.cols()) * width <= pipeline.largest_tile();
   };
   Index side = kLongestTileSide;
@@ -82,7 +84,7 @@ Array distances(const Array& x, const Array& y, const Metric& metric, const Plac
   if (result.size() == 0) return result;
   Footprint footprint(where.device);
   for (const Array* points : {&x, &y}) {
-    points->buffer->evaluate();
+    evaluate_unless_streamed(*points);
     footprint.add(*points->buffer);
     if (points->type() != where.type) footprint.add(points->size() * size_of(where.type));
   }

@@ -3,7 +3,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "array/pipeline.h"
+#include "array/streaming.h"
 #include "index/items.h"
 #include "memory/footprint.h"
 #include "work/work.h"
@@ -81,7 +81,7 @@ class Centres {
 
 Array nearest_centres(const Array& x, const HostView& centres) {
   const OpScope scope("nearest");
-  x.buffer->evaluate();
+  evaluate_unless_streamed(x);
   const Centres on_device(centres, x.placement());
   const Placement where{x.device(), DType::integer, x.home()};
   if (Footprint(x.device()).add(*x.buffer).add(x.rows() * size_of(where.type)).fits()) {
@@ -89,7 +89,7 @@ Array nearest_centres(const Array& x, const HostView& centres) {
   }
   Array found = uninitialised_on_host(where, x.rows(), 1);
   Pipeline pipeline(x.device(), {x});
-  const Index cells = pipeline.cells_per_tile(2 * Index{size_of(x.type()) + size_of(where.type)});
+  const Index cells = pipeline.cells_per_tile(2 * (Pipeline::bytes_per_cell(x, x.type()) + size_of(where.type)));
   const Pieces bands(found.layout, std::max<Index>(1, cells / x.cols()));
   Progress progress(bands.count());
   pipeline.run(bands.count(), progress, [&](Index number) {

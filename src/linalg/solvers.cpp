@@ -19,7 +19,7 @@ Index bytes_as(const Array& x, const Placement& where) { return x.size() * size_
 
 // It lasts as long as `x` does.
 HostView moved_to_host(const Array& x) {
-  x.buffer->evict();
+  x.buffer->move_to_host();
   return x.on_host();
 }
 

@@ -54,7 +54,13 @@ void Buffer::check_readable() const {
   device().check_works();
 }
 
+void Buffer::set_recipe(std::shared_ptr<Recipe> recipe) {
+  if (recipe->lasts()) origin_ = recipe;
+  recipe_ = std::move(recipe);
+}
+
 void Buffer::evaluate() {
+  if (origin_) origin_->check();
   if (!recipe_) return;
   take_values_of(*recipe_->make(), nullptr);
   recipe_.reset();
@@ -86,6 +92,15 @@ void Buffer::unpin() noexcept {
 }
 
 void Buffer::evict() {
+  if (!origin_) return move_to_host();
+  if (!on_device_ || is_pinned()) return;
+  allocator_.collector.count_eviction(bytes());
+  const Change change(*this);
+  allocator_.give_back(std::move(on_device_));
+  if (!on_host_) recipe_ = origin_;
+}
+
+void Buffer::move_to_host() {
   // Allocating in R can run the finalizer of this buffer's last owner.
   const std::shared_ptr<Buffer> alive = shared_from_this();
   evaluate();
@@ -107,7 +122,8 @@ void Buffer::evict() {
 
 void* Buffer::write_on_host() {
   is_known_finite = false;
-  evict();
+  move_to_host();
+  origin_.reset();
   if (!on_host_ || on_host_->is_borrowed() || on_host_.use_count() > 1) {
     std::shared_ptr<HostMemory> own = allocate_on_host(bytes());
     if (on_host_) {
@@ -123,6 +139,7 @@ void* Buffer::write_on_host() {
 
 void Buffer::write_on_device() {
   is_known_finite = false;
+  origin_.reset();
   const Change change(*this);
   on_host_.reset();
 }

@@ -17,6 +17,16 @@ class Recipe {
 
   // A new Buffer that holds them, on the device or on the host.
   virtual std::shared_ptr<Buffer> make() const = 0;
+
+  // Whether they come from a file, which the host may have no room for. Such a recipe can make them
+  // a part at a time (array/streaming.h).
+  virtual bool streams() const { return false; }
+
+  // Whether it outlasts its use, so that the values need no copy on the host to leave the device.
+  virtual bool lasts() const { return false; }
+
+  // Throws if a lasting recipe would no longer give the same values.
+  virtual void check() const {}
 };
 
 // The writes that have led to a Buffer since its memory was last copied.
@@ -55,10 +65,16 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
 
   // Null once the values exist.
   const Recipe* recipe() const { return recipe_.get(); }
-  void set_recipe(std::unique_ptr<Recipe> recipe) { recipe_ = std::move(recipe); }
+  void set_recipe(std::shared_ptr<Recipe> recipe);
   void evaluate();
 
+  // The lasting recipe that the values come from, or null.
+  const Recipe* origin() const { return origin_.get(); }
+
   // Leaves the values on the host alone.
+  void move_to_host();
+
+  // The same, but values that have an origin are only forgotten.
   void evict() override;
 
   // Only before any Array can see the values: the copy to write to, which becomes the only one.
@@ -90,7 +106,7 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
   Home home_;
   std::unique_ptr<Block> on_device_;
   std::shared_ptr<HostMemory> on_host_;
-  std::unique_ptr<Recipe> recipe_;
+  std::shared_ptr<Recipe> recipe_, origin_;
   int pins_ = 0;
   Allocator::Ticket offer_;
 };

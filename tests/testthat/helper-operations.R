@@ -56,6 +56,8 @@ operations <- alist(
   neighbours = if (isS4(A)) c(gpuKnn(Deficient, 1, t(3:1))$index) else 1L,
   random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE,
   rejection = if (isS4(A)) all(vclRandom(9, 1, "poisson", lambda = c(2, 20)) >= 0) else TRUE,
+  file = crossprod(cbind(stored(A)[37:1, -2] + 1, 1)),
+  packed = rowSums(stored(abs(A), "raw")),
   kernel = twice(t(I)),
   conv2d = layer("conv2d", Images, Filter, dout = Slopes),
   pool = layer("pool", Images, is_max = TRUE, dout = Slopes),
@@ -70,6 +72,12 @@ operations <- alist(
 # What the operations call besides base R. Each does the same for base and device operands.
 operation_helpers <- list(
   sparse = function(x) if (isS4(x)) vclSparseMatrix(x) else x,
+  stored = function(x, type = NULL) {
+    if (!isS4(x)) {
+      return(x)
+    }
+    if (is.null(type)) gpuWrite(x, tempfile()) else gpuMatrix(`storage.mode<-`(x[], type))
+  },
   by_residues = function(code) withr::with_options(list(gpumat.engine = "residue"), code),
   keeping_results = function(code) withr::with_options(list(gpumat.results = "device"), code),
   with_cooperating = function(groups, code) {

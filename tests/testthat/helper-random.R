@@ -70,6 +70,7 @@ random_statement <- function(rows, cols) {
     bquote(.(target) <- through_view(.(target), .(random_name()))),
     bquote(.(target) <- by_residues(.(random_name()) %*% crossprod(is.na(.(random_name()))))),
     bquote(.(target) <- .(target)[order(rowSums(is.na(.(random_name())))), , drop = FALSE]),
+    bquote(.(target) <- stored(.(random_expression(1L)))),
     bquote(seen <- c(seen, sort(.(target)), keeping_results(pbinom(.(target), 0, 1))[])),
     bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(cells)]))
   ))
@@ -96,9 +97,9 @@ expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = 
                                   foreign_share = 0) {
   withr::local_seed(seed)
   shape <- shape %or% pick(list(c(4, 3), c(1, 5), c(7, 1), c(0, 3), c(33, 34)))
-  helpers <- list(
-    seen = NULL, through_view = through_view, with_first_cell = with_first_cell,
-    by_residues = operation_helpers$by_residues, keeping_results = operation_helpers$keeping_results
+  helpers <- c(
+    list(seen = NULL, through_view = through_view, with_first_cell = with_first_cell),
+    operation_helpers[c("by_residues", "keeping_results", "stored")]
   )
   data <- c(random_data(shape[1], shape[2]), helpers)
   statements <- lapply(seq_len(steps), function(step) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "array/array.h"
+
+namespace gpumat {
+
+// Puts the cells in R's order at `path`, all or none, by way of a new file at `scratch`.
+void write_matrix(const Array& x, const std::string& path, const std::string& scratch);
+
+}  // namespace gpumat

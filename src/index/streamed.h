@@ -1,0 +1,18 @@
+#pragma once
+
+// Subsets and joins of matrices that stream from files. A large result streams too.
+
+#include "index/selection.h"
+
+namespace gpumat {
+
+// Rows and columns by their numbers from 0, or -1 for NA. `x` has a streaming recipe.
+Array picked_lines(const Array& x, const Offsets& rows, const Offsets& cols);
+
+// The same for cells in R's order, as one column.
+Array picked_cells(const Array& x, const Offsets& cells);
+
+// As joined(), for parts of which some may be streamed.
+Array joined_or_streamed(const std::vector<Array>& parts, bool side_by_side, const Placement& where);
+
+}  // namespace gpumat

@@ -1,0 +1,94 @@
+# PLINK's files, and the relationship matrix.
+skip_on_cran()
+skip_without_device()
+
+test_that("a .bed has the layout that PLINK gives it", {
+  stem <- plink_files(matrix(0L, 5, 2, dimnames = list(letters[1:5], c("u", "v"))))
+  writeBin(as.raw(c(0x6c, 0x1b, 0x01, 0xe4, 0x02, 0x1b, 0x00)), paste0(stem, ".bed"))
+  want <- cbind(u = c(a = 2L, b = NA, c = 1L, d = 0L, e = 1L), v = c(0L, 1L, NA, 2L, 2L))
+  expect_same(gpuBedMatrix(paste0(stem, ".bed")), want)
+})
+
+test_that("genotypes stream for any number of samples, and cross the bus packed", {
+  withr::local_seed(1)
+  local_poison()
+  lines <- alist(
+    x[], t(x), colMeans(x, na.rm = TRUE), x[rev(seq_len(nrow(x))), -2], tcrossprod(is.na(x))
+  )
+  for (samples in c(1, 16, 19, 70)) {
+    x <- genotypes(samples, 45, 0.1)
+    for (budget in c(1e6, 3000)) {
+      local({
+        local_budget(budget)
+        expect_lines_on(in_bed(x), x, lines[c(TRUE, TRUE, TRUE, samples > 1, TRUE)])
+      })
+    }
+  }
+  ours <- in_bed(genotypes(1600, 20))
+  local_budget(4000)
+  expect_lt(cost(profile_costs(colSums(ours)), "upload", "bytes"), 1.2 * length(ours) / 4)
+})
+
+test_that("the names are read as people have them", {
+  withr::local_seed(1)
+  x <- genotypes(5, 3)
+  dimnames(x) <- list(c("NA", "007", "O'Neil", "#4", "1e3"), c("1:5:A:G", ".", "rs\"1"))
+  for (between in c(" ", "\t", "  \t")) {
+    for (ending in c("\n", "\r\n", " \n\n")) {
+      expect_same(gpuBedMatrix(plink_files(x, between, ending)), x)
+    }
+  }
+})
+
+test_that("files that do not belong together are refused by name", {
+  withr::local_seed(1)
+  x <- genotypes(5, 3)
+  expect_spoiled <- function(kind, spoil, message) {
+    stem <- plink_files(x)
+    spoil(paste0(stem, kind))
+    expect_error(gpuBedMatrix(stem), message, class = "gpumat_file_error")
+  }
+  editing <- function(edit) function(path) writeLines(edit(readLines(path)), path)
+  expect_spoiled(".fam", unlink, "fam\": No such file")
+  expect_spoiled(".bed", unlink, "bed\": No such file")
+  expect_spoiled(".bim", editing(function(lines) lines[-1]), "wrong size.*5 x 2 cells .by the lines")
+  expect_spoiled(".fam", editing(function(lines) gsub(" ", ",", lines)), "fam\": line 1 did not")
+  expect_spoiled(".fam", editing(function(lines) c("FID IID PAT MAT SEX PHENO", lines)), "header")
+  expect_spoiled(".bed", function(path) writeLines("text", path), "not a PLINK")
+  expect_spoiled(".bed", function(path) writeBin(as.raw(c(0x6c, 0x1b, 0)), path), "by sample")
+})
+
+by_definition <- function(x, method) {
+  p <- colMeans(x, na.rm = TRUE) / 2
+  varies <- which(p > 0 & p < 1)
+  p <- p[varies]
+  z <- sweep(x[, varies], 2, 2 * p)
+  z[is.na(z)] <- 0
+  if (method == "VanRaden") {
+    return(tcrossprod(z) / sum(2 * p * (1 - p)))
+  }
+  tcrossprod(sweep(z, 2, sqrt(2 * p * (1 - p)), "/")) / length(p)
+}
+
+test_that("gpuGRM() follows the definitions, in a file or not, and is symmetric", {
+  withr::local_seed(1)
+  withr::local_options(gpumat.fallback = "strict")
+  complete <- cbind(genotypes(21, 150), none = 0L, all = 2L)
+  for (x in list(complete, cbind(replace(complete, seq(1, 3000, 7), NA), lost = NA))) {
+    for (method in c("VanRaden", "GCTA")) {
+      want <- by_definition(x, method)
+      expect_equal(gpuGRM(x + 0, method)[], want)
+      expect_equal(gpuGRM(vclMatrix(x, type = "float"), method)[], want, tolerance = 1e-5)
+      local({
+        local_budget(20000)
+        got <- gpuGRM(in_bed(x), method)[]
+        expect_equal(got, want)
+        expect_identical(got, t(got))
+      })
+    }
+  }
+  expect_refusals(alist(
+    numeric = gpuGRM(complete - 1), numeric = gpuGRM(complete * 0), shape = gpuGRM(1:2),
+    numeric = gpuGRM(complete[0, ]), argument = gpuGRM(complete, "other")
+  ))
+})
