@@ -114,6 +114,18 @@ def syrk_seconds(a: Tensor) -> float:
     return median_seconds(lambda: cupy.cublas.syrk("T", operand, out))
 
 
+def report_relationships(key: str, samples: int, variants: int) -> None:
+    """The product alone, of twenty blocks that are on the card already."""
+    blocks = [torch.randn(variants // 20, samples, device="cuda") for _ in range(20)]
+
+    def multiply() -> None:
+        total = torch.zeros(samples, samples, device="cuda")
+        for block in blocks:
+            total.addmm_(block.T, block)
+
+    print(f"{key}|PyTorch|{median_seconds(multiply)}")
+
+
 def report_sparse(key: str, work: str, path: str) -> None:
     numbers = torch.from_file(path, size=os.path.getsize(path) // 4, dtype=torch.int32).cuda()
     n = int(numbers[0])
@@ -157,6 +169,8 @@ def report(key: str) -> None:
     if len(sides) == 3:
         return report_product(key, work, sides, dtype)
     rows, cols = sides
+    if work == "gpuGRM":
+        return report_relationships(key, rows, cols)
     if work in FACTORISATIONS:
         report_factorisation(key, work, rows, cols)
     if work not in WORK:

@@ -78,6 +78,7 @@ operation_helpers <- list(
     }
     if (is.null(type)) gpuWrite(x, tempfile()) else gpuMatrix(`storage.mode<-`(x[], type))
   },
+  nearest_centres = nearest_centres,
   by_residues = function(code) withr::with_options(list(gpumat.engine = "residue"), code),
   keeping_results = function(code) withr::with_options(list(gpumat.results = "device"), code),
   with_cooperating = function(groups, code) {
