@@ -57,7 +57,7 @@ operations <- alist(
   random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE,
   rejection = if (isS4(A)) all(vclRandom(9, 1, "poisson", lambda = c(2, 20)) >= 0) else TRUE,
   file = crossprod(cbind(stored(A)[37:1, -2] + 1, 1)),
-  packed = rowSums(stored(abs(A), "raw")),
+  packed = stored(abs(A), "raw") + 1L,
   kernel = twice(t(I)),
   conv2d = layer("conv2d", Images, Filter, dout = Slopes),
   pool = layer("pool", Images, is_max = TRUE, dout = Slopes),
@@ -74,7 +74,7 @@ operation_helpers <- list(
   sparse = function(x) if (isS4(x)) vclSparseMatrix(x) else x,
   stored = function(x, type = NULL) {
     if (!isS4(x)) {
-      return(x)
+      return(if (is.null(type)) x else in_base_type(x, "integer"))
     }
     if (is.null(type)) gpuWrite(x, tempfile()) else gpuMatrix(`storage.mode<-`(x[], type))
   },

@@ -49,7 +49,7 @@ test_that("a tiled product moves little more than it must", {
   traffic <- moved(x %*% gpuMatrix(-a))
   expect_lte(traffic[1], 5 * length(a))
   expect_identical(traffic[2], length(a) + 0)
-  expect_identical(moved(crossprod(tall)), c(length(tall), 100))
+  expect_identical(moved(crossprod(tall)), c(length(tall), 0))
   expect_identical(moved(synchronize(exp(x * x + 1) - x)), rep(length(a) + 0, 2))
 })
 
