@@ -40,6 +40,12 @@ reference:
       - gpuSvd
       - gpuKmeans
       - gpuKnn
+  - title: Complex numbers, transforms and arrays
+    contents:
+      - complex-numbers
+      - fourier
+      - vclArray
+      - batches
   - title: Files and genotypes
     contents:
       - gpuFileMatrix

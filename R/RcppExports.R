@@ -37,6 +37,10 @@ cpp_reshape <- function(object, extents) {
     .Call(`_gpumat_cpp_reshape`, object, extents)
 }
 
+cpp_as_array <- function(object, dim, dimnames) {
+    .Call(`_gpumat_cpp_as_array`, object, dim, dimnames)
+}
+
 cpp_copy <- function(object) {
     .Call(`_gpumat_cpp_copy`, object)
 }
@@ -55,6 +59,14 @@ cpp_is_bare <- function(x) {
 
 cpp_is_misfit <- function(x) {
     .Call(`_gpumat_cpp_is_misfit`, x)
+}
+
+cpp_is_unusual <- function(x) {
+    .Call(`_gpumat_cpp_is_unusual`, x)
+}
+
+cpp_is_array <- function(x) {
+    .Call(`_gpumat_cpp_is_array`, x)
 }
 
 cpp_dim <- function(object) {
@@ -79,6 +91,14 @@ cpp_has_extras <- function(x) {
 
 cpp_relabel <- function(object, labels, in_place) {
     .Call(`_gpumat_cpp_relabel`, object, labels, in_place)
+}
+
+cpp_batch_product <- function(a, b, sides, is_crossed) {
+    .Call(`_gpumat_cpp_batch_product`, a, b, sides, is_crossed)
+}
+
+cpp_batch_factor <- function(what, a, b, n) {
+    .Call(`_gpumat_cpp_batch_factor`, what, a, b, n)
 }
 
 cpp_set_kernel_directory <- function(path) {
@@ -179,6 +199,10 @@ cpp_is_streamed <- function(x) {
 
 cpp_is_in_file <- function(x) {
     .Call(`_gpumat_cpp_is_in_file`, x)
+}
+
+cpp_fourier <- function(x, inner, length, is_inverse) {
+    .Call(`_gpumat_cpp_fourier`, x, inner, length, is_inverse)
 }
 
 cpp_extract <- function(object, subscripts, extents) {
@@ -499,6 +523,10 @@ cpp_common_type <- function(device, base, real) {
 
 cpp_is_floating <- function(type) {
     .Call(`_gpumat_cpp_is_floating`, type)
+}
+
+cpp_part_type <- function(type) {
+    .Call(`_gpumat_cpp_part_type`, type)
 }
 
 cpp_type_bytes <- function(type) {

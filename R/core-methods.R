@@ -45,9 +45,17 @@ any_argument <- function(names, test) {
   Reduce(function(a, b) bquote(.(a) || .(b)), each)
 }
 
-# R copies our class onto results that no device can take, such as fft()'s. Base R gets those.
-passing_on_misfits <- function(definition, count) {
-  is_misfit <- any_argument(names(formals(definition))[seq_len(count)], quote(cpp_is_misfit))
+# The methods and device functions that take complex numbers. Base R gets them from the others.
+complex_methods <- c(
+  "Complex", "Math2", "log", "Summary", "anyNA", "rowSums", "rowMeans", "colSums", "colMeans",
+  "dim<-", "dimnames<-", "names<-", "length<-", "drop", "diag", "diag<-", "upper.tri", "lower.tri",
+  "rep", "cbind2", "rbind2", "sweep", "outer", "%o%", "solve", "eigen", "svd", "fft", "mvfft"
+)
+
+# R copies our class onto results that no device can take, such as text. Base R gets those.
+passing_on_misfits <- function(definition, count, takes_complex) {
+  test <- if (takes_complex) quote(cpp_is_misfit) else quote(cpp_is_unusual)
+  is_misfit <- any_argument(names(formals(definition))[seq_len(count)], test)
   body(definition) <- bquote({
     if (.(is_misfit)) {
       return(on_host(get(.Generic), as.vector(.Generic)))
@@ -60,7 +68,9 @@ passing_on_misfits <- function(definition, count) {
 # One method for a device object as any of the first `count` arguments. Every mix has a signature
 # of its own, so that dispatch is never ambiguous.
 set_device_method <- function(name, definition, count = 1L, takes_misfits = FALSE) {
-  if (!takes_misfits) definition <- passing_on_misfits(refusing_dots(definition), count)
+  if (!takes_misfits) {
+    definition <- passing_on_misfits(refusing_dots(definition), count, name %in% complex_methods)
+  }
   mixes <- expand.grid(rep(list(c("ANY", "deviceArray")), count), stringsAsFactors = FALSE)
   for (row in seq_len(nrow(mixes))[-1L]) {
     set_method(name, unlist(mixes[row, ], use.names = FALSE), definition)
@@ -72,3 +82,8 @@ device_functions <- new.env()
 
 # `definition` gets the arguments that were given, and gives NULL to leave them to base R.
 set_device_function <- function(name, definition) device_functions[[name]] <- definition
+
+# The same for a vclArray or gpuArray, which the methods for matrices pass on as a misfit.
+array_functions <- new.env()
+
+set_array_function <- function(name, definition) array_functions[[name]] <- definition

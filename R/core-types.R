@@ -1,7 +1,9 @@
 # Element types. src/core/dtype.h has their table, and the rule by which they combine.
 
 # By the prefixes of their classes.
-element_types <- c(d = "double", f = "float", i = "integer", l = "logical")
+element_types <- c(
+  d = "double", f = "float", i = "integer", l = "logical", z = "dcomplex", c = "fcomplex"
+)
 
 is_floating <- function(x) cpp_is_floating(typeof(x))
 
@@ -27,6 +29,6 @@ in_common_type <- function(operands) {
   lapply(operands, function(x) if (is_ours(x)) cast(x, type) else back_on_device(x + 0, like))
 }
 
-epsilons <- c(float = 2^-23, double = 2^-52)
+epsilon_for <- function(type) c(float = 2^-23, double = 2^-52)[[cpp_part_type(type)]]
 
-epsilon_of <- function(x) epsilons[[floating_type_of(list(x))]]
+epsilon_of <- function(x) epsilon_for(floating_type_of(list(x)))

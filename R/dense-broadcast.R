@@ -45,7 +45,7 @@ set_device_method("sweep", function(x, MARGIN, STATS, FUN = "-", check.margin = 
   shape <- cpp_dim(x)
   count <- length(STATS)
   fits <- !is.null(shape) && is_margin(MARGIN) && (count == 1 || count == shape[MARGIN])
-  if (!fits || !is_operator(FUN) || !is_plain_operand(STATS)) {
+  if (!fits || !is_operator(FUN) || !all_cellwise(list(x, STATS))) {
     return(back_on_device(on_host(base::sweep), list(x)))
   }
   device_version(FUN)(x, broadcast(STATS, x, if (count == 1) 1L else MARGIN, shape), ...)
@@ -55,7 +55,7 @@ set_device_method("outer", function(X, Y, FUN = "*", ...) {
   is_product <- identical(FUN, "*")
   FUN <- match.fun(FUN)
   operands <- list(X, Y)
-  if (!is_operator(FUN) || !all_plain(operands) || is.matrix(X) || is.matrix(Y)) {
+  if (!is_operator(FUN) || !all_cellwise(operands) || is.matrix(X) || is.matrix(Y)) {
     return(back_on_device(on_host(base::outer), operands))
   }
   like <- Find(is_device, operands)

@@ -6,9 +6,10 @@
 #' a cache that gives way when memory is short. A result of that family starts in the cache, and
 #' moves to the host when it has to give way.
 #'
-#' Each has a subclass for each type, with the prefix `d` (double), `f` (float), `i` (integer) or
-#' `l` (logical), such as `dvclMatrix`. All inherit from the virtual class `deviceArray`, through
-#' `deviceMatrix` or `deviceVector`. [Views][block] have subclasses of those, such as
+#' Each has a subclass for each type, with the prefix `d` (double), `f` (float), `i` (integer), `l`
+#' (logical), `z` or `c` ([complex][complex-numbers] of doubles or floats), such as `dvclMatrix`. All
+#' inherit from the virtual class `deviceArray`, through `deviceMatrix`, `deviceVector` or, for a
+#' [vclArray()] of another rank, `deviceArrayN`. [Views][block] have subclasses, such as
 #' `dvclMatrixBlock` and `dvclVectorSlice`. As in gpuR, slices of a `vclVector` also belong to
 #' `vclVectorSlice`.
 #'
@@ -31,7 +32,7 @@
 #' @name deviceArray-class
 #' @include core-methods.R core-types.R
 #' @evalRd source("tools/s4-index.R", local = TRUE)$value$class_aliases
-#' @rawNamespace exportClassPattern("^(device|[dfil]?gpu|[dfil]?vcl)(Array|Matrix|Vector)")
+#' @rawNamespace exportClassPattern("^(device|[dfilzc]?gpu|[dfilzc]?vcl)(Array|Matrix|Vector)")
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(1:6, 2)
 #' class(x)
@@ -47,17 +48,19 @@ view_suffixes <- c(Matrix = "Block", Vector = "Slice")
 
 concrete_classes <- local({
   roots <- outer(names(element_types), c("gpu", "vcl"), paste0)
-  c(outer(roots, c(names(view_suffixes), paste0(names(view_suffixes), view_suffixes)), paste0))
+  ranks <- c("Array", names(view_suffixes), paste0(names(view_suffixes), view_suffixes))
+  c(outer(roots, ranks, paste0))
 })
 
 local({
-  for (rank in c("Matrix", "Vector")) {
-    setClass(paste0("device", rank), contains = c("deviceArray", "VIRTUAL"))
+  parents <- c(Matrix = "deviceMatrix", Vector = "deviceVector", Array = "deviceArrayN")
+  for (rank in names(parents)) {
+    setClass(parents[[rank]], contains = c("deviceArray", "VIRTUAL"))
     for (root in paste0(c("gpu", "vcl"), rank)) {
-      setClass(root, contains = paste0("device", rank))
+      setClass(root, contains = parents[[rank]])
       for (typed in paste0(names(element_types), root)) {
         setClass(typed, contains = root)
-        setClass(paste0(typed, view_suffixes[[rank]]), contains = typed)
+        if (rank != "Array") setClass(paste0(typed, view_suffixes[[rank]]), contains = typed)
       }
     }
   }
@@ -76,7 +79,10 @@ new_prototype <- function(type, family, rank, is_view, context) {
 
 is_device <- function(x) isS4(x) && cpp_is_device(x)
 
-family_of <- function(x) if (inherits(x, c("gpuMatrix", "gpuVector"))) "gpu" else "vcl"
+# That, or an array of another rank.
+is_dense <- function(x) isS4(x) && (cpp_is_device(x) || cpp_is_array(x))
+
+family_of <- function(x) if (inherits(x, c("gpuMatrix", "gpuVector", "gpuArray"))) "gpu" else "vcl"
 
 # A vector's length, or a matrix's dimensions.
 extents <- function(x) if (is_device(x)) cpp_dim(x) %or% cpp_length(x) else dim(x) %or% length(x)

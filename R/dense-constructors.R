@@ -5,13 +5,14 @@
 #' differ. Given a device object, each function converts it to its own family, and to
 #' `type` and `ctx_id` if they are given.
 #'
-#' @param data,object A numeric or logical vector, matrix, data frame, table or time series, or a
+#' @param data,object A numeric, logical or complex vector, matrix, data frame, table or time series, or a
 #'   device object. Also bytes, or [another package's matrix in a file][gpuFileMatrix]. Without it,
 #'   the result is zeros.
 #' @param nrow,ncol,byrow,dimnames As in [matrix()]. `NA` means not given.
 #' @param length The length to recycle `data` to.
 #' @param col,row The one column or row of a matrix to take.
-#' @param type `"double"`, `"float"`, `"integer"` or `"logical"`. `NULL` keeps the data's type,
+#' @param type `"double"`, `"float"`, `"integer"`, `"logical"`, or `"dcomplex"` or `"fcomplex"` for
+#'   [complex numbers][complex-numbers]. `NULL` keeps the data's type,
 #'   except that base R's doubles follow `getOption("gpuR.default.type")` if that is set. A device
 #'   without double precision takes float, with one warning. `NA` survives in every type.
 #' @param ctx_id A context, as numbered by [listContexts()]. `NULL` is the current one, or that of
@@ -36,13 +37,23 @@ max_length <- 2^52
 
 # `data` has one value, or one for each cell.
 construct <- function(data, extents, labels, type, family, context) {
+  if (is.complex(data) && !endsWith(type, "complex")) {
+    if (any(Im(data) != 0, na.rm = TRUE)) warn("imaginary parts discarded in coercion")
+    data <- Re(data)
+  }
   # Base R narrows to integer, so that its warning of values out of range is given.
   if (type == "integer" && is.double(data) && !is_device(data)) data <- as.integer(data)
   with_labels(cpp_construct(data, extents, type, family, context), labels)
 }
 
-constructors_data <- function(data, ctx_id) {
-  if (is_stored(data)) stored_matrix(data, ctx_id) else as_operand(data, "data")
+constructors_data <- function(data, ctx_id, flattens = TRUE) {
+  if (is_stored(data)) {
+    stored_matrix(data, ctx_id)
+  } else if (flattens && cpp_is_array(data)) {
+    flattened(data)
+  } else {
+    any_operand(data, "data")
+  }
 }
 
 context_for <- function(data, ctx_id) {
@@ -77,11 +88,11 @@ check_dimnames <- function(dimnames, extents) {
   if (length(dimnames) == 0L) {
     return(NULL)
   }
-  if (!is.list(dimnames) || length(dimnames) > 2L) {
-    abort("shape", "`dimnames` must be a list of two, not %s.", describe(dimnames))
+  if (!is.list(dimnames) || length(dimnames) > length(extents)) {
+    abort("shape", "`dimnames` must be a list of %d, not %s.", length(extents), describe(dimnames))
   }
   stand_in <- classify_errors(array(logical(), c(extents, 0L), dimnames), "shape")
-  dimnames(stand_in)[1:2]
+  dimnames(stand_in)[seq_along(extents)]
 }
 
 # The cells in R's order, or the one value that they all have.
@@ -98,26 +109,27 @@ matrix_constructor <- function(family) {
   force(family)
   function(data = NA, nrow = NA, ncol = NA, type = NULL, byrow = FALSE, dimnames = NULL,
            ctx_id = NULL) {
-    data <- if (missing(data)) 0 else constructors_data(data, ctx_id)
+    has_shape <- is_given(nrow) || is_given(ncol)
+    data <- if (missing(data)) 0 else constructors_data(data, ctx_id, has_shape)
     context <- context_for(data, ctx_id)
     byrow <- check_flag(byrow)
     type <- resolve_type(type, data)
     extents <- matrix_extents(data, nrow, ncol)
-    keeps_shape <- !is_given(nrow) && !is_given(ncol) && !byrow
+    keeps_shape <- !has_shape && !byrow
     labels <- if (keeps_shape && missing(dimnames)) {
       own_dimnames(data)
     } else {
       check_dimnames(dimnames, extents)
     }
     result <- construct(matrix_cells(data, extents, byrow), extents, labels, type, family, context)
-    if (keeps_shape && is_plain_operand(data)) with_extras(result, data) else result
+    if (keeps_shape && is_any_operand(data)) with_extras(result, data) else result
   }
 }
 
 vector_constructor <- function(family) {
   force(family)
   function(data, length, type = NULL, ctx_id = NULL, col = NULL, row = NULL) {
-    if (!is.null(col %or% row)) data <- one_line(as_operand(data, "data"), row, col)
+    if (!is.null(col %or% row)) data <- one_line(any_operand(data, "data"), row, col)
     size <- if (!missing(length)) check_whole(length, 0, max_length)
     data <- if (missing(data)) double(min(1, size %or% 0)) else constructors_data(data, ctx_id)
     make_vector(data, size, resolve_type(type, data), family, context_for(data, ctx_id))

@@ -43,10 +43,19 @@ map_unary <- function(op, x, extras = TRUE) {
 }
 
 operate <- function(op, e1, e2, extras) {
-  if (!is_plain_operand(e1) || !is_plain_operand(e2)) {
-    return(apply_on_host(op, op, list(e1, e2)))
+  operands <- list(e1, e2)
+  if (!is_any_operand(e1) || !is_any_operand(e2)) {
+    return(apply_on_host(op, op, operands))
   }
-  inherit(map_op(op, e1, e2), list(e1, e2), extras)
+  if (all_cellwise(operands)) {
+    return(inherit(map_op(op, e1, e2), operands, extras))
+  }
+  # Base R's complex numbers met real ones of ours.
+  wide <- lapply(operands, in_result_type)
+  if (any(vapply(wide, is.null, NA))) {
+    return(apply_on_host(op, op, operands))
+  }
+  download(inherit(cpp_map(op, wide, NULL), operands, extras))
 }
 
 # Each closure that these go round saves a tenth of their time.
@@ -89,29 +98,20 @@ map_parallel <- function(op, operands, ...) {
 }
 
 map_or_fall_back <- function(op, operands) {
-  if (all_plain(operands)) map_parallel(op, operands) else apply_on_host(op, op, operands)
+  if (all_cellwise(operands)) map_parallel(op, operands) else apply_on_host(op, op, operands)
 }
 
 set_device_method("Math2", function(x, digits) {
   if (missing(digits)) digits <- if (.Generic == "round") 0L else 6L
-  map_or_fall_back(.Generic, list(x, digits))
+  if (is.complex(x)) rounded_parts(.Generic, x, digits) else map_or_fall_back(.Generic, list(x, digits))
 })
 
 set_device_method("log", function(x, ...) {
   if (...length() == 0L) map_unary("log", x) else map_or_fall_back("log", list(x, ...))
 })
 
-set_device_method("Complex", function(z) {
-  real <- z * 1
-  switch(.Generic,
-    Mod = abs(real),
-    Arg = pi * (real < 0),
-    Im = inherit(cpp_broadcast(0, real, extents(z), FALSE), list(z)),
-    real
-  )
-})
+set_device_method("Complex", function(z) map_unary(.Generic, z))
 
-#' @export
 cast.deviceArray <- function(x, type) inherit(cpp_cast(x, type, TRUE), list(x))
 
 # Base R keeps the attributes of the first operand alone.
@@ -154,7 +154,8 @@ set_device_method("ifelse", function(test, yes, no) {
   # Base R evaluates a branch, and takes its type, only if some cell uses it.
   uses <- truths_in(test)
   branches <- list(if (uses[1L]) yes else NA, if (uses[2L]) no else NA)
-  if (!all_plain(branches) || cpp_length(branches[[1L]]) == 0L || cpp_length(branches[[2L]]) == 0L) {
+  is_empty <- cpp_length(branches[[1L]]) == 0L || cpp_length(branches[[2L]]) == 0L
+  if (is_empty || !all_cellwise(branches)) {
     return(apply_on_host("ifelse", base::ifelse, c(list(test), branches)))
   }
   inherit(cpp_map("ifelse", c(list(test), branches), extents(test)), list(test))

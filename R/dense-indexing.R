@@ -35,7 +35,7 @@ picked_labels <- function(x, subscripts) {
 
 picked_extents <- function(x, subscripts) {
   shape <- dim(x)
-  for (margin in 1:2) {
+  for (margin in seq_along(shape)) {
     if (!is.null(subscripts[[margin]])) shape[margin] <- length(subscripts[[margin]])
   }
   shape
@@ -111,6 +111,7 @@ set_method("[[", "deviceArray", function(x, i, j, ...) {
 
 # An object that is written through keeps its type, so the values must survive conversion to it.
 check_fits <- function(x, value) {
+  if (is.complex(value) && !is.complex(x)) refuse_complex("value")
   if (is_floating(x) || common_type(list(x, value)) == typeof(x)) {
     return()
   }
@@ -138,7 +139,7 @@ write_cells <- function(x, subscripts, value, in_place = FALSE) {
     type <- common_type(list(x, value))
     if (type != typeof(x)) x <- inherit(cpp_cast(x, type, FALSE), list(x))
   }
-  if (length(value) > 1L) subscripts <- lapply(subscripts, last_only)
+  if (length(value) > 1L) subscripts[] <- lapply(subscripts, last_only)
   inherit(cpp_assign(x, subscripts, value, in_place), list(x))
 }
 
@@ -197,8 +198,9 @@ assign_on_host <- function(x, subscripts, value) {
 }
 
 assign_into <- function(x, subscripts, value) {
+  value <- cells_of(value)
   if (is_plain_number(value) && !is_device(value)) value <- host_data(value, "value")
-  if (!is_device(value) && !is_plain_number(value)) {
+  if (!is_device(value) && !is_plain_number(value) && !all_cellwise(list(x, value))) {
     everything <- function(i) i %or% TRUE
     return(assign_on_host(x, lapply(subscripts, everything), value))
   }

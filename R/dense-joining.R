@@ -36,7 +36,7 @@ bind <- function(op, parts, code, deparse.level) {
   names <- argument_labels(code, deparse.level)
   present <- !vapply(parts, is.null, NA)
   across <- if (op == "cbind") 1L else 2L
-  extent <- if (all_plain(parts[present])) shared_extent(op, parts, across)
+  extent <- if (all_cellwise(parts[present])) shared_extent(op, parts, across)
   if (!isTRUE(extent > 0)) {
     result <- apply_on_host(op, op, stats::setNames(parts, names))
     return(back_on_device(result, parts))
@@ -82,7 +82,7 @@ local({
 #' @export
 c.deviceArray <- function(..., recursive = FALSE, use.names = TRUE) {
   parts <- Filter(Negate(is.null), list(...))
-  if (!all_plain(parts)) {
+  if (!all_cellwise(parts)) {
     return(apply_on_host("c", c, c(parts, recursive = recursive, use.names = use.names)))
   }
   flat <- function(x) if (is_device(x)) cpp_reshape(x, length(x)) else c(x)

@@ -12,7 +12,13 @@ check_matrix <- function(x, name = "x") {
 
 #' @export
 reduce_lines.deviceArray <- function(reducer, x, margin, na.rm = FALSE) {
-  result <- cpp_reduce_lines(reducer, x, margin, check_flag(na.rm))
+  result <- if (is.complex(x)) {
+    # Base R skips a missing part here, and not the whole number.
+    along <- function(reducer, x, ...) cpp_reduce_lines(reducer, x, margin, check_flag(na.rm))
+    reduced_complex(reducer, x, FALSE, along)
+  } else {
+    cpp_reduce_lines(reducer, x, margin, check_flag(na.rm))
+  }
   if (cpp_is_bare(x)) result else with_labels(result, list(cpp_labels(x)[[margin]]))
 }
 

@@ -14,7 +14,7 @@
 #' @include dense-classes.R
 #' @export
 print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
-  if (cpp_is_misfit(x)) {
+  if (!is_dense(x)) {
     print(download(x), ...)
     return(invisible(x))
   }
@@ -27,17 +27,19 @@ print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
   shown <- extents_to_show(whole, n, width)
   writeLines(sprintf("<%s> %s on %s", class(x), format_extents(whole), place))
   print(corner(x, shown), ...)
-  print_hidden(whole - shown)
+  in_slices <- function(shape) if (length(shape) > 3L) c(shape[1:2], prod(shape[-1:-2])) else shape
+  print_hidden(in_slices(whole) - in_slices(shown))
   invisible(x)
 }
 
 extents_to_show <- function(whole, n, width) {
-  most <- if (length(whole) == 2L) c(n %or% 10, width %or% 6) else n %or% 30
+  most <- if (length(whole) == 1L) n %or% 30 else c(n %or% 10, width %or% 6, 2, rep(1, length(whole)))
+  most <- most[seq_along(whole)]
   pmin(whole, vapply(most, check_whole, 0, 0, Inf, "n` and `width"))
 }
 
 print_hidden <- function(hidden) {
-  nouns <- if (length(hidden) == 2L) c("row", "column") else "element"
+  nouns <- if (length(hidden) == 1L) "element" else c("row", "column", "slice")[seq_along(hidden)]
   more <- sprintf("%.0f more %s%s", hidden, nouns, ifelse(hidden == 1, "", "s"))[hidden > 0]
   if (length(more) > 0L) writeLines(paste("...", paste(more, collapse = " and ")))
 }
@@ -48,13 +50,12 @@ set_method("show", "deviceArray", function(object) print.deviceArray(object))
 #' @importFrom utils str
 #' @export
 str.deviceArray <- function(object, vec.len = 5L, digits.d = 3L, ...) {
-  if (cpp_is_misfit(object)) {
+  if (!is_dense(object)) {
     return(str(download(object), ...))
   }
   whole <- extents(object)
   count <- min(length(object), ceiling(vec.len))
-  rows <- min(whole[1L], count)
-  shown <- c(rows, if (count > 0) ceiling(count / rows) else 0)[seq_along(whole)]
+  shown <- pmin(whole, ceiling(count / pmax(1, cumprod(c(1, whole))[seq_along(whole)])))
   values <- vapply(corner(object, shown)[seq_len(count)], format, "", digits = digits.d)
   ranges <- toString(ifelse(whole > 0, sprintf("1:%.0f", whole), "0"))
   writeLines(paste(
@@ -68,8 +69,12 @@ format_extents <- function(extents) paste(sprintf("%.0f", extents), collapse = "
 
 corner <- function(x, shown) {
   labels <- Map(utils::head, labels_of(x), shown[seq_along(labels_of(x))])
-  values <- cpp_read_corner(x, shown)
-  if (!is.matrix(x)) {
+  values <- if (is_device(x)) {
+    cpp_read_corner(x, shown)
+  } else {
+    cpp_read(x, for_axes(lapply(shown, seq_len), extents(x)))
+  }
+  if (!is.array(x)) {
     return(stats::setNames(values, unlist(labels)))
   }
   array(values, shown, if (any(lengths(labels)) || !is.null(names(labels))) labels)

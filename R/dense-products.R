@@ -99,8 +99,8 @@ local({
 })
 
 set_device_method("%o%", function(X, Y) {
-  x <- as_operand(X, "X")
-  y <- as_operand(Y, "Y")
+  x <- any_operand(X, "X")
+  y <- any_operand(Y, "Y")
   if (length(dim(x)) > 1L || length(dim(y)) > 1L) {
     return(on_host(base::`%o%`))
   }

@@ -28,7 +28,7 @@ download <- function(x) {
 }
 
 set_method("typeof", "deviceArray", function(x) {
-  if (cpp_is_device(x)) cpp_type(x) else base::typeof(x)
+  if (is_dense(x)) cpp_type(x) else base::typeof(x)
 })
 
 # R would answer these by itself, but for objects of format 1.

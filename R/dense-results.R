@@ -5,7 +5,9 @@
 #' * [subscripts][indexing] that drop to a vector, such as `x[, j]` and `x[x > 0]`;
 #' * `which()` and `max.col()`;
 #' * the functions of [sorting], and `apply()` with them or with `cumsum`;
-#' * the functions of [distributions].
+#' * the functions of [distributions], and [fft()][fourier];
+#' * an operator between a real device object and base R's complex numbers, such as `x * 1i`;
+#' * `dim<-` with more than two dimensions.
 #'
 #' With `options(gpumat.results = "device")` their results stay where they are, as those of all
 #' other operations do. Set it when they feed more device work, as in a loop. Single values, such as
@@ -33,6 +35,9 @@ as_result <- function(x) if (keeps_results()) x else download(x)
 # if the device cannot give that.
 in_result_type <- function(x) {
   if (!is_device(x) || keeps_results()) {
+    return(x)
+  }
+  if (is.complex(x)) {
     return(x)
   }
   if (deviceHasDouble(context_idx = cpp_context(x))) cast(x, "double")

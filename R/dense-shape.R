@@ -43,15 +43,19 @@ set_device_method("dim<-", function(x, value) {
   if (is.null(value) && !is.matrix(x)) {
     return(x)
   }
-  if (!is.null(value) && length(value) != 2L) {
+  if (!is.null(value) && length(value) != 2L && !keeps_results()) {
     return(apply_on_host("dim<-", `dim<-`, list(x, value)))
   }
-  shape <- if (is.null(value)) length(x) else vapply(trunc(value), check_whole, 0, name = "dim")
-  if (prod(shape) != length(x)) {
+  with_new_dim(x, value)
+})
+
+with_new_dim <- function(x, value) {
+  shape <- if (!is.null(value)) vapply(trunc(value), check_whole, 0, name = "dim", USE.NAMES = FALSE)
+  if (!is.null(shape) && prod(shape) != length(x)) {
     abort("shape", "dims %s do not match the length, %.0f.", format_extents(shape), length(x))
   }
-  with_extras(cpp_reshape(x, unname(shape)), x)
-})
+  with_extras(with_dim(x, shape), x)
+}
 
 set_device_method("dimnames<-", function(x, value) {
   if (is.matrix(x)) {

@@ -57,12 +57,12 @@ reaches_past <- function(i, extent) {
   if (is.logical(i)) length(i) > extent else any(unclass(i) >= extent + 1, na.rm = TRUE)
 }
 
-# The rows (margin 1) or columns of a matrix that a subscript picks.
+# The rows (margin 1), columns or slices that a subscript picks.
 line_positions <- function(x, i, margin) {
   extent <- dim(x)[margin]
   i <- host_subscript(i, extent)
   positions <- positions_in(i, extent, dimnames(x)[[margin]])
-  noun <- c("row", "column")[margin]
+  noun <- c("row", "column", "slice")[min(margin, 3L)]
   if (is.character(i)) {
     unknown <- i[is.na(positions)]
     if (length(unknown) > 0L) out_of_bounds(sprintf('no %s is "%s"', noun, unknown[1L]), extent)

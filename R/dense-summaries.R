@@ -38,6 +38,9 @@ condensed.deviceArray <- function(x, op, na.rm) {
   if (length(x) == 0L) {
     return(as.vector(x))
   }
+  if (is.complex(x)) {
+    return(reduced_complex(op, x, na.rm, cpp_reduce))
+  }
   if (op == "sum" && !is_floating(x)) {
     return(integer_sum(x, na.rm))
   }
@@ -86,7 +89,10 @@ local({
 
 #' @export
 mean.deviceArray <- function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!isTRUE(trim <= 0) || !is_device(x)) on_host(mean) else cpp_reduce("mean", x, isTRUE(na.rm))
+  if (!isTRUE(trim <= 0) || !is_device(x)) {
+    return(on_host(mean))
+  }
+  if (is.complex(x)) reduced_complex("mean", x, isTRUE(na.rm), cpp_reduce) else cpp_reduce("mean", x, isTRUE(na.rm))
 }
 
 set_device_method("anyNA", function(x, recursive = FALSE) {
@@ -94,6 +100,9 @@ set_device_method("anyNA", function(x, recursive = FALSE) {
 })
 
 running <- function(op, x, by_column) {
+  if (is.complex(x)) {
+    return(reduced_complex(sub("cum", "", op), x, FALSE, function(op, x, ...) cpp_scan(op, x, by_column)))
+  }
   if (op != "cumsum" || is_floating(x)) {
     return(cpp_scan(sub("cum", "", op), x, by_column))
   }

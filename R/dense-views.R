@@ -66,8 +66,11 @@ shared_vector <- function(object, type) {
 #' @rdname block
 #' @export
 deepcopy <- function(object, ..., source = FALSE) {
-  check_device(object)
   refuse_dots(...)
+  if (cpp_is_array(object)) {
+    return(shaped_as(cpp_copy(object), object))
+  }
+  check_device(object)
   if (check_flag(source)) object <- inherit(cpp_view_parent(object), list(object))
   inherit(cpp_copy(object), list(object))
 }
@@ -81,7 +84,7 @@ inplace <- function(f, x, y) {
   if (length(values) != length(target)) {
     abort("shape", "`f` gave %.0f values for %.0f cells.", length(values), length(target))
   }
-  invisible(write_cells(target, list(NULL), as_operand(values, "f(x)"), in_place = TRUE))
+  invisible(write_cells(target, list(NULL), any_operand(values, "f(x)"), in_place = TRUE))
 }
 
 #' @rdname block

@@ -127,6 +127,6 @@ currentPlatform <- function() {
 #' @export
 synchronize <- function(x = NULL) {
   values <- values_of(x)
-  if (is_device(values)) cpp_evaluate(values) else cpp_synchronize(currentContext())
+  if (is_dense(values)) cpp_evaluate(values) else cpp_synchronize(currentContext())
   invisible(x)
 }

@@ -107,7 +107,8 @@ gpuMaxDim <- function(type = NULL, count = 1L, ctx_id = NULL) {
 #' @export
 gpuRelease <- function(x) {
   if (is_sparse(x)) cpp_forget_pattern(x)
-  parts <- if (is_sparse(x)) list(x@starts, x@columns, x@values) else list(check_device(x))
+  parts <- if (is_sparse(x)) list(x@starts, x@columns, x@values) else list(x)
+  if (!is_sparse(x) && !is_dense(x)) check_device(x)
   for (part in parts) cpp_release(part)
   invisible()
 }

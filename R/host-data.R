@@ -28,7 +28,7 @@ host_data.default <- function(data, name = "data") {
 }
 
 refuse_complex <- function(name) {
-  abort("type", "Complex data is not supported. Keep Re(%1$s) and Im(%1$s) apart.", name)
+  abort("type", "This takes no complex data. Give it Re(%1$s) and Im(%1$s) apart.", name)
 }
 
 data_frame_as_matrix <- function(data, name) {
@@ -47,6 +47,7 @@ data_frame_as_matrix <- function(data, name) {
 
 as_operand <- function(x, name) {
   if (is_device(x)) {
+    if (is.complex(x)) refuse_complex(name)
     x
   } else if (is_sparse(x)) {
     dense_of(x)
@@ -57,25 +58,40 @@ as_operand <- function(x, name) {
   }
 }
 
+# The same where complex data is welcome.
+any_operand <- function(x, name) {
+  if (!is.complex(x)) as_operand(x, name) else if (is_device(x)) x else to_base(x)
+}
+
 resolve_type <- function(type, data) {
   if (!is.null(type)) {
-    if (any(type %in% c("complex", "fcomplex", "dcomplex"))) refuse_complex("data")
-    return(check_choice(type, element_types, "type"))
+    return(if (identical(type, "complex")) "dcomplex" else check_choice(type, element_types, "type"))
   }
-  if (is_device(data) || !is.double(data)) {
+  if (is_device(data) || !(is.double(data) || is.complex(data))) {
     return(typeof(data))
   }
   default <- getOption("gpuR.default.type", "double")
   check_choice(default, element_types, "type", "gpuR.default.type")
+  if (is.complex(data)) cpp_common_type(default, "complex", FALSE) else default
 }
 
 # Whether a kernel can take it as it is. Base R's own methods decide what anything else means.
-is_plain_operand <- function(x) {
-  if (is.object(x)) is_device(x) else is_plain_number(x) && (is.null(dim(x)) || is.matrix(x))
+is_any_operand <- function(x) {
+  if (is.object(x)) {
+    return(is_device(x))
+  }
+  (is_plain_number(x) || is.complex(x)) && (is.null(dim(x)) || is.matrix(x))
 }
+
+is_plain_operand <- function(x) !is.complex(x) && is_any_operand(x)
 
 all_plain <- function(operands) {
   cpp_all_bare(operands) || all(vapply(operands, is_plain_operand, NA))
+}
+
+# The same where complex numbers are welcome.
+all_cellwise <- function(operands) {
+  all_plain(operands) || all(vapply(operands, is_any_operand, NA)) && keeps_complex(operands)
 }
 
 # Refuses so many cells like those of `x` with our error, before R tries to allocate them.

@@ -56,10 +56,15 @@ NULL
 # Puts a base result where the first device object among `operands` is.
 back_on_device <- function(result, operands) {
   ours <- Filter(is_device, operands)
-  if (!is_plain_operand(result) || length(ours) == 0L) {
+  is_kept <- is_plain_operand(result) || is_any_operand(result) && keeps_complex(ours)
+  if (!is_kept || length(ours) == 0L) {
     return(result)
   }
-  type <- if (is.double(result)) floating_type_of(ours) else typeof(result)
+  type <- if (is.double(result) || is.complex(result)) {
+    cpp_common_type(cpp_part_type(floating_type_of(ours)), typeof(result), FALSE)
+  } else {
+    typeof(result)
+  }
   family <- if ("vcl" %in% vapply(ours, family_of, "")) "vcl" else "gpu"
   context <- cpp_context(ours[[1L]])
   with_extras(construct(result, extents(result), labels_of(result), type, family, context), result)
@@ -110,9 +115,9 @@ reexported_functions <- local({
   laws <- c("cauchy", "lnorm", "unif", "weibull")
   c(
     outer(c("d", "p", "q"), laws, paste0), "qbinom", "qpois",
-    "%in%", "atan2", "beta", "chisq.test", "choose", "cov.wt", "fft", "fisher.test",
+    "%in%", "atan2", "beta", "chisq.test", "choose", "cov.wt", "fisher.test",
     "heatmap", "lbeta", "lchoose", "margin.table", "marginSums",
-    "match", "mvfft", "nchar", "poly", "promax", "psigamma", "rbinom", "rep_len", "rnorm",
+    "match", "nchar", "poly", "promax", "psigamma", "rbinom", "rep_len", "rnorm",
     "rpois", "shapiro.test"
   )
 })

@@ -42,8 +42,15 @@ device_bytes <- function(operands) {
   sum(vapply(Filter(is_ours, lapply(operands, values_of)), bytes, 0))
 }
 
-# There is no trip if all of the operands are on the host already.
+# There is no trip if all of the operands are on the host already, or if they hold an array that the
+# array function of that name takes.
 trip_with <- function(operands, op, reason, code) {
+  if (any(vapply(operands, cpp_is_array, NA)) && !is.null(array_functions[[op]])) {
+    result <- with_our_class_too(do.call(array_functions[[op]], operands, quote = TRUE))
+    if (!is.null(result)) {
+      return(result)
+    }
+  }
   is_away <- vapply(lapply(operands, values_of), is_ours, NA)
   if (any(is_away)) host_trip(op, reason, device_bytes(operands), code) else code
 }
@@ -69,7 +76,8 @@ on_device_or_host <- function(name, caller = sys.parent()) {
   known <- names(formals(definition))
   is_known <- "..." %in% known ||
     all(names(given) %in% c("", known), length(given) <= length(known))
-  result <- if (is_known && any(vapply(given, is_device, NA))) {
+  is_taken <- name %in% complex_methods || !any(vapply(given, is.complex, NA))
+  result <- if (is_known && is_taken && any(vapply(given, is_device, NA))) {
     with_our_class_too(do.call(definition, given, quote = TRUE))
   }
   result %or% on_host(original_of(name), name, caller = caller)

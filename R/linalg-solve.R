@@ -115,7 +115,7 @@ solve.deviceArray <- function(a, b, tol, ...) {
     return(solve.gpuQR(a, b))
   }
   operands <- c(list(a), if (!missing(b)) list(b))
-  if (missing(tol)) tol <- epsilons[[floating_type_of(operands)]]
+  if (missing(tol)) tol <- epsilon_for(floating_type_of(operands))
   blocked <- function(a, b = NULL) {
     if (is_square(a) && NROW(b %or% a) == nrow(a) && is_number(tol)) {
       solve_blocked(a, b %or% with_labels(identity_like(a, nrow(a)), list(NULL, rownames(a))), tol)

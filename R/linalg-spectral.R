@@ -49,7 +49,7 @@ is_symmetric_to_rounding <- function(x) {
     return(FALSE)
   }
   x <- 1 * x
-  gaps <- abs(x - t(x))
+  gaps <- abs(x - if (is.complex(x)) Conj(t(x)) else t(x))
   total <- sum(gaps)
   !isTRUE(total > 0 && total > 100 * epsilon_of(x) * sum(abs(x) * (gaps > 0)))
 }

@@ -10,6 +10,7 @@
 #' @include sparse-arithmetic.R sparse-mixing.R sparse-products.R sparse-reading.R stats-distance.R
 #' @include sparse-statistics.R sparse-structure.R dense-apply.R dense-counting.R dense-sorting.R
 #' @include stats-adjusting.R stats-distributions.R stats-least-squares.R stats-quantiles.R
+#' @include dense-fourier.R
 NULL
 
 original_of <- function(name) get(name, asNamespace("stats"))
@@ -83,7 +84,7 @@ downloading_mask <- function(name, test, model = original_of(name)) {
 mask_of_device_function <- function(name) {
   arguments <- formals(original_of(name))
   tested <- setdiff(utils::head(names(arguments), 4L), c("lower.tail", "log.p", "log"))
-  test <- if (name == "order") quote(any_is_ours(...)) else any_argument(tested, quote(is_device))
+  test <- if (name == "order") quote(any_is_ours(...)) else any_argument(tested, quote(is_dense))
   new_mask(name, arguments, test, call("on_device_or_host", name))
 }
 

@@ -3,6 +3,9 @@
 #' @export
 prcomp.deviceArray <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL,
                                rank. = NULL, ...) {
+  if (cpp_is_unusual(x)) {
+    return(on_host(stats::prcomp))
+  }
   chkDots(...)
   x <- scale(x, center, scale.)
   used <- lapply(

@@ -2,6 +2,9 @@
 
 #' @export
 scale.deviceArray <- function(x, center = TRUE, scale = TRUE) {
+  if (cpp_is_unusual(x)) {
+    return(on_host(base::scale))
+  }
   x <- as_column_matrix(x)
   is_own_mean <- identical(center, TRUE)
   center <- column_statistic(center, x, colMeans(x, na.rm = TRUE))

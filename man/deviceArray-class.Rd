@@ -11,9 +11,10 @@ a cache that gives way when memory is short. A result of that family starts in t
 moves to the host when it has to give way.
 }
 \details{
-Each has a subclass for each type, with the prefix \code{d} (double), \code{f} (float), \code{i} (integer) or
-\code{l} (logical), such as \code{dvclMatrix}. All inherit from the virtual class \code{deviceArray}, through
-\code{deviceMatrix} or \code{deviceVector}. \link[=block]{Views} have subclasses of those, such as
+Each has a subclass for each type, with the prefix \code{d} (double), \code{f} (float), \code{i} (integer), \code{l}
+(logical), \code{z} or \code{c} (\link[=complex-numbers]{complex} of doubles or floats), such as \code{dvclMatrix}. All
+inherit from the virtual class \code{deviceArray}, through \code{deviceMatrix}, \code{deviceVector} or, for a
+\code{\link[=vclArray]{vclArray()}} of another rank, \code{deviceArrayN}. \link[=block]{Views} have subclasses, such as
 \code{dvclMatrixBlock} and \code{dvclVectorSlice}. As in gpuR, slices of a \code{vclVector} also belong to
 \code{vclVectorSlice}.
 
@@ -52,43 +53,74 @@ is(x, "vclMatrix")
 \seealso{
 \code{\link[=vclMatrix]{vclMatrix()}} makes them.
 }
+\alias{cgpuArray-class}
+\alias{cgpuMatrix-class}
+\alias{cgpuMatrixBlock-class}
+\alias{cgpuVector-class}
+\alias{cgpuVectorSlice-class}
+\alias{cvclArray-class}
+\alias{cvclMatrix-class}
+\alias{cvclMatrixBlock-class}
+\alias{cvclVector-class}
+\alias{cvclVectorSlice-class}
+\alias{deviceArrayN-class}
 \alias{deviceMatrix-class}
 \alias{deviceVector-class}
+\alias{dgpuArray-class}
 \alias{dgpuMatrix-class}
 \alias{dgpuMatrixBlock-class}
 \alias{dgpuVector-class}
 \alias{dgpuVectorSlice-class}
+\alias{dvclArray-class}
 \alias{dvclMatrix-class}
 \alias{dvclMatrixBlock-class}
 \alias{dvclVector-class}
 \alias{dvclVectorSlice-class}
+\alias{fgpuArray-class}
 \alias{fgpuMatrix-class}
 \alias{fgpuMatrixBlock-class}
 \alias{fgpuVector-class}
 \alias{fgpuVectorSlice-class}
+\alias{fvclArray-class}
 \alias{fvclMatrix-class}
 \alias{fvclMatrixBlock-class}
 \alias{fvclVector-class}
 \alias{fvclVectorSlice-class}
+\alias{gpuArray-class}
 \alias{gpuMatrix-class}
 \alias{gpuQR-class}
 \alias{gpuVector-class}
+\alias{igpuArray-class}
 \alias{igpuMatrix-class}
 \alias{igpuMatrixBlock-class}
 \alias{igpuVector-class}
 \alias{igpuVectorSlice-class}
+\alias{ivclArray-class}
 \alias{ivclMatrix-class}
 \alias{ivclMatrixBlock-class}
 \alias{ivclVector-class}
 \alias{ivclVectorSlice-class}
+\alias{lgpuArray-class}
 \alias{lgpuMatrix-class}
 \alias{lgpuMatrixBlock-class}
 \alias{lgpuVector-class}
 \alias{lgpuVectorSlice-class}
+\alias{lvclArray-class}
 \alias{lvclMatrix-class}
 \alias{lvclMatrixBlock-class}
 \alias{lvclVector-class}
 \alias{lvclVectorSlice-class}
+\alias{vclArray-class}
 \alias{vclMatrix-class}
 \alias{vclVector-class}
 \alias{vclVectorSlice-class}
+\alias{zgpuArray-class}
+\alias{zgpuMatrix-class}
+\alias{zgpuMatrixBlock-class}
+\alias{zgpuVector-class}
+\alias{zgpuVectorSlice-class}
+\alias{zvclArray-class}
+\alias{zvclMatrix-class}
+\alias{zvclMatrixBlock-class}
+\alias{zvclVector-class}
+\alias{zvclVectorSlice-class}

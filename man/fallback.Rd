@@ -29,7 +29,6 @@
 \alias{chisq.test}
 \alias{choose}
 \alias{cov.wt}
-\alias{fft}
 \alias{fisher.test}
 \alias{heatmap}
 \alias{lbeta}
@@ -37,7 +36,6 @@
 \alias{margin.table}
 \alias{marginSums}
 \alias{match}
-\alias{mvfft}
 \alias{nchar}
 \alias{poly}
 \alias{promax}

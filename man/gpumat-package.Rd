@@ -202,10 +202,13 @@ Existing objects are intact after one.
 \alias{Summary,vclSparseMatrix-method}
 \alias{[,clusterArray-method}
 \alias{[,deviceArray-method}
+\alias{[,deviceArrayN-method}
 \alias{[,vclSparseMatrix-method}
 \alias{[<-,deviceArray-method}
+\alias{[<-,deviceArrayN-method}
 \alias{[<-,vclSparseMatrix-method}
 \alias{[[,deviceArray-method}
+\alias{[[,deviceArrayN-method}
 \alias{[[<-,deviceArray-method}
 \alias{anyNA,clusterArray-method}
 \alias{anyNA,deviceArray-method}

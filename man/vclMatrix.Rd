@@ -44,13 +44,14 @@ as.vclVector(object, type = NULL, ..., shared = FALSE)
 as.gpuVector(object, type = NULL, ...)
 }
 \arguments{
-\item{data, object}{A numeric or logical vector, matrix, data frame, table or time series, or a
+\item{data, object}{A numeric, logical or complex vector, matrix, data frame, table or time series, or a
 device object. Also bytes, or \link[=gpuFileMatrix]{another package's matrix in a file}. Without it,
 the result is zeros.}
 
 \item{nrow, ncol, byrow, dimnames}{As in \code{\link[=matrix]{matrix()}}. \code{NA} means not given.}
 
-\item{type}{\code{"double"}, \code{"float"}, \code{"integer"} or \code{"logical"}. \code{NULL} keeps the data's type,
+\item{type}{\code{"double"}, \code{"float"}, \code{"integer"}, \code{"logical"}, or \code{"dcomplex"} or \code{"fcomplex"} for
+\link[=complex-numbers]{complex numbers}. \code{NULL} keeps the data's type,
 except that base R's doubles follow \code{getOption("gpuR.default.type")} if that is set. A device
 without double precision takes float, with one warning. \code{NA} survives in every type.}
 

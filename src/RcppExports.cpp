@@ -113,6 +113,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_as_array
+SEXP cpp_as_array(SEXP object, SEXP dim, SEXP dimnames);
+RcppExport SEXP _gpumat_cpp_as_array(SEXP objectSEXP, SEXP dimSEXP, SEXP dimnamesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dim(dimSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dimnames(dimnamesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_as_array(object, dim, dimnames));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_copy
 SEXP cpp_copy(SEXP object);
 RcppExport SEXP _gpumat_cpp_copy(SEXP objectSEXP) {
@@ -160,6 +172,26 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_is_misfit(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_unusual
+bool cpp_is_unusual(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_unusual(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_unusual(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_array
+bool cpp_is_array(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_array(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_array(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -222,6 +254,32 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
     Rcpp::traits::input_parameter< bool >::type in_place(in_placeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_relabel(object, labels, in_place));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_product
+SEXP cpp_batch_product(SEXP a, SEXP b, const std::vector<int>& sides, bool is_crossed);
+RcppExport SEXP _gpumat_cpp_batch_product(SEXP aSEXP, SEXP bSEXP, SEXP sidesSEXP, SEXP is_crossedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type sides(sidesSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_crossed(is_crossedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_product(a, b, sides, is_crossed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_factor
+SEXP cpp_batch_factor(const std::string& what, SEXP a, SEXP b, int n);
+RcppExport SEXP _gpumat_cpp_batch_factor(SEXP whatSEXP, SEXP aSEXP, SEXP bSEXP, SEXP nSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type what(whatSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< int >::type n(nSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_factor(what, a, b, n));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -479,6 +537,19 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_is_in_file(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fourier
+SEXP cpp_fourier(SEXP x, double inner, double length, bool is_inverse);
+RcppExport SEXP _gpumat_cpp_fourier(SEXP xSEXP, SEXP innerSEXP, SEXP lengthSEXP, SEXP is_inverseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type inner(innerSEXP);
+    Rcpp::traits::input_parameter< double >::type length(lengthSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_inverse(is_inverseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fourier(x, inner, length, is_inverse));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1368,6 +1439,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_part_type
+std::string cpp_part_type(const std::string& type);
+RcppExport SEXP _gpumat_cpp_part_type(SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_part_type(type));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_type_bytes
 int cpp_type_bytes(const std::string& type);
 RcppExport SEXP _gpumat_cpp_type_bytes(SEXP typeSEXP) {
@@ -1446,17 +1527,22 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_device_name", (DL_FUNC) &_gpumat_cpp_device_name, 1},
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
     {"_gpumat_cpp_reshape", (DL_FUNC) &_gpumat_cpp_reshape, 2},
+    {"_gpumat_cpp_as_array", (DL_FUNC) &_gpumat_cpp_as_array, 3},
     {"_gpumat_cpp_copy", (DL_FUNC) &_gpumat_cpp_copy, 1},
     {"_gpumat_cpp_from_integer64", (DL_FUNC) &_gpumat_cpp_from_integer64, 1},
     {"_gpumat_cpp_is_device", (DL_FUNC) &_gpumat_cpp_is_device, 1},
     {"_gpumat_cpp_is_bare", (DL_FUNC) &_gpumat_cpp_is_bare, 1},
     {"_gpumat_cpp_is_misfit", (DL_FUNC) &_gpumat_cpp_is_misfit, 1},
+    {"_gpumat_cpp_is_unusual", (DL_FUNC) &_gpumat_cpp_is_unusual, 1},
+    {"_gpumat_cpp_is_array", (DL_FUNC) &_gpumat_cpp_is_array, 1},
     {"_gpumat_cpp_dim", (DL_FUNC) &_gpumat_cpp_dim, 1},
     {"_gpumat_cpp_length", (DL_FUNC) &_gpumat_cpp_length, 1},
     {"_gpumat_cpp_labels", (DL_FUNC) &_gpumat_cpp_labels, 1},
     {"_gpumat_cpp_all_bare", (DL_FUNC) &_gpumat_cpp_all_bare, 1},
     {"_gpumat_cpp_has_extras", (DL_FUNC) &_gpumat_cpp_has_extras, 1},
     {"_gpumat_cpp_relabel", (DL_FUNC) &_gpumat_cpp_relabel, 3},
+    {"_gpumat_cpp_batch_product", (DL_FUNC) &_gpumat_cpp_batch_product, 4},
+    {"_gpumat_cpp_batch_factor", (DL_FUNC) &_gpumat_cpp_batch_factor, 4},
     {"_gpumat_cpp_set_kernel_directory", (DL_FUNC) &_gpumat_cpp_set_kernel_directory, 1},
     {"_gpumat_cpp_loader", (DL_FUNC) &_gpumat_cpp_loader, 0},
     {"_gpumat_cpp_platforms", (DL_FUNC) &_gpumat_cpp_platforms, 0},
@@ -1482,6 +1568,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_write_matrix", (DL_FUNC) &_gpumat_cpp_write_matrix, 3},
     {"_gpumat_cpp_is_streamed", (DL_FUNC) &_gpumat_cpp_is_streamed, 1},
     {"_gpumat_cpp_is_in_file", (DL_FUNC) &_gpumat_cpp_is_in_file, 1},
+    {"_gpumat_cpp_fourier", (DL_FUNC) &_gpumat_cpp_fourier, 4},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
     {"_gpumat_cpp_lines_bare", (DL_FUNC) &_gpumat_cpp_lines_bare, 3},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
@@ -1562,6 +1649,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_guard_residues", (DL_FUNC) &_gpumat_cpp_guard_residues, 1},
     {"_gpumat_cpp_common_type", (DL_FUNC) &_gpumat_cpp_common_type, 3},
     {"_gpumat_cpp_is_floating", (DL_FUNC) &_gpumat_cpp_is_floating, 1},
+    {"_gpumat_cpp_part_type", (DL_FUNC) &_gpumat_cpp_part_type, 1},
     {"_gpumat_cpp_type_bytes", (DL_FUNC) &_gpumat_cpp_type_bytes, 1},
     {"_gpumat_cpp_kernel_signatures", (DL_FUNC) &_gpumat_cpp_kernel_signatures, 2},
     {"_gpumat_cpp_run_kernel", (DL_FUNC) &_gpumat_cpp_run_kernel, 6},

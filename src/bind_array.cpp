@@ -115,6 +115,11 @@ SEXP cpp_reshape(SEXP object, SEXP extents) {
 }
 
 // [[Rcpp::export(rng = false)]]
+SEXP cpp_as_array(SEXP object, SEXP dim, SEXP dimnames) {
+  return guarded([&] { return new_array_object(array_of(object), dim, dimnames); });
+}
+
+// [[Rcpp::export(rng = false)]]
 SEXP cpp_copy(SEXP object) {
   return guarded([&] {
     const OpScope scope("copy");

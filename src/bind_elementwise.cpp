@@ -25,7 +25,7 @@ bool is_two(SEXP x) {
 bool goes_through_integers(const Op& op, const std::vector<SEXP>& operands,
                            const Placement& where) {
   const bool divides = op.name == "%%" || op.name == "%/%";
-  if (where.device.info().has_double || !is_floating(where.type)) return false;
+  if (where.device.info().has_double || where.type != DType::float32) return false;
   if (!divides && !(op.gives == Gives::logical && op.takes == Takes::number)) return false;
   return std::all_of(operands.begin(), operands.end(), [&](SEXP x) {
     if (is_object(x)) return !is_floating(array_of(x).type());

@@ -2,6 +2,7 @@
 //
 // `subscripts` is a list of rows and columns, or of positions in R's order. Each counts from 1,
 // may hold NA, and is NULL for all. R has checked them. One on the device is of integers.
+// For an array, the list has the attributes `extents` and `strides`, with a value for each of them.
 
 #include "bridge/operands.h"
 #include "bridge/session.h"
@@ -34,7 +35,25 @@ Offsets offsets_of(SEXP subscript, const Offsets& all, const OffsetOf& offset_of
   return Offsets::from(std::move(offsets));
 }
 
+bool is_for_array(const Rcpp::List& subscripts) { return subscripts.hasAttribute("strides"); }
+
+Selection selection_in_array(const Layout& x, const Rcpp::List& subscripts) {
+  const auto extents = Rcpp::as<std::vector<double>>(subscripts.attr("extents"));
+  const auto strides = Rcpp::as<std::vector<double>>(subscripts.attr("strides"));
+  std::vector<Offsets> axes{{1, x.offset}};
+  for (std::size_t axis = 0; axis < extents.size(); axis++) {
+    const Offsets all{static_cast<Index>(extents[axis]), 0,
+                      static_cast<Index>(strides[axis]) * x.row_stride};
+    SEXP subscript = VECTOR_ELT(subscripts, static_cast<R_xlen_t>(axis));
+    axes.push_back(Rf_isNull(subscript)
+                       ? all
+                       : offsets_of(subscript, all, [&](Index i) { return all.at(i); }).listed());
+  }
+  return Selection::of(axes);
+}
+
 Selection selection_of(const Layout& x, const Rcpp::List& subscripts) {
+  if (is_for_array(subscripts)) return selection_in_array(x, subscripts);
   Selection cells = Selection::of(x);
   SEXP first = subscripts[0];
   if (subscripts.size() == 1) {
@@ -65,7 +84,9 @@ Array picked_from_file(const Array& x, const Rcpp::List& subscripts) {
 }
 
 Array extracted(const Array& x, const Rcpp::List& subscripts) {
-  if (streaming_recipe(x) != nullptr) return picked_from_file(x, subscripts);
+  if (streaming_recipe(x) != nullptr && !is_for_array(subscripts)) {
+    return picked_from_file(x, subscripts);
+  }
   return gather(x.buffer, selection_of(x.layout, subscripts), x.home());
 }
 
@@ -121,7 +142,7 @@ SEXP cpp_read(SEXP object, const Rcpp::List& subscripts) {
   return guarded([&] {
     const OpScope scope("extract");
     const Array x = array_to_read(object);
-    if (streaming_recipe(x) != nullptr) return base_vector(picked_from_file(x, subscripts));
+    if (streaming_recipe(x) != nullptr) return base_vector(extracted(x, subscripts));
     const Selection cells = selection_of(x.layout, subscripts);
     const std::optional<Layout> layout = cells.as_layout();
     const bool is_one_run = layout && layout->is_dense();

@@ -28,7 +28,9 @@ struct Factor {
   Index cols() const { return transposed ? shape.rows : shape.cols; }
 
   Array dense(const Placement& where) const {
-    const Array x = operand_array(operand, where);
+    const bool stays_real = !is_object(operand) && TYPEOF(operand) != CPLXSXP;
+    const Array x = operand_array(
+        operand, {where.device, stays_real ? part_type(where.type) : where.type, where.home});
     return transposed ? x.transposed() : x;
   }
 
@@ -110,8 +112,8 @@ SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
     if (is_misfit(x) || is_misfit(y)) {
       return r_function("apply_on_host")(op, op, Rcpp::List::create(x, y));
     }
-    const Rcpp::RObject left = is_plain(x) ? x : call_quoted("as_operand", x, "x");
-    const Rcpp::RObject right = is_plain(y) ? y : call_quoted("as_operand", y, "y");
+    const Rcpp::RObject left = is_plain(x) ? x : call_quoted("any_operand", x, "x");
+    const Rcpp::RObject right = is_plain(y) ? y : call_quoted("any_operand", y, "y");
     const Rcpp::RObject result = product(op, left, right);
     return r_function("label_product")(result, op, left, right);
   });

@@ -29,4 +29,9 @@ SEXP cpp_common_type(const std::vector<std::string>& device, const std::vector<s
 bool cpp_is_floating(const std::string& type) { return is_floating(parse_type(type)); }
 
 // [[Rcpp::export(rng = false)]]
+std::string cpp_part_type(const std::string& type) {
+  return std::string(name(part_type(parse_type(type))));
+}
+
+// [[Rcpp::export(rng = false)]]
 int cpp_type_bytes(const std::string& type) { return size_of(parse_type(type)); }

@@ -10,7 +10,7 @@ local({
     sprintf("%s,%s-method", generic, gsub("#", ",", found, fixed = TRUE))
   }
   classes <- methods::getClasses(package)
-  classes <- classes[!grepl("^(deviceArray|vclSparse|cluster)", classes)]
+  classes <- classes[!grepl("^(deviceArray$|vclSparse|cluster)", classes)]
   functions <- c(names(package$masks), package$reexported_functions)
   list(
     exports = c(sprintf('exportMethods("%s")', generics), sprintf('export("%s")', functions)),

@@ -65,6 +65,16 @@ FACTORISATIONS: dict[str, dict[str, Callable[[Tensor, Tensor], object]]] = {
     "dist(a)": {"torch.cdist": lambda a, s: torch.cdist(a, a)},
 }
 
+# Each takes a general batch or complex matrix, and another that is positive definite if a batch.
+ON_ARRAYS: dict[str, tuple[str, Callable[[Tensor, Tensor], object]]] = {
+    "fft(a)": ("cuFFT", lambda a, b: torch.fft.fft2(a)),
+    "mvfft(a)": ("cuFFT", lambda a, b: torch.fft.fft(a)),
+    "a %*% b": ("cuBLAS", lambda a, b: a @ b),
+    "batchProduct(a, b)": ("torch.bmm", torch.bmm),
+    "batchSolve(a, v)": ("torch.linalg.solve", lambda a, b: torch.linalg.solve(a, b[:, 0])),
+    "batchChol(b)": ("torch.linalg.cholesky", lambda a, b: torch.linalg.cholesky(b)),
+}
+
 # Work that memory bounds, and how many matrices' worth it moves. A copy moves two.
 TRAFFIC = {"a %*% v": 1, "a + b": 3, "sum(a)": 1, "colSums(a)": 1, "rowSums(a)": 1, "deepcopy(t(a))": 2}
 
@@ -126,6 +136,15 @@ def report_relationships(key: str, samples: int, variants: int) -> None:
     print(f"{key}|PyTorch|{median_seconds(multiply)}")
 
 
+def report_arrays(key: str, work: str, sides: list[int], element: str) -> None:
+    """R's first axis is PyTorch's last."""
+    dtype = {"dcomplex": torch.complex128, "fcomplex": torch.complex64}.get(element, torch.float64)
+    a = torch.randn(*reversed(sides), dtype=dtype, device="cuda")
+    b = a @ a.mT + torch.eye(sides[0], device="cuda") if len(sides) == 3 else a.clone()
+    peer, run = ON_ARRAYS[work]
+    print(f"{key}|{peer}|{median_seconds(lambda: run(a, b))}")
+
+
 def report_sparse(key: str, work: str, path: str) -> None:
     numbers = torch.from_file(path, size=os.path.getsize(path) // 4, dtype=torch.int32).cuda()
     n = int(numbers[0])
@@ -165,6 +184,8 @@ def report(key: str) -> None:
     if not element:
         return report_convolution(key, work)
     sides = [int(extent) for extent in shape.split(" x ")]
+    if element.endswith("complex") or work.startswith("batch"):
+        return report_arrays(key, work, sides, element)
     dtype = torch.float64 if element == "double" else torch.float32
     if len(sides) == 3:
         return report_product(key, work, sides, dtype)

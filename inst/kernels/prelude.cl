@@ -44,3 +44,11 @@ INLINE bool is_na_float(float x) { return (as_uint(x) & 0x7fbfffff) == (0x7f8000
 INLINE bool is_na_int(int x) { return x == NA_int; }
 #define is_missing_float isnan
 #define is_missing_int is_na_int
+
+// A complex number is a vector of two, and is missing if either PART is.
+#define PART JOIN(PART_, T)
+#define PART_float2 float
+#define NA_float2 ((float2)NA_float)
+#define NOT_A_NUMBER_float2 ((float2)NAN)
+#define is_na_float2(z) (is_na_float((z).x) || is_na_float((z).y))
+#define is_missing_float2(z) (isnan((z).x) || isnan((z).y))

@@ -11,3 +11,9 @@
 
 INLINE bool is_na_double(double x) { return isnan(x) && (uint)as_ulong(x) == NA_PAYLOAD; }
 #define is_missing_double isnan
+
+#define PART_double2 double
+#define NA_double2 ((double2)NA_double)
+#define NOT_A_NUMBER_double2 ((double2)NAN)
+#define is_na_double2(z) (is_na_double((z).x) || is_na_double((z).y))
+#define is_missing_double2 is_missing_float2

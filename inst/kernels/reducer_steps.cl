@@ -118,6 +118,15 @@ INLINE RESULT conclude(Partial p, int* warnings) {
   return ldexp(p.fraction, (int)clamp(p.exponent, -2000L, 2000L));
 }
 
+#elif defined(REDUCE_complex_prod)
+
+typedef VALUE Partial;
+
+INLINE Partial nothing(void) { return (VALUE)(1, 0); }
+INLINE Partial lift(VALUE value, long position) { return value; }
+INLINE Partial combine(Partial a, Partial b) { return a.x * b + a.y * (VALUE)(-b.y, b.x); }
+INLINE RESULT conclude(Partial p, int* warnings) { return p; }
+
 #elif defined(REDUCE_any) || defined(REDUCE_all)
 
 // One TRUE settles any(), and one FALSE settles all(), whatever is missing.

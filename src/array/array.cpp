@@ -31,7 +31,7 @@ bool fits_alone(const Array& x) { return Footprint(x.device()).add(*x.buffer).fi
 Array filled(const Placement& where, Index rows, Index cols, const HostView& scalar) {
   Array x = uninitialised(where, rows, cols);
   if (x.size() == 0) return x;
-  std::uint64_t element = 0;
+  AnyCell element{};
   copy_cells(scalar, {&element, where.type, scalar.layout});
   if (fits_alone(x)) {
     where.device.fill(Pin(x.buffer).memory(), &element, where.type, x.size());

@@ -47,6 +47,7 @@ Array multiply(const Array& a, const Array& b, const Placement& where, std::stri
     double zero = 0;
     return filled(where, a.rows(), b.cols(), {&zero, DType::float64, Layout::dense(1, 1)});
   }
+  if (is_complex(where.type)) return multiply_complex(a, b, where, engine);
   const Product stored = outline(a, b, where);
   evaluate_unless_streamed(a);
   evaluate_unless_streamed(b);

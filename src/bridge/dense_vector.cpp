@@ -40,8 +40,8 @@ struct State {
   Exposure exposure = Exposure::none;
 };
 
-constexpr std::array<SEXPTYPE, 3> kTypes{REALSXP, INTSXP, LGLSXP};
-std::array<R_altrep_class_t, 3> classes;
+constexpr std::array<SEXPTYPE, 4> kTypes{REALSXP, INTSXP, LGLSXP, CPLXSXP};
+std::array<R_altrep_class_t, kTypes.size()> classes;
 R_altrep_class_t shelter_class;
 
 R_altrep_class_t class_for(SEXPTYPE type) {
@@ -248,15 +248,19 @@ void define_vector_classes() {
   // Saved objects hold these names.
   classes = {R_make_altreal_class("dense_double", "gpumat", nullptr),
              R_make_altinteger_class("dense_integer", "gpumat", nullptr),
-             R_make_altlogical_class("dense_logical", "gpumat", nullptr)};
+             R_make_altlogical_class("dense_logical", "gpumat", nullptr),
+ R_make_altcomplex_class("dense_complex", "gpumat", nullptr)};
   std::for_each(classes.begin(), classes.end(), set_shared_methods);
-  const auto [doubles, integers, logicals] = classes;
+  const auto [doubles, integers, logicals, complexes] = classes;
   R_set_altreal_Elt_method(doubles, element<double>);
   R_set_altinteger_Elt_method(integers, element<int>);
   R_set_altlogical_Elt_method(logicals, element<int>);
+  R_set_altcomplex_Elt_method(complexes, element<Rcomplex>);
   R_set_altreal_Get_region_method(doubles, region<double>);
   R_set_altinteger_Get_region_method(integers, region<int>);
   R_set_altlogical_Get_region_method(logicals, region<int>);
+  R_set_altcomplex_Get_region_method(complexes, region<Rcomplex>);
+  R_set_altrep_Unserialize_method(complexes, load<CPLXSXP>);
   R_set_altrep_Unserialize_method(doubles, load<REALSXP>);
   R_set_altrep_Unserialize_method(integers, load<INTSXP>);
   R_set_altrep_Unserialize_method(logicals, load<LGLSXP>);

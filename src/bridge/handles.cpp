@@ -51,7 +51,7 @@ bool is_handle(SEXP x) { return TYPEOF(x) == EXTPTRSXP && R_ExternalPtrTag(x) ==
 
 bool is_exact_in_float(SEXP values) {
   const auto* first = static_cast<const double*>(view_of(values).data);
-  return std::all_of(first, first + XLENGTH(values), [](double x) {
+  return std::all_of(first, first + XLENGTH(values) * (Rf_isComplex(values) ? 2 : 1), [](double x) {
     return !std::isfinite(x) || (std::abs(x) <= FLT_MAX && static_cast<float>(x) == x);
   });
 }
@@ -133,7 +133,8 @@ SEXP address_symbol() {
 
 Held held_on_host(SEXP values, Device& device, DType like, Home home, const Window& window) {
   const DType own = type_of(values);
-  const bool narrows = own == DType::float64 && like == DType::float32 && is_exact_in_float(values);
+  const bool narrows = own != like && is_floating(own) && r_type(own) == r_type(like) &&
+ is_exact_in_float(values);
   DType type = narrows ? like : own;
   if (device.works()) type = device.supported(type);
   const Array x = adopted({device, type, home}, borrow_or_copy(values), own,

@@ -27,6 +27,16 @@ SEXP package_of_class(SEXP x) {
   return Rf_getAttrib(Rf_getAttrib(x, R_ClassSymbol), R_PackageSymbol);
 }
 
+bool has_array_class(SEXP x) { return class_name(x).find("Array") != std::string_view::npos; }
+
+// Complex numbers that only wear a real class, as those of stats::fft() do, are left to base R.
+bool has_our_class_and_numbers(SEXP x) {
+  // An S3 class may have taken the place of ours.
+  if (Rf_isS4(x) == FALSE || !has_our_attributes(x) || Rf_isNull(package_of_class(x))) return false;
+  if (TYPEOF(x) == CPLXSXP) return class_name(x)[0] == 'c' || class_name(x)[0] == 'z';
+  return is_number_vector(x) || TYPEOF(x) == S4SXP;
+}
+
 bool is_format_1(SEXP object) { return TYPEOF(object) == S4SXP; }
 
 // Null for a plain vector, whose @address was copied from some other object.
@@ -43,7 +53,8 @@ Held held_for_plain(SEXP object, bool to_compute) {
   Device* device = to_compute && model != nullptr ? &model->buffer->device() : &Device::absent();
   if (to_compute && device == &Device::absent()) device = &current_device();
   const std::string_view name = class_name(object);
-  const DType like = name.rfind('f', 0) == 0 ? DType::float32 : type_of(object);
+  const DType like = name[0] == 'f'   ? DType::float32
+ : name[0] == 'c' ? DType::complex64 : type_of(object);
   const Home home = name.find("gpu") == std::string_view::npos ? Home::device : Home::host;
   return held_on_host(object, *device, like, home, window_of(shape_of(object)));
 }
@@ -111,14 +122,14 @@ R_xlen_t count_attributes(SEXP x) {
 
 // new() costs ten kernel launches, so objects take the attributes of one made for each class and
 // device.
-SEXP prototype_for(const Buffer& buffer, Rank rank, bool is_view) {
-  static std::map<std::tuple<int, Home, DType, Rank, bool>, SEXP> prototypes;
+SEXP prototype_for(const Buffer& buffer, std::string_view rank, bool is_view) {
+  static std::map<std::tuple<int, Home, DType, std::string_view, bool>, SEXP> prototypes;
   const int device = buffer.device().index();
   SEXP& prototype = prototypes[{device, buffer.home(), buffer.type(), rank, is_view}];
   if (prototype == nullptr) {
     const Rcpp::RObject made = r_function("new_prototype")(
         std::string(name(buffer.type())), buffer.home() == Home::host ? "gpu" : "vcl",
-        rank == Rank::matrix ? "Matrix" : "Vector", is_view, device + 1);
+        std::string(rank), is_view, device + 1);
     R_PreserveObject(made);
     prototype = made;
     attributes_of_prototypes = count_attributes(made);
@@ -142,7 +153,7 @@ SEXP vector_like(SEXP model, SEXP handle, DType type, const Shape& shape) {
 SEXP object_for(const Held& held, SEXP anchor = R_NilValue) {
   const Buffer& buffer = *held.variable->buffer;
   const auto [layout, rank] = held.window;
-  SEXP prototype = prototype_for(buffer, rank, !Rf_isNull(anchor));
+  SEXP prototype = prototype_for(buffer, rank == Rank::matrix ? "Matrix" : "Vector", !Rf_isNull(anchor));
   return vector_like(prototype, Rcpp::Shield<SEXP>(new_handle(held, anchor)), buffer.type(),
                      {layout.rows, layout.cols, rank});
 }
@@ -172,12 +183,12 @@ bool has_our_attributes(SEXP x) {
 }
 
 bool is_object(SEXP x) {
-  // An S3 class may have taken the place of ours.
-  if (Rf_isS4(x) == FALSE || !has_our_attributes(x) || Rf_isNull(package_of_class(x))) return false;
-  if (!is_number_vector(x)) return is_format_1(x);
+  if (!has_our_class_and_numbers(x) || has_array_class(x)) return false;
   SEXP dim = Rf_getAttrib(x, R_DimSymbol);
   return Rf_isNull(dim) || XLENGTH(dim) == 2;
 }
+
+bool is_array_object(SEXP x) { return has_our_class_and_numbers(x) && has_array_class(x); }
 
 bool is_bare(SEXP x) {
   if (!is_number_vector(x)) return false;
@@ -224,6 +235,18 @@ SEXP new_object(Array array, Rank rank) {
   Allocator::of(array.device()).collect_if_due(array.buffer->bytes());
   return object_for(
       {std::make_shared<Variable>(Variable{std::move(array.buffer)}), {array.layout, rank}});
+}
+
+SEXP new_array_object(Array cells, SEXP dim, SEXP dimnames) {
+  cells = reshaped(cells, cells.size(), 1);
+  Allocator::of(cells.device()).collect_if_due(cells.buffer->bytes());
+  SEXP prototype = prototype_for(*cells.buffer, "Array", false);
+  const Held held{std::make_shared<Variable>(Variable{cells.buffer}), {cells.layout, Rank::vector}};
+  const Rcpp::Shield<SEXP> object(vector_like(prototype, Rcpp::Shield<SEXP>(new_handle(held)),
+                                              cells.type(), {cells.size(), 1, Rank::vector}));
+  Rcpp::unwindProtect([&] { return Rf_setAttrib(object, R_DimSymbol, dim); });
+  if (!Rf_isNull(dimnames)) replace_labels(object, dimnames);
+  return object;
 }
 
 SEXP new_alias(SEXP object) {
@@ -278,7 +301,7 @@ void replace_labels(SEXP object, SEXP labels) {
   if (is_format_1(object)) return;
   Rcpp::unwindProtect([&] {
     const bool has_any = Rf_xlength(labels) > 0;
-    return Rf_isMatrix(object)
+    return Rf_isArray(object)
                ? Rf_setAttrib(object, R_DimNamesSymbol, has_any ? labels : R_NilValue)
                : Rf_setAttrib(object, R_NamesSymbol, has_any ? VECTOR_ELT(labels, 0) : R_NilValue);
   });

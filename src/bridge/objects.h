@@ -36,6 +36,10 @@ bool has_our_attributes(SEXP x);
 // Whether this is one of our objects, and of a type and shape that a device can take.
 bool is_object(SEXP x);
 
+// Whether it is of vclArray() or gpuArray(). That is a misfit to all but the R code for arrays, and
+// a vector to array_of().
+bool is_array_object(SEXP x);
+
 inline bool is_misfit(SEXP x) { return has_our_attributes(x) && !is_object(x); }
 
 // Whether it is one of ours, or base R's numbers, with no attribute that a result would inherit.
@@ -58,6 +62,9 @@ Array array_to_read(SEXP object);
 Shape shape_of(SEXP x);
 
 SEXP new_object(Array array, Rank rank);
+
+// Of that kind, with these dimensions and any dimnames.
+SEXP new_array_object(Array cells, SEXP dim, SEXP dimnames);
 
 // The same object, with attributes of its own. That is never of format 1.
 SEXP new_alias(SEXP object);

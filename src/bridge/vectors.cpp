@@ -43,6 +43,7 @@ Rcpp::RObject allocate(SEXPTYPE type, Index length, Index width) {
 }  // namespace
 
 DType parse_type(std::string_view name) {
+  if (name == "complex") return DType::complex128;
   for (std::size_t i = 0; i < kDTypes.size(); i++) {
     if (kDTypes[i].name == name) return static_cast<DType>(i);
   }
@@ -88,11 +89,12 @@ std::shared_ptr<HostMemory> borrow_or_copy(SEXP vector) {
 }
 
 SEXPTYPE r_type(DType type) {
+  if (is_complex(type)) return CPLXSXP;
   return is_floating(type) ? REALSXP : type == DType::logical ? LGLSXP : INTSXP;
 }
 
 Rcpp::RObject allocate_vector(DType type, Index length) {
-  return allocate(r_type(type), length, is_floating(type) ? sizeof(double) : sizeof(int));
+  return allocate(r_type(type), length, size_of(parse_type(Rf_type2char(r_type(type)))));
 }
 
 Rcpp::RObject allocate_bytes(Index count) { return allocate(RAWSXP, count, 1); }

@@ -1,6 +1,7 @@
 #include "core/host_view.h"
 
 #include <cmath>
+#include <complex>
 #include <cstring>
 #include <limits>
 #include <type_traits>
@@ -49,7 +50,7 @@ bool is_na(std::int32_t x) { return x == na<std::int32_t>(); }
 bool is_na(Logical x) { return x == na<Logical>(); }
 
 template <class To, class From>
-To convert(From from) {
+To convert_real(From from) {
   if (is_na(from)) return na<To>();
   const auto value = static_cast<double>(from);
   if constexpr (std::is_floating_point_v<To>) {
@@ -61,10 +62,29 @@ To convert(From from) {
   }
 }
 
+template <class T>
+constexpr bool kIsComplex =
+    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+
+// A real number is the real part of a complex one.
+template <class To, class From>
+To convert(From from) {
+  if constexpr (kIsComplex<To> && kIsComplex<From>) {
+    using Part = typename To::value_type;
+    return {convert_real<Part>(from.real()), convert_real<Part>(from.imag())};
+  } else if constexpr (kIsComplex<To>) {
+    return convert_real<typename To::value_type>(from);
+  } else if constexpr (kIsComplex<From>) {
+    return convert_real<To>(from.real());
+  } else {
+    return convert_real<To>(from);
+  }
+}
+
 template <class From, class To>
 void copy_run(const From* from, Index from_stride, To* to, Index to_stride, Index count) {
   if (std::is_same_v<From, To> && from_stride == 1 && to_stride == 1) {
-    std::memcpy(to, from, count * sizeof(To));
+    std::memcpy(static_cast<void*>(to), from, count * sizeof(To));
   } else {
     for (Index i = 0; i < count; i++) to[i * to_stride] = convert<To>(from[i * from_stride]);
   }
@@ -93,6 +113,8 @@ void visit_data(const HostView& view, const Visitor& visit) {
     case DType::integer: return visit(static_cast<std::int32_t*>(view.data));
     case DType::float32: return visit(static_cast<float*>(view.data));
     case DType::float64: return visit(static_cast<double*>(view.data));
+    case DType::complex64: return visit(static_cast<std::complex<float>*>(view.data));
+    case DType::complex128: return visit(static_cast<std::complex<double>*>(view.data));
   }
 }
 

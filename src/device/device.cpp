@@ -99,7 +99,7 @@ bool Device::notice_loss() {
 
 double Device::seconds_at_worst(double operations, DType type) const {
   // Multiply-adds in a cycle of one unit. Most cards have a token number of 64-bit lanes.
-  const double lanes = info_.has_fast_doubles() ? 64 : type == DType::float64 ? 2 : 16;
+  const double lanes = info_.has_fast_doubles() ? 64 : part_type(type) == DType::float64 ? 2 : 16;
   return operations / (lanes * info_.compute_units * std::max(info_.clock_mhz, 300) * 1e6);
 }
 
@@ -122,11 +122,11 @@ void Device::check_group_size(cl_kernel kernel, Index threads) const {
 Index Device::groups_to_fill() const { return info_.compute_units * kGroupsPerUnit; }
 
 DType Device::supported(DType type) {
-  if (type != DType::float64 || info_.has_double) return type;
+  if (part_type(type) != DType::float64 || info_.has_double) return type;
   if (!std::exchange(warned_of_float_, true)) {
     warn(text(info_.name, " has no double precision, so gpumat uses float on it."));
   }
-  return DType::float32;
+  return is_complex(type) ? DType::complex64 : DType::float32;
 }
 
 template <class Enqueue>

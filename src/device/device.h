@@ -27,14 +27,16 @@ class Argument {
   template <class T>
   Argument(T value) : size_(sizeof value) {  // NOLINT(bugprone-sizeof-expression): cl_mem
     static_assert(std::is_scalar_v<T> && !std::is_same_v<T, bool>);
-    std::memcpy(&bits_, &value, size_);
+    std::memcpy(bits_.data(), &value, size_);
   }
+
+  Argument(const AnyCell& cell, DType type) : bits_(cell), size_(size_of(type)) {}
 
   std::size_t size() const { return size_; }
   const void* data() const { return &bits_; }
 
  private:
-  std::uint64_t bits_ = 0;
+  AnyCell bits_{};
   std::size_t size_;
 };
 

@@ -140,7 +140,7 @@ bool is_small_scalar(const Term& term) {
   const auto* scalar = std::get_if<Scalar>(&term);
   if (scalar == nullptr) return false;
   double value = 0;
-  std::uint64_t bits = scalar->bits;
+  AnyCell bits = scalar->bits;
   copy_cells({&bits, scalar->type, Layout::dense(1, 1)},
              {&value, DType::float64, Layout::dense(1, 1)});
   return value > -0x1p24 && value < 0x1p24;
@@ -164,7 +164,11 @@ Scalar::Scalar(const HostView& value, DType as) : type(as) {
 
 Scalar Scalar::na(DType type) {
   std::int32_t integer_na = std::numeric_limits<std::int32_t>::min();
-  return {{&integer_na, DType::integer, Layout::dense(1, 1)}, type};
+  const Index parts = is_complex(type) ? 2 : 1;
+  Scalar na({&integer_na, DType::integer, Layout::dense(1, 1)}, type);
+  copy_cells({&integer_na, DType::integer, {parts, 1, 0}},
+             {&na.bits, part_type(type), Layout::dense(parts, 1)});
+  return na;
 }
 
 Scalar Scalar::of(std::int32_t value) {
@@ -228,11 +232,15 @@ Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Ind
           Index cols) {
   const bool draws = op.takes == Takes::stream;
   const DType taken = draws ? where.type : argument_type(op, arguments, where.device);
-  const DType given = op.gives == Gives::logical ? DType::logical : taken;
+  const Op& step = is_complex(taken) ? complex_version(op) : op;
+  const DType given = step.gives == Gives::logical   ? DType::logical
+                      : step.gives == Gives::part    ? part_type(taken)
+                      : step.gives == Gives::complex ? complex_type(taken)
+                                                     : taken;
   // Rounding a large integer cannot move it past a small number.
   const bool is_settled = op.gives == Gives::logical && !where.device.info().has_double &&
                           std::any_of(arguments.begin(), arguments.end(), is_small_scalar);
-  return pending(&op, std::move(arguments), taken, {where.device, given, where.home}, rows, cols,
+  return pending(&step, std::move(arguments), taken, {where.device, given, where.home}, rows, cols,
                  op.takes != Takes::real && !draws && !is_settled);
 }
 

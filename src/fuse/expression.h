@@ -17,7 +17,7 @@ namespace gpumat {
 // A number that reaches the kernel as an argument, so that a new value needs no new build.
 struct Scalar {
   DType type;
-  std::uint64_t bits = 0;
+  AnyCell bits{};
 
   Scalar(const HostView& value, DType as);
   static Scalar na(DType type);

@@ -22,11 +22,13 @@ int first_number(const Op& op) { return op.takes == Takes::stream ? 1 : 0; }
 std::string guarded_code(const Op& op, DType taken, DType given) {
   const bool use_integer = !is_floating(taken) && !op.integer_code.empty();
   const bool unguarded = op.missing == Missing::in_code ||
-                         (op.missing == Missing::arithmetic && taken == DType::float64);
+                         (op.missing == Missing::arithmetic && part_type(taken) == DType::float64);
   std::string code;
   for (int i = first_number(op); i < op.arity && !unguarded; i++) {
     const std::string_view name = kArgumentNames[i];
-    code += join("IS_MISSING(T, ", name, ") ? ", given == taken ? name : "NA_int", " : ");
+    code += is_complex(taken) && op.missing != Missing::passes
+                ? join("IS_NA(T, ", name, ") ? NA_", cl_name(given), " : ")
+                : join("IS_MISSING(T, ", name, ") ? ", given == taken ? name : "NA_int", " : ");
   }
   return join(code, "(", cl_name(given), ")(", use_integer ? op.integer_code : op.code, ")");
 }
@@ -113,6 +115,19 @@ Generated::Value Generated::convert(const Value& value, DType type, bool keeps_i
   const std::string& x = value.code;
   const std::string_view from = cl_name(value.type);
   const std::string_view to = cl_name(type);
+  if (is_complex(type)) {
+    const auto part = [&](const char* which) {
+      return convert({x + which, part_type(value.type)}, part_type(type), false).code;
+    };
+    const bool has_both = is_complex(value.type);
+    const std::string real = part(has_both ? ".x" : "");
+    return define(type, join("(", to, ")(", real, ", ", has_both ? part(".y") : "0", ")"));
+  }
+  if (is_complex(value.type)) {
+    if (type != DType::logical) return convert({x + ".x", part_type(value.type)}, type, false);
+    return define(type, join("IS_MISSING(", from, ", ", x, ") ? NA_int : ", x, ".x != 0 || ", x,
+                             ".y != 0"));
+  }
   if (is_floating(type) && keeps_integers && value.type == DType::integer) {
     possible_warnings_ |= kInexactInteger;
     const std::string is_lost = join("(long)(float)", x, " != ", x);
@@ -141,10 +156,7 @@ Generated::Value Generated::emit_array(const Array& array) {
 
 Generated::Value Generated::emit(const Term& term) {
   if (const auto* scalar = std::get_if<Scalar>(&term)) {
-    const Argument bits = size_of(scalar->type) == sizeof scalar->bits
-                              ? Argument(scalar->bits)
-                              : Argument(static_cast<std::uint32_t>(scalar->bits));
-    return input(scalar->type, parameter(cl_name(scalar->type), bits));
+    return input(scalar->type, parameter(cl_name(scalar->type), {scalar->bits, scalar->type}));
   }
   if (const auto* positions = std::get_if<Positions>(&term)) {
     return input(DType::integer, address(positions->layout));
@@ -161,7 +173,7 @@ Generated::Value Generated::emit(const Term& term) {
 Generated::Value Generated::emit(const Expression& expression) {
   expression.times_computed++;
   const DType taken = expression.argument_type;
-  widest_type_ = promote(widest_type_, taken);
+  widest_type_ = promote(widest_type_, part_type(taken));
   if (expression.op == nullptr)
     return convert(emit(expression.arguments[0]), taken, expression.keeps_integers);
 
@@ -172,7 +184,7 @@ Generated::Value Generated::emit(const Expression& expression) {
     bindings = join("const uint4 a = ", stream(std::get<Positions>(expression.arguments[0])), "; ");
   }
   if (is_floating(taken) || op.integer_code.empty()) include(op.library, taken);
-  cost_ += op.cost;
+  cost_ += is_complex(taken) && op.missing == Missing::only_na ? 4 : op.cost;
   for (int i = first_number(op); i < op.arity; i++) {
     const DType type = op.takes == Takes::choice && i == 0 ? DType::logical : taken;
     const Value argument = convert(emit(expression.arguments[i]), type, expression.keeps_integers);

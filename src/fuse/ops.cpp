@@ -107,6 +107,13 @@ constexpr Op kOps[] = {
     extreme("pmin_skipping", "IS_MISSING(T, a) || (!IS_MISSING(T, b) && b < a) ? b : a"),
     {"ifelse", 3, Takes::choice, Gives::same, Missing::in_code, "a == NA_int ? NA(T) : a ? b : c"},
 
+    real("Re", 1, "a"),
+    real("Im", 1, "0", Missing::in_code),
+    real("Mod", 1, "fabs(a)"),
+    real("Arg", 1, "a < 0 ? PI : 0"),
+    real("Conj", 1, "a"),
+    {"complex", 2, Takes::real, Gives::complex, Missing::in_code, "(JOIN(T, 2))(a, b)"},
+
     number("abs", 1, "fabs(a)", "abs(a)"),
     real("sign", 1, "(a > 0) - (a < 0)"),
     rounding("floor", 1, "floor(a)"),

@@ -16,13 +16,15 @@ enum class Takes : std::uint8_t {
   stream,   // random bits for the first, and for the others the type that is drawn
 };
 
-enum class Gives : std::uint8_t { same, logical };
+// The last two are the real and the complex type of that precision.
+enum class Gives : std::uint8_t { same, logical, part, complex };
 
 // What happens to NA and NaN.
 enum class Missing : std::uint8_t {
   passes,        // a missing argument is the result
   warns_of_nan,  // that, and a new NaN is reported
   arithmetic,    // that, and a new integer NA is reported. In double the hardware sees to it.
+  only_na,       // NA gives NA, and the code sees NaN
   in_code,       // the code sees them
 };
 
@@ -46,5 +48,8 @@ struct Op {
 };
 
 const Op& find_op(std::string_view name, int arity);
+
+// What the op does to complex numbers. Throws TypeError if base R refuses them.
+const Op& complex_version(const Op& op);
 
 }  // namespace gpumat

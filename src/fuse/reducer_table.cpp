@@ -13,6 +13,7 @@ constexpr Reducer kReducers[] = {
     {"sum", "sum", Takes::real, Result::same},
     {"mean", "mean", Takes::real, Result::same},
     {"prod", "prod", Takes::real, Result::same},
+    {"complex_prod", "complex_prod", Takes::real, Result::same},
     {"integer_sum", "integer_sum", Takes::number, Result::integer},
     {"wide_integer_sum", "integer_sum", Takes::number, Result::wide},
     {"min", "min", Takes::number, Result::same},
@@ -35,6 +36,9 @@ const Reducer& find_reducer(std::string_view name) {
 
 DType Reducer::value_type(const Array& x) const {
   if (takes == Takes::logical) return DType::logical;
+  if (is_complex(x.type()) != (name == "complex_prod")) {
+    throw TypeError(text("`", name, "` does not take the type ", gpumat::name(x.type()), "."));
+  }
   const DType number = promote(x.type(), DType::integer);
   return takes == Takes::real ? x.device().supported(real_type(number)) : number;
 }

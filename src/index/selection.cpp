@@ -86,7 +86,33 @@ bool is_evenly_spaced(const std::vector<Index>& offsets) {
   return true;
 }
 
+Offsets nested(const Offsets& inner, const Offsets& outer) {
+  if (inner.list.empty() && outer.list.empty()) {
+    const Index count = inner.count * outer.count;
+    const Index start = inner.start + outer.start;
+    if (inner.count == 1) return {count, start, outer.step};
+    if (outer.count == 1 || outer.step == inner.count * inner.step) return {count, start, inner.step};
+  }
+  std::vector<Index> offsets;
+  for_each_cell({inner, outer}, [&](Index offset) { offsets.push_back(offset); });
+  return Offsets::from(std::move(offsets));
+}
+
 }  // namespace
+
+// The axes are parted where that leaves the two lists shortest.
+Selection Selection::of(const std::vector<Offsets>& axes) {
+  Selection cells;
+  auto first = axes.begin();
+  for (auto last = axes.end(); first != last;) {
+    if (cells.rows.count * first->count <= cells.cols.count * (last - 1)->count) {
+      cells.rows = nested(cells.rows, *first++);
+    } else {
+      cells.cols = nested(*--last, cells.cols);
+    }
+  }
+  return cells;
+}
 
 Offsets Offsets::from(std::vector<Index> offsets) {
   const auto count = static_cast<Index>(offsets.size());

@@ -31,6 +31,9 @@ struct Selection {
     return {{layout.rows, layout.offset, layout.row_stride}, {layout.cols, 0, layout.col_stride}};
   }
 
+  // The cells of an array, with the first axis running fastest. None may have picks.
+  static Selection of(const std::vector<Offsets>& axes);
+
   Index size() const { return rows.count * cols.count; }
 
   // Nothing unless both offsets are evenly spaced and rise.

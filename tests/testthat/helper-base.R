@@ -2,6 +2,7 @@
 
 families <- list(gpu = gpuMatrix, vcl = vclMatrix)
 vector_families <- list(gpu = gpuVector, vcl = vclVector)
+array_families <- list(gpu = gpuArray, vcl = vclArray)
 
 skip_without_device <- function() skip_if(length(devices()) == 0L, "needs a device")
 
@@ -58,7 +59,9 @@ wrap <- function(x, family = "vcl", type = NULL) {
   if (family == "base") {
     return(x)
   }
-  (if (is.matrix(x)) families else vector_families)[[family]](x, type = type)
+  if (is.complex(x) && !is.null(type)) type <- cpp_common_type(type, "complex", FALSE)
+  makers <- if (is.array(x)) array_families else vector_families
+  (if (is.matrix(x)) families else makers)[[family]](x, type = type)
 }
 
 # Stricter than expect_identical(), which takes NaN for NA.

@@ -58,6 +58,10 @@ operations <- alist(
   rejection = if (isS4(A)) all(vclRandom(9, 1, "poisson", lambda = c(2, 20)) >= 0) else TRUE,
   file = crossprod(cbind(stored(A)[37:1, -2] + 1, 1)),
   packed = stored(abs(A), "raw") + 1L,
+  complex = round(crossprod(sqrt(w(matrix(c(-4, 9, 2i, 0), 2))))),
+  fft = lapply(keeping_results(list(fft(A[1:6, 1:4]), mvfft(B[1:17, 1:2]))), round),
+  array = aperm(w(array(1:24, 2:4)))[-1, , 2:1],
+  batches = lapply(batches(crossprod(Deficient + diag(6)[, 1:3])), round, 2),
   kernel = twice(t(I)),
   conv2d = layer("conv2d", Images, Filter, dout = Slopes),
   pool = layer("pool", Images, is_max = TRUE, dout = Slopes),
@@ -77,6 +81,12 @@ operation_helpers <- list(
       return(if (is.null(type)) x else in_base_type(x, "integer"))
     }
     if (is.null(type)) gpuWrite(x, tempfile()) else gpuMatrix(`storage.mode<-`(x[], type))
+  },
+  batches = function(s) {
+    if (!isS4(s)) {
+      return(list(c(s %*% s), c(solve(s)), c(chol(s)), eigen(s)$values))
+    }
+    lapply(list(batchProduct(s, s), batchSolve(s), batchChol(s), batchEigen(s)$values), c)
   },
   nearest_centres = nearest_centres,
   by_residues = function(code) withr::with_options(list(gpumat.engine = "residue"), code),

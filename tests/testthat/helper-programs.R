@@ -16,7 +16,7 @@ outcome <- function(code, data, family = "base", type = NULL, fallback = "strict
   # Base R could otherwise stand in for a lost method, by reading these small objects.
   state$few_cells <- 0
   withr::defer(state$few_cells <- NULL)
-  w <- function(x) wrap(x, family, if (is.double(x)) type)
+  w <- function(x) wrap(x, family, if (is.double(x) || is.complex(x)) type)
   wrapped <- grepl("^[A-Z]", names(data)) & names(data) %in% all.names(code)
   data[wrapped] <- lapply(data[wrapped], w)
   scope <- list2env(c(data, operation_helpers, w = w, via_host = via_host), parent = globalenv())
@@ -51,6 +51,8 @@ differences <- function(got, want, tolerance) {
     unlist(Map(differences, got, want, tolerance))
   } else if (is.double(want)) {
     cell_differences(got, want, tolerance)
+  } else if (is.complex(want)) {
+    cell_differences(got[!is.na(want)], want[!is.na(want)], tolerance)
   }
 }
 

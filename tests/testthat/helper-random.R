@@ -71,6 +71,8 @@ random_statement <- function(rows, cols) {
     bquote(.(target) <- by_residues(.(random_name()) %*% crossprod(is.na(.(random_name()))))),
     bquote(.(target) <- .(target)[order(rowSums(is.na(.(random_name())))), , drop = FALSE]),
     bquote(.(target) <- stored(.(random_expression(1L)))),
+    bquote(.(target) <- through_complex(.(random_name()))),
+    bquote(.(target) <- through_array(.(random_name()))),
     bquote(seen <- c(seen, sort(.(target)), keeping_results(pbinom(.(target), 0, 1))[])),
     bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(cells)]))
   ))
@@ -93,12 +95,27 @@ through_view <- function(x, y) {
   deepcopy(x)
 }
 
+# Each counts where `x` is missing, by the long way round.
+through_complex <- function(x) {
+  withr::local_options(gpumat.results = "device")
+  z <- is.na(x) * 1i
+  if (length(x) == 0L) Im(z) else round(Im(mvfft(mvfft(z), TRUE)) / nrow(x)) + 0
+}
+
+through_array <- function(x) {
+  withr::local_options(gpumat.results = "device")
+  members <- aperm(`dim<-`(is.na(x), c(dim(x), 1L)), c(3, 2, 1))
+  counts <- if (isS4(x)) batchProduct(2, members) else members * 2
+  t(`dim<-`(counts, rev(dim(x))))
+}
+
 expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = names(families),
                                   foreign_share = 0) {
   withr::local_seed(seed)
   shape <- shape %or% pick(list(c(4, 3), c(1, 5), c(7, 1), c(0, 3), c(33, 34)))
   helpers <- c(
-    list(seen = NULL, through_view = through_view, with_first_cell = with_first_cell),
+    list(seen = NULL, with_first_cell = with_first_cell),
+    mget(c("through_view", "through_complex", "through_array"), inherits = TRUE),
     operation_helpers[c("by_residues", "keeping_results", "stored")]
   )
   data <- c(random_data(shape[1], shape[2]), helpers)

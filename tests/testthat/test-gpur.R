@@ -63,10 +63,7 @@ test_that("its options, and complex numbers", {
   expect_identical(typeof(vclMatrix(m)), real_type())
   expect_identical(pmax(c(1, NA), 0, na.rm = TRUE), c(1, 0))
   for (make in families) {
-    expect_error(make(m * 1i), "Complex", class = "gpumat_type_error")
-    for (type in c("complex", "fcomplex", "dcomplex")) {
-      expect_error(make(m, type = type), "Complex", class = "gpumat_type_error")
-    }
+    expect_same(make(m * 1i, type = "fcomplex"), as_float(m) * 1i)
   }
 })
 

@@ -1,7 +1,7 @@
 types <- c("logical", "integer", "float", "double")
 
 test_that("R's classes and the compiled table have the same types", {
-  expect_setequal(element_types, types)
+  expect_setequal(element_types, c(types, "fcomplex", "dcomplex"))
   expect_identical(vapply(types, cpp_type_bytes, 0L, USE.NAMES = FALSE), c(4L, 4L, 4L, 8L))
 })
 

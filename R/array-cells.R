@@ -1,0 +1,54 @@
+# The functions of arrays that need no dimensions, and so are those of vectors. See ?vclArray.
+
+#' @include core-methods.R stats-distributions.R
+NULL
+
+# The result has the attributes of the first array, which for all but operators must come first.
+cell_by_cell <- function(name, operands) {
+  is_operator <- name %in% operator_names
+  arrays <- Filter(is.array, if (is_operator) operands else operands[1L])
+  cells <- lapply(operands, cells_of)
+  model <- arrays[1L][[1L]]
+  if (is.null(model) || !all(vapply(cells, is_any_operand, NA)) || length(model) == 0L) {
+    return(NULL)
+  }
+  fits <- all(lengths(cells) <= length(model), lengths(cells) > 0L)
+  if (!fits || !identical(dim(model), dim(arrays[[length(arrays)]]))) {
+    return(NULL)
+  }
+  labels <- Find(Negate(is.null), lapply(arrays, dimnames))
+  result <- with_dim(do.call(name, cells, envir = topenv()), dim(model), labels)
+  # Questions, such as is.na() and comparisons, keep no other attributes.
+  if (is.logical(result)) result else Reduce(with_extras, rev(arrays), result)
+}
+
+operator_names <- c(getGroupMembers("Ops", recursive = TRUE), "!")
+
+local({
+  maths <- c(getGroupMembers("Math"), getGroupMembers("Math2"), getGroupMembers("Complex"))
+  is_running <- startsWith(maths, "cum")
+  cellwise <- c(
+    operator_names, maths[!is_running], "is.na", "is.nan", "is.finite", "is.infinite", "pmax",
+    "pmin", "ifelse", "plogis", "pnorm", "dnorm", distribution_functions
+  )
+  of_all_cells <- c(
+    maths[is_running], getGroupMembers("Summary"), "mean", "anyNA", "c", "which.max", "which.min",
+    "median", "quantile", "sd"
+  )
+  lapply(cellwise, function(name) {
+    set_array_function(name, function(...) cell_by_cell(name, list(...)))
+  })
+  lapply(of_all_cells, function(name) {
+    set_array_function(name, function(...) {
+      named_cells <- function(x) if (cpp_is_array(x)) with_dim(x, NULL, list(names(x))) else x
+      do.call(name, lapply(list(...), named_cells), quote = TRUE, envir = topenv())
+    })
+  })
+})
+
+set_array_function("which", function(x, arr.ind = FALSE, useNames = TRUE) {
+  if (length(dim(x)) > 2L) {
+    found <- which(flattened(x))
+    if (arr.ind) arrayInd(to_base(found), dim(x), dimnames(x), useNames) else found
+  }
+})

@@ -1,0 +1,64 @@
+#' Complex numbers
+#'
+#' A matrix or vector of the type `"dcomplex"` or `"fcomplex"` holds pairs of doubles or of floats.
+#' These work on the device, with base R's values, branch cuts and `NA`:
+#' * `+`, `-`, `*`, `/`, `^`, `==` and `!=`; `Re()`, `Im()`, `Mod()`, `Arg()` and `Conj()`; and each
+#'   function of [Math] and [Math2] that base R defines for complex numbers. They
+#'   [fuse][elementwise] with each other and with real work;
+#' * `sum()`, `prod()`, `mean()`, `rowSums()` and its relatives, `is.na()` and its relatives;
+#' * subscripts, views, binding and the other changes of [shape], `ifelse()`, `sweep()`, `outer()`;
+#' * [products], which take four real ones. `crossprod()` does not conjugate;
+#' * [fft()][fourier].
+#'
+#' `solve()`, `qr()`, `eigen()` and `svd()` run in LAPACK, and their results go back to the device.
+#' Base R's other functions get a host copy. Where a part is infinite, the two may differ in which
+#' parts of the result are `NaN`.
+#'
+#' A real device object with base R's complex numbers, as in `x * 1i`, follows
+#' [`gpumat.results`][results], and so gives a base matrix by default. Convert it first, by
+#' `vclMatrix(x, type = "dcomplex")`, to stay on the device either way.
+#'
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' z <- vclMatrix(outer(-1:1, 1:2 * 1i, "+"), type = "fcomplex")
+#' sqrt(z)
+#' crossprod(Conj(z), z)
+#' @name complex-numbers
+NULL
+
+# Whether a complex result of these operands stays on the device.
+keeps_complex <- function(operands) {
+  keeps_results() || any(vapply(operands, function(x) isS4(x) && is.complex(x), NA))
+}
+
+from_parts_of <- function(real, imaginary) {
+  if (!is_device(real)) {
+    return(complex(real = real, imaginary = imaginary))
+  }
+  map_op("complex", real, imaginary, extents = extents(real))
+}
+
+# `reduce(reducer, x, na.rm)` takes real objects. A sum is that of each part.
+reduced_complex <- function(reducer, x, na.rm, reduce) {
+  if (!reducer %in% c("sum", "mean", "prod")) {
+    abort("type", "`%s` is not defined for complex numbers.", reducer)
+  }
+  if (reducer == "prod") {
+    return(reduce("complex_prod", x, na.rm))
+  }
+  of_part <- function(part) reduce(reducer, if (na.rm) fill_where(part, is.na(x), NA) else part, na.rm)
+  from_parts_of(of_part(Re(x)), of_part(Im(x)))
+}
+
+# Significant digits are counted in the larger part.
+rounded_parts <- function(op, x, digits) {
+  if (!all_plain(list(digits)) || length(digits) != 1L) {
+    return(apply_on_host(op, op, list(x, digits)))
+  }
+  parts <- list(Re(x), Im(x))
+  if (op == "signif") {
+    sizes <- lapply(parts, function(part) fill_where(abs(part), !is.finite(part), 0))
+    digits <- pmax(round(digits), 1) - 1 - floor(log10(do.call(pmax, sizes)))
+  }
+  inherit(do.call(from_parts_of, lapply(parts, round, digits)), list(x))
+}

@@ -1,0 +1,71 @@
+#' The fast Fourier transform
+#'
+#' `fft()` transforms a device vector, matrix or [array][vclArray] along all of its axes, and
+#' `mvfft()` each column of a matrix. As in base R, the inverse is not divided by the length.
+#'
+#' Every length takes time in proportion to `n * log(n)`, and the error grows as `log(n)`. A length
+#' with a prime factor over 13 takes about six times as long as its neighbours. Each new length
+#' builds a kernel or two.
+#'
+#' What does not fit the [budget][gpuMemoryLimit] goes in tiles, unless a prime factor of a length is
+#' itself too large for that. Then base R does it.
+#'
+#' @return Complex numbers with the attributes of the input, where [`gpumat.results`][results] wants
+#'   them. Those that stay on the device are `"fcomplex"` if the input is of floats.
+#' @usage NULL
+#' @examplesIf nrow(listContexts()) > 0
+#' old <- options(gpumat.results = "device")
+#' x <- vclMatrix(volcano, type = "float")
+#' blur <- vclMatrix(row(volcano) <= 3 & col(volcano) <= 3, type = "float") / 9
+#' Re(fft(fft(x) * fft(blur), inverse = TRUE)) / length(x)
+#' options(old)
+#' @name fourier
+#' @aliases fft mvfft
+#' @include core-methods.R
+NULL
+
+# Along the axis of length `n` whose points are `inner` cells apart. NULL if it is too large.
+along_axis <- function(x, inner, n, inverse) {
+  cpp_fourier(x, inner, n, inverse) %or% in_two_steps(x, inner, n, inverse)
+}
+
+# Cooley and Tukey's: the axis as a matrix, whose rows and then columns are transformed.
+in_two_steps <- function(x, inner, n, inverse) {
+  candidates <- seq_len(sqrt(n))
+  rows <- max(candidates[n %% candidates == 0])
+  shape <- c(inner, rows, n / rows, length(x) / inner / n)
+  halfway <- if (rows > 1) along_axis(x, inner * rows, shape[3L], inverse)
+  if (is.null(halfway)) {
+    return(NULL)
+  }
+  places <- back_on_device(seq_len(rows) - 1, list(x))
+  angles <- outer(places * (if (inverse) 2 else -2) / n, seq_len(shape[3L]) - 1)
+  twiddles <- flattened(from_parts_of(cospi(angles), sinpi(angles)))
+  turned <- swept_cells(halfway, shape, 2:3, twiddles, `*`)
+  whole <- along_axis(turned, inner, rows, inverse)
+  if (!is.null(whole)) permuted_cells(whole, shape, c(1L, 3L, 2L, 4L))
+}
+
+# Along the first axes, which have these `lengths`.
+transformed <- function(z, lengths, inverse) {
+  x <- if (is_dense(z) && is_flag(inverse) && length(z) > 0L) in_result_type(flattened(z))
+  for (axis in seq_along(lengths)) {
+    if (is.null(x)) {
+      return(NULL)
+    }
+    last <- x
+    x <- along_axis(last, prod(lengths[seq_len(axis - 1L)]), lengths[axis], inverse)
+    # The next axis then has its block, without a collection.
+    cpp_discard(last)
+  }
+  if (!is.null(x)) as_result(shaped_as(x, z))
+}
+
+transformed_whole <- function(z, inverse = FALSE) transformed(z, extents(z), inverse)
+
+set_device_function("fft", transformed_whole)
+set_array_function("fft", transformed_whole)
+
+set_device_function("mvfft", function(z, inverse = FALSE) {
+  if (is.matrix(z)) transformed(z, nrow(z), inverse)
+})
