@@ -57,6 +57,9 @@ reference:
       - gpuSolve
       - gpuEigs
       - conv2d
+  - title: Unchanged scripts
+    contents:
+      - gpuRscript
   - title: Memory and speed
     contents:
       - gpuMemory

@@ -66,9 +66,9 @@ encodings <- list(
   raw = list(type = "integer", bits = 8)
 )
 
-full_path <- function(path) {
+full_path <- function(path, name = "path") {
   if (!is.character(path) || length(path) != 1L || is.na(path) || !nzchar(path)) {
-    abort("argument", "`path` must be the name of a file, not %s.", describe(path))
+    abort("argument", "`%s` must be the name of a file, not %s.", name, describe(path))
   }
   if (!file.exists(path)) {
     return(file.path(normalizePath(dirname(path), mustWork = FALSE), basename(path)))

@@ -17,21 +17,32 @@
 // The scores of a point with a greater squared norm may overflow, and so settle nothing.
 #define GREATEST_NORM 1e36f
 
-// The three least scores so far, and whose the first two are.
+// The two least scores so far, and whose the first is.
 typedef struct {
-  float least, second, third;
-  int first_centre, second_centre;
+  float least, second;
+  int centre;
 } Podium;
 
 INLINE void enter(Podium* so_far, float score, int centre) {
-  const bool wins = score < so_far->least;
-  so_far->third = fmin(so_far->third, fmax(so_far->second, score));
-  so_far->second_centre = wins                     ? so_far->first_centre
-                          : score < so_far->second ? centre
-                                                   : so_far->second_centre;
   so_far->second = fmin(so_far->second, fmax(so_far->least, score));
-  so_far->first_centre = wins ? centre : so_far->first_centre;
+  so_far->centre = score < so_far->least ? centre : so_far->centre;
   so_far->least = fmin(so_far->least, score);
+}
+
+#define LOADS 8  // kept in flight by each work-item
+
+INLINE T squared_distance(__global const T* a, long a_stride, __global const T* b, long b_stride,
+                          int depth) {
+  T sum = 0;
+  for (int first = 0; first < depth; first += LOADS) {
+    T gaps[LOADS];
+    UNROLL for (int e = 0; e < LOADS; e++) {
+      const int k = min(first + e, depth - 1);
+      gaps[e] = a[k * a_stride] - b[k * b_stride];
+    }
+    UNROLL for (int e = 0; e < LOADS; e++) sum = first + e < depth ? fma(gaps[e], gaps[e], sum) : sum;
+  }
+  return sum;
 }
 
 // `rough` has the coordinates of the v, for whole rounds and whole turns of DEEP. Their
@@ -41,11 +52,14 @@ __kernel void nearest(__global int* out, MATRIX(x), MATRIX(centres), __global co
                       float error) {
   __local float4 us[DEEP * LANES], vs[DEEP * ROUND / 4];
   __local Podium shared[THREADS];
+  __local T sums[THREADS];
+  __local int doubtful[POINTS], doubts;
+  if (get_local_id(0) == 0) doubts = 0;
   const int lane = get_local_id(0) % LANES, team = get_local_id(0) / LANES;
   const long top = GROUP_ACROSS * POINTS;
   Podium podiums[4];
   float norms[4];
-  FOR_POINTS (p) podiums[p] = (Podium){INFINITY, INFINITY, INFINITY, 0, 0};
+  FOR_POINTS (p) podiums[p] = (Podium){INFINITY, INFINITY, 0};
   for (int round = 0; round < count; round += ROUND) {
     const int first = round + team * BUNCH;
     float4 scores[BUNCH], squares = 0;
@@ -89,30 +103,39 @@ __kernel void nearest(__global int* out, MATRIX(x), MATRIX(centres), __global co
     barrier(CLK_LOCAL_MEM_FENCE);
     ROLLED for (int other = 1; other < TEAMS && team == 0; other++) {
       const Podium theirs = shared[other * LANES + lane];
-      enter(podiums + p, theirs.least, theirs.first_centre);
-      enter(podiums + p, theirs.second, theirs.second_centre);
-      podiums[p].third = fmin(podiums[p].third, theirs.third);
+      enter(podiums + p, theirs.least, theirs.centre);
+      podiums[p].second = fmin(podiums[p].second, theirs.second);
     }
   }
   FOR_POINTS (p) {
-    const long row = top + 4 * lane + p;
-    if (team > 0 || row >= rows) continue;
     const Podium found = podiums[p];
-    int best = found.first_centre;
-    const float slack = 4 * error * (norms[p] + half_norms[best]) + depth * FLT_MIN;
-    const float bar = norms[p] < GREATEST_NORM && error < 0.1f ? found.least + slack : INFINITY;
-    T least = INFINITY;
-    for (int j = 0; j < count && !(found.second > bar); j++) {
-      if (found.third > bar && j != found.first_centre && j != found.second_centre) continue;
-      T sum = 0;
-#pragma unroll 8
-      for (int k = 0; k < depth; k++) {
-        const T gap = AT(x, row, k) - AT(centres, j, k);
-        sum = fma(gap, gap, sum);
-      }
-      best = sum < least ? j : best;
-      least = fmin(least, sum);
+    if (team > 0 || top + 4 * lane + p >= rows) continue;
+    const float slack = 4 * error * (norms[p] + half_norms[found.centre]) + depth * FLT_MIN;
+    if (norms[p] < GREATEST_NORM && error < 0.1f && found.second > found.least + slack) {
+      out[top + 4 * lane + p] = found.centre + 1;
+    } else {
+      doubtful[atomic_inc(&doubts)] = 4 * lane + p;
     }
-    out[row] = best + 1;
+  }
+
+  // The whole work-group measures each point that is in doubt.
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int turn = 0; turn < doubts; turn++) {
+    const long row = top + doubtful[turn];
+    T least = INFINITY;
+    int best = 0;
+    FOR_SHARE (j, 0, count) {
+      const T sum = squared_distance(&AT(x, row, 0), x_col_stride, &AT(centres, j, 0),
+                                     centres_col_stride, depth);
+      if (sum < least) least = sum, best = j;
+    }
+    sums[get_local_id(0)] = least, shared[get_local_id(0)].centre = best;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int other = 1; other < min(count, THREADS) && get_local_id(0) == 0; other++) {
+      if (sums[other] < least || (sums[other] == least && shared[other].centre < best))
+        least = sums[other], best = shared[other].centre;
+    }
+    if (get_local_id(0) == 0) out[row] = best + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
 }

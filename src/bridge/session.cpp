@@ -17,19 +17,6 @@ void signal_error(const Error& error) {
   r_function("signal_error")(error.kind(), std::string(error.what()), figures);
 }
 
-SEXP run_with_recovery(const std::function<SEXP()>& body) {
-  for (Recovery recovery;;) {
-    try {
-      recovery.prepare();
-      SEXP result = body();
-      recovery.succeed();
-      return result;
-    } catch (const Error& error) {
-      if (!recovery.allows_retry_after(error)) throw;
-    }
-  }
-}
-
 }  // namespace
 
 Rcpp::Function r_function(const char* name) {
@@ -38,7 +25,7 @@ Rcpp::Function r_function(const char* name) {
 
 SEXP run_guarded(const std::function<SEXP()>& body) {
   try {
-    const Rcpp::Shield<SEXP> result(run_with_recovery(body));
+    const Rcpp::Shield<SEXP> result(with_recovery(body));
     signal_warnings();
     return result;
   } catch (const Error& error) {

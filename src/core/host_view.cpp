@@ -66,14 +66,15 @@ template <class T>
 constexpr bool kIsComplex =
     std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
 
-// A real number is the real part of a complex one.
+// A real number is the real part of a complex one. An integer NA is both parts.
 template <class To, class From>
 To convert(From from) {
   if constexpr (kIsComplex<To> && kIsComplex<From>) {
     using Part = typename To::value_type;
     return {convert_real<Part>(from.real()), convert_real<Part>(from.imag())};
   } else if constexpr (kIsComplex<To>) {
-    return convert_real<typename To::value_type>(from);
+    const auto real = convert_real<typename To::value_type>(from);
+    return {real, !std::is_floating_point_v<From> && is_na(from) ? real : 0};
   } else if constexpr (kIsComplex<From>) {
     return convert_real<To>(from.real());
   } else {

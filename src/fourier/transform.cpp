@@ -2,6 +2,7 @@
 
 #include "fourier/launch.h"
 #include "fuse/convert.h"
+#include "fuse/expression.h"
 #include "index/selection.h"
 #include "array/streaming.h"
 #include "memory/footprint.h"
@@ -63,8 +64,7 @@ Array transformed_in_tiles(const Transform& transform, const Array& x, const Pla
   Pipeline pipeline(where.device, {columns});
   const Index bytes = 2 * Pipeline::bytes_per_cell(columns, where.type) +
                       (2 + transform.bytes_per_byte()) * size_of(where.type);
-  const Index lines = pipeline.cells_per_tile(bytes) / length;
-  if (lines == 0) throw MemoryError("A line of this transform does not fit on the device.");
+  const Index lines = std::max<Index>(1, pipeline.cells_per_tile(bytes) / length);
   const Array result = uninitialised_on_host(where, columns.rows(), columns.cols());
   const Pieces pieces(Layout::dense(inner, x.size() / inner / length), lines);
   Progress progress(pieces.count());

@@ -164,11 +164,7 @@ Scalar::Scalar(const HostView& value, DType as) : type(as) {
 
 Scalar Scalar::na(DType type) {
   std::int32_t integer_na = std::numeric_limits<std::int32_t>::min();
-  const Index parts = is_complex(type) ? 2 : 1;
-  Scalar na({&integer_na, DType::integer, Layout::dense(1, 1)}, type);
-  copy_cells({&integer_na, DType::integer, {parts, 1, 0}},
-             {&na.bits, part_type(type), Layout::dense(parts, 1)});
-  return na;
+  return {{&integer_na, DType::integer, Layout::dense(1, 1)}, type};
 }
 
 Scalar Scalar::of(std::int32_t value) {

@@ -121,7 +121,10 @@ Generated::Value Generated::convert(const Value& value, DType type, bool keeps_i
     };
     const bool has_both = is_complex(value.type);
     const std::string real = part(has_both ? ".x" : "");
-    return define(type, join("(", to, ")(", real, ", ", has_both ? part(".y") : "0", ")"));
+    const std::string imaginary = has_both                  ? part(".y")
+                                  : is_floating(value.type) ? "0"
+                                                            : join(x, " == NA_int ? ", real, " : 0");
+    return define(type, join("(", to, ")(", real, ", ", imaginary, ")"));
   }
   if (is_complex(value.type)) {
     if (type != DType::logical) return convert({x + ".x", part_type(value.type)}, type, false);

@@ -8,4 +8,14 @@ namespace gpumat {
 // leading minor that is not positive puts a NaN on the diagonal.
 Work cholesky_factor(const Work& a);
 
+struct PivotedCholesky {
+  Work factor;                // upper, with zeros from row `rank` on
+  std::vector<Index> pivots;  // the original column that each of its own stands for, from 0
+  Index rank;
+};
+
+// Of a whole symmetric matrix, which it spoils. It takes the largest pivot while that is over
+// `least`.
+PivotedCholesky pivoted_cholesky(const Work& a, double least);
+
 }  // namespace gpumat

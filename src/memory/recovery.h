@@ -30,4 +30,19 @@ class Recovery {
   int shortages_ = 0;
 };
 
+// Runs `body` until it succeeds, or is not worth running again.
+template <class Body>
+auto with_recovery(const Body& body) {
+  for (Recovery recovery;;) {
+    try {
+      recovery.prepare();
+      auto result = body();
+      recovery.succeed();
+      return result;
+    } catch (const Error& error) {
+      if (!recovery.allows_retry_after(error)) throw;
+    }
+  }
+}
+
 }  // namespace gpumat

@@ -13,8 +13,10 @@ has_double <- function() length(devices()) == 0L || deviceHasDouble()
 
 # Those of the types that the device has, with float in place of a double that it lacks.
 device_types <- function(types = c("double", "float")) {
-  unique(if (has_double()) types else replace(types, types == "double", "float"))
+  unique(if (has_double()) types else sub("dcomplex", "fcomplex", sub("double", "float", types)))
 }
+
+real_types <- element_types[!endsWith(element_types, "complex")]
 
 skip_without_double <- function() skip_if_not(has_double(), "needs doubles")
 
@@ -51,7 +53,7 @@ noisy <- function(rows, cols) matrix(rnorm(rows * cols), rows, cols)
 
 # What base R holds for the same values in one of our types.
 in_base_type <- function(x, type) {
-  storage.mode(x) <- if (type == "float") "double" else type
+  storage.mode(x) <- if (type == "float") "double" else sub("^.complex", "complex", type)
   x
 }
 

@@ -1,19 +1,20 @@
 # Steering fault-layer.cpp, which sits between gpumat and the driver.
 
+built_library <- function(name) {
+  config <- function(name) system2(file.path(R.home("bin"), "R"), c("CMD config", name), TRUE)
+  files <- c(test_path(paste0(name, ".cpp")), file.path(tempdir(), paste0(name, ".so")))
+  flags <- c(config("CPPFLAGS"), "-std=c++17 -shared -fPIC -pthread", shQuote(files[1]))
+  stopifnot(system(paste(c(config("CXX17"), flags, "-o", shQuote(files[2])), collapse = " ")) == 0)
+  files[2]
+}
+
 # Builds it once. FAULT_LAYER names one that is built already, for a machine with no compiler.
 fault_layer <- local({
   path <- Sys.getenv("FAULT_LAYER")
   function() {
     skip_on_cran()
     skip_on_os(c("windows", "mac"))
-    if (!nzchar(path)) {
-      path <<- file.path(tempdir(), "fault-layer.so")
-      compiler <- system2(file.path(R.home("bin"), "R"), "CMD config CXX17", stdout = TRUE)
-      flags <- system2(file.path(R.home("bin"), "R"), "CMD config CPPFLAGS", stdout = TRUE)
-      files <- shQuote(c(test_path("fault-layer.cpp"), path))
-      command <- paste(compiler, flags, "-std=c++17 -shared -fPIC", files[1], "-o", files[2])
-      stopifnot(system(command) == 0)
-    }
+    if (!nzchar(path)) path <<- built_library("fault-layer")
     path
   }
 })

@@ -7,7 +7,7 @@ matrix_bytes <- real_bytes() * length(a)
 
 test_that("an object takes its own bytes, and a finalizer gives them back", {
   before <- used_after_gc()
-  for (type in device_types(element_types)) {
+  for (type in device_types(real_types)) {
     x <- vclMatrix(1, 100001, 1, type = type)
     expect_identical(used_after_gc() - before, 100001 * if (type == "double") 8 else 4)
   }

@@ -48,8 +48,8 @@ test_that("every pairing works, and vcl wins over gpu, and gpu over base", {
 
 test_that("types promote, and a base operand does not widen a float", {
   x <- matrix(c(1, 0, NA, 1), 2)
-  for (left in element_types) {
-    for (right in element_types) {
+  for (left in real_types) {
+    for (right in real_types) {
       result <- vclMatrix(x, type = left) %*% t(gpuMatrix(x, type = right))
       is_float <- "float" %in% c(left, right) && !"double" %in% c(left, right)
       expect_identical(typeof(result), if (is_float) "float" else real_type())

@@ -1,0 +1,93 @@
+#pragma once
+
+// Where each call of a BLAS or LAPACK routine goes. ?gpuRscript has the reasons.
+
+#include <atomic>
+#include <functional>
+
+#include "array/array.h"
+
+#define GPUMAT_ROUTINE extern "C" __attribute__((visibility("default"))) void
+
+namespace gpumat::intercept {
+
+// Fortran's arguments.
+using Flag = const char*;
+using Int = const int*;
+using Real = const double*;
+
+inline bool is(Flag flag, char capital) { return (*flag & ~' ') == capital; }
+
+inline bool is_among(Flag flag, std::string_view capitals) {
+  return capitals.find(static_cast<char>(*flag & ~' ')) != std::string_view::npos;
+}
+
+inline bool leads(Int lead, int rows) { return *lead >= std::max(1, rows); }
+
+struct Problem {
+  // If not, it is a workspace query or an error, which the real library answers.
+  bool is_valid;
+
+  double work;       // in the floating-point operations of a product that takes as long
+  double cells;      // that cross the bus
+  double chain = 0;  // the seconds of the device's steps that wait for each other
+};
+
+// Thrown on the device's path, to leave the call to the real library.
+struct Declined {
+  const char* reason;
+};
+
+// It gives what writes the results into the caller's arrays, which cannot fail. Until then, every
+// input must be intact.
+using Commit = std::function<void()>;
+using Attempt = std::function<Commit(const Placement&)>;
+
+// All that is known of one routine. It needs no constructor to run.
+struct Routine {
+  const char* name;
+  std::atomic<void*> real = nullptr;
+
+  // For `work`, by its last call on the host. And the device's time over the model's.
+  std::atomic<double> host_pace = 0, device_factor = 1;
+  std::atomic<bool> has_used_device = false;
+
+  // Small calls are counted without a lock, so threads may lose a few.
+  std::atomic<Index> small_calls = 0;
+  std::atomic<double> small_seconds = 0;
+  std::atomic<bool> is_listed = false;
+  Routine* next_with_small_calls = nullptr;
+};
+
+// Less work never repays a transfer. It is 0 if every call is forced onto the device.
+extern double least_work;
+
+// A million tiny calls must cost nothing more, so after so many only one in so many is timed.
+inline constexpr Index kCallsPerSample = 256;
+
+void* find_real(Routine& routine);
+void time_small_call(Routine& routine, Index number, const std::function<void()>& on_host);
+void place_call(Routine& routine, const Problem& problem, const Attempt& attempt,
+                const std::function<void()>& on_host);
+
+template <class OnDevice, class... Arguments>
+void serve(Routine& routine, const Problem& problem, const OnDevice& on_device,
+           Arguments... arguments) {
+  void* real = routine.real.load(std::memory_order_relaxed);
+  if (real == nullptr) real = find_real(routine);
+  // Fortran takes the length of each flag after the arguments, and no routine has more than four.
+  using Length = std::size_t;
+  const auto on_host = [&] {
+    reinterpret_cast<void (*)(Arguments..., Length, Length, Length, Length)>(real)(arguments..., 1,
+                                                                                   1, 1, 1);
+  };
+  // R's handler of errors jumps out, so nothing may be left to clean up.
+  if (!problem.is_valid) return on_host();
+  if (problem.work > least_work) return place_call(routine, problem, on_device, on_host);
+  const Index number = routine.small_calls.load(std::memory_order_relaxed);
+  routine.small_calls.store(number + 1, std::memory_order_relaxed);
+  if (number >= kCallsPerSample && number % kCallsPerSample != 0) return on_host();
+  time_small_call(routine, number, on_host);
+}
+
+}  // namespace gpumat::intercept
