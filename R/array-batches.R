@@ -38,19 +38,21 @@ NULL
 
 # Its `cells`, with a column for each member, and its three dimensions and their labels.
 as_batch <- function(x, name, like) {
-  if (!cpp_is_array(x) || is.complex(x)) x <- as_operand(x, name)
-  shape <- extents(x)
+  is_ready <- cpp_is_array(x) && !is.complex(x)
+  if (!is_ready) x <- as_operand(x, name)
+  shape <- if (is_ready) cpp_dim(x) else extents(x)
   if (length(shape) > 3L) abort("shape", "`%s` has %d dimensions, and not 3.", name, length(shape))
   shape <- c(shape, 1L, 1L)[1:3]
   size <- c(as.double(shape[1L]) * shape[2L], shape[3L])
-  cells <- if (is_dense(x)) {
+  cells <- if (is_ready || is_device(x)) {
     cpp_reshape(x, size)
   } else if (is.null(like)) {
     construct(x, size, NULL, resolve_type(NULL, 0), "vcl", open_context())
   } else {
     construct(x, size, NULL, floating_type_of(list(like)), family_of(like), cpp_context(like))
   }
-  list(cells = cells, shape = shape, labels = c(unname(cpp_labels(x)), list(NULL, NULL, NULL))[1:3])
+  labels <- cpp_labels(x)
+  list(cells = cells, shape = shape, labels = if (!is.null(labels)) unname(labels)[1:3])
 }
 
 # Both, with their shared `count` and `members`' names. Axis `inner` of `a` goes with the rows of `b`.

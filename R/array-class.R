@@ -62,7 +62,7 @@ with_dim <- function(x, shape, labels = NULL) {
   if (!is_dense(x)) {
     return(if (is.null(shape)) x else array(x, shape, labels))
   }
-  if (length(shape) %in% c(0L, 2L)) {
+  if (is.null(shape) || length(shape) == 2L) {
     return(with_labels(cpp_reshape(x, shape %or% length(x)), labels))
   }
   cpp_as_array(x, as.integer(shape), labels)

@@ -9,9 +9,9 @@
 #' them. They have no effect on a running one, and [gpuSitrep()] says whether they are in force.
 #'
 #' @section Where a call goes:
-#' The routines are `dgemm`, `dsyrk`, `dtrsm`, `dgesv`, `dgetrf`, `dpotrf`, `dpotri`, `dpstrf`,
-#' `dsyevr` and `dgesdd`. Each call goes where it should be done sooner, by the times of the calls
-#' before it. R's own library takes it, with its inputs intact, for these reasons:
+#' The routines are `dgemm`, `dsyrk`, `dtrsm`, `dgesv`, `dgetrf`, `dgecon`, `dpotrf`, `dpotri`,
+#' `dpstrf`, `dsyevr` and `dgesdd`. Each call goes where it should be done sooner, by the times of the
+#' calls before it. R's own library takes it, with its inputs intact, for these reasons:
 #'
 #' | Reason | Means |
 #' |---|---|

@@ -16,7 +16,7 @@ row <- function(data, code, answer, n, target = NA, warms_up = !is.na(target)) {
 }
 
 rows <- list(
-  row(a <- noise(n), a %*% a, sum(r^2), 8192, 8),
+  row(b <- t(a <- noise(n)) + 1, a %*% b, sum(r^2), 8192, 8),
   row(a <- noise(n), solve(a), sum(r^2), 8192, 8),
   row(s <- kernel(n), chol(s), sum(diag(r)), 8192, 8),
   row(s <- kernel(n), eigen(s, TRUE), c(r$values[1], sum(r$vectors[, 1])^2), 8192, 8),
@@ -34,7 +34,7 @@ rows <- list(
 script_of <- function(row) {
   bquote({
     noise <- function(rows, cols = rows) matrix(runif(rows * cols) - 0.5, rows)
-    kernel <- function(n) toeplitz(0.9^(1:n)) + diag(runif(n))
+    kernel <- function(n) toeplitz(1 / (1:n)) + diag(runif(n))
     timed <- function(n) {
       set.seed(1)
       .(row$data)

@@ -2,6 +2,7 @@
 // which say how far they got.
 
 #include <cfloat>
+#include <cmath>
 #include <numeric>
 
 #include "blas/product.h"
@@ -87,6 +88,37 @@ GPUMAT_ROUTINE dgesv_(Int n, Int nrhs, double* a, Int lda, int* ipiv, double* b,
         {std::min(*n, *nrhs) >= 0 && leads(lda, *n) && leads(ldb, *n),
          square(*n) * (*n + 2.0 * *nrhs), 3.0 * *n * (*n + 0.0 + *nrhs), 5e-6 * *n},
         on_device, n, nrhs, a, lda, ipiv, b, ldb, info);
+}
+
+// R's solve() calls it after dgesv, and it would then be the longest part. The real library's
+// estimator asks for the solutions that it needs.
+GPUMAT_ROUTINE dgecon_(Flag norm, Int n, Real a, Int lda, Real anorm, double* rcond, double* work,
+                       int* iwork, int* info) {
+  static Routine routine{"dgecon"};
+  static Routine estimator{"dlacn2"};
+  const auto on_device = [=](const Placement& where) {
+    const Array factors = finite(operand(cells_at(a, *n, *n, lda), where));
+    const HostView cells = cells_at(work, *n, 1, n);
+    double estimate = 0;
+    std::array<int, 3> memory{};
+    for (int request = 0;;) {
+      call_real(estimator, n, work + *n, work, iwork, &estimate, &request, memory.data());
+      if (request == 0) break;
+      const bool turns = (request == 1) == is(norm, 'I');
+      const Array t = turns ? factors.transposed() : factors;
+      const Array halfway = triangular_solution(
+          t, Triangle::lower, turns ? Diagonal::stored : Diagonal::ones, operand(cells, where), where);
+      to_host(finite(triangular_solution(t, Triangle::upper,
+                                         turns ? Diagonal::ones : Diagonal::stored, halfway, where)),
+              cells);
+    }
+    if (!std::isnormal(estimate)) throw Declined{"not finite"};
+    return succeeding({[=] { *rcond = 1 / estimate / *anorm; }}, info);
+  };
+  const bool is_valid = (*norm == '1' || is_among(norm, "OI")) && *n >= 0 && leads(lda, *n) &&
+                        *anorm > 0 && std::isfinite(*anorm);
+  serve(routine, {is_valid, 5000 * square(*n), square(*n), 5e-6 * *n}, on_device, norm, n, a, lda,
+        anorm, rcond, work, iwork, info);
 }
 
 GPUMAT_ROUTINE dpotrf_(Flag uplo, Int n, double* a, Int lda, int* info) {

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "device/system.h"
 #include "fuse/expression.h"
 #include "linalg/solvers.h"
 
@@ -84,6 +85,7 @@ Commit staged(const Array& x, const HostView& place, std::optional<Triangle> tri
 }
 
 Commit delivered(const Array& x, const HostView& place) {
+  if (place.layout.is_dense()) system::advise_large_pages(place.data, x.bytes());
   to_host(x, place);
   return [] {};
 }

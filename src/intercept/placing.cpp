@@ -61,14 +61,12 @@ Device* started_device() {
 
 double probed_host_pace(double work) {
   static Routine product{"dgemm"};
-  using Gemm = void(Flag, Flag, Int, Int, Int, Real, Real, Int, Real, Int, Real, double*, Int,
-                    std::size_t, std::size_t);
-  auto* const gemm = reinterpret_cast<Gemm*>(find_real(product));
   const int n = std::min(kLargestProbe, static_cast<int>(std::cbrt(work / 200)));
-  const std::vector<double> a(static_cast<std::size_t>(n) * n, 1);
+  const double one = 1;
+  const std::vector<double> a(static_cast<std::size_t>(n) * n, one);
   std::vector<double> c(a.size());
   const auto multiply = [&] {
-    gemm("N", "N", &n, &n, &n, a.data(), a.data(), &n, a.data(), &n, a.data(), c.data(), &n, 1, 1);
+    call_real(product, "N", "N", &n, &n, &n, &one, a.data(), &n, a.data(), &n, &one, c.data(), &n);
   };
   return std::min(seconds_of(multiply), seconds_of(multiply)) / (2.0 * n * n * n);
 }
@@ -143,7 +141,7 @@ void give_back_memory() {
 
 double least_work = is_forced ? 0 : 2e7;
 
-void place_call(Routine& routine, const Problem& problem, const Attempt& attempt,
+void place_call(Routine& routine, Problem problem, const Attempt& attempt,
                 const std::function<void()>& on_host) {
   if (is_inside) return on_host();
   is_inside = true;

@@ -18,8 +18,11 @@ using Real = const double*;
 
 inline bool is(Flag flag, char capital) { return (*flag & ~' ') == capital; }
 
-inline bool is_among(Flag flag, std::string_view capitals) {
-  return capitals.find(static_cast<char>(*flag & ~' ')) != std::string_view::npos;
+template <std::size_t kLength>
+bool is_among(Flag flag, const char (&capitals)[kLength]) {
+  bool is_found = false;
+  for (std::size_t i = 0; i + 1 < kLength; i++) is_found |= is(flag, capitals[i]);
+  return is_found;
 }
 
 inline bool leads(Int lead, int rows) { return *lead >= std::max(1, rows); }
@@ -67,27 +70,33 @@ inline constexpr Index kCallsPerSample = 256;
 
 void* find_real(Routine& routine);
 void time_small_call(Routine& routine, Index number, const std::function<void()>& on_host);
-void place_call(Routine& routine, const Problem& problem, const Attempt& attempt,
+void place_call(Routine& routine, Problem problem, const Attempt& attempt,
                 const std::function<void()>& on_host);
 
-template <class OnDevice, class... Arguments>
-void serve(Routine& routine, const Problem& problem, const OnDevice& on_device,
-           Arguments... arguments) {
-  void* real = routine.real.load(std::memory_order_relaxed);
-  if (real == nullptr) real = find_real(routine);
-  // Fortran takes the length of each flag after the arguments, and no routine has more than four.
+// Fortran takes the length of each flag after the arguments, and no routine has more than four.
+template <class... Arguments>
+void call_real(Routine& routine, Arguments... arguments) {
   using Length = std::size_t;
-  const auto on_host = [&] {
-    reinterpret_cast<void (*)(Arguments..., Length, Length, Length, Length)>(real)(arguments..., 1,
-                                                                                   1, 1, 1);
-  };
-  // R's handler of errors jumps out, so nothing may be left to clean up.
-  if (!problem.is_valid) return on_host();
-  if (problem.work > least_work) return place_call(routine, problem, on_device, on_host);
-  const Index number = routine.small_calls.load(std::memory_order_relaxed);
-  routine.small_calls.store(number + 1, std::memory_order_relaxed);
-  if (number >= kCallsPerSample && number % kCallsPerSample != 0) return on_host();
-  time_small_call(routine, number, on_host);
+  void* real = routine.real.load(std::memory_order_relaxed);
+  reinterpret_cast<void (*)(Arguments..., Length, Length, Length, Length)>(
+      real != nullptr ? real : find_real(routine))(arguments..., 1, 1, 1, 1);
+}
+
+// Always inline, so that a small call pays for no part of the problem that it does not need.
+template <class OnDevice, class... Arguments>
+[[gnu::always_inline]] inline void serve(Routine& routine, const Problem& problem,
+                                         const OnDevice& on_device, Arguments... arguments) {
+  const auto on_host = [=, &routine] { call_real(routine, arguments...); };
+  // R's handler of errors jumps out, so an invalid call must leave nothing to clean up.
+  if (problem.is_valid) {
+    if (problem.work > least_work) return place_call(routine, problem, on_device, on_host);
+    const Index number = routine.small_calls.load(std::memory_order_relaxed);
+    routine.small_calls.store(number + 1, std::memory_order_relaxed);
+    if (number < kCallsPerSample || number % kCallsPerSample == 0) {
+      return time_small_call(routine, number, on_host);
+    }
+  }
+  call_real(routine, arguments...);
 }
 
 }  // namespace gpumat::intercept

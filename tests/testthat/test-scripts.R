@@ -26,7 +26,7 @@ everything <- quote({
   list(
     a %*% s, tcrossprod(a), backsolve(s, t(a)), solve(s, t(a)), determinant(s), chol2inv(chol(s)),
     chol(s, pivot = TRUE), low[1:7, ], attributes(low), e$values, abs(e$vectors), d$d,
-    d$u %*% t(d$v)
+    d$u %*% t(d$v), rcond(s[270:1, ] + a[1:270, ]), rcond(a[1:9, 1:9], "I")
   )
 })
 
@@ -36,7 +36,7 @@ test_that("every routine gives R's own answers on the device, beyond the budget 
   expect_equal(found$value, want)
   expect_named(found$report, c("routine", "where", "reason", "calls", "seconds"))
   expect_identical(unique(found$report$where), "device")
-  expect_length(routines_for(found, "forced"), 10L)
+  expect_length(routines_for(found, "forced"), 11L)
 
   found <- in_script(everything, GPUMAT_MEMORY_LIMIT = "300 KiB")
   expect_equal(found$value, want)
@@ -63,7 +63,7 @@ test_that("R's own library takes what is not finite, singular or forked, with it
 test_that("it takes everything if there is no device, or a driver's call fails", {
   code <- quote(solve(matrix(c(2, 1, 1, 3), 2), 1:2))
   found <- in_script(code, TRUE, no_drivers())
-  expect_identical(list(found$value, found$report$reason), list(eval(code), "no device"))
+  expect_identical(list(found$value, unique(found$report$reason)), list(eval(code), "no device"))
 
   failing <- bquote({
     dyn.load(Sys.getenv("OPENCL_LAYERS"))
