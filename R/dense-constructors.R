@@ -21,7 +21,7 @@
 #'   then be a `vclMatrix` or `vclVector`.
 #' @param ... Passed on to the constructor.
 #' @return An object of the subclass for its type, such as `dvclMatrix`.
-#' @seealso [reading] to get values back, and [products].
+#' @seealso [reading] to get values back, [products], and [vclArray()] for other ranks.
 #' @examplesIf nrow(listContexts()) > 0
 #' vclMatrix(1:6, nrow = 2, byrow = TRUE)
 #' x <- gpuMatrix(mtcars, type = "float")

@@ -4,6 +4,10 @@ library(gpumat)
 options(width = 140)
 here <- system.file("bench", package = "gpumat")
 
+# The scripts' arguments: a regular expression that picks rows, and a scale for their sizes.
+only <- c(commandArgs(trailingOnly = TRUE), "")[1]
+scale <- as.double(c(commandArgs(trailingOnly = TRUE)[-1], 1)[1])
+
 # A peer reads keys, and prints "key|peer|seconds" for those that it can do.
 ask <- function(command, arguments, keys) {
   lines <- suppressWarnings(system2(command, shQuote(arguments), stdout = TRUE, input = keys))

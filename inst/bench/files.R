@@ -3,9 +3,6 @@
 #   Rscript files.R [regular expression that picks rows] [scale, 1 by default]
 
 source(system.file("bench", "common.R", package = "gpumat"))
-arguments <- commandArgs(trailingOnly = TRUE)
-only <- c(arguments, "")[1]
-scale <- as.double(c(arguments[-1], 1)[1])
 times <- 3
 options(gpumat.results = "device", gpumat.fallback = "error")
 set.seed(1)

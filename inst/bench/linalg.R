@@ -3,7 +3,6 @@
 #   Rscript linalg.R [regular expression that picks rows]
 
 source(system.file("bench", "common.R", package = "gpumat"))
-only <- c(commandArgs(trailingOnly = TRUE), "")[1]
 times <- 3
 
 # One row for each target, on squares of these sides unless it has a shape.

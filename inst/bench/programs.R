@@ -4,9 +4,6 @@
 
 source(system.file("bench", "common.R", package = "gpumat"))
 source(file.path(here, "programs-in-r.R"))
-arguments <- commandArgs(trailingOnly = TRUE)
-only <- c(arguments, "")[1]
-scale <- as.double(c(arguments[-1], 1)[1])
 times <- 5
 options(gpumat.results = "device", gpumat.fallback = "error")
 

@@ -4,7 +4,6 @@
 
 source(system.file("bench", "common.R", package = "gpumat"))
 invisible(loadNamespace("Matrix"))
-only <- c(commandArgs(trailingOnly = TRUE), "")[1]
 set.seed(1)
 
 # These calls are short, and the pool needs this long to hold a loop's worth of blocks.
