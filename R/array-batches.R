@@ -98,7 +98,7 @@ batchCrossprod <- function(a, b = a) batch_product(a, b, TRUE)
 
 square_batch <- function(batch) {
   if (batch$shape[1L] != batch$shape[2L] || batch$shape[1L] == 0L) {
-    abort("shape", "The members of `a` must be square, but it is %s.", format_extents(batch$shape))
+    abort("shape", "The members of `a` must be square and not empty, but it is %s.", format_extents(batch$shape))
   }
   batch
 }

@@ -3,17 +3,25 @@
 #' @include core-methods.R stats-distributions.R
 NULL
 
-# The result has the attributes of the first array, which for all but operators must come first.
+# The operands whose attributes the result gets.
+models_for <- function(name, operands) {
+  if (name %in% operator_names) {
+    return(operands)
+  }
+  if (name %in% c("pmax", "pmin", "ifelse")) operands[1L] else list(model_operand(operands))
+}
+
 cell_by_cell <- function(name, operands) {
-  is_operator <- name %in% operator_names
-  arrays <- Filter(is.array, if (is_operator) operands else operands[1L])
   cells <- lapply(operands, cells_of)
-  model <- arrays[1L][[1L]]
-  if (is.null(model) || !all(vapply(cells, is_any_operand, NA)) || length(model) == 0L) {
+  if (!all(vapply(cells, is_any_operand, NA), lengths(cells) > 0L)) {
     return(NULL)
   }
-  fits <- all(lengths(cells) <= length(model), lengths(cells) > 0L)
-  if (!fits || !identical(dim(model), dim(arrays[[length(arrays)]]))) {
+  arrays <- Filter(is.array, models_for(name, operands))
+  if (length(arrays) == 0L) {
+    return(do.call(name, cells, envir = topenv()))
+  }
+  model <- arrays[[1L]]
+  if (any(lengths(cells) > length(model)) || !identical(dim(model), dim(arrays[[length(arrays)]]))) {
     return(NULL)
   }
   labels <- Find(Negate(is.null), lapply(arrays, dimnames))

@@ -61,15 +61,18 @@ set_method("[", "deviceArrayN", function(x, i, j, ..., drop = TRUE) {
 set_method("[<-", "deviceArrayN", function(x, i, j, ..., value) {
   count <- nargs() - 2L
   value <- cells_of(value)
-  single <- if (count <= 1L) if (missing(i)) TRUE else cell_subscript(x, i)
-  if (!cpp_is_array(x) || !is_any_operand(value) || (count <= 1L && is.null(single))) {
-    assign <- function(x, value) {
-      if (count <= 1L) `[<-`(x, i, value = value) else `[<-`(x, i, j, ..., value = value)
-    }
-    return(apply_on_host("[<-", assign, list(x, value)))
+  is_linear <- count <= 1L
+  single <- if (is_linear && !missing(i)) cell_subscript(x, i)
+  is_understood <- !is_linear || missing(i) || !is.null(single)
+  if (!all(cpp_is_array(x), is_any_operand(value), is_understood)) {
+    return(trip_with(list(x, value), "[<-", "no method", {
+      x <- download(x)
+      if (is_linear) x[i] <- to_base(value) else x[i, j, ...] <- to_base(value)
+      x
+    }))
   }
   cells <- flattened(x)
-  if (count <= 1L) {
+  if (is_linear) {
     cells <- assign_into(cells, list(single), value)
     return(if (length(cells) == length(x)) shaped_as(cells, x) else cells)
   }
@@ -88,6 +91,14 @@ set_method("[[", "deviceArrayN", function(x, i, j, ...) {
   check_rank(x, 2L + ...length())
   positions <- Map(single_position, list(i, j, ...), dim(x), dimnames(x) %or% list(NULL))
   cpp_read(x, for_axes(positions, dim(x)))
+})
+
+set_array_function("[[<-", function(x, ..., value) {
+  subscripts <- list(...)
+  is_cell <- vapply(subscripts, function(i) is_count(i) || is.character(i) && length(i) == 1L, NA)
+  if (length(value) == 1L && is_any_operand(value) && all(is_cell)) {
+    do.call(`[<-`, c(list(x), subscripts, list(value = value)))
+  }
 })
 
 # Axes by number or by name, or NULL unless they are distinct ones of `x`.

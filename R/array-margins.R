@@ -35,7 +35,9 @@ are_last <- function(axes, shape) identical(axes, length(shape) - length(axes) +
 set_array_function("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   FUN <- match.fun(FUN)
   axes <- axes_of(X, MARGIN)
-  is_known <- !is.null(name_among(FUN, c(names(line_functions), "median", "mad")))
+  # var() of a matrix is not that of its cells.
+  known <- setdiff(c(names(line_functions), "median", "mad"), if (length(dim(X)) > length(axes) + 1L) "var")
+  is_known <- !is.null(name_among(FUN, known))
   if (is.null(axes) || !is_known || !isTRUE(simplify) || length(X) == 0L) {
     return(NULL)
   }

@@ -42,6 +42,7 @@ map_parts <- function(f, operands, shape, ...) {
 
 operate_on_parts <- function(op, operands) {
   operands <- lapply(operands, function(x) if (is_distributed(x)) x else host_operand(x))
+  for (x in operands) if (length(dim(x)) > 2L) check_matrix(x, "y")
   shape <- cpp_recycled_extents(op, extents(operands[[1L]]), extents(operands[[2L]]))
   map_parts(op, operands, shape)
 }

@@ -86,6 +86,9 @@ with_our_class_too <- function(code) {
 }
 
 check_device <- function(x, name = deparse(substitute(x))) {
-  if (!is_device(x)) abort("argument", "`%s` must be a device object, not %s.", name, describe(x))
+  if (!is_device(x)) {
+    wanted <- if (is_dense(x)) "a matrix or vector" else "a device object"
+    abort("argument", "`%s` must be %s, not %s.", name, wanted, describe(x))
+  }
   x
 }

@@ -77,7 +77,8 @@ applied_to_columns <- function(f, x, ...) {
 set_device_method("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   FUN <- match.fun(FUN)
   name <- name_among(FUN, c(names(line_functions), names(column_functions))) %or% ""
-  if (!all(is_margin(MARGIN), isTRUE(simplify), length(X) > 0L)) name <- ""
+  suits_type <- !is.complex(X) || name %in% c("sum", "mean", "prod") && ...length() == 0L
+  if (!all(is_margin(MARGIN), isTRUE(simplify), length(X) > 0L, suits_type)) name <- ""
   if (name %in% names(line_functions) && (...length() == 0L || identical(...names(), "na.rm"))) {
     return(line_functions[[name]](X, MARGIN, ...))
   }

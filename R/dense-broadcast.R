@@ -70,7 +70,7 @@ set_device_method("kronecker", function(X, Y, FUN = "*", make.dimnames = FALSE, 
   is_product <- identical(FUN, "*")
   f <- match.fun(FUN)
   operands <- list(X, Y)
-  if (!all(is_operator(f), all_plain(operands), !make.dimnames, is.matrix(X), is.matrix(Y))) {
+  if (!all(is_operator(f), all_cellwise(operands), !make.dimnames, is.matrix(X), is.matrix(Y))) {
     return(back_on_device(on_host(base::kronecker), operands))
   }
   like <- Find(is_device, operands)

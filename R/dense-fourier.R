@@ -66,6 +66,11 @@ transformed_whole <- function(z, inverse = FALSE) transformed(z, extents(z), inv
 set_device_function("fft", transformed_whole)
 set_array_function("fft", transformed_whole)
 
+# Base R would read past the dimensions of an array that has only one.
+set_array_function("mvfft", function(z, inverse = FALSE) {
+  transformed(z, nrow(check_matrix(z, "z")), inverse)
+})
+
 set_device_function("mvfft", function(z, inverse = FALSE) {
   if (is.matrix(z)) transformed(z, nrow(z), inverse)
 })

@@ -78,7 +78,7 @@ rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
     abort("shape", "`group` has %.0f values, but `x` has %d rows.", length(group), nrow(x))
   }
   na.rm <- check_flag(na.rm)
-  is_near <- isTRUE(reorder) && is_beside(group, x) && is_sortable(group)
+  is_near <- isTRUE(reorder) && is_beside(group, x) && is_sortable(group) && !is.complex(group)
   sums <- if (is_near) sums_in_bins(x, group)
   if (!is.null(sums)) {
     return(sums)

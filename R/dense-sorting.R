@@ -26,7 +26,7 @@
 NULL
 
 # Sums of two positions must fit an integer.
-is_sortable <- function(x) is_device(x) && !is.complex(x) && cpp_length(x) < 2^30
+is_sortable <- function(x) is_device(x) && cpp_length(x) < 2^30
 
 flattened <- function(x) cpp_reshape(x, cpp_length(x))
 

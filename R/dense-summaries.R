@@ -38,14 +38,14 @@ condensed.deviceArray <- function(x, op, na.rm) {
   if (length(x) == 0L) {
     return(as.vector(x))
   }
-  if (is.complex(x)) {
+  if (is.complex(x) && !op %in% c("any", "all")) {
     return(reduced_complex(op, x, na.rm, cpp_reduce))
   }
   if (op == "sum" && !is_floating(x)) {
     return(integer_sum(x, na.rm))
   }
   if (op %in% c("any", "all") && is_floating(x)) {
-    warn("coercing argument of type 'double' to logical")
+    warn(sprintf("coercing argument of type '%s' to logical", if (is.complex(x)) "complex" else "double"))
   }
   values <- unlist(lapply(if (op == "range") c("min", "max") else op, cpp_reduce, x, na.rm))
   if (na.rm && op %in% c("min", "max", "range")) values[!is.na(values)] else values
@@ -169,7 +169,7 @@ matrix_norm <- function(x, type, ...) {
 }
 
 set_device_method("norm", matrix_norm)
-set_method("norm", c("deviceArray", "missing"), function(x, type, ...) matrix_norm(x, "O"))
+set_method("norm", c("deviceArray", "missing"), function(x, type, ...) norm(x, "O", ...))
 
 # R's own generic passes a missing `type` on, which the base function then refuses.
 set_method("norm", c("ANY", "missing"), function(x, type, ...) norm(x, "O", ...))

@@ -77,7 +77,7 @@ plink_names <- function(path) {
 #' @export
 gpuGRM <- function(x, method = c("VanRaden", "GCTA")) {
   method <- classify_errors(match.arg(method))
-  x <- check_matrix(as_operand(x, "x"))
+  x <- check_matrix(if (is_stored(x)) stored_matrix(x) else as_operand(x, "x"))
   if (!is_device(x)) x <- gpuMatrix(x)
   labels <- list(rownames(x), rownames(x))
   x <- with_labels(x, NULL)

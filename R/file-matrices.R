@@ -5,18 +5,19 @@
 #' host's memory. `gpuWrite()` makes such a file of any matrix or expression.
 #'
 #' @section What streams:
-#' Subsets, `cbind()`, `rbind()`, `t()`, element-wise work, reductions, `scale()`, products,
-#' `cov()`, `cor()`, [gpuSvd()], [gpuGlmFit()] and [gpuKmeans()] take a few tiles at a time, and the
-#' host holds only their results. A subset or an expression that is over a quarter of the
-#' [budget][gpuMemoryLimit] is not made at all: each use computes it again from the file. To pay for
-#' it once, give it to `gpuWrite()` or [deepcopy()].
+#' Subsets of rows and columns, `cbind()`, `rbind()`, `t()`, element-wise work, [reductions],
+#' `scale()`, products, `cov()`, Pearson's `cor()`, [gpuSvd()], [gpuGlmFit()] and [gpuKmeans()] take
+#' a few tiles at a time, and the host holds only their results. A subset or an expression that is
+#' over a quarter of the [budget][gpuMemoryLimit] is not made at all: each use computes it again from
+#' the file. To pay for it once, give it to `gpuWrite()` or [deepcopy()]. Do that to rows that are
+#' out of order, as in `x[match(ids, rownames(x)), ]`, since `crossprod()` of them takes many passes.
 #'
 #' A file of up to three quarters of the budget is read once, and stays on the device until the room
 #' is needed. Bytes and genotypes cross the bus, and stay, as small as the file has them.
 #'
-#' All other work, such as `qr()`, `x[i, j] <- value` or another package's code, needs the whole
-#' matrix in memory. It is a `gpumat_memory_error` at once if the host has no room. Assignment never
-#' changes the file.
+#' All other work needs the whole matrix in memory: `qr()`, [sorting] and all that is built on it,
+#' `x[i, j] <- value`, another package's code, and a chain of hundreds of steps. It is a
+#' `gpumat_memory_error` at once if the host has no room. Assignment never changes the file.
 #'
 #' @section Other packages' matrices:
 #' [gpuMatrix()] and [vclMatrix()] open bigstatsr's `FBM` and bigmemory's file-backed `big.matrix`
@@ -54,8 +55,11 @@ gpuFileMatrix <- function(path, nrow, ncol, type = "double", offset = 0) {
 #' @export
 gpuWrite <- function(x, path) {
   path <- full_path(path)
-  x <- as_operand(x, "x")
-  x <- as_column_matrix(if (is_device(x)) x else gpuMatrix(x, type = typeof(x)))
+  if (file.exists(path) && file.access(path, 2L) != 0L) {
+    abort("file", 'Cannot write "%s": it is read-only.', path)
+  }
+  x <- as_column_matrix(if (is_stored(x)) stored_matrix(x) else as_operand(x, "x"))
+  if (!is_device(x)) x <- gpuMatrix(x, type = typeof(x))
   cpp_write_matrix(x, path, tempfile(".gpumat-", dirname(path)))
   with_labels(file_matrix(path, dim(x), list(type = typeof(x)), 0, cpp_context(x)), labels_of(x))
 }
@@ -67,7 +71,7 @@ encodings <- list(
 )
 
 full_path <- function(path, name = "path") {
-  if (!is.character(path) || length(path) != 1L || is.na(path) || !nzchar(path)) {
+  if (!is.character(path) || length(path) != 1L || is.na(path) || grepl("(^|/)$", path)) {
     abort("argument", "`%s` must be the name of a file, not %s.", name, describe(path))
   }
   if (!file.exists(path)) {

@@ -101,7 +101,7 @@ register_s3_fallbacks <- function() {
   # `attributes<-` copies our class but not the S4 bit, without which only the class itself counts.
   for (class in concrete_classes) {
     registerS3method("[", class, function(x, ...) to_base(x)[...], baseenv())
-    for (name in c("all.equal", "as.matrix", "print")) {
+    for (name in c("all.equal", "as.data.frame", "as.matrix", "print")) {
       registerS3method(name, class, get(paste0(name, ".deviceArray")), baseenv())
     }
   }

@@ -7,6 +7,7 @@
 #include "core/profiler.h"
 #include "fuse/convert.h"
 #include "fuse/random.h"
+#include "index/streamed.h"
 
 using namespace gpumat;
 
@@ -34,7 +35,8 @@ SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::
     const OpScope scope("construct");
     const Placement where = placement(type, family, context);
     const auto [rows, cols, rank] = Shape::from(extents);
-    const Array x = is_object(data) ? reshaped(converted(array_to_read(data), where), rows, cols)
+    const Array x = is_object(data)
+                        ? reshaped_or_streamed(converted(array_to_read(data), where), rows, cols)
                     : Rf_xlength(data) == 1 && (rows != 1 || cols != 1)
                         ? filled(where, rows, cols, view_of(data))
                         : from_base(data, where, Layout::dense(rows, cols));
@@ -110,7 +112,7 @@ SEXP cpp_transpose(SEXP object) {
 SEXP cpp_reshape(SEXP object, SEXP extents) {
   return guarded([&] {
     const auto [rows, cols, rank] = Shape::from(extents);
-    return new_object(reshaped(array_of(object), rows, cols), rank);
+    return new_object(reshaped_or_streamed(array_of(object), rows, cols), rank);
   });
 }
 

@@ -18,7 +18,9 @@ bool cpp_is_misfit(SEXP x) { return is_misfit(x); }
 
 // Whether it is that, or complex. Most methods leave both to base R.
 // [[Rcpp::export(rng = false)]]
-bool cpp_is_unusual(SEXP x) { return has_our_attributes(x) && (TYPEOF(x) == CPLXSXP || !is_object(x)); }
+bool cpp_is_unusual(SEXP x) {
+  return has_our_attributes(x) && (TYPEOF(x) == CPLXSXP || !is_object(x));
+}
 
 // [[Rcpp::export(rng = false)]]
 bool cpp_is_array(SEXP x) { return is_array_object(x); }

@@ -10,10 +10,10 @@ using namespace gpumat;
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_batch_product(SEXP a, SEXP b, const std::vector<int>& sides, bool is_crossed) {
   return guarded([&] {
-    return new_object(batch_product(array_of(a), array_of(b),
-                                    {sides.at(0), sides.at(1), sides.at(2), is_crossed},
-                                    floating_placement({a, b})),
-                      Rank::matrix);
+    return new_object(
+        batch_product(array_of(a), array_of(b), {sides.at(0), sides.at(1), sides.at(2), is_crossed},
+                      floating_placement({a, b})),
+        Rank::matrix);
   });
 }
 

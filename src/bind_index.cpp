@@ -45,9 +45,9 @@ Selection selection_in_array(const Layout& x, const Rcpp::List& subscripts) {
     const Offsets all{static_cast<Index>(extents[axis]), 0,
                       static_cast<Index>(strides[axis]) * x.row_stride};
     SEXP subscript = VECTOR_ELT(subscripts, static_cast<R_xlen_t>(axis));
-    axes.push_back(Rf_isNull(subscript)
-                       ? all
-                       : offsets_of(subscript, all, [&](Index i) { return all.at(i); }).listed());
+    axes.push_back(Rf_isNull(subscript) ? all : offsets_of(subscript, all, [&](Index i) {
+                                                  return all.at(i);
+                                                }).listed());
   }
   return Selection::of(axes);
 }

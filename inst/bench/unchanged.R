@@ -56,8 +56,8 @@ on_host <- function(files, row, ours) {
     Sys.sleep(0.2)
     found <- tryCatch(readRDS(files[2]), condition = function(half_written) NULL)
     if (length(found$seconds) == length(ours$seconds)) break
-    waited <- difftime(Sys.time(), c(found$started, Sys.time())[1], units = "secs")
-    if (length(found$seconds) == length(ours$seconds) - 1 && waited > patience) {
+    waited <- as.double(Sys.time()) - as.double(found$started)
+    if (length(found$seconds) == length(ours$seconds) - 1 && isTRUE(waited > patience)) {
       tools::pskill(pid, tools::SIGKILL)
       return(list(seconds = c(found$seconds, waited), answers = found$answers, is_stopped = TRUE))
     }

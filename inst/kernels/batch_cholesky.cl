@@ -3,7 +3,8 @@
 
 __kernel void batch_cholesky(TEAM, __global T* out) {
   DECLARE_TEAM;
-  FOR_LANES (i, 0, n) FOR_STEPS (j, 0, n) W(i, j) = a[i + j * n];
+  FOR_LANES (i, 0, n)
+    FOR_STEPS (j, 0, n) W(i, j) = a[i + j * n];
   int failure = 0;
   for (int k = 0; k < n; k++) {
     SYNC;

@@ -1,6 +1,6 @@
 // The eigenvalues in falling order, and any vectors, of a symmetric matrix from its lower triangle,
-// on batch_team.cl. It is Jacobi's method: a round turns n / 2 pairs of lines at once, and the pairs
-// change as in a tournament.
+// on batch_team.cl. It is Jacobi's method: a round turns n / 2 pairs of lines at once, and the
+// pairs change as in a tournament.
 
 // Convergence is quadratic, and takes about ten.
 #define MOST_SWEEPS 40
@@ -67,7 +67,8 @@ __kernel void batch_eigen(TEAM, __global T* values, __global T* vectors) {
     int rank = fails ? j : 0;
     FOR_STEPS (i, 0, fails ? 0 : n) rank += W(i, i) > W(j, j) || (W(i, i) == W(j, j) && i < j);
     values[member * n + rank] = fails ? NA(T) : W(j, j);
-    FOR_STEPS (i, 0, vectors ? n : 0) vectors[(member * n + rank) * n + i] = fails ? NA(T) : W(i, n + j);
+    FOR_STEPS (i, 0, vectors ? n : 0)
+      vectors[(member * n + rank) * n + i] = fails ? NA(T) : W(i, n + j);
   }
   if (lane == 0) failures[member] = fails ? NOT_FINITE : 0;
 }

@@ -14,7 +14,8 @@ INLINE void stage(__local T* to, __global const T* from, uint rows, int cells) {
   const uint gap = 1 - rows % 2;
   for (int first = get_local_id(0); first < cells; first += LOADS * THREADS) {
     T values[LOADS];
-    UNROLL for (int e = 0; e < LOADS; e++) values[e] = from[min(first + e * (int)THREADS, cells - 1)];
+    UNROLL for (int e = 0; e < LOADS; e++) values[e] =
+        from[min(first + e * (int)THREADS, cells - 1)];
     UNROLL for (int e = 0; e < LOADS; e++) {
       const uint i = first + e * THREADS;
       if (i < cells) to[i + i / rows * gap] = values[e];
@@ -65,7 +66,8 @@ __kernel void batch_product(__global T* out, __global const T* a, long a_offset,
     FOR_PATCH (j)
       FOR_PATCH (i) has_nan |= isnan(sums[j][i]);
     ROLLED for (int k = 0; k < depth && has_nan; k++) {
-      FOR_PATCH (i) has_na |= IS_NA(T, rows[i][k * a_step]) << i | IS_NA(T, cols[i][k]) << (PATCH + i);
+      FOR_PATCH (i)
+        has_na |= IS_NA(T, rows[i][k * a_step]) << i | IS_NA(T, cols[i][k]) << (PATCH + i);
     }
     __global T* own = out + (first + member) * m * n;
     FOR_PATCH (j)

@@ -52,7 +52,8 @@ __kernel void batch_solve(TEAM, __global const T* b, long b_offset, long b_apart
   if (failure == 0 && !(growth * JOIN(EPSILON_, T) < 1)) failure = n + 1;
   if (wanted != member) return;
   FOR_LANES (i, 0, n) {
-    FOR_STEPS (j, 0, sides) out[(member * sides + j) * n + i] = failure ? NA(T) : W(i, n + j) / W(i, i);
+    FOR_STEPS (j, 0, sides)
+      out[(member * sides + j) * n + i] = failure ? NA(T) : W(i, n + j) / W(i, i);
   }
   if (lane > 0) return;
   failures[member] = failure;

@@ -6,7 +6,7 @@
 
 #if LOCAL_CELLS > 0
 #define SPACE __local
-#define DECLARE_ROOM(team) \
+#define DECLARE_ROOM(team)    \
   __local T all[LOCAL_CELLS]; \
   SPACE T* w = all + (team)*room
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
@@ -18,15 +18,15 @@
 
 // Each member's failure is 0, the step at which it failed, or NOT_FINITE.
 #define NOT_FINITE (-1)
-#define TEAM                                                                                  \
+#define TEAM                                                                            \
   __global T *scratch, long room, int lanes, long count, int n, __global int *failures, \
       __global const T *a, long a_offset, long a_apart
 
-#define DECLARE_TEAM                                                                \
-  const int lane = get_local_id(0) % lanes, pitch = n | 1;                          \
+#define DECLARE_TEAM                                                              \
+  const int lane = get_local_id(0) % lanes, pitch = n | 1;                        \
   const long wanted = GROUP_ACROSS * (THREADS / lanes) + get_local_id(0) / lanes; \
-  const long member = min(wanted, count - 1);                                       \
-  DECLARE_ROOM(get_local_id(0) / lanes);                                            \
+  const long member = min(wanted, count - 1);                                     \
+  DECLARE_ROOM(get_local_id(0) / lanes);                                          \
   a += a_offset + member * a_apart
 
 // An odd pitch puts the cells of a row in different banks too.

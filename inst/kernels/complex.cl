@@ -54,9 +54,10 @@ INLINE T TYPED(exp)(T z) {
 INLINE T TYPED(log)(T z) {
   const PART large = fmax(fabs(z.x), fabs(z.y)), small = fmin(fabs(z.x), fabs(z.y));
   const PART size = hypot(z.x, z.y);
-  const PART of_size = size > 0.5f && size < 2 ? log1p((large - 1) * (large + 1) + small * small) / 2
-                       : isinf(size)           ? log(hypot(z.x / 2, z.y / 2)) + log((PART)2)
-                                               : log(size);
+  const PART of_size = size > 0.5f && size < 2
+                           ? log1p((large - 1) * (large + 1) + small * small) / 2
+                       : isinf(size) ? log(hypot(z.x / 2, z.y / 2)) + log((PART)2)
+                                     : log(size);
   return (T)(of_size, atan2(z.y, z.x));
 }
 

@@ -67,7 +67,8 @@ INLINE void butterfly(T* x, int radix) {
 INLINE void twiddle(T* x, int radix, PART turns) {
   T low[4], high[4];
   low[1] = root(turns), high[1] = root(4 * turns);
-  FOR_POINTS (e, 2) low[e + 2] = times(low[e + 1], low[1]), high[e + 2] = times(high[e + 1], high[1]);
+  FOR_POINTS (e, 2)
+    low[e + 2] = times(low[e + 1], low[1]), high[e + 2] = times(high[e + 1], high[1]);
   FOR_POINTS (t, radix) {
     if (t % 4 > 0) x[t] = times(x[t], low[t % 4]);
     if (t / 4 > 0) x[t] = times(x[t], high[t / 4]);
@@ -92,7 +93,8 @@ INLINE uint slot(int line, int point) {
 }
 
 // The parts go one after the other, so that a line of 4096 fits the memory that every device has.
-INLINE void exchange(T* x, __local PART* shared, int radix, int done, Seat from, int next, Seat to) {
+INLINE void exchange(T* x, __local PART* shared, int radix, int done, Seat from, int next,
+                     Seat to) {
   FOR_POINTS (part, 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
     FOR_BUTTERFLIES (b, j, radix, from.lane) {
@@ -121,7 +123,7 @@ INLINE void pass(T* x, int radix, int done, Seat seat) {
 }
 
 // The pass of radix `next`, after one of `radix`.
-#define PASS(radix, done, next)                                                            \
+#define PASS(radix, done, next)                                                                \
   exchange(x, shared, radix, done, reading, next, done* radix* next == N ? writing : reading); \
   pass(x, next, done* radix, done* radix* next == N ? writing : reading);
 
@@ -148,7 +150,8 @@ __kernel void fourier(__global const T* in, long offset, __global T* out, long l
   if (!IS_SPLIT) parts = done = 1;
   T x[MOST_POINTS];
 
-  const Line from = line_at(min((long)GROUP_ACROSS * LINES + reading.line, lines - 1), inner, parts);
+  const Line from =
+      line_at(min((long)GROUP_ACROSS * LINES + reading.line, lines - 1), inner, parts);
   in += offset + from.inside + from.outside * in_length * inner;
   FOR_BUTTERFLIES (b, j, FIRST_RADIX, reading.lane) {
     T* own = x + b * FIRST_RADIX;

@@ -40,7 +40,8 @@ INLINE T squared_distance(__global const T* a, long a_stride, __global const T* 
       const int k = min(first + e, depth - 1);
       gaps[e] = a[k * a_stride] - b[k * b_stride];
     }
-    UNROLL for (int e = 0; e < LOADS; e++) sum = first + e < depth ? fma(gaps[e], gaps[e], sum) : sum;
+    UNROLL for (int e = 0; e < LOADS; e++) sum =
+        first + e < depth ? fma(gaps[e], gaps[e], sum) : sum;
   }
   return sum;
 }

@@ -87,9 +87,10 @@ Array Pipeline::fetch(const Array& part, DType type) {
 
 Array Pipeline::fetch(Transfers::Staging source, DType type, Index rows, Index cols) {
   Array tile = uninitialised({device_, type, Home::host}, rows, cols);
-  fetched_.push_back({Pin(tile.buffer), [tile, source = std::move(source)](Transfers& by, cl_mem to) {
-                        by.upload(source, to, tile.type(), tile.layout);
-                      }});
+  fetched_.push_back(
+      {Pin(tile.buffer), [tile, source = std::move(source)](Transfers& by, cl_mem to) {
+         by.upload(source, to, tile.type(), tile.layout);
+       }});
   return tile;
 }
 
@@ -100,10 +101,10 @@ void Pipeline::deliver(const Array& tile, const HostView& place) {
 }
 
 void Pipeline::deliver(const Array& column_major, Transfers::Staging sink) {
-  delivered_.push_back(
-      {Pin(column_major.buffer), [column_major, sink = std::move(sink)](Transfers& by, cl_mem from) {
-         by.download(from, column_major.type(), column_major.layout, sink);
-       }});
+  delivered_.push_back({Pin(column_major.buffer),
+                        [column_major, sink = std::move(sink)](Transfers& by, cl_mem from) {
+                          by.download(from, column_major.type(), column_major.layout, sink);
+                        }});
 }
 
 void Pipeline::flush() {

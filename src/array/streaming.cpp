@@ -8,6 +8,9 @@ namespace {
 // An operation has two operands and a result, and what it spills stays on the host.
 constexpr Index kCrowdingShareOfBudget = 4;
 
+// A loop may extend a chain for ever, or double its reads at each turn.
+constexpr Index kMostBytesPerCell = 512, kMostReadsPerCell = 24;
+
 class InStep final : public Recipe {
  public:
   explicit InStep(std::function<Array()> make) : make_(std::move(make)) {}
@@ -54,6 +57,22 @@ Index MatrixRecipe::bytes_per_cell() const {
   return bytes;
 }
 
+Index MatrixRecipe::reads_per_cell() const {
+  Index reads = 0;
+  for (const Array& input : inputs()) {
+    if (const MatrixRecipe* recipe = streaming_recipe(input)) reads += recipe->reads_per_cell();
+  }
+  return std::max<Index>(1, reads);
+}
+
+bool MatrixRecipe::scatters_rows() const {
+  const std::vector<Array> all = inputs();
+  return std::any_of(all.begin(), all.end(), [](const Array& input) {
+    const MatrixRecipe* recipe = streaming_recipe(input);
+    return recipe != nullptr && !input.layout.is_row_major() && recipe->scatters_rows();
+  });
+}
+
 std::optional<Region> MatrixRecipe::region_of(const Layout& cells) const {
   const Region region{cells.offset % rows, cells.offset / rows, cells.rows, cells.cols};
   const bool is_rectangle = (cells.rows == 1 || cells.row_stride == 1) &&
@@ -92,8 +111,11 @@ bool would_crowd(Device& device, Index bytes) {
 }
 
 bool is_streamed(const Array& x) {
-  return streaming_recipe(x) != nullptr &&
-         (would_crowd(x.device(), x.buffer->bytes()) || 2 * x.size() < x.buffer->count());
+  const MatrixRecipe* recipe = streaming_recipe(x);
+  return recipe != nullptr &&
+         (would_crowd(x.device(), x.buffer->bytes()) || 2 * x.size() < x.buffer->count()) &&
+         recipe->reads_per_cell() <= kMostReadsPerCell &&
+         recipe->bytes_per_cell() <= kMostBytesPerCell;
 }
 
 void stream_to_host(const Array& x, const HostView& to) {

@@ -31,6 +31,12 @@ class MatrixRecipe : public Recipe {
   // What a part takes of the device for each of its cells, with all that it fetches.
   virtual Index bytes_per_cell() const;
 
+  // How often a cell of it reads a file.
+  Index reads_per_cell() const;
+
+  // Whether a part of a column costs as much as all of it.
+  virtual bool scatters_rows() const;
+
   Device& device;
   const DType type;
   const Index rows, cols;
@@ -52,7 +58,8 @@ bool comes_from_a_file(const Array& x);
 // The recipe of `x` if a Pipeline can make it in parts, or else null.
 const MatrixRecipe* streaming_recipe(const Array& x);
 
-// Whether `x` is better made in parts than whole: it would crowd the device, or is a small view.
+// Whether `x` is better made in parts than whole: it would crowd the device, or is a small view,
+// and is no long chain.
 bool is_streamed(const Array& x);
 bool would_crowd(Device& device, Index bytes);
 

@@ -15,7 +15,8 @@ struct BatchSides {
   bool is_crossed;
 };
 
-Array batch_product(const Array& a, const Array& b, const BatchSides& sides, const Placement& where);
+Array batch_product(const Array& a, const Array& b, const BatchSides& sides,
+                    const Placement& where);
 
 // These take members of side n, and give a row of failures as batch_team.cl has them, and then
 // their results. A member that fails has NA there.

@@ -55,7 +55,8 @@ Batches eliminated(const Batches& operands, Index n, Index sides, const Placemen
 
 }  // namespace
 
-Batches batch_solve(const Array& a, const std::optional<Array>& b, Index n, const Placement& where) {
+Batches batch_solve(const Array& a, const std::optional<Array>& b, Index n,
+                    const Placement& where) {
   return b ? eliminated({a, *b}, n, b->rows() / n, where) : eliminated({a}, n, n, where);
 }
 

@@ -35,7 +35,8 @@ Batches for_members(const Batches& operands, const std::vector<Member>& columns,
     count = std::max(count, x.cols());
     cells += x.rows();
     footprint.add(*x.buffer);
-    if (x.type() != where.type || !x.layout.is_dense()) footprint.add(x.size() * size_of(where.type));
+    if (x.type() != where.type || !x.layout.is_dense())
+      footprint.add(x.size() * size_of(where.type));
   }
   for (const Member& column : columns) {
     cells += column.cells;

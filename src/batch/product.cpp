@@ -38,13 +38,13 @@ void multiply_at_once(const Work& a, const Work& b, const Work& c, const BatchSi
   if (is_staged) teams = std::min(teams, local_cells / room);
   const double operations = static_cast<double>(c.cols() * patches) * static_cast<double>(32 * k);
   const Defines defines = Defines().set("T", type).set("LOCAL_CELLS", is_staged ? local_cells : 0);
-  device.launch(device.programs().kernel("batch_product", {"batch_product.cl"}, defines),
-                {std::min(teams * patches, device.group_size()), ceil_div(c.cols(), teams), 1,
-                 device.seconds_at_worst(operations, type)},
-                {c.memory(), a.memory(), a.layout().offset, apart(a), b.memory(), b.layout().offset,
-                 apart(b), c.cols(), as_int(teams), as_int(m), as_int(n), as_int(k),
-                 as_int(Index{is_crossed})},
-                a.array().bytes() + b.array().bytes() + c.array().bytes());
+  device.launch(
+      device.programs().kernel("batch_product", {"batch_product.cl"}, defines),
+      {std::min(teams * patches, device.group_size()), ceil_div(c.cols(), teams), 1,
+       device.seconds_at_worst(operations, type)},
+      {c.memory(), a.memory(), a.layout().offset, apart(a), b.memory(), b.layout().offset, apart(b),
+       c.cols(), as_int(teams), as_int(m), as_int(n), as_int(k), as_int(Index{is_crossed})},
+      a.array().bytes() + b.array().bytes() + c.array().bytes());
 }
 
 }  // namespace

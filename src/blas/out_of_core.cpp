@@ -31,18 +31,21 @@ struct Passage {
       : room(ceil_div(Pipeline::bytes_per_cell(x, type), size_of(type))),
         travels(room > 0 ? 1 : 0),
         is_read(streaming_recipe(x) != nullptr),
+        scatters(is_read && streaming_recipe(x)->scatters_rows()),
         is_row_major(x.layout.is_row_major()),
         line(is_row_major ? x.cols() : x.rows()) {}
 
   // Of each cell in tiles of this shape. Parts of a file's columns are read one by one.
   double cost(Index rows, Index cols) const {
     const Index run = is_row_major ? cols : rows;
-    return travels + (is_read && run < line ? kCellsPerRead / static_cast<double>(run) : 0);
+    if (!is_read || run == line) return travels;
+    return travels +
+           (kCellsPerRead + (scatters ? static_cast<double>(line) : 0)) / static_cast<double>(run);
   }
 
   Index room;  // in cells of the product's type, for each of its own
   int travels;
-  bool is_read, is_row_major;
+  bool is_read, scatters, is_row_major;
   Index line;
 };
 
@@ -105,8 +108,9 @@ class Schedule {
     const double bands = real(ceil_div(whole_.m, t.m));
     const double across = real(ceil_div(whole_.n, t.n));
     const double deep = real(ceil_div(whole_.k, t.k));
-    const double streamed = a_.cost(t.m, t.k) * real(whole_.m * whole_.k) * (deep > 1 ? across : 1) +
-                            b_.cost(t.k, t.n) * real(whole_.k * whole_.n) * bands;
+    const double streamed =
+        a_.cost(t.m, t.k) * real(whole_.m * whole_.k) * (deep > 1 ? across : 1) +
+        b_.cost(t.k, t.n) * real(whole_.k * whole_.n) * bands;
     const double exposed = bands * real((a_.travels * t.m + b_.travels * t.n) * t.k + t.m * t.n);
     const double added = (deep - 1) * real(whole_.m * whole_.n) * kCellsPerAddition;
     const double cost = streamed + exposed + added + bands * across * deep * kCellsPerStep;
@@ -183,7 +187,9 @@ class TiledProduct {
                        columns.length(column)};
     const Index first = depths_.start(depth);
     const Index length = depths_.length(depth);
-    const Array left = holds_rows() ? rows : pipeline_.fetch(rows.block({0, first, place.rows, length}), c_.type());
+    const Array left = holds_rows()
+                           ? rows
+                           : pipeline_.fetch(rows.block({0, first, place.rows, length}), c_.type());
     const Array right =
         symmetric_ && column == 0
             ? left.transposed()

@@ -18,7 +18,8 @@ Product outline(const Array& a, const Array& b, const Placement& where) {
 bool fits(const Product& product, Operands operands, Index scratch = 0) {
   Footprint footprint(product.device());
   for (const Array* operand : {&product.a, &product.b}) {
-    if (operand->type() == product.type() || operand->buffer->recipe() != nullptr || operands == Operands::as_stored) {
+    if (operand->type() == product.type() || operand->buffer->recipe() != nullptr ||
+        operands == Operands::as_stored) {
       footprint.add(*operand->buffer);
     } else if (operand == &product.a || !product.symmetric) {
       footprint.add(operand->size() * size_of(product.type()));

@@ -249,7 +249,7 @@ void define_vector_classes() {
   classes = {R_make_altreal_class("dense_double", "gpumat", nullptr),
              R_make_altinteger_class("dense_integer", "gpumat", nullptr),
              R_make_altlogical_class("dense_logical", "gpumat", nullptr),
- R_make_altcomplex_class("dense_complex", "gpumat", nullptr)};
+             R_make_altcomplex_class("dense_complex", "gpumat", nullptr)};
   std::for_each(classes.begin(), classes.end(), set_shared_methods);
   const auto [doubles, integers, logicals, complexes] = classes;
   R_set_altreal_Elt_method(doubles, element<double>);

@@ -133,8 +133,8 @@ SEXP address_symbol() {
 
 Held held_on_host(SEXP values, Device& device, DType like, Home home, const Window& window) {
   const DType own = type_of(values);
-  const bool narrows = own != like && is_floating(own) && r_type(own) == r_type(like) &&
- is_exact_in_float(values);
+  const bool narrows =
+      own != like && is_floating(own) && r_type(own) == r_type(like) && is_exact_in_float(values);
   DType type = narrows ? like : own;
   if (device.works()) type = device.supported(type);
   const Array x = adopted({device, type, home}, borrow_or_copy(values), own,

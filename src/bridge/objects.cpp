@@ -54,7 +54,8 @@ Held held_for_plain(SEXP object, bool to_compute) {
   if (to_compute && device == &Device::absent()) device = &current_device();
   const std::string_view name = class_name(object);
   const DType like = name[0] == 'f'   ? DType::float32
- : name[0] == 'c' ? DType::complex64 : type_of(object);
+                     : name[0] == 'c' ? DType::complex64
+                                      : type_of(object);
   const Home home = name.find("gpu") == std::string_view::npos ? Home::device : Home::host;
   return held_on_host(object, *device, like, home, window_of(shape_of(object)));
 }
@@ -153,7 +154,8 @@ SEXP vector_like(SEXP model, SEXP handle, DType type, const Shape& shape) {
 SEXP object_for(const Held& held, SEXP anchor = R_NilValue) {
   const Buffer& buffer = *held.variable->buffer;
   const auto [layout, rank] = held.window;
-  SEXP prototype = prototype_for(buffer, rank == Rank::matrix ? "Matrix" : "Vector", !Rf_isNull(anchor));
+  SEXP prototype =
+      prototype_for(buffer, rank == Rank::matrix ? "Matrix" : "Vector", !Rf_isNull(anchor));
   return vector_like(prototype, Rcpp::Shield<SEXP>(new_handle(held, anchor)), buffer.type(),
                      {layout.rows, layout.cols, rank});
 }

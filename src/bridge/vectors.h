@@ -12,7 +12,8 @@ namespace gpumat {
 
 DType parse_type(std::string_view name);
 
-// Of a logical, integer, double or complex vector. A matrix keeps its shape, and anything else is a column.
+// Of a logical, integer, double or complex vector. A matrix keeps its shape, and anything else is a
+// column.
 DType type_of(SEXP vector);
 Layout layout_of(SEXP vector);
 HostView view_of(SEXP vector);

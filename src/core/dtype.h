@@ -32,7 +32,8 @@ inline constexpr std::array<DTypeInfo, 6> kDTypes{{
     {"float", "float", Kind::real, 4, DType::float32, DType::float32, DType::complex64},
     {"double", "double", Kind::real, 8, DType::float64, DType::float64, DType::complex128},
     {"fcomplex", "float2", Kind::complex, 8, DType::complex64, DType::float32, DType::complex64},
-    {"dcomplex", "double2", Kind::complex, 16, DType::complex128, DType::float64, DType::complex128},
+    {"dcomplex", "double2", Kind::complex, 16, DType::complex128, DType::float64,
+     DType::complex128},
 }};
 
 // Room for a cell of any type.

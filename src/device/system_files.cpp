@@ -108,8 +108,9 @@ File::File(const std::string& path, Mode mode)
 File::~File() { close(descriptor_); }
 
 bool File::read(Index at, char* to, Index bytes) const {
-  return move_all(
-      bytes, [&](Index done, Index count) { return pread(descriptor_, to + done, count, at + done); });
+  return move_all(bytes, [&](Index done, Index count) {
+    return pread(descriptor_, to + done, count, at + done);
+  });
 }
 
 void File::write(Index at, const char* from, Index bytes) const {

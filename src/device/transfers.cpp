@@ -85,10 +85,9 @@ void Transfers::start_reading(Chunk& chunk, cl_mem from, DType type, const Layou
 
 void Transfers::download(cl_mem from, DType type, const Layout& layout, const HostView& to) {
   const HostView target = layout.is_row_major() ? to.transposed() : to;
-  download(from, type, layout.is_row_major() ? layout.transposed() : layout,
-           [&](const Region& piece, const HostView& chunk) {
-             copy_cells(chunk, target.block(piece));
-           });
+  download(
+      from, type, layout.is_row_major() ? layout.transposed() : layout,
+      [&](const Region& piece, const HostView& chunk) { copy_cells(chunk, target.block(piece)); });
 }
 
 void Transfers::download(cl_mem from, DType type, const Layout& column_major, const Staging& take) {
@@ -98,7 +97,8 @@ void Transfers::download(cl_mem from, DType type, const Layout& column_major, co
   run_workers(workers, [&](int worker) {
     const auto start = [&](Index number) {
       if (number >= pieces.count()) return;
-      start_reading(free_chunk(worker, number / workers), from, type, pieces.of(column_major, number));
+      start_reading(free_chunk(worker, number / workers), from, type,
+                    pieces.of(column_major, number));
     };
     start(worker);
     for (Index number = worker; number < pieces.count(); number += workers) {

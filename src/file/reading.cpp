@@ -66,17 +66,17 @@ class Cells final : public Lasting {
   bool is_ragged() const { return column_bytes_ != rows * width(); }
 
   Transfers::Staging source_of(const Layout& cells) const {
-    return [this, cells, reader = stored.bytes->reader()](const Region& piece,
-                                                          const HostView& chunk) {
-      if (type == stored.type) {
-        read(reader, cells.block(piece), static_cast<char*>(chunk.data));
-      } else {
-        std::vector<char> wider(piece.size() * width());
-        read(reader, cells.block(piece), wider.data());
-        copy_cells({wider.data(), stored.type, chunk.layout}, chunk);
-      }
-      check();
-    };
+    return
+        [this, cells, reader = stored.bytes->reader()](const Region& piece, const HostView& chunk) {
+          if (type == stored.type) {
+            read(reader, cells.block(piece), static_cast<char*>(chunk.data));
+          } else {
+            std::vector<char> wider(piece.size() * width());
+            read(reader, cells.block(piece), wider.data());
+            copy_cells({wider.data(), stored.type, chunk.layout}, chunk);
+          }
+          check();
+        };
   }
 
   void read(const Bytes::Reader& reader, const Layout& cells, char* to) const {

@@ -71,7 +71,8 @@ struct Kernel {
     defines.set("T", type).set("N", points).set("LANES", lanes).set("LINES", lines);
     defines.set("FIRST_RADIX", radices.front()).set("LAST_RADIX", radices.back());
     return like.device().programs().kernel(
-        "fourier", {Source::literal(roots_source(type)), Source::literal(passes += "\n"), "fourier.cl"},
+        "fourier",
+        {Source::literal(roots_source(type)), Source::literal(passes += "\n"), "fourier.cl"},
         defines.set("MOST_POINTS", most));
   }
 
@@ -118,15 +119,15 @@ Work transformed(const Work& x, const Axis& axis, const Ends& ends) {
     defines.set("IS_PADDED", Index{ends.after.has_value()});
     const double scale = is_last ? ends.scale : 1;
     const double operations = 8 * static_cast<double>(axes * axis.length) * std::log2(points);
-    device.launch(kernel.built(x, defines),
-                  {kernel.lanes * kernel.lines, ceil_div(axes * parts, kernel.lines), 1,
-                   device.seconds_at_worst(operations, part)},
-                  {in.memory(), in.layout().offset, out.memory(), axes * parts, axis.inner, parts,
-                   done, is_first ? axis.given : axis.length, out_length,
-                   memory_if(is_first, ends.before), memory_if(is_last, ends.after),
-                   real(is_first && ends.conjugates_input ? -1 : 1), real(scale),
-                   real(is_last && ends.conjugates_output ? -scale : scale)},
-                  in.array().bytes() + out.array().bytes());
+    device.launch(
+        kernel.built(x, defines),
+        {kernel.lanes * kernel.lines, ceil_div(axes * parts, kernel.lines), 1,
+         device.seconds_at_worst(operations, part)},
+        {in.memory(), in.layout().offset, out.memory(), axes * parts, axis.inner, parts, done,
+         is_first ? axis.given : axis.length, out_length, memory_if(is_first, ends.before),
+         memory_if(is_last, ends.after), real(is_first && ends.conjugates_input ? -1 : 1),
+         real(scale), real(is_last && ends.conjugates_output ? -scale : scale)},
+        in.array().bytes() + out.array().bytes());
     in = out;
     done *= points;
   }

@@ -1,10 +1,10 @@
 #include "fourier/transform.h"
 
+#include "array/streaming.h"
 #include "fourier/launch.h"
 #include "fuse/convert.h"
 #include "fuse/expression.h"
 #include "index/selection.h"
-#include "array/streaming.h"
 #include "memory/footprint.h"
 
 namespace gpumat {
@@ -59,7 +59,8 @@ class Transform {
 // A tile is some whole slabs of inner x length cells, or else some rows of one.
 Array transformed_in_tiles(const Transform& transform, const Array& x, const Placement& where,
                            Index inner, Index length) {
-  const Array columns = reshaped(x, inner == 1 ? length : inner, x.size() / (inner == 1 ? length : inner));
+  const Array columns =
+      reshaped(x, inner == 1 ? length : inner, x.size() / (inner == 1 ? length : inner));
   evaluate_unless_streamed(columns);
   Pipeline pipeline(where.device, {columns});
   const Index bytes = 2 * Pipeline::bytes_per_cell(columns, where.type) +

@@ -15,9 +15,6 @@ constexpr std::size_t kMaxOps = 32;
 // Each leaf adds up to six kernel arguments, and some devices accept only 1 KiB of them.
 constexpr std::size_t kMaxLeaves = 18;
 
-// A longer chain of streamed steps would leave little of the device to its tiles.
-constexpr Index kMostStreamedBytesPerCell = 512;
-
 // A pending result is worth its memory once this many kernels have each computed a step of it anew.
 constexpr int kMaxTimesComputed = 3;
 
@@ -109,7 +106,7 @@ void settle(const std::vector<Term>& arguments, Device& device, Index size) {
     const Census census(arguments, size);
     if (census.fits_a_kernel() && census.bytes_read() <= room) return;
     const auto& array = std::get<Array>(term);
-    if (!is_streamed(array) || pending->bytes_per_cell() > kMostStreamedBytesPerCell) {
+    if (!is_streamed(array)) {
       evaluate(array);
     } else if (!census.fits_a_kernel()) {
       pending->stands_alone = true;

@@ -121,15 +121,16 @@ Generated::Value Generated::convert(const Value& value, DType type, bool keeps_i
     };
     const bool has_both = is_complex(value.type);
     const std::string real = part(has_both ? ".x" : "");
-    const std::string imaginary = has_both                  ? part(".y")
-                                  : is_floating(value.type) ? "0"
-                                                            : join(x, " == NA_int ? ", real, " : 0");
+    const std::string imaginary = has_both ? part(".y")
+                                  : is_floating(value.type)
+                                      ? "0"
+                                      : join(x, " == NA_int ? ", real, " : 0");
     return define(type, join("(", to, ")(", real, ", ", imaginary, ")"));
   }
   if (is_complex(value.type)) {
     if (type != DType::logical) return convert({x + ".x", part_type(value.type)}, type, false);
-    return define(type, join("IS_MISSING(", from, ", ", x, ") ? NA_int : ", x, ".x != 0 || ", x,
-                             ".y != 0"));
+    return define(
+        type, join("IS_MISSING(", from, ", ", x, ") ? NA_int : ", x, ".x != 0 || ", x, ".y != 0"));
   }
   if (is_floating(type) && keeps_integers && value.type == DType::integer) {
     possible_warnings_ |= kInexactInteger;

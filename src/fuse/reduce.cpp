@@ -78,7 +78,8 @@ Array scan_in_tiles(const ReduceTask& task, const Expression& values) {
   Tiles tiles(values, own_bytes_per_cell(task));
   Relay relay(task, values);
   tiles.for_each(Tiles::Order::by_column, [&](const Expression& tile, const Region& region) {
-    tiles.pipeline().deliver(ReduceLaunch(task, tile, relay.carry_for(region)).scan(), result.block(region));
+    tiles.pipeline().deliver(ReduceLaunch(task, tile, relay.carry_for(region)).scan(),
+                             result.block(region));
   });
   return result;
 }

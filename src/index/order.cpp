@@ -23,6 +23,7 @@ constexpr Index kPlaceBytes = size_of(DType::integer);
 Placement places_beside(const Array& x) { return {x.device(), DType::integer, x.home()}; }
 
 cl_kernel order_kernel(const char* name, const Array& x, bool with_places) {
+  if (is_complex(x.type())) throw TypeError("This takes no complex data.");
   Defines defines;
   defines.set("T", x.type()).set("T_BYTES", size_of(x.type()));
   defines.set("IS_REAL", Index{is_floating(x.type())}).set("PLACES", Index{with_places});
@@ -176,8 +177,10 @@ Sorted sorted_in_tiles(const Array& x, const Ordering& ordering) {
   Sorted runs = new_sorted(uninitialised_on_host, x, ordering);
   Pipeline pipeline(x.device(), {x});
   // Two tiles arrive, one is made dense, two are merged between, and one leaves.
-  const Pieces pieces(x.layout, pipeline.cells_per_tile(4 * bytes_per_value(x, ordering) + 1 +
- 2 * std::max(bytes_per_value(x, ordering), Pipeline::bytes_per_cell(x, x.type()))));
+  const Pieces pieces(x.layout,
+                      pipeline.cells_per_tile(4 * bytes_per_value(x, ordering) + 1 +
+                                              2 * std::max(bytes_per_value(x, ordering),
+                                                           Pipeline::bytes_per_cell(x, x.type()))));
   const auto passes = static_cast<Index>(std::log2(next_power_of_two(pieces.down())));
   Progress progress(pieces.count() * (1 + passes));
   pipeline.run(pieces.count(), progress, [&](Index number) {

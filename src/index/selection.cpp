@@ -91,7 +91,8 @@ Offsets nested(const Offsets& inner, const Offsets& outer) {
     const Index count = inner.count * outer.count;
     const Index start = inner.start + outer.start;
     if (inner.count == 1) return {count, start, outer.step};
-    if (outer.count == 1 || outer.step == inner.count * inner.step) return {count, start, inner.step};
+    if (outer.count == 1 || outer.step == inner.count * inner.step)
+      return {count, start, inner.step};
   }
   std::vector<Index> offsets;
   for_each_cell({inner, outer}, [&](Index offset) { offsets.push_back(offset); });
@@ -156,7 +157,8 @@ Array gather(const std::shared_ptr<Buffer>& buffer, const Selection& cells, Home
   Allocator::of(buffer->device())
       .check_possible(cells.rows.count, cells.cols.count, buffer->type());
   buffer->evaluate();
-  if (!fits_on_device(*buffer, cells, cells.size() * size_of(buffer->type()))) buffer->move_to_host();
+  if (!fits_on_device(*buffer, cells, cells.size() * size_of(buffer->type())))
+    buffer->move_to_host();
   // Data that is on the host alone is spared being uploaded whole.
   if (buffer->is_served_by_host()) {
     return gather_on_host(buffer, {cells.rows.listed(), cells.cols.listed()}, home);

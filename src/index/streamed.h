@@ -1,6 +1,6 @@
 #pragma once
 
-// Subsets and joins of matrices that stream from files. A large result streams too.
+// Subsets, reshapings and joins of matrices that stream from files. A large result streams too.
 
 #include "index/selection.h"
 
@@ -12,7 +12,9 @@ Array picked_lines(const Array& x, const Offsets& rows, const Offsets& cols);
 // The same for cells in R's order, as one column.
 Array picked_cells(const Array& x, const Offsets& cells);
 
-// As joined(), for parts of which some may be streamed.
-Array joined_or_streamed(const std::vector<Array>& parts, bool side_by_side, const Placement& where);
+// As reshaped() and joined(), for matrices that may be streamed.
+Array reshaped_or_streamed(const Array& x, Index rows, Index cols);
+Array joined_or_streamed(const std::vector<Array>& parts, bool side_by_side,
+                         const Placement& where);
 
 }  // namespace gpumat

@@ -46,12 +46,13 @@ GPUMAT_ROUTINE dsyrk_(Flag uplo, Flag trans, Int n, Int k, Real alpha, Real a, I
     return staged(blended(*alpha, multiply(x, x.transposed(), where, ""), *beta, place), place,
                   triangle_of(uplo));
   };
-  serve(routine, {is_valid, *alpha == 0 ? 0 : product_of(*n, *n, *k), product_of(*n, *k + 2.0 * *n)},
+  serve(routine,
+        {is_valid, *alpha == 0 ? 0 : product_of(*n, *n, *k), product_of(*n, *k + 2.0 * *n)},
         on_device, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);
 }
 
-GPUMAT_ROUTINE dtrsm_(Flag side, Flag uplo, Flag transa, Flag diag, Int m, Int n, Real alpha, Real a,
-                      Int lda, double* b, Int ldb) {
+GPUMAT_ROUTINE dtrsm_(Flag side, Flag uplo, Flag transa, Flag diag, Int m, Int n, Real alpha,
+                      Real a, Int lda, double* b, Int ldb) {
   static Routine routine{"dtrsm"};
   const bool is_left = is(side, 'L');
   const int order = is_left ? *m : *n;
@@ -60,8 +61,8 @@ GPUMAT_ROUTINE dtrsm_(Flag side, Flag uplo, Flag transa, Flag diag, Int m, Int n
                         leads(ldb, *m);
   const auto on_device = [=](const Placement& where) {
     const bool is_unit = is(diag, 'U');
-    const Array t = finite(
-        only(triangle_of(uplo), operand(cells_at(a, order, order, lda), where), !is_unit));
+    const Array t =
+        finite(only(triangle_of(uplo), operand(cells_at(a, order, order, lda), where), !is_unit));
     const HostView place = cells_at(b, *m, *n, ldb);
     const Array sides = operand(place, where);
     // From the right, it is the transposed system.

@@ -82,7 +82,8 @@ GPUMAT_ROUTINE dgesv_(Int n, Int nrhs, double* a, Int lda, int* ipiv, double* b,
     x = triangular_solution(lu.factors, Triangle::lower, Diagonal::ones, x, where);
     x = triangular_solution(lu.factors, Triangle::upper, Diagonal::stored, x, where);
     return succeeding(
-        {staged(finite(x), solution), staged(lu.factors, factors), staged_exchanges(lu, ipiv)}, info);
+        {staged(finite(x), solution), staged(lu.factors, factors), staged_exchanges(lu, ipiv)},
+        info);
   };
   serve(routine,
         {std::min(*n, *nrhs) >= 0 && leads(lda, *n) && leads(ldb, *n),
@@ -106,10 +107,11 @@ GPUMAT_ROUTINE dgecon_(Flag norm, Int n, Real a, Int lda, Real anorm, double* rc
       if (request == 0) break;
       const bool turns = (request == 1) == is(norm, 'I');
       const Array t = turns ? factors.transposed() : factors;
-      const Array halfway = triangular_solution(
-          t, Triangle::lower, turns ? Diagonal::stored : Diagonal::ones, operand(cells, where), where);
-      to_host(finite(triangular_solution(t, Triangle::upper,
-                                         turns ? Diagonal::ones : Diagonal::stored, halfway, where)),
+      const Array halfway =
+          triangular_solution(t, Triangle::lower, turns ? Diagonal::stored : Diagonal::ones,
+                              operand(cells, where), where);
+      to_host(finite(triangular_solution(
+                  t, Triangle::upper, turns ? Diagonal::ones : Diagonal::stored, halfway, where)),
               cells);
     }
     if (!std::isnormal(estimate)) throw Declined{"not finite"};
@@ -129,8 +131,8 @@ GPUMAT_ROUTINE dpotrf_(Flag uplo, Int n, double* a, Int lda, int* info) {
     if (!is_finite(r)) throw Declined{"singular"};
     return succeeding({staged(as_upper(uplo, r), place, triangle_of(uplo))}, info);
   };
-  serve(routine, {is_valid_square(uplo, n, lda), cube(*n) / 2, 3 * square(*n), 1e-6 * *n}, on_device,
-        uplo, n, a, lda, info);
+  serve(routine, {is_valid_square(uplo, n, lda), cube(*n) / 2, 3 * square(*n), 1e-6 * *n},
+        on_device, uplo, n, a, lda, info);
 }
 
 GPUMAT_ROUTINE dpotri_(Flag uplo, Int n, double* a, Int lda, int* info) {
@@ -159,7 +161,8 @@ GPUMAT_ROUTINE dpstrf_(Flag uplo, Int n, double* a, Int lda, int* piv, int* rank
     const Work whole = Work::copy_of(mirrored(upper), where);
     const PivotedCholesky found =
         pivoted_cholesky(whole, *tol < 0 ? *n * DBL_EPSILON / 2 * largest : *tol);
-    const Commit counts = [pivots = found.pivots, count = found.rank, piv, rank] {
+    const Commit counts = [=, pivots = found.pivots, count = found.rank, left = found.left] {
+      if (count < *n) a[place.layout.at(count, count)] = left;
       for (std::size_t i = 0; i < pivots.size(); i++) piv[i] = static_cast<int>(pivots[i] + 1);
       *rank = static_cast<int>(count);
     };
@@ -167,8 +170,8 @@ GPUMAT_ROUTINE dpstrf_(Flag uplo, Int n, double* a, Int lda, int* piv, int* rank
     return succeeding({staged(as_upper(uplo, r), place, triangle_of(uplo)), counts}, info,
                       found.rank < *n ? 1 : 0);
   };
-  serve(routine, {is_valid_square(uplo, n, lda), 2 * cube(*n), 4 * square(*n), 6e-5 * *n}, on_device,
-        uplo, n, a, lda, piv, rank, tol, work, info);
+  serve(routine, {is_valid_square(uplo, n, lda), 2 * cube(*n), 4 * square(*n), 6e-5 * *n},
+        on_device, uplo, n, a, lda, piv, rank, tol, work, info);
 }
 
 }  // namespace gpumat::intercept

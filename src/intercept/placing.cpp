@@ -44,9 +44,8 @@ Device* started_device() {
     const bool will_do = info.available && info.has_double && (is_forced || info.kind == "gpu");
     return std::tuple(will_do, info.kind == "gpu", !info.shares_host_memory, free_memory(info));
   };
-  const auto best = std::max_element(all.begin(), all.end(), [&](const auto& a, const auto& b) {
-    return merit(a) < merit(b);
-  });
+  const auto best = std::max_element(
+      all.begin(), all.end(), [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
   if (best == all.end() || !std::get<0>(merit(*best))) return nullptr;
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&place_call), &self);
@@ -155,7 +154,10 @@ void place_call(Routine& routine, Problem problem, const Attempt& attempt,
   });
   is_inside = false;
   report(routine, reason == nullptr ? "device" : "host",
-         reason != nullptr ? reason : is_forced ? "forced" : "faster there", 1, seconds);
+         reason != nullptr ? reason
+         : is_forced       ? "forced"
+                           : "faster there",
+         1, seconds);
 }
 
 }  // namespace gpumat::intercept

@@ -23,7 +23,8 @@ class SmallCalls {
   }
 
   void add(Routine& routine) {
-    if (!routine.is_listed.exchange(true)) routine.next_with_small_calls = first_.exchange(&routine);
+    if (!routine.is_listed.exchange(true))
+      routine.next_with_small_calls = first_.exchange(&routine);
   }
 
  private:

@@ -7,8 +7,8 @@
 
 namespace gpumat::intercept {
 
-GPUMAT_ROUTINE dsyevr_(Flag jobz, Flag range, Flag uplo, Int n, double* a, Int lda, Real vl, Real vu,
-                       Int il, Int iu, Real abstol, int* m, double* w, double* z, Int ldz,
+GPUMAT_ROUTINE dsyevr_(Flag jobz, Flag range, Flag uplo, Int n, double* a, Int lda, Real vl,
+                       Real vu, Int il, Int iu, Real abstol, int* m, double* w, double* z, Int ldz,
                        int* isuppz, double* work, Int lwork, int* iwork, Int liwork, int* info) {
   static Routine routine{"dsyevr"};
   const bool with_vectors = is(jobz, 'V');
@@ -60,7 +60,8 @@ GPUMAT_ROUTINE dgesdd_(Flag jobz, Int m, Int n, double* a, Int lda, double* s, d
   const double least_workspace = least * (7.0 + (nu == 0 ? 0 : 3.0 * least));
   const bool is_valid = is_among(jobz, "NSAO") && least >= 0 && leads(lda, *m) &&
                         leads(ldu, nu == 0 || has_u_in_a ? 1 : *m) &&
-                        leads(ldvt, has_v_in_a ? 1 : nv) && *lwork >= std::max(1.0, least_workspace);
+                        leads(ldvt, has_v_in_a ? 1 : nv) &&
+                        *lwork >= std::max(1.0, least_workspace);
   const auto on_device = [=](const Placement& where) {
     const SingularSystem system =
         singular_system(finite(operand(cells_at(a, *m, *n, lda), where)), where, nu, nv);
@@ -79,8 +80,10 @@ GPUMAT_ROUTINE dgesdd_(Flag jobz, Int m, Int n, double* a, Int lda, double* s, d
     return succeeding(commits, info);
   };
   const double cells = 1.0 * *m * *n;
-  const double flops = (nu == 0 ? 60.0 : 100.0) * least * least * least + 10 * cells * std::max(least, nu);
-  serve(routine, {is_valid, least == 0 ? 0 : flops, cells + 1.0 * *m * nu + 1.0 * *n * nv, 4e-5 * least},
+  const double flops =
+      (nu == 0 ? 60.0 : 100.0) * least * least * least + 10 * cells * std::max(least, nu);
+  serve(routine,
+        {is_valid, least == 0 ? 0 : flops, cells + 1.0 * *m * nu + 1.0 * *n * nv, 4e-5 * least},
         on_device, jobz, m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork, iwork, info);
 }
 

@@ -51,17 +51,19 @@ PivotedCholesky pivoted_cholesky(const Work& a, double least) {
   std::iota(pivots.begin(), pivots.end(), 0);
   const auto is_smaller = [&](Index i, Index j) { return rest[i] < rest[j]; };
   Index rank = 0;
+  double largest = 0;
   for (Index first = 0; rank < n; rank++) {
     const auto best = std::max_element(pivots.begin() + rank, pivots.end(), is_smaller);
-    if (!(rest[*best] > least)) break;
+    largest = rest[*best];
+    if (!(largest > least)) break;
     std::iter_swap(pivots.begin() + rank, best);
     const Index pivot = pivots[rank];
     const Work panel = columns.cols_from(first, rank - first);
     const Work left = a.cols_from(pivot, 1);
     if (rank > first) left.subtract_product(panel, panel.rows_from(pivot, 1).transposed());
     std::vector<double> column = left.values();
-    column[pivot] = rest[pivot];
-    const double root = std::sqrt(rest[pivot]);
+    column[pivot] = largest;
+    const double root = std::sqrt(largest);
     for (Index i = 0; i < rank; i++) column[pivots[i]] = 0;
     for (Index i = 0; i < n; i++) {
       column[i] /= root;
@@ -69,7 +71,8 @@ PivotedCholesky pivoted_cholesky(const Work& a, double least) {
     }
     a.device().transfers().upload(
         [&](const Region& piece, const HostView& chunk) {
-          copy_cells(HostView{column.data(), DType::float64, Layout::dense(n, 1)}.block(piece), chunk);
+          copy_cells(HostView{column.data(), DType::float64, Layout::dense(n, 1)}.block(piece),
+                     chunk);
         },
         columns.memory(), a.array().type(), columns.cols_from(rank, 1).layout());
     if (rank + 1 - first < kPivotedPanel) continue;
@@ -78,7 +81,7 @@ PivotedCholesky pivoted_cholesky(const Work& a, double least) {
     a.subtract_product(done, Work::copy_of(done.array(), a.placement()).transposed());
     first = rank + 1;
   }
-  return {columns.transposed().columns_at(pivots), pivots, rank};
+  return {columns.transposed().columns_at(pivots), pivots, rank, largest};
 }
 
 }  // namespace gpumat

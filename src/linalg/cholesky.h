@@ -12,6 +12,7 @@ struct PivotedCholesky {
   Work factor;                // upper, with zeros from row `rank` on
   std::vector<Index> pivots;  // the original column that each of its own stands for, from 0
   Index rank;
+  double left;  // the largest pivot that was not taken
 };
 
 // Of a whole symmetric matrix, which it spoils. It takes the largest pivot while that is over

@@ -12,7 +12,8 @@ namespace gpumat {
 namespace {
 
 // As in nearest.cl.
-const Index kLanes = 32, kBunch = getenv("BU") ? atoi(getenv("BU")) : 16, kDeep = getenv("DE") ? atoi(getenv("DE")) : 16;
+const Index kLanes = 32, kBunch = getenv("BU") ? atoi(getenv("BU")) : 16,
+            kDeep = getenv("DE") ? atoi(getenv("DE")) : 16;
 
 // A centre with a greater squared norm is nearest to no point whose scores nearest.cl trusts.
 constexpr double kGreatestNorm = 1e37;
@@ -89,7 +90,8 @@ Array nearest_centres(const Array& x, const HostView& centres) {
   }
   Array found = uninitialised_on_host(where, x.rows(), 1);
   Pipeline pipeline(x.device(), {x});
-  const Index cells = pipeline.cells_per_tile(2 * (Pipeline::bytes_per_cell(x, x.type()) + size_of(where.type)));
+  const Index cells =
+      pipeline.cells_per_tile(2 * (Pipeline::bytes_per_cell(x, x.type()) + size_of(where.type)));
   const Pieces bands(found.layout, std::max<Index>(1, cells / x.cols()));
   Progress progress(bands.count());
   pipeline.run(bands.count(), progress, [&](Index number) {

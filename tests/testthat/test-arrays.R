@@ -32,7 +32,8 @@ test_that("the constructors follow array()", {
   expect_output(str(x), "fvclArray \\[1:4, 1:2, 1:2, 1:2\\] 0 0 35")
   gpuRelease(x)
   expect_refusals(alist(
-    released = x + 1, argument = vclArray(1, -1), argument = vclArray(1, "a"),
+    released = x + 1, shape = mvfft(vclArray(1:2)),
+    argument = vclArray(1, -1), argument = vclArray(1, "a"),
     shape = vclArray(1, 1:3, list(1:2)), type = vclArray("a", 1:3)
   ))
 })
@@ -42,7 +43,7 @@ test_that("element-wise work and reductions are base R's", {
     list(A + B, b - A, 2 * I, A * V, -A, exp(A), round(A), log(abs(A) + 1, 2), A > B, !(I > 3))
     list(is.na(I), pmax(A, 0), ifelse(A > 0, B, 0), plogis(A), pt(A, 3), Mod(Z * A), Line / 2)
     list(sum(A), range(I, na.rm = TRUE), mean(B), anyNA(I), cumsum(I), c(A, 1), which.max(Line))
-    list(median(A), sd(B), which(A > 0), which(A > 0, arr.ind = TRUE), sum(E))
+    list(pmax(0, A), dnorm(0, A), median(A), sd(B), which(A > 0), which(A > 0, arr.ind = TRUE), sum(E))
     A + Four
     A + M
   })
@@ -58,6 +59,7 @@ test_that("subscripts and assignment are base R's", {
     list(`[<-`(A, , 2, , value = M), `[<-`(I, c(1, 1), , 4, value = 1:6 / 2), `[<-`(A, value = 0))
     list(replace(A, A > 0, NA), replace(A, cbind(1, 2, 3), 9), replace(B, 1:24, A))
     list(drop(Four), `dim<-`(A, c(4, 6)), `dim<-`(A, NULL), `dimnames<-`(B, list(1:2)))
+    list(`[<-`(E, value = 5), `[[<-`(A, 2, value = 0L), `[[<-`(A, 1, 2, "q", value = 7))
     keeping_results(`dim<-`(M, c(2, 2, 2)))
     A[, 1]
     A[, , 5]
@@ -70,8 +72,8 @@ test_that("aperm(), sweep() and the margins are base R's", {
   expect_array_lines({
     list(aperm(A), aperm(A, c("w", "u", "v")), aperm(Four, c(2, 1, 4, 3)), aperm(E), aperm(Z))
     list(rowSums(A), rowMeans(A, dims = 2), colSums(I, TRUE), colMeans(Four, dims = 3), colSums(Z))
-    list(apply(A, 1, sum), apply(A, 3, max), apply(A, c(3, 1), mean), apply(Four, 3:4, var))
-    list(apply(I, 2, sum, na.rm = TRUE), apply(A, "w", median))
+    list(apply(A, 1, sum), apply(A, 3, max), apply(A, c(3, 1), mean), apply(Four, 2:4, var))
+    list(apply(I, 2, sum, na.rm = TRUE), apply(A, "w", median), apply(Z, 2, sum))
     list(sweep(A, 1, 1:2), sweep(A, 2, V, "*"), sweep(A, 3, 1:4, "/"), sweep(A, c(1, 3), M))
     list(sweep(A, 3:2, t(b[1, , ]), pmax), sweep(A, 2:3, b[1, , ]), sweep(A, 2, 5))
     aperm(A, c(1, 1, 2))
@@ -83,6 +85,7 @@ test_that("all else is base R's on the host", {
   expect_array_lines(on_host = "", {
     list(apply(A, 1, range), Line[2:3], outer(A, V), rev(A), unique(I), as.vector(A), A[A[] > 9])
     list(A[cbind(0:1, 1, 1)], replace(A, 1, "a"), E + 1, t(Line), cbind(A, 1), all.equal(A, A))
+    list(apply(A, 3, var), `[<-`(A, , 1, 1, value = "a"), data.frame(marginSums(B, 1:2)))
     A %*% M
   })
 })

@@ -78,6 +78,7 @@ test_that("sums, subscripts and changes of shape are base R's", {
     list(rowSums(Z), colMeans(N, na.rm = TRUE), cumsum(V), cumprod(V), anyNA(N), colSums(E))
     list(Z[2:3, -1], Z[, 2], Z[X > 0], V[c(NA, 1)], Z[[3]], t(Z), diag(Q), diag(V), head(Z, 2))
     list(`[<-`(Z, 1, , value = 1i), `[<-`(X, 2, value = w(1i)))
+    list(apply(Z, 1, sum), apply(W, 2, prod), rev(V), diff(Z), kronecker(Q, W), any(V), all(Grid))
     list(cbind(Z, V, 1i), rbind(X, Z), c(V, 1), rep(V, 2), `dim<-`(W, c(2, 10)), drop(t(V)))
   })
 })
@@ -89,11 +90,22 @@ test_that("products are base R's, and crossprod() does not conjugate", {
   })
 })
 
+test_that("they spill, and go in tiles", {
+  withr::local_seed(1)
+  z <- whole(30, 20) + 1i * whole(30, 20)
+  local_budget(6000)
+  x <- vclMatrix(z)
+  expect_same(t(x) * 1i + t(Conj(x)), t(z) * 1i + t(Conj(z)))
+  expect_same(crossprod(x), crossprod(z))
+  expect_same(colSums(x[30:1, ]), colSums(z))
+})
+
 test_that("all else is base R's on the host, or is refused", {
   expect_complex_lines(on_host = "", {
     list(solve(Q), solve(Q, 1:4), svd(Z)$d, eigen(crossprod(Conj(Z), Z))$values, qr.solve(Q, 1:4))
-    list(sort(V), unique(V), order(V), diff(V), apply(Z, 1, sum), scale(Z, scale = FALSE))
-    list(kronecker(Q, Q), all.equal(Z, Z), isSymmetric(crossprod(Conj(W), W)), as.vector(Z))
+    list(sort(V), unique(V), order(V), apply(W, 1, sort), scale(Z, scale = FALSE))
+    list(all.equal(Z, Z), isSymmetric(crossprod(Conj(W), W)), as.vector(Z))
+    norm(W)
     chol(Q)
     det(Q)
     pnorm(Z)
@@ -102,6 +114,7 @@ test_that("all else is base R's on the host, or is refused", {
   real <- block(vclMatrix(diag(2)), 1, 1, 1, 1)
   expect_refusals(alist(
     type = gpuKnn(z, 1), type = vclSparseMatrix(z), type = gpuWrite(z, tempfile()),
+    type = colMedians(z),
     type = batchChol(z), type = rowMins(z), type = distance(z, z), type = real[1] <- z[1, 1, drop = FALSE]
   ))
 })

@@ -8,7 +8,9 @@ streaming_lines <- alist(
   rowMeans(x * 2 - 1), colSums(x * 1:23), x + t(t(x) - 1:23), x %*% 1:23, 1:61 %*% x, crossprod(x),
   tcrossprod(x), crossprod(x + 1, x[61:1, 1:9]), crossprod(scale(x)), cov(x), cor(x),
   crossprod(cbind(1, x, x[, 2])), colSums(rbind(x, 1:23)), rowsum(x, 1:61 %% 3), sd(x),
-  apply(x, 2, median), sum(Reduce(function(y, i) y / 2 + x, 1:30, x))
+  apply(x, 2, median), c(x * 2)[60:63], `dim<-`(t(x), c(61, 23)) %*% 1:23,
+  crossprod(`dim<-`(x + 0, c(23, 61))), colSums(diff(x, differences = 8)),
+  sum(Reduce(function(y, i) y / 2 + x, 1:30, x))
 )
 
 for (type in c(device_types(), "integer", "raw")) {
@@ -64,6 +66,23 @@ test_that("a pending expression never exists whole, on the device or on the host
   expect_lt(cost(costs, "upload", "bytes"), 1.1 * size)
   expect_lt(cost(costs, "download", "bytes"), size / 50)
   expect_lt(gpuMemory()$host - before, size / 50)
+})
+
+test_that("flattening leaves a matrix in its file", {
+  withr::local_seed(1)
+  x <- genotypes(500, 40)
+  ours <- in_bed(x)
+  local_budget(length(x))
+  expect_equal(c(sd(ours), sum(c(t(ours) * 2))), c(sd(x), 2 * sum(x)))
+  expect_true(cpp_is_streamed(ours))
+})
+
+test_that("a product takes whole columns of rows that are out of order", {
+  withr::local_seed(1)
+  local_budget(4e5)
+  tall <- in_file(whole(1000, 400), "integer")
+  costs <- profile_costs(tall[sample(1000), ] %*% 1:400)
+  expect_lt(cost(costs, "upload", "bytes"), 4 * 4 * length(tall))
 })
 
 test_that("the models stream", {
@@ -164,6 +183,7 @@ test_that("a file that is missing, changed or cut short is named, even if it was
   expect_refusals(alist(
     file = gpuFileMatrix(path, 3, 2), file = gpuFileMatrix(tempdir(), 1, 1),
     file = gpuWrite(x, tempdir()), file = gpuWrite(x, file.path(tempfile(), "x")),
+    argument = gpuWrite(x, "folder/"), shape = gpuWrite(array(0, 1:3), path),
     argument = gpuFileMatrix(NA, 1, 1), argument = gpuFileMatrix(path, -1, 1),
     type = gpuFileMatrix(path, 1, 1, "text"), type = gpuWrite(letters, path)
   ))

@@ -25,7 +25,8 @@ everything <- quote({
   d <- svd(t(a[1:70, 1:40]))
   list(
     a %*% s, tcrossprod(a), backsolve(s, t(a)), solve(s, t(a)), determinant(s), chol2inv(chol(s)),
-    chol(s, pivot = TRUE), low[1:7, ], attributes(low), e$values, abs(e$vectors), d$d,
+    chol(s, pivot = TRUE), low[1:7, ], suppressWarnings(chol(diag(3:1), TRUE, tol = 1.5)),
+    attributes(low), e$values, abs(e$vectors), d$d,
     d$u %*% t(d$v), rcond(s[270:1, ] + a[1:270, ]), rcond(a[1:9, 1:9], "I")
   )
 })

@@ -136,57 +136,25 @@ class Picked final : public MatrixRecipe {
   Picked(const Array& x, Offsets rows, Offsets cols)
       : MatrixRecipe(x.device(), x.type(), rows.count, cols.count),
         x_(x),
-        picks_{std::move(rows), std::move(cols)} {}
+        picks_{std::move(rows), std::move(cols)},
+        is_shuffled_(!std::is_sorted(picks_.rows.list.begin(), picks_.rows.list.end())) {}
 
   std::vector<Array> inputs() const override { return {as_much_as(x_, rows, cols)}; }
   Index bytes_per_cell() const override { return MatrixRecipe::bytes_per_cell() + kListBytes; }
+  bool scatters_rows() const override { return is_shuffled_ || MatrixRecipe::scatters_rows(); }
 
   Array part(const Layout& cells, Pipeline& /*pipeline*/) const override {
     const Region region = region_of(cells).value_or(Region{});
-    return in_step(x_.placement(), cells,
-                   [x = x_, i = stretch_of(picks_.rows, region.row, region.rows),
-                    j = stretch_of(picks_.cols, region.col, region.cols)] {
-                     return picked_now(x, i, j);
-                   });
+    return in_step(
+        x_.placement(), cells,
+        [x = x_, i = stretch_of(picks_.rows, region.row, region.rows),
+         j = stretch_of(picks_.cols, region.col, region.cols)] { return picked_now(x, i, j); });
   }
 
  private:
   Array x_;
   Selection picks_;
-};
-
-// Parts side by side.
-class Joined final : public MatrixRecipe {
- public:
-  Joined(std::vector<Array> parts, const Placement& where, Index cols)
-      : MatrixRecipe(where.device, where.type, parts.at(0).rows(), cols), parts_(std::move(parts)) {}
-
-  std::vector<Array> inputs() const override { return parts_; }
-
-  Index bytes_per_cell() const override {
-    Index most = 0;
-    for (const Array& x : parts_) most = std::max(most, Pipeline::bytes_per_cell(x, type));
-    return most + size_of(type);
-  }
-
-  Array part(const Layout& cells, Pipeline& pipeline) const override {
-    const Region region = region_of(cells).value_or(Region{});
-    std::vector<Array> pieces;
-    Index first = 0;
-    for (const Array& x : parts_) {
-      const Index from = std::max<Index>(0, region.col - first);
-      const Index to = std::min(x.cols(), region.col + region.cols - first);
-      if (from < to) {
-        pieces.push_back(pipeline.fetch(x.block({region.row, from, region.rows, to - from}), type));
-      }
-      first += x.cols();
-    }
-    const Placement where{device, type, Home::host};
-    return in_step(where, cells, [pieces, where] { return joined(pieces, true, where); });
-  }
-
- private:
-  std::vector<Array> parts_;
+  bool is_shuffled_;
 };
 
 bool is_range(const Offsets& lines) {
@@ -229,21 +197,6 @@ Array picked_cells(const Array& x, const Offsets& cells) {
     };
     return Picking::Step{block, sources, {Offsets::from(bundle.places), {}}};
   });
-}
-
-Array joined_or_streamed(const std::vector<Array>& parts, bool side_by_side,
-                         const Placement& where) {
-  if (std::none_of(parts.begin(), parts.end(), is_streamed)) {
-    return joined(parts, side_by_side, where);
-  }
-  std::vector<Array> turned;
-  Index cols = 0;
-  for (const Array& x : parts) {
-    evaluate_unless_streamed(x);
-    cols += turned.emplace_back(side_by_side ? x : x.transposed()).cols();
-  }
-  const Array all = made_by(std::make_shared<Joined>(turned, where, cols), where.home);
-  return side_by_side ? all : all.transposed();
 }
 
 }  // namespace gpumat
