@@ -55,7 +55,8 @@ as_batch <- function(x, name, like) {
   list(cells = cells, shape = shape, labels = if (!is.null(labels)) unname(labels)[1:3])
 }
 
-# Both, with their shared `count` and `members`' names. Axis `inner` of `a` goes with the rows of `b`.
+# Both, with their shared `count` and `members`' names. Axis `inner` of `a` goes with the rows of
+# `b`.
 as_batches <- function(a, b, inner) {
   like <- if (is_dense(a)) a else if (is_dense(b)) b
   a <- as_batch(a, "a", like)
@@ -98,7 +99,8 @@ batchCrossprod <- function(a, b = a) batch_product(a, b, TRUE)
 
 square_batch <- function(batch) {
   if (batch$shape[1L] != batch$shape[2L] || batch$shape[1L] == 0L) {
-    abort("shape", "The members of `a` must be square and not empty, but it is %s.", format_extents(batch$shape))
+    text <- "The members of `a` must be square and not empty, but it is %s."
+    abort("shape", text, format_extents(batch$shape))
   }
   batch
 }

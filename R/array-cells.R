@@ -21,7 +21,7 @@ cell_by_cell <- function(name, operands) {
     return(do.call(name, cells, envir = topenv()))
   }
   model <- arrays[[1L]]
-  if (any(lengths(cells) > length(model)) || !identical(dim(model), dim(arrays[[length(arrays)]]))) {
+  if (any(lengths(cells) > length(model)) || length(unique(lapply(arrays, dim))) > 1L) {
     return(NULL)
   }
   labels <- Find(Negate(is.null), lapply(arrays, dimnames))

@@ -35,19 +35,12 @@ cell_subscript <- function(x, i) {
   }
 }
 
-set_method("[", "deviceArrayN", function(x, i, j, ..., drop = TRUE) {
-  count <- nargs() - 1L - !missing(drop)
-  if (!cpp_is_array(x)) {
-    return(if (count <= 1L) download(x)[i] else download(x)[i, j, ..., drop = isTRUE(drop)])
-  }
-  if (count <= 1L) {
-    if (missing(i)) {
-      return(download(x))
-    }
-    cells <- cell_subscript(x, i)
-    return(if (is.null(cells)) apply_on_host("[", `[`, list(x, i, drop = drop)) else flattened(x)[cells])
-  }
-  subscripts <- axis_subscripts(x, count)
+extract_array_cells <- function(x, i, drop) {
+  cells <- cell_subscript(x, i)
+  if (is.null(cells)) apply_on_host("[", `[`, list(x, i, drop = drop)) else flattened(x)[cells]
+}
+
+extract_axes <- function(x, subscripts, drop) {
   shape <- picked_extents(x, subscripts)
   cells <- cpp_extract(x, subscripts, prod(shape))
   labels <- picked_labels(x, subscripts)
@@ -56,6 +49,18 @@ set_method("[", "deviceArrayN", function(x, i, j, ..., drop = TRUE) {
   }
   part <- with_dropped_dim(cells, shape, labels)
   if (is.array(part)) part else if (length(part) == 1L) download(part) else as_result(part)
+}
+
+set_method("[", "deviceArrayN", function(x, i, j, ..., drop = TRUE) {
+  count <- nargs() - 1L - !missing(drop)
+  if (!cpp_is_array(x)) {
+    return(if (count <= 1L) download(x)[i] else download(x)[i, j, ..., drop = isTRUE(drop)])
+  }
+  if (count <= 1L) {
+    return(if (missing(i)) download(x) else extract_array_cells(x, i, drop))
+  }
+  subscripts <- axis_subscripts(x, count)
+  extract_axes(x, subscripts, drop)
 })
 
 set_method("[<-", "deviceArrayN", function(x, i, j, ..., value) {

@@ -36,9 +36,9 @@ set_array_function("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   FUN <- match.fun(FUN)
   axes <- axes_of(X, MARGIN)
   # var() of a matrix is not that of its cells.
-  known <- setdiff(c(names(line_functions), "median", "mad"), if (length(dim(X)) > length(axes) + 1L) "var")
-  is_known <- !is.null(name_among(FUN, known))
-  if (is.null(axes) || !is_known || !isTRUE(simplify) || length(X) == 0L) {
+  unsuited <- if (length(dim(X)) > length(axes) + 1L) "var"
+  name <- name_among(FUN, setdiff(c(names(line_functions), "median", "mad"), unsuited))
+  if (is.null(axes) || is.null(name) || !isTRUE(simplify) || length(X) == 0L) {
     return(NULL)
   }
   others <- seq_along(dim(X))[-axes]
@@ -66,12 +66,13 @@ swept_cells <- function(x, shape, axes, values, f, ...) {
 set_array_function("sweep", function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   FUN <- match.fun(FUN)
   axes <- axes_of(x, MARGIN)
-  if (is.null(axes) || !is_operator(FUN) || length(x) == 0L) {
-    return(NULL)
-  }
   values <- cells_of(STATS)
-  is_whole <- length(dim(STATS)) < 2L || identical(dim(STATS), dim(x)[axes])
-  if (!is_any_operand(values) || !is_whole || !length(values) %in% c(1, prod(dim(x)[axes]))) {
+  is_usual <- all(
+    !is.null(axes), is_operator(FUN), length(x) > 0L, is_any_operand(values),
+    length(dim(STATS)) < 2L || identical(dim(STATS), dim(x)[axes]),
+    length(values) %in% c(1, prod(dim(x)[axes]))
+  )
+  if (!is_usual) {
     return(NULL)
   }
   f <- device_version(FUN)

@@ -74,11 +74,18 @@ applied_to_columns <- function(f, x, ...) {
   if (!is.null(result)) as_result(as_applied(result, x))
 }
 
+# Of a complex line, sum() skips whole numbers for `na.rm`, where rowSums() skips parts.
+applied_names <- function(x, has_arguments) {
+  if (!is.complex(x)) {
+    return(c(names(line_functions), names(column_functions)))
+  }
+  if (!has_arguments) c("sum", "mean", "prod")
+}
+
 set_device_method("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   FUN <- match.fun(FUN)
-  name <- name_among(FUN, c(names(line_functions), names(column_functions))) %or% ""
-  suits_type <- !is.complex(X) || name %in% c("sum", "mean", "prod") && ...length() == 0L
-  if (!all(is_margin(MARGIN), isTRUE(simplify), length(X) > 0L, suits_type)) name <- ""
+  name <- name_among(FUN, applied_names(X, ...length() > 0L)) %or% ""
+  if (!all(is_margin(MARGIN), isTRUE(simplify), length(X) > 0L)) name <- ""
   if (name %in% names(line_functions) && (...length() == 0L || identical(...names(), "na.rm"))) {
     return(line_functions[[name]](X, MARGIN, ...))
   }

@@ -37,7 +37,9 @@ broadcast <- function(values, like, margin, extents = cpp_dim(like)) {
 #' @export
 by_line.deviceArray <- function(x, op, values, margin) get(op)(x, broadcast(values, x, margin))
 
-is_margin <- function(margin) is.numeric(margin) && length(margin) == 1L && any(margin == 1:2, na.rm = TRUE)
+is_margin <- function(margin) {
+  is.numeric(margin) && length(margin) == 1L && any(margin == 1:2, na.rm = TRUE)
+}
 
 set_device_method("sweep", function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   FUN <- match.fun(FUN)

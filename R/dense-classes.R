@@ -7,9 +7,9 @@
 #' moves to the host when it has to give way.
 #'
 #' Each has a subclass for each type, with the prefix `d` (double), `f` (float), `i` (integer), `l`
-#' (logical), `z` or `c` ([complex][complex-numbers] of doubles or floats), such as `dvclMatrix`. All
-#' inherit from the virtual class `deviceArray`, through `deviceMatrix`, `deviceVector` or, for a
-#' [vclArray()] of another rank, `deviceArrayN`. [Views][block] have subclasses, such as
+#' (logical), `z` or `c` ([complex][complex-numbers] of doubles or floats), such as `dvclMatrix`.
+#' All inherit from the virtual class `deviceArray`, through `deviceMatrix`, `deviceVector` or, for
+#' a [vclArray()] of another rank, `deviceArrayN`. [Views][block] have subclasses, such as
 #' `dvclMatrixBlock` and `dvclVectorSlice`. As in gpuR, slices of a `vclVector` also belong to
 #' `vclVectorSlice`.
 #'

@@ -38,22 +38,22 @@ from_parts_of <- function(real, imaginary) {
   map_op("complex", real, imaginary, extents = extents(real))
 }
 
-# `reduce(reducer, x, na.rm)` takes real objects. A sum is that of each part.
-reduced_complex <- function(reducer, x, na.rm, reduce) {
-  if (!reducer %in% c("sum", "mean", "prod")) {
-    abort("type", "`%s` is not defined for complex numbers.", reducer)
+# `reduce(reducer, x, na.rm)`, though `x` may be complex. A sum is then that of each part.
+reduced <- function(reduce, reducer, x, na.rm) {
+  if (!is.complex(x) || !reducer %in% c("sum", "mean")) {
+    return(reduce(if (is.complex(x) && reducer == "prod") "complex_prod" else reducer, x, na.rm))
   }
-  if (reducer == "prod") {
-    return(reduce("complex_prod", x, na.rm))
-  }
-  of_part <- function(part) reduce(reducer, if (na.rm) fill_where(part, is.na(x), NA) else part, na.rm)
-  from_parts_of(of_part(Re(x)), of_part(Im(x)))
+  parts <- list(Re(x), Im(x))
+  if (na.rm) parts <- lapply(parts, fill_where, is.na(x), NA)
+  from_parts_of(reduce(reducer, parts[[1L]], na.rm), reduce(reducer, parts[[2L]], na.rm))
 }
 
 # Significant digits are counted in the larger part.
-rounded_parts <- function(op, x, digits) {
+rounded_parts <- function(op, operands) {
+  x <- operands[[1L]]
+  digits <- operands[[2L]]
   if (!all_plain(list(digits)) || length(digits) != 1L) {
-    return(apply_on_host(op, op, list(x, digits)))
+    return(apply_on_host(op, op, operands))
   }
   parts <- list(Re(x), Im(x))
   if (op == "signif") {

@@ -5,9 +5,9 @@
 #' differ. Given a device object, each function converts it to its own family, and to
 #' `type` and `ctx_id` if they are given.
 #'
-#' @param data,object A numeric, logical or complex vector, matrix, data frame, table or time series, or a
-#'   device object. Also bytes, or [another package's matrix in a file][gpuFileMatrix]. Without it,
-#'   the result is zeros.
+#' @param data,object A numeric, logical or complex vector, matrix, data frame, table or time
+#'   series, or a device object. Also bytes, or [another package's matrix in a file][gpuFileMatrix].
+#'   Without it, the result is zeros.
 #' @param nrow,ncol,byrow,dimnames As in [matrix()]. `NA` means not given.
 #' @param length The length to recycle `data` to.
 #' @param col,row The one column or row of a matrix to take.

@@ -103,7 +103,7 @@ map_or_fall_back <- function(op, operands) {
 
 set_device_method("Math2", function(x, digits) {
   if (missing(digits)) digits <- if (.Generic == "round") 0L else 6L
-  if (is.complex(x)) rounded_parts(.Generic, x, digits) else map_or_fall_back(.Generic, list(x, digits))
+  (if (is.complex(x)) rounded_parts else map_or_fall_back)(.Generic, list(x, digits))
 })
 
 set_device_method("log", function(x, ...) {

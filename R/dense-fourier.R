@@ -7,8 +7,8 @@
 #' with a prime factor over 13 takes about six times as long as its neighbours. Each new length
 #' builds a kernel or two.
 #'
-#' What does not fit the [budget][gpuMemoryLimit] goes in tiles, unless a prime factor of a length is
-#' itself too large for that. Then base R does it.
+#' What does not fit the [budget][gpuMemoryLimit] goes in tiles, unless a prime factor of a length
+#' is itself too large for that. Then base R does it.
 #'
 #' @return Complex numbers with the attributes of the input, where [`gpumat.results`][results] wants
 #'   them. Those that stay on the device are `"fcomplex"` if the input is of floats.

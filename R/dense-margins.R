@@ -15,7 +15,7 @@ reduce_lines.deviceArray <- function(reducer, x, margin, na.rm = FALSE) {
   result <- if (is.complex(x)) {
     # Base R skips a missing part here, and not the whole number.
     along <- function(reducer, x, ...) cpp_reduce_lines(reducer, x, margin, check_flag(na.rm))
-    reduced_complex(reducer, x, FALSE, along)
+    reduced(along, reducer, x, FALSE)
   } else {
     cpp_reduce_lines(reducer, x, margin, check_flag(na.rm))
   }

@@ -33,7 +33,8 @@ print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
 }
 
 extents_to_show <- function(whole, n, width) {
-  most <- if (length(whole) == 1L) n %or% 30 else c(n %or% 10, width %or% 6, 2, rep(1, length(whole)))
+  of_slices <- c(2, rep(1, length(whole)))
+  most <- if (length(whole) == 1L) n %or% 30 else c(n %or% 10, width %or% 6, of_slices)
   most <- most[seq_along(whole)]
   pmin(whole, vapply(most, check_whole, 0, 0, Inf, "n` and `width"))
 }

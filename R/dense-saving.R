@@ -35,7 +35,7 @@
 #' | `strides`, `offset` | where the cells lie in `bytes`, in elements counted from 0 |
 #' | `checksum` | see below |
 #' | `type`, `family` | as `typeof()` gives it, and `"gpu"` or `"vcl"` |
-#' | `bytes` | a raw vector of little-endian elements: a complex number is two, a double takes 8 bytes, and all others 4 |
+#' | `bytes` | a raw vector of little-endian numbers or parts: 8 bytes for a double, or else 4 |
 #'
 #' A view or its parent has `anchor` in place of the last three: another such pointer, which stands
 #' for the parent. A matrix in a file has `file` there, a list of its `path`; its `stamp` (size, and

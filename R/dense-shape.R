@@ -50,7 +50,7 @@ set_device_method("dim<-", function(x, value) {
 })
 
 with_new_dim <- function(x, value) {
-  shape <- if (!is.null(value)) vapply(trunc(value), check_whole, 0, name = "dim", USE.NAMES = FALSE)
+  shape <- if (!is.null(value)) unname(vapply(trunc(value), check_whole, 0, name = "dim"))
   if (!is.null(shape) && prod(shape) != length(x)) {
     abort("shape", "dims %s do not match the length, %.0f.", format_extents(shape), length(x))
   }

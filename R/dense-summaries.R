@@ -38,16 +38,14 @@ condensed.deviceArray <- function(x, op, na.rm) {
   if (length(x) == 0L) {
     return(as.vector(x))
   }
-  if (is.complex(x) && !op %in% c("any", "all")) {
-    return(reduced_complex(op, x, na.rm, cpp_reduce))
-  }
   if (op == "sum" && !is_floating(x)) {
     return(integer_sum(x, na.rm))
   }
   if (op %in% c("any", "all") && is_floating(x)) {
-    warn(sprintf("coercing argument of type '%s' to logical", if (is.complex(x)) "complex" else "double"))
+    warn(sprintf("coercing argument of type '%s' to logical", base::typeof(x)))
   }
-  values <- unlist(lapply(if (op == "range") c("min", "max") else op, cpp_reduce, x, na.rm))
+  reducers <- if (op == "range") c("min", "max") else op
+  values <- unlist(lapply(reducers, function(reducer) reduced(cpp_reduce, reducer, x, na.rm)))
   if (na.rm && op %in% c("min", "max", "range")) values[!is.na(values)] else values
 }
 
@@ -92,7 +90,7 @@ mean.deviceArray <- function(x, trim = 0, na.rm = FALSE, ...) {
   if (!isTRUE(trim <= 0) || !is_device(x)) {
     return(on_host(mean))
   }
-  if (is.complex(x)) reduced_complex("mean", x, isTRUE(na.rm), cpp_reduce) else cpp_reduce("mean", x, isTRUE(na.rm))
+  reduced(cpp_reduce, "mean", x, isTRUE(na.rm))
 }
 
 set_device_method("anyNA", function(x, recursive = FALSE) {
@@ -100,11 +98,9 @@ set_device_method("anyNA", function(x, recursive = FALSE) {
 })
 
 running <- function(op, x, by_column) {
-  if (is.complex(x)) {
-    return(reduced_complex(sub("cum", "", op), x, FALSE, function(op, x, ...) cpp_scan(op, x, by_column)))
-  }
   if (op != "cumsum" || is_floating(x)) {
-    return(cpp_scan(sub("cum", "", op), x, by_column))
+    scan <- function(reducer, x, na.rm) cpp_scan(reducer, x, by_column)
+    return(reduced(scan, sub("cum", "", op), x, FALSE))
   }
   sums <- cpp_scan("integer_sum", x, by_column)
   # Base R stays at NA after an overflow.

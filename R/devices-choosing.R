@@ -42,8 +42,8 @@ count_or_advise <- function() {
 open_context <- function(ctx_id = NULL) {
   context <- if (is.null(ctx_id)) currentContext() else check_context(ctx_id)
   if (!any(context == state$open)) {
-    limit <- Sys.getenv("GPUMAT_MEMORY_LIMIT")
-    if (nzchar(limit)) cpp_set_budget(context, parse_bytes(limit, "GPUMAT_MEMORY_LIMIT"))
+    budget <- budget_from_environment()
+    if (!is.null(budget)) cpp_set_budget(context, budget)
     apply_tuning(read_tuning(context), context)
     state$open <- c(state$open, context)
   }

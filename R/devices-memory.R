@@ -120,6 +120,11 @@ format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "IEC")
 }
 
+budget_from_environment <- function() {
+  limit <- Sys.getenv("GPUMAT_MEMORY_LIMIT")
+  if (nzchar(limit)) parse_bytes(limit, "GPUMAT_MEMORY_LIMIT")
+}
+
 parse_bytes <- function(size, name) {
   bytes <- if (is.character(size) && length(size) == 1L) bytes_in_text(size) else size
   if (!is.numeric(bytes) || length(bytes) != 1L || !isTRUE(bytes >= 1 && bytes < 2^62)) {

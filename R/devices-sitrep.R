@@ -16,7 +16,7 @@ gpuSitrep <- function() {
   report_line("drivers", vapply(platforms(), function(p) paste0(p$name, ": ", p$version), ""))
   report_line("devices", unlist(Map(summarise_device, seq_along(devices()), devices())))
   problems <- c(installation_problems(loader), if (length(devices()) > 0L) report_current_device())
-  report_line("BLAS", if (is_blas_intercepted()) "sent to the device" else "R's own: see ?gpuRscript")
+  report_line("BLAS", if (is_blas_intercepted()) "sent to the device" else "R's own (?gpuRscript)")
   report_line("problems", paste(names(problems), problems, recycle0 = TRUE))
   invisible(c(character(), problems))
 }

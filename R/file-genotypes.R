@@ -29,7 +29,7 @@ gpuBedMatrix <- function(path) {
 # Runs R's own reader of that file, and gives its failures our class.
 reading_file <- function(path, code) {
   cpp_file_stamp(path)
-  refuse <- function(problem) abort("file", 'Cannot read "%s": %s.', path, conditionMessage(problem))
+  refuse <- function(cause) abort("file", 'Cannot read "%s": %s.', path, conditionMessage(cause))
   tryCatch(code, error = refuse, warning = refuse)
 }
 

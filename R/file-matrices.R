@@ -8,9 +8,10 @@
 #' Subsets of rows and columns, `cbind()`, `rbind()`, `t()`, element-wise work, [reductions],
 #' `scale()`, products, `cov()`, Pearson's `cor()`, [gpuSvd()], [gpuGlmFit()] and [gpuKmeans()] take
 #' a few tiles at a time, and the host holds only their results. A subset or an expression that is
-#' over a quarter of the [budget][gpuMemoryLimit] is not made at all: each use computes it again from
-#' the file. To pay for it once, give it to `gpuWrite()` or [deepcopy()]. Do that to rows that are
-#' out of order, as in `x[match(ids, rownames(x)), ]`, since `crossprod()` of them takes many passes.
+#' over a quarter of the [budget][gpuMemoryLimit] is not made at all: each use computes it again
+#' from the file. To pay for it once, give it to `gpuWrite()` or [deepcopy()]. Do that to rows that
+#' are out of order, as in `x[match(ids, rownames(x)), ]`, since `crossprod()` of them takes many
+#' passes.
 #'
 #' A file of up to three quarters of the budget is read once, and stays on the device until the room
 #' is needed. Bytes and genotypes cross the bus, and stay, as small as the file has them.
@@ -64,7 +65,8 @@ gpuWrite <- function(x, path) {
   with_labels(file_matrix(path, dim(x), list(type = typeof(x)), 0, cpp_context(x)), labels_of(x))
 }
 
-# The `type` of the values. A code of so many `bits` stands for that value of `table`, or for itself.
+# The `type` of the values. A code of so many `bits` stands for that value of `table`, or for
+# itself.
 encodings <- list(
   double = list(type = "double"), float = list(type = "float"), integer = list(type = "integer"),
   raw = list(type = "integer", bits = 8)

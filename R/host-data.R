@@ -65,7 +65,8 @@ any_operand <- function(x, name) {
 
 resolve_type <- function(type, data) {
   if (!is.null(type)) {
-    return(if (identical(type, "complex")) "dcomplex" else check_choice(type, element_types, "type"))
+    if (identical(type, "complex")) type <- "dcomplex"
+    return(check_choice(type, element_types, "type"))
   }
   if (is_device(data) || !(is.double(data) || is.complex(data))) {
     return(typeof(data))

@@ -1,17 +1,17 @@
 #' Run unchanged R code with BLAS and LAPACK on the device
 #'
-#' `gpuRscript()` runs a script in a new R whose large calls of BLAS and LAPACK go to the device. The
-#' script need not mention gpumat, so `%*%`, `solve()`, `chol()`, `eigen()` and `svd()` gain wherever
-#' they are, in other people's packages too. `qr()`, `lm()` and `cor()` make no such calls. This is
-#' for Linux, and for a device that has double precision.
+#' `gpuRscript()` runs a script in a new R whose large calls of BLAS and LAPACK go to the device.
+#' The script need not mention gpumat, so `%*%`, `solve()`, `chol()`, `eigen()` and `svd()` gain
+#' wherever they are, in other people's packages too. `qr()`, `lm()` and `cor()` make no such calls.
+#' This is for Linux, and for a device that has double precision.
 #'
 #' `gpuBlasEnv()` gives the environment variables that do the same for any R that is started with
 #' them. They have no effect on a running one, and [gpuSitrep()] says whether they are in force.
 #'
 #' @section Where a call goes:
 #' The routines are `dgemm`, `dsyrk`, `dtrsm`, `dgesv`, `dgetrf`, `dgecon`, `dpotrf`, `dpotri`,
-#' `dpstrf`, `dsyevr` and `dgesdd`. Each call goes where it should be done sooner, by the times of the
-#' calls before it. R's own library takes it, with its inputs intact, for these reasons:
+#' `dpstrf`, `dsyevr` and `dgesdd`. Each call goes where it should be done sooner, by the times of
+#' the calls before it. R's own library takes it, with its inputs intact, for these reasons:
 #'
 #' | Reason | Means |
 #' |---|---|
@@ -33,9 +33,10 @@
 #' @param file The script.
 #' @param args Its arguments, as [commandArgs()] will give them.
 #' @param force Whether to send every call that can go, even to a CPU device. It is for tests.
-#' @return `gpuRscript()` prints and invisibly returns a data frame of `routine`, `where` (`"device"`
-#'   or `"host"`), `reason`, `calls` and `seconds`, which covers the processes that the script starts
-#'   too. A script that fails is a `gpumat_script_error`, with the fields `status` and `report`.
+#' @return `gpuRscript()` prints and invisibly returns a data frame of `routine`, `where`
+#'   (`"device"` or `"host"`), `reason`, `calls` and `seconds`, which covers the processes that the
+#'   script starts too. A script that fails is a `gpumat_script_error`, with the fields `status` and
+#'   `report`.
 #'
 #'   `gpuBlasEnv()` gives a named character vector.
 #' @examplesIf Sys.info()[["sysname"]] == "Linux"
@@ -85,12 +86,12 @@ gpuBlasEnv <- function(force = FALSE) {
   }
   # The list of libraries is split at spaces too, but the list of folders is not.
   has_space <- grepl(" ", library, fixed = TRUE)
-  limit <- Sys.getenv("GPUMAT_MEMORY_LIMIT")
+  budget <- budget_from_environment()
   c(
     LD_PRELOAD = before("LD_PRELOAD", if (has_space) blas_library else library),
     LD_LIBRARY_PATH = if (has_space) before("LD_LIBRARY_PATH", dirname(library)),
     GPUMAT_BLAS_FORCE = if (check_flag(force)) "1",
-    GPUMAT_BLAS_BUDGET = if (nzchar(limit)) sprintf("%.0f", parse_bytes(limit, "GPUMAT_MEMORY_LIMIT"))
+    GPUMAT_BLAS_BUDGET = if (!is.null(budget)) sprintf("%.0f", budget)
   )
 }
 

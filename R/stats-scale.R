@@ -2,7 +2,7 @@
 
 #' @export
 scale.deviceArray <- function(x, center = TRUE, scale = TRUE) {
-  if (cpp_is_unusual(x) || is.complex(center) || is.complex(scale)) {
+  if (any(cpp_is_unusual(x), is.complex(center), is.complex(scale))) {
     return(on_host(base::scale))
   }
   x <- as_column_matrix(x)

@@ -12,9 +12,9 @@ moves to the host when it has to give way.
 }
 \details{
 Each has a subclass for each type, with the prefix \code{d} (double), \code{f} (float), \code{i} (integer), \code{l}
-(logical), \code{z} or \code{c} (\link[=complex-numbers]{complex} of doubles or floats), such as \code{dvclMatrix}. All
-inherit from the virtual class \code{deviceArray}, through \code{deviceMatrix}, \code{deviceVector} or, for a
-\code{\link[=vclArray]{vclArray()}} of another rank, \code{deviceArrayN}. \link[=block]{Views} have subclasses, such as
+(logical), \code{z} or \code{c} (\link[=complex-numbers]{complex} of doubles or floats), such as \code{dvclMatrix}.
+All inherit from the virtual class \code{deviceArray}, through \code{deviceMatrix}, \code{deviceVector} or, for
+a \code{\link[=vclArray]{vclArray()}} of another rank, \code{deviceArrayN}. \link[=block]{Views} have subclasses, such as
 \code{dvclMatrixBlock} and \code{dvclVectorSlice}. As in gpuR, slices of a \code{vclVector} also belong to
 \code{vclVectorSlice}.
 

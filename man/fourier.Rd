@@ -18,8 +18,8 @@ Every length takes time in proportion to \code{n * log(n)}, and the error grows 
 with a prime factor over 13 takes about six times as long as its neighbours. Each new length
 builds a kernel or two.
 
-What does not fit the \link[=gpuMemoryLimit]{budget} goes in tiles, unless a prime factor of a length is
-itself too large for that. Then base R does it.
+What does not fit the \link[=gpuMemoryLimit]{budget} goes in tiles, unless a prime factor of a length
+is itself too large for that. Then base R does it.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

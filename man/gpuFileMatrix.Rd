@@ -32,18 +32,20 @@ host's memory. \code{gpuWrite()} makes such a file of any matrix or expression.
 }
 \section{What streams}{
 
-Subsets, \code{cbind()}, \code{rbind()}, \code{t()}, element-wise work, reductions, \code{scale()}, products,
-\code{cov()}, \code{cor()}, \code{\link[=gpuSvd]{gpuSvd()}}, \code{\link[=gpuGlmFit]{gpuGlmFit()}} and \code{\link[=gpuKmeans]{gpuKmeans()}} take a few tiles at a time, and the
-host holds only their results. A subset or an expression that is over a quarter of the
-\link[=gpuMemoryLimit]{budget} is not made at all: each use computes it again from the file. To pay for
-it once, give it to \code{gpuWrite()} or \code{\link[=deepcopy]{deepcopy()}}.
+Subsets of rows and columns, \code{cbind()}, \code{rbind()}, \code{t()}, element-wise work, \link{reductions},
+\code{scale()}, products, \code{cov()}, Pearson's \code{cor()}, \code{\link[=gpuSvd]{gpuSvd()}}, \code{\link[=gpuGlmFit]{gpuGlmFit()}} and \code{\link[=gpuKmeans]{gpuKmeans()}} take
+a few tiles at a time, and the host holds only their results. A subset or an expression that is
+over a quarter of the \link[=gpuMemoryLimit]{budget} is not made at all: each use computes it again
+from the file. To pay for it once, give it to \code{gpuWrite()} or \code{\link[=deepcopy]{deepcopy()}}. Do that to rows that
+are out of order, as in \code{x[match(ids, rownames(x)), ]}, since \code{crossprod()} of them takes many
+passes.
 
 A file of up to three quarters of the budget is read once, and stays on the device until the room
 is needed. Bytes and genotypes cross the bus, and stay, as small as the file has them.
 
-All other work, such as \code{qr()}, \code{x[i, j] <- value} or another package's code, needs the whole
-matrix in memory. It is a \code{gpumat_memory_error} at once if the host has no room. Assignment never
-changes the file.
+All other work needs the whole matrix in memory: \code{qr()}, \link{sorting} and all that is built on it,
+\code{x[i, j] <- value}, another package's code, and a chain of hundreds of steps. It is a
+\code{gpumat_memory_error} at once if the host has no room. Assignment never changes the file.
 }
 
 \section{Other packages' matrices}{

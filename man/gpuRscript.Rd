@@ -17,17 +17,18 @@ gpuBlasEnv(force = FALSE)
 \item{force}{Whether to send every call that can go, even to a CPU device. It is for tests.}
 }
 \value{
-\code{gpuRscript()} prints and invisibly returns a data frame of \code{routine}, \code{where} (\code{"device"}
-or \code{"host"}), \code{reason}, \code{calls} and \code{seconds}, which covers the processes that the script starts
-too. A script that fails is a \code{gpumat_script_error}, with the fields \code{status} and \code{report}.
+\code{gpuRscript()} prints and invisibly returns a data frame of \code{routine}, \code{where}
+(\code{"device"} or \code{"host"}), \code{reason}, \code{calls} and \code{seconds}, which covers the processes that the
+script starts too. A script that fails is a \code{gpumat_script_error}, with the fields \code{status} and
+\code{report}.
 
 \code{gpuBlasEnv()} gives a named character vector.
 }
 \description{
-\code{gpuRscript()} runs a script in a new R whose large calls of BLAS and LAPACK go to the device. The
-script need not mention gpumat, so \code{\%*\%}, \code{solve()}, \code{chol()}, \code{eigen()} and \code{svd()} gain wherever
-they are, in other people's packages too. \code{qr()}, \code{lm()} and \code{cor()} make no such calls. This is
-for Linux, and for a device that has double precision.
+\code{gpuRscript()} runs a script in a new R whose large calls of BLAS and LAPACK go to the device.
+The script need not mention gpumat, so \code{\%*\%}, \code{solve()}, \code{chol()}, \code{eigen()} and \code{svd()} gain
+wherever they are, in other people's packages too. \code{qr()}, \code{lm()} and \code{cor()} make no such calls.
+This is for Linux, and for a device that has double precision.
 }
 \details{
 \code{gpuBlasEnv()} gives the environment variables that do the same for any R that is started with
@@ -36,8 +37,8 @@ them. They have no effect on a running one, and \code{\link[=gpuSitrep]{gpuSitre
 \section{Where a call goes}{
 
 The routines are \code{dgemm}, \code{dsyrk}, \code{dtrsm}, \code{dgesv}, \code{dgetrf}, \code{dgecon}, \code{dpotrf}, \code{dpotri},
-\code{dpstrf}, \code{dsyevr} and \code{dgesdd}. Each call goes where it should be done sooner, by the times of the
-calls before it. R's own library takes it, with its inputs intact, for these reasons:\tabular{ll}{
+\code{dpstrf}, \code{dsyevr} and \code{dgesdd}. Each call goes where it should be done sooner, by the times of
+the calls before it. R's own library takes it, with its inputs intact, for these reasons:\tabular{ll}{
    Reason \tab Means \cr
    small \tab too little work to consider. After the first 256, one in 256 is timed \cr
    faster there \tab transfers and launches would cost more than they save \cr

@@ -41,7 +41,7 @@ list with these fields:\tabular{ll}{
    \code{strides}, \code{offset} \tab where the cells lie in \code{bytes}, in elements counted from 0 \cr
    \code{checksum} \tab see below \cr
    \code{type}, \code{family} \tab as \code{typeof()} gives it, and \code{"gpu"} or \code{"vcl"} \cr
-   \code{bytes} \tab a raw vector of little-endian elements: a complex number is two, a double takes 8 bytes, and all others 4 \cr
+   \code{bytes} \tab a raw vector of little-endian numbers or parts: 8 bytes for a double, or else 4 \cr
 }
 
 

@@ -44,9 +44,9 @@ as.vclVector(object, type = NULL, ..., shared = FALSE)
 as.gpuVector(object, type = NULL, ...)
 }
 \arguments{
-\item{data, object}{A numeric, logical or complex vector, matrix, data frame, table or time series, or a
-device object. Also bytes, or \link[=gpuFileMatrix]{another package's matrix in a file}. Without it,
-the result is zeros.}
+\item{data, object}{A numeric, logical or complex vector, matrix, data frame, table or time
+series, or a device object. Also bytes, or \link[=gpuFileMatrix]{another package's matrix in a file}.
+Without it, the result is zeros.}
 
 \item{nrow, ncol, byrow, dimnames}{As in \code{\link[=matrix]{matrix()}}. \code{NA} means not given.}
 
@@ -86,5 +86,5 @@ vclVector(c(a = 1, b = NA))
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\link{reading} to get values back, and \link{products}.
+\link{reading} to get values back, \link{products}, and \code{\link[=vclArray]{vclArray()}} for other ranks.
 }

@@ -72,7 +72,7 @@ measure <- function(row) {
   ours <- readRDS(files[2])
   theirs <- on_host(files, row, ours)
   stopifnot(all.equal(ours$answers[seq_along(theirs$answers)], theirs$answers, tolerance = 1e-6))
-  counted <- function(side) if (length(row$warm_up) > 1) min(side$seconds) else tail(side$seconds, 1)
+  counted <- function(side) min(tail(side$seconds, length(row$warm_up)))
   found <- data.frame(
     work = deparse(row$code), seconds = counted(ours), in_routines = sum(report$seconds),
     own_blas = counted(theirs), stopped = isTRUE(theirs$is_stopped),
@@ -82,7 +82,8 @@ measure <- function(row) {
   found
 }
 
-results <- do.call(rbind, lapply(Filter(function(row) grepl(only, deparse(row$code)), rows), measure))
+rows <- Filter(function(row) grepl(only, deparse(row$code)), rows)
+results <- do.call(rbind, lapply(rows, measure))
 overall <- exp(mean(log(results$speed[is.na(results$target)])))
 results <- rbind(results, list("the functions' geometric mean", NA, NA, NA, NA, overall, 4))
 results$verdict <- verdict(results$speed >= results$target)

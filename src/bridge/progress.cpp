@@ -2,35 +2,44 @@
 #include "memory/host_runtime.h"
 
 namespace gpumat {
-namespace {
 
-constexpr int kBarWidth = 40;
+class Progress::Bar {
+ public:
+  explicit Bar(Index steps)
+      : steps_(steps), delay_(Rcpp::as<double>(r_function("progress_delay")())) {}
+  ~Bar() {
+    if (percent_shown_ >= 0) REprintf("\r%*s\r", kWidth + 14, "");
+  }
+  Bar(const Bar&) = delete;
+  Bar& operator=(const Bar&) = delete;
 
-void draw_bar(int percent) {
-  std::string bar(kBarWidth, ' ');
-  std::fill_n(bar.begin(), kBarWidth * percent / 100, '=');
-  REprintf("\rgpumat [%s] %3d%%", bar.c_str(), percent);
-}
-
-void erase_bar() { REprintf("\r%*s\r", kBarWidth + 14, ""); }
-
-}  // namespace
-
-Progress::Progress(Index steps)
-    : steps_(steps), delay_(Rcpp::as<double>(r_function("progress_delay")())) {}
-
-Progress::~Progress() {
-  if (percent_shown_ >= 0) erase_bar();
-}
-
-void Progress::step(Index count) {
-  done_ += count;
-  const auto percent = static_cast<int>(100 * done_ / steps_);
-  if (percent > percent_shown_ &&
-      std::chrono::duration<double>(Clock::now() - start_).count() >= delay_) {
-    draw_bar(percent);
+  void advance(Index count) {
+    done_ += count;
+    const auto percent = static_cast<int>(100 * done_ / steps_);
+    if (percent <= percent_shown_ ||
+        std::chrono::duration<double>(Clock::now() - start_).count() < delay_) {
+      return;
+    }
+    std::string bar(kWidth, ' ');
+    std::fill_n(bar.begin(), kWidth * percent / 100, '=');
+    REprintf("\rgpumat [%s] %3d%%", bar.c_str(), percent);
     percent_shown_ = percent;
   }
+
+ private:
+  static constexpr int kWidth = 40;
+
+  Index steps_, done_ = 0;
+  double delay_;
+  Clock::time_point start_ = Clock::now();
+  int percent_shown_ = -1;
+};
+
+Progress::Progress(Index steps) : bar_(std::make_unique<Bar>(steps)) {}
+Progress::~Progress() = default;
+
+void Progress::step(Index count) {
+  bar_->advance(count);
   Rcpp::unwindProtect([] {
     R_CheckUserInterrupt();
     return R_NilValue;

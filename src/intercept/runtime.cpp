@@ -46,9 +46,10 @@ std::shared_ptr<HostMemory> allocate_on_host(Index bytes) {
 void collect_garbage(Collection /*depth*/) {}
 
 // A BLAS call can be neither watched nor interrupted.
-Progress::Progress(Index steps) : steps_(steps), delay_(0) {}
+class Progress::Bar {};
+Progress::Progress(Index /*steps*/) {}
 Progress::~Progress() = default;
-void Progress::step(Index count) { done_ += count; }
+void Progress::step(Index /*count*/) {}
 
 const Engine& host_engine() {
   static const NoHostEngine engine;

@@ -41,10 +41,8 @@ class Progress {
   void step(Index count = 1);
 
  private:
-  Index steps_, done_ = 0;
-  double delay_;
-  Clock::time_point start_ = Clock::now();
-  int percent_shown_ = -1;
+  class Bar;
+  std::unique_ptr<Bar> bar_;
 };
 
 }  // namespace gpumat

@@ -43,7 +43,8 @@ test_that("element-wise work and reductions are base R's", {
     list(A + B, b - A, 2 * I, A * V, -A, exp(A), round(A), log(abs(A) + 1, 2), A > B, !(I > 3))
     list(is.na(I), pmax(A, 0), ifelse(A > 0, B, 0), plogis(A), pt(A, 3), Mod(Z * A), Line / 2)
     list(sum(A), range(I, na.rm = TRUE), mean(B), anyNA(I), cumsum(I), c(A, 1), which.max(Line))
-    list(pmax(0, A), dnorm(0, A), median(A), sd(B), which(A > 0), which(A > 0, arr.ind = TRUE), sum(E))
+    list(pmax(0, A), dnorm(0, A), median(A), sd(B))
+    list(which(A > 0), which(A > 0, arr.ind = TRUE), sum(E))
     A + Four
     A + M
   })
@@ -53,7 +54,8 @@ test_that("element-wise work and reductions are base R's", {
 
 test_that("subscripts and assignment are base R's", {
   expect_array_lines({
-    list(A[, , 1], A[1, , ], A["b", 2, ], A[2, 2, 2], A[, , 2:3], A[-1, c(3, 3, NA), , drop = FALSE])
+    list(A[, , 1], A[1, , ], A["b", 2, ], A[2, 2, 2], A[, , 2:3])
+    A[-1, c(3, 3, NA), , drop = FALSE]
     list(A[, , c(TRUE, FALSE)], A[0, , ], Four[, , , 2], Four[1, , , ], Z[, 2, ], E[, , 1], A[, , ])
     list(A[5:6], A[A > 0], A[b > 0], A[cbind(1:2, 3, 4)], A[[2, 1, "q"]], A[[7]], A[, w(2:3), 1])
     list(`[<-`(A, , 2, , value = M), `[<-`(I, c(1, 1), , 4, value = 1:6 / 2), `[<-`(A, value = 0))

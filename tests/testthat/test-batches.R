@@ -20,7 +20,8 @@ for (type in device_types()) {
     withr::local_seed(1)
     withr::local_options(gpumat.fallback = "strict")
     local_poison()
-    expect_near <- function(got, want) expect_equal(got[], want, tolerance = 100 * tolerance_for(type))
+    tolerance <- 100 * tolerance_for(type)
+    expect_near <- function(got, want) expect_equal(got[], want, tolerance = tolerance)
     for (shape in list(c(1, 3), c(2, 1), c(7, 70), c(32, 4), c(91, 2))) {
       n <- shape[1]
       s <- definite(n, shape[2])
@@ -68,7 +69,7 @@ test_that("a member that fails is named, or is NA alone", {
   a <- array(diag(3), c(3, 3, 4), list(NULL, NULL, c("w", "x", "y", "z")))
   a[, , "x"] <- 0
   a[, , "y"] <- tcrossprod(c(0.1, 0.7, 0.3)) + tcrossprod(c(0.9, 0.2, 0.6))
-  error <- expect_error(batchSolve(a), 'Member 2 \\("x"\\).*exactly', class = "gpumat_numeric_error")
+  error <- expect_error(batchSolve(a), '2 \\("x"\\).*exactly', class = "gpumat_numeric_error")
   expect_identical(error$members, 2:3)
   expect_same(batchSolve(a, singular = "NA"), replace(a, 10:27, NA))
   expect_error(batchChol(-a), "Member 1.*minor of order 1", class = "gpumat_numeric_error")

@@ -115,6 +115,7 @@ test_that("all else is base R's on the host, or is refused", {
   expect_refusals(alist(
     type = gpuKnn(z, 1), type = vclSparseMatrix(z), type = gpuWrite(z, tempfile()),
     type = colMedians(z),
-    type = batchChol(z), type = rowMins(z), type = distance(z, z), type = real[1] <- z[1, 1, drop = FALSE]
+    type = batchChol(z), type = rowMins(z), type = distance(z, z),
+    type = real[1] <- z[1, 1, drop = FALSE]
   ))
 })

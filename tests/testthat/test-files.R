@@ -80,8 +80,8 @@ test_that("flattening leaves a matrix in its file", {
 test_that("a product takes whole columns of rows that are out of order", {
   withr::local_seed(1)
   local_budget(4e5)
-  tall <- in_file(whole(1000, 400), "integer")
-  costs <- profile_costs(tall[sample(1000), ] %*% 1:400)
+  tall <- in_file(whole(500, 1500), "integer")
+  costs <- profile_costs(tall[sample(500), ] %*% 1:1500)
   expect_lt(cost(costs, "upload", "bytes"), 4 * 4 * length(tall))
 })
 
@@ -150,7 +150,8 @@ test_that("a full disk is an error that leaves the old file as it was", {
     "say <- function(error) cat(conditionMessage(error))",
     "tryCatch(gpumat::gpuWrite(x, commandArgs(TRUE)), gpumat_file_error = say)"
   ))
-  limited <- c("trap '' XFSZ; ulimit -f 16000; exec \"$@\"", "sh", file.path(R.home("bin"), "Rscript"))
+  rscript <- file.path(R.home("bin"), "Rscript")
+  limited <- c("trap '' XFSZ; ulimit -f 16000; exec \"$@\"", "sh", rscript)
   said <- system2("sh", c("-c", shQuote(c(limited, script, path))), stdout = TRUE)
   expect_match(said, 'Cannot write ".*kept": File too large', all = FALSE)
   expect_identical(list.files(folder, all.files = TRUE, no.. = TRUE), "kept")

@@ -2,7 +2,7 @@
 skip_on_cran()
 skip_without_device()
 
-complex_noise <- function(...) array(complex(real = rnorm(prod(...)), imaginary = rnorm(prod(...))), c(...))
+complex_noise <- function(...) array(rnorm(prod(...)) + 1i * rnorm(prod(...)), c(...))
 
 relative_error <- function(got, want) sqrt(sum(Mod(got[] - want)^2) / sum(Mod(want)^2))
 

@@ -51,7 +51,7 @@ test_that("files that do not belong together are refused by name", {
   editing <- function(edit) function(path) writeLines(edit(readLines(path)), path)
   expect_spoiled(".fam", unlink, "fam\": No such file")
   expect_spoiled(".bed", unlink, "bed\": No such file")
-  expect_spoiled(".bim", editing(function(lines) lines[-1]), "wrong size.*5 x 2 cells .by the lines")
+  expect_spoiled(".bim", editing(function(lines) lines[-1]), "wrong size.*5 x 2 cells .by the")
   expect_spoiled(".fam", editing(function(lines) gsub(" ", ",", lines)), "fam\": line 1 did not")
   expect_spoiled(".fam", editing(function(lines) c("FID IID PAT MAT SEX PHENO", lines)), "header")
   expect_spoiled(".bed", function(path) writeLines("text", path), "not a PLINK")

@@ -93,7 +93,8 @@ test_that("several threads may call at once", {
 test_that("unless it is forced, small calls stay on the host and are all counted", {
   found <- in_script(quote(for (i in 1:1000) diag(3) %*% diag(3)), force = FALSE)
   expect_identical(
-    as.list(found$report[1:4]), list(routine = "dgemm", where = "host", reason = "small", calls = 1000)
+    as.list(found$report[1:4]),
+    list(routine = "dgemm", where = "host", reason = "small", calls = 1000)
   )
 })
 
