@@ -11,7 +11,7 @@ constexpr Index kPatch = 4;
 constexpr Index kLeastEngineWork = Index{1} << 24;
 
 // Work-groups that take this much local memory leave room for many at once.
-const Index kStagedBytes = Index{getenv("SB") ? atoi(getenv("SB")) : 17} << 10;
+constexpr Index kStagedBytes = Index{17} << 10;
 
 void multiply_one_by_one(const Work& a, const Work& b, const Work& c, const BatchSides& sides) {
   const auto member = [](const Work& batch, Index number, Index rows) {
@@ -30,7 +30,7 @@ void multiply_at_once(const Work& a, const Work& b, const Work& c, const BatchSi
   const auto [m, n, k, is_crossed] = sides;
   Device& device = c.device();
   const DType type = c.array().type();
-  const Index local_cells = getenv("GL") ? 0 : kStagedBytes / size_of(type);
+  const Index local_cells = kStagedBytes / size_of(type);
   const Index room = (is_crossed ? (k | 1) * m : (m | 1) * k) + (k | 1) * n;
   const bool is_staged = room <= local_cells;
   const Index patches = ceil_div(m, kPatch) * ceil_div(n, kPatch);

@@ -12,8 +12,7 @@ namespace gpumat {
 namespace {
 
 // As in nearest.cl.
-const Index kLanes = 32, kBunch = getenv("BU") ? atoi(getenv("BU")) : 16,
-            kDeep = getenv("DE") ? atoi(getenv("DE")) : 16;
+constexpr Index kLanes = 32, kBunch = 8, kDeep = 16;
 
 // A centre with a greater squared norm is nearest to no point whose scores nearest.cl trusts.
 constexpr double kGreatestNorm = 1e37;
