@@ -141,7 +141,7 @@ test_that("gpuWrite() streams any matrix, and assignment leaves the file alone",
 })
 
 test_that("a full disk is an error that leaves the old file as it was", {
-  skip_on_os("windows")
+  skip_on_os(c("windows", "mac"))
   folder <- withr::local_tempdir()
   path <- file.path(folder, "kept")
   writeLines("old", path)
@@ -151,7 +151,8 @@ test_that("a full disk is an error that leaves the old file as it was", {
     "tryCatch(gpumat::gpuWrite(x, commandArgs(TRUE)), gpumat_file_error = say)"
   ))
   rscript <- file.path(R.home("bin"), "Rscript")
-  limited <- c("trap '' XFSZ; ulimit -f 16000; exec \"$@\"", "sh", rscript)
+  # A full disk sends no signal. Ignoring the limit's is not enough, as LLVM sets its own handler.
+  limited <- c("ulimit -f 16000; exec env --block-signal=XFSZ \"$@\"", "sh", rscript)
   said <- system2("sh", c("-c", shQuote(c(limited, script, path))), stdout = TRUE)
   expect_match(said, 'Cannot write ".*kept": File too large', all = FALSE)
   expect_identical(list.files(folder, all.files = TRUE, no.. = TRUE), "kept")
