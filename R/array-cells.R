@@ -41,7 +41,7 @@ local({
   )
   of_all_cells <- c(
     maths[is_running], getGroupMembers("Summary"), "mean", "anyNA", "c", "which.max", "which.min",
-    "median", "quantile", "sd"
+    "median", "quantile", "sd", "order", "rank", "tabulate", "findInterval"
   )
   lapply(cellwise, function(name) {
     set_array_function(name, function(...) cell_by_cell(name, list(...)))
@@ -50,6 +50,12 @@ local({
     set_array_function(name, function(...) {
       named_cells <- function(x) if (cpp_is_array(x)) with_dim(x, NULL, list(names(x))) else x
       do.call(name, lapply(list(...), named_cells), quote = TRUE, envir = topenv())
+    })
+  })
+  # An array of one dimension keeps it through these.
+  lapply(c("sort", "rev"), function(name) {
+    set_array_function(name, function(x, ...) {
+      if (length(dim(x)) > 2L) get(name, topenv())(flattened(x), ...)
     })
   })
 })

@@ -2,13 +2,14 @@
 #'
 #' `vclArray()` and `gpuArray()` work like [array()]. With two dimensions they give a
 #' [matrix][vclMatrix]. These work on the device, as they do for matrices:
-#' * [element-wise][elementwise] work, and the [reductions] of all the cells;
-#' * `[` and `[<-`, `aperm()`, `drop()`, `dim<-` and `dimnames<-`;
+#' * [element-wise][elementwise] work, and the [reductions] and [sorting] of all the cells;
+#' * `[` and `[<-`, `head()`, `tail()`, `aperm()`, `drop()`, `dim<-` and `dimnames<-`;
 #' * `sweep()` with an operator, and `rowSums()` and its relatives with `dims`;
-#' * `apply()` of a reduction, `median` or `mad`, over any margins;
+#' * `apply()` of a reduction, of `cumsum` or of a function of [sorting], over any margins;
 #' * [fft()][fourier], and [many small matrix problems at once][batches].
 #'
-#' Other functions get a host copy, and give base R's result.
+#' Other functions get a host copy, and give base R's result. Names on `dim` itself, as in
+#' `c(time = 4)`, are dropped: use those of `dimnames`.
 #'
 #' @param data As in [vclMatrix()], or an array.
 #' @param dim,dimnames As in [array()]. By default, those of `data`.

@@ -32,21 +32,34 @@ local({
 
 are_last <- function(axes, shape) identical(axes, length(shape) - length(axes) + seq_along(axes))
 
+# A matrix with a column, or else a row, for each cell of those `axes`.
+slices_of <- function(x, axes, by_column) {
+  others <- seq_along(dim(x))[-axes]
+  order <- if (by_column) c(others, axes) else c(axes, others)
+  cells <- permuted_cells(x, dim(x), order)
+  as_matrix_at(cells, dim(x)[order], length(if (by_column) others else axes))
+}
+
 set_array_function("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   FUN <- match.fun(FUN)
   axes <- axes_of(X, MARGIN)
-  # var() of a matrix is not that of its cells.
-  unsuited <- if (length(dim(X)) > length(axes) + 1L) "var"
-  name <- name_among(FUN, setdiff(c(names(line_functions), "median", "mad"), unsuited))
+  has_lines <- length(dim(X)) == length(axes) + 1L
+  # Of a matrix, these are not those of its cells.
+  unsuited <- if (!has_lines) c("var", "diff", "rev")
+  name <- name_among(FUN, setdiff(applied_names(X, ...length() > 0L), unsuited))
   if (is.null(axes) || is.null(name) || !isTRUE(simplify) || length(X) == 0L) {
     return(NULL)
   }
-  others <- seq_along(dim(X))[-axes]
+  # Either way round, the slices of the first or the last axes need no copy.
   by_column <- are_last(axes, dim(X))
-  order <- if (by_column) c(others, axes) else c(axes, others)
-  cells <- permuted_cells(X, dim(X), order)
-  lines <- as_matrix_at(cells, dim(X)[order], length(if (by_column) others else axes))
-  on_margins(apply(lines, 1L + by_column, FUN, ...), X, axes)
+  slices <- slices_of(X, axes, by_column)
+  if (name %in% names(line_functions)) {
+    return(on_margins(apply(slices, 1L + by_column, FUN, ...), X, axes))
+  }
+  columns <- as_given(slices, 1L + by_column)
+  if (has_lines) columns <- with_row_names(columns, dimnames(X)[-axes][[1L]])
+  result <- applied_to_columns(name, columns, X, axes, list(...))
+  if (!is.null(result)) as_result(result)
 })
 
 # `f` of each cell and the value for its place on those `axes`. The values are repeated only up to

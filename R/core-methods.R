@@ -50,7 +50,7 @@ complex_methods <- c(
   "Complex", "Math2", "log", "Summary", "anyNA", "rowSums", "rowMeans", "colSums", "colMeans",
   "dim<-", "dimnames<-", "names<-", "length<-", "drop", "diag", "diag<-", "upper.tri", "lower.tri",
   "rep", "cbind2", "rbind2", "sweep", "outer", "%o%", "solve", "eigen", "svd", "fft", "mvfft",
-  "apply", "kronecker", "rev", "diff"
+  "convolve", "apply", "kronecker", "rev", "diff"
 )
 
 # R copies our class onto results that no device can take, such as text. Base R gets those.

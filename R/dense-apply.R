@@ -54,24 +54,27 @@ names_if_sorted_alike <- function(x, decreasing) {
   }
 }
 
-# Labels the results of the columns of `x` as apply() does.
-as_applied <- function(result, x) {
+# Shapes and labels the results for those `axes` of `x`, a column of each, as apply() does.
+as_applied <- function(result, x, axes) {
   if (!is.matrix(result) || nrow(result) == 1L) {
-    return(with_labels(flattened(result), list(colnames(x))))
+    return(on_margins(flattened(result), x, axes))
   }
-  labels <- list(rownames(result), colnames(x))
-  titles <- names(dimnames(x))
-  if (!is.null(titles)) {
-    if (length(rownames(result)) != length(rownames(x))) titles[1L] <- ""
-    names(labels) <- titles
-  }
-  with_labels(result, labels)
+  labels <- dimnames(x) %or% vector("list", length(dim(x)))
+  own <- list(rownames(result))
+  first <- labels[-axes][1L]
+  if (length(own[[1L]]) == length(first[[1L]])) names(own) <- names(first)
+  with_dim(result, c(nrow(result), dim(x)[axes]), c(own, labels[axes]))
 }
 
-applied_to_columns <- function(f, x, ...) {
-  is_known <- all(...names() %in% c(NA, "", names(formals(f))[-1L]))
-  result <- if (is_known && ...length() < length(formals(f)) && length(x) < 2^30) f(x, ...)
-  if (!is.null(result)) as_result(as_applied(result, x))
+# apply() of the column function of that name to those `axes` of `x`, whose slices are `columns`.
+applied_to_columns <- function(name, columns, x, axes, arguments) {
+  f <- column_functions[[name]]
+  given <- names(arguments) %or% character(length(arguments))
+  # mad() takes other arguments by position.
+  is_known <- all(given %in% c(if (name != "mad") "", names(formals(f))[-1L]))
+  is_taken <- is_known && length(given) < length(formals(f)) && is_sortable(columns)
+  result <- if (is_taken) do.call(f, c(list(columns), arguments), quote = TRUE)
+  if (!is.null(result)) as_applied(result, x, axes)
 }
 
 # Of a complex line, sum() skips whole numbers for `na.rm`, where rowSums() skips parts.
@@ -89,10 +92,8 @@ set_device_method("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   if (name %in% names(line_functions) && (...length() == 0L || identical(...names(), "na.rm"))) {
     return(line_functions[[name]](X, MARGIN, ...))
   }
-  # mad() takes other arguments by position.
-  is_by_name <- name != "mad" || sum(nzchar(...names())) == ...length()
-  result <- if (name %in% names(column_functions) && is.matrix(X) && is_by_name) {
-    applied_to_columns(column_functions[[name]], as_given(X, MARGIN), ...)
+  result <- if (name %in% names(column_functions) && is.matrix(X)) {
+    applied_to_columns(name, as_given(X, MARGIN), X, MARGIN, list(...))
   }
-  result %or% on_host(base::apply)
+  if (is.null(result)) on_host(base::apply) else as_result(result)
 })

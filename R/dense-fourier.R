@@ -2,6 +2,7 @@
 #'
 #' `fft()` transforms a device vector, matrix or [array][vclArray] along all of its axes, and
 #' `mvfft()` each column of a matrix. As in base R, the inverse is not divided by the length.
+#' `convolve()` is made of three transforms.
 #'
 #' Every length takes time in proportion to `n * log(n)`, and the error grows as `log(n)`. A length
 #' with a prime factor over 13 takes about six times as long as its neighbours. Each new length
@@ -11,7 +12,8 @@
 #' is itself too large for that. Then base R does it.
 #'
 #' @return Complex numbers with the attributes of the input, where [`gpumat.results`][results] wants
-#'   them. Those that stay on the device are `"fcomplex"` if the input is of floats.
+#'   them. Those that stay on the device are `"fcomplex"` if the input is of floats. `convolve()` of
+#'   real numbers gives real ones.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' old <- options(gpumat.results = "device")
@@ -20,7 +22,7 @@
 #' Re(fft(fft(x) * fft(blur), inverse = TRUE)) / length(x)
 #' options(old)
 #' @name fourier
-#' @aliases fft mvfft
+#' @aliases fft mvfft convolve
 #' @include core-methods.R
 NULL
 
@@ -46,8 +48,8 @@ in_two_steps <- function(x, inner, n, inverse) {
   if (!is.null(whole)) permuted_cells(whole, shape, c(1L, 3L, 2L, 4L))
 }
 
-# Along the first axes, which have these `lengths`.
-transformed <- function(z, lengths, inverse) {
+# The cells, transformed along the first axes, which have these `lengths`.
+transformed_cells <- function(z, lengths, inverse) {
   x <- if (is_dense(z) && is_flag(inverse) && length(z) > 0L) in_result_type(flattened(z))
   for (axis in seq_along(lengths)) {
     if (is.null(x)) {
@@ -58,6 +60,11 @@ transformed <- function(z, lengths, inverse) {
     # The next axis then has its block, without a collection.
     cpp_discard(last)
   }
+  x
+}
+
+transformed <- function(z, lengths, inverse) {
+  x <- transformed_cells(z, lengths, inverse)
   if (!is.null(x)) as_result(shaped_as(x, z))
 }
 
@@ -73,4 +80,39 @@ set_array_function("mvfft", function(z, inverse = FALSE) {
 
 set_device_function("mvfft", function(z, inverse = FALSE) {
   if (is.matrix(z)) transformed(z, nrow(z), inverse)
+})
+
+# The complex cells of the convolution of two device objects, which have the same extents.
+circular_convolution <- function(x, y, conj) {
+  spectra <- lapply(list(x, y), transformed_cells, extents(x), FALSE)
+  if (!any(vapply(spectra, is.null, NA))) {
+    product <- spectra[[1L]] * if (conj) Conj(spectra[[2L]]) else spectra[[2L]]
+    transformed_cells(product / length(x), extents(x), TRUE)
+  }
+}
+
+# With `ends`, it has the places where `y` hangs over an end of `x` too.
+padded_convolution <- function(x, y, conj, ends) {
+  zeros <- function(v) integer(length(v) - 1L)
+  sums <- circular_convolution(c(back_on_device(zeros(y), list(x)), x), c(y, zeros(x)), conj)
+  if (ends || is.null(sums)) sums else rows_after(sums, length(y) - 1L, length(x) - length(y) + 1L)
+}
+
+convolution <- function(x, y, conj, type) {
+  if (type == "circular") {
+    sums <- if (identical(extents(x), extents(y))) circular_convolution(x, y, conj)
+    if (!is.null(sums)) inherit(with_dim(sums, dim(x)), list(x, y))
+  } else if (is.null(c(names(x), names(y))) && (type == "open" || length(y) <= length(x))) {
+    padded_convolution(x, y, conj, type == "open")
+  }
+}
+
+set_device_function("convolve", function(x, y, conj = TRUE, type = "circular") {
+  types <- c("circular", "open", "filter")
+  type <- types[pmatch(type[1L], types)]
+  wide <- lapply(list(x, y), in_result_type)
+  wide <- lapply(wide, function(v) if (is_device(v)) v else back_on_device(v, wide))
+  is_usual <- all(!is.na(type), is_flag(conj), vapply(wide, is_device, NA), lengths(wide) > 1L)
+  sums <- if (is_usual) convolution(wide[[1L]], wide[[2L]], conj, type)
+  if (!is.null(sums)) as_result(if (is.numeric(x) && is.numeric(y)) Re(sums) else sums)
 })

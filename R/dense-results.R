@@ -5,7 +5,7 @@
 #' * [subscripts][indexing] that drop to a vector, such as `x[, j]` and `x[x > 0]`;
 #' * `which()` and `max.col()`;
 #' * the functions of [sorting], and `apply()` with them or with `cumsum`;
-#' * the functions of [distributions], and [fft()][fourier];
+#' * the functions of [distributions], and [fft() and convolve()][fourier];
 #' * an operator between a real device object and base R's complex numbers, such as `x * 1i`;
 #' * `dim<-` with more than two dimensions.
 #'
@@ -34,10 +34,7 @@ as_result <- function(x) if (keeps_results()) x else download(x)
 # Results that go to the host are doubles, so they must have a double's precision and range. NULL
 # if the device cannot give that.
 in_result_type <- function(x) {
-  if (!is_device(x) || keeps_results()) {
-    return(x)
-  }
-  if (is.complex(x)) {
+  if (!is_device(x) || keeps_results() || is.complex(x)) {
     return(x)
   }
   if (deviceHasDouble(context_idx = cpp_context(x))) cast(x, "double")

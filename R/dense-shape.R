@@ -155,13 +155,19 @@ set_device_method("lower.tri", function(x, diag = FALSE) {
 #' @importFrom utils head tail
 #' @export
 head.deviceMatrix <- function(x, ...) {
-  if (is_device(x) && is.matrix(x)) utils::head.matrix(x, ...) else head(download(x), ...)
+  if (is_dense(x) && is.array(x)) utils::head.matrix(x, ...) else head(download(x), ...)
 }
 
 #' @export
 tail.deviceMatrix <- function(x, ...) {
-  if (is_device(x) && is.matrix(x)) utils::tail.matrix(x, ...) else tail(download(x), ...)
+  if (is_dense(x) && is.array(x)) utils::tail.matrix(x, ...) else tail(download(x), ...)
 }
+
+#' @export
+head.deviceArrayN <- head.deviceMatrix
+
+#' @export
+tail.deviceArrayN <- tail.deviceMatrix
 
 #' @export
 subset.deviceMatrix <- function(x, subset = TRUE, select, drop = FALSE, ...) {

@@ -4,14 +4,17 @@
 \alias{fourier}
 \alias{fft}
 \alias{mvfft}
+\alias{convolve}
 \title{The fast Fourier transform}
 \value{
 Complex numbers with the attributes of the input, where \code{\link[=results]{gpumat.results}} wants
-them. Those that stay on the device are \code{"fcomplex"} if the input is of floats.
+them. Those that stay on the device are \code{"fcomplex"} if the input is of floats. \code{convolve()} of
+real numbers gives real ones.
 }
 \description{
 \code{fft()} transforms a device vector, matrix or \link[=vclArray]{array} along all of its axes, and
 \code{mvfft()} each column of a matrix. As in base R, the inverse is not divided by the length.
+\code{convolve()} is made of three transforms.
 }
 \details{
 Every length takes time in proportion to \code{n * log(n)}, and the error grows as \code{log(n)}. A length

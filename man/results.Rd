@@ -10,7 +10,7 @@ give a base vector or matrix:
 \item \link[=indexing]{subscripts} that drop to a vector, such as \code{x[, j]} and \code{x[x > 0]};
 \item \code{which()} and \code{max.col()};
 \item the functions of \link{sorting}, and \code{apply()} with them or with \code{cumsum};
-\item the functions of \link{distributions}, and \link[=fourier]{fft()};
+\item the functions of \link{distributions}, and \link[=fourier]{fft() and convolve()};
 \item an operator between a real device object and base R's complex numbers, such as \code{x * 1i};
 \item \verb{dim<-} with more than two dimensions.
 }

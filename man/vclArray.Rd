@@ -23,15 +23,16 @@ An object of the subclass for its type, such as \code{dvclArray}.
 \code{vclArray()} and \code{gpuArray()} work like \code{\link[=array]{array()}}. With two dimensions they give a
 \link[=vclMatrix]{matrix}. These work on the device, as they do for matrices:
 \itemize{
-\item \link[=elementwise]{element-wise} work, and the \link{reductions} of all the cells;
-\item \code{[} and \verb{[<-}, \code{aperm()}, \code{drop()}, \verb{dim<-} and \verb{dimnames<-};
+\item \link[=elementwise]{element-wise} work, and the \link{reductions} and \link{sorting} of all the cells;
+\item \code{[} and \verb{[<-}, \code{head()}, \code{tail()}, \code{aperm()}, \code{drop()}, \verb{dim<-} and \verb{dimnames<-};
 \item \code{sweep()} with an operator, and \code{rowSums()} and its relatives with \code{dims};
-\item \code{apply()} of a reduction, \code{median} or \code{mad}, over any margins;
+\item \code{apply()} of a reduction, of \code{cumsum} or of a function of \link{sorting}, over any margins;
 \item \link[=fourier]{fft()}, and \link[=batches]{many small matrix problems at once}.
 }
 }
 \details{
-Other functions get a host copy, and give base R's result.
+Other functions get a host copy, and give base R's result. Names on \code{dim} itself, as in
+\code{c(time = 4)}, are dropped: use those of \code{dimnames}.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -60,6 +60,7 @@ operations <- alist(
   packed = stored(abs(A), "raw") + 1L,
   complex = round(crossprod(sqrt(w(matrix(c(-4, 9, 2i, 0), 2))))),
   fft = lapply(keeping_results(list(fft(A[1:6, 1:4]), mvfft(B[1:17, 1:2]))), round),
+  convolve = round(keeping_results(convolve(V[1:6], w(3:1), type = "filter"))),
   array = aperm(w(array(1:24, 2:4)))[-1, , 2:1],
   batches = lapply(batches(crossprod(Deficient + diag(6)[, 1:3])), round, 2),
   kernel = twice(t(I)),

@@ -43,7 +43,8 @@ test_that("element-wise work and reductions are base R's", {
     list(A + B, b - A, 2 * I, A * V, -A, exp(A), round(A), log(abs(A) + 1, 2), A > B, !(I > 3))
     list(is.na(I), pmax(A, 0), ifelse(A > 0, B, 0), plogis(A), pt(A, 3), Mod(Z * A), Line / 2)
     list(sum(A), range(I, na.rm = TRUE), mean(B), anyNA(I), cumsum(I), c(A, 1), which.max(Line))
-    list(pmax(0, A), dnorm(0, A), median(A), sd(B))
+    list(pmax(0, A), dnorm(0, A), median(A), sd(B), sort(A, TRUE), rev(I), order(I, B), rank(Line))
+    list(tabulate(I), findInterval(A, -1:1))
     list(which(A > 0), which(A > 0, arr.ind = TRUE), sum(E))
     A + Four
     A + M
@@ -63,6 +64,7 @@ test_that("subscripts and assignment are base R's", {
     list(drop(Four), `dim<-`(A, c(4, 6)), `dim<-`(A, NULL), `dimnames<-`(B, list(1:2)))
     list(`[<-`(E, value = 5), `[[<-`(A, 2, value = 0L), `[[<-`(A, 1, 2, "q", value = 7))
     keeping_results(`dim<-`(M, c(2, 2, 2)))
+    list(head(A, 1), head(Four, c(NA, 1, -1)), tail(A, c(1, 2, 1)), tail(B, 1, keepnums = FALSE))
     A[, 1]
     A[, , 5]
     `[<-`(A, , , 1, value = 1:4)
@@ -76,6 +78,10 @@ test_that("aperm(), sweep() and the margins are base R's", {
     list(rowSums(A), rowMeans(A, dims = 2), colSums(I, TRUE), colMeans(Four, dims = 3), colSums(Z))
     list(apply(A, 1, sum), apply(A, 3, max), apply(A, c(3, 1), mean), apply(Four, 2:4, var))
     list(apply(I, 2, sum, na.rm = TRUE), apply(A, "w", median), apply(Z, 2, sum))
+    apply(I, 3, mad, na.rm = TRUE)
+    list(apply(A, 1:2, cumsum), apply(A, 2:3, rev), apply(A, c(3, 1), diff), apply(B, 2, sort))
+    list(apply(A, 1:2, quantile, 0.3), apply(A, 2:3, quantile, c(0, 1)), apply(A, 3, quantile))
+    list(apply(A, 1:2, rank), apply(Four, c(1, 4), order), apply(Four, 2:4, cumsum))
     list(sweep(A, 1, 1:2), sweep(A, 2, V, "*"), sweep(A, 3, 1:4, "/"), sweep(A, c(1, 3), M))
     list(sweep(A, 3:2, t(b[1, , ]), pmax), sweep(A, 2:3, b[1, , ]), sweep(A, 2, 5))
     aperm(A, c(1, 1, 2))
@@ -85,9 +91,11 @@ test_that("aperm(), sweep() and the margins are base R's", {
 
 test_that("all else is base R's on the host", {
   expect_array_lines(on_host = "", {
-    list(apply(A, 1, range), Line[2:3], outer(A, V), rev(A), unique(I), as.vector(A), A[A[] > 9])
+    list(apply(A, 1, range), Line[2:3], outer(A, V), rev(Line), unique(I), as.vector(A), A[A[] > 9])
     list(A[cbind(0:1, 1, 1)], replace(A, 1, "a"), E + 1, t(Line), cbind(A, 1), all.equal(A, A))
     list(apply(A, 3, var), `[<-`(A, , 1, 1, value = "a"), data.frame(marginSums(B, 1:2)))
+    list(apply(A, 3, diff), apply(A, 1, rev), apply(A, 1:3, sort), apply(I, 1, sort))
+    list(apply(A, -1, sum), apply(A, -(2:3), mean))
     A %*% M
   })
 })

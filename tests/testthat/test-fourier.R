@@ -19,6 +19,22 @@ test_that("fft() and mvfft() have base R's conventions and attributes", {
   expect_s4_class(fft(gpuMatrix(diag(2), type = "float")), "cgpuMatrix")
 })
 
+test_that("convolve() is base R's, of every type", {
+  data <- c(samples(), list(S = eighths(17, 1)[, 1], C = c(1i, 2, -1 + 1i, 0.5), K = 1:4, u = 4:1))
+  expect_lines_like_base(data, types = c("double", "float"), {
+    list(convolve(U, K), convolve(u, U, FALSE), convolve(V, V), convolve(Y, X), convolve(x, Y))
+    list(convolve(S, U, type = "o"), convolve(u, S, FALSE, "open"), convolve(S, u, type = "f"))
+    list(convolve(C, U), convolve(S, C, type = "filter"), convolve(X, K, type = "o"))
+    list(convolve(U, K, type = "f"), convolve(U > -2, K), keeping_results(convolve(S, S)))
+    convolve(S, U)
+    convolve(U, K, type = "round")
+  })
+  expect_lines_like_base(data, on_host = "", {
+    list(convolve(V, U, type = "o"), convolve(U, 2, type = "f"), convolve(U, S, type = "f"))
+    convolve(Y, c(X))
+  })
+})
+
 for (type in device_types()) {
   test_that(paste("every kind of length is as exact as its logarithm allows, in", type), {
     withr::local_seed(1)
@@ -58,4 +74,5 @@ test_that("transforms go beyond the budget, even if one line does not fit", {
     expect_equal(fft(wrap(z)), fft(z))
     expect_equal(fft(wrap(Re(z)), TRUE), fft(Re(z), TRUE))
   }
+  expect_equal(convolve(vclVector(Re(z)), 1:5, type = "o"), convolve(Re(z), 1:5, type = "o"))
 })
