@@ -59,8 +59,8 @@ set_device_method("svd", function(x, nu = min(NROW(x), NCOL(x)), nv = min(NROW(x
   if (!isFALSE(LINPACK)) refuse_dots(LINPACK = LINPACK)
   x <- as_column_matrix(x)
   blocked <- function(x) {
-    is_count <- function(count, most) is_number(count) && count %in% 0:most
-    if (is_count(nu, nrow(x)) && is_count(nv, ncol(x))) Filter(Negate(is.null), cpp_svd(x, nu, nv))
+    is_up_to <- function(count, most) is_number(count) && count %in% 0:most
+    if (is_up_to(nu, nrow(x)) && is_up_to(nv, ncol(x))) Filter(Negate(is.null), cpp_svd(x, nu, nv))
   }
   factorise("svd", base::svd, list(x), list(nu, nv), cubic_work(x), blocked, keeping("u", "v"))
 })

@@ -122,16 +122,10 @@ SEXP cpp_cast(SEXP object, const std::string& type, bool may_round) {
   });
 }
 
-// Compares each cell's row number with its column number.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_compare_positions(const std::string& op, SEXP object) {
-  return guarded([&] {
-    const Array x = array_of(object);
-    const Positions row{{x.rows(), x.cols(), 1, 0}};
-    const Positions col{{x.rows(), x.cols(), 0, 1}};
-    return new_result(map(find_op(op, 2), {row, col}, x.placement(), x.rows(), x.cols()),
-                      Rank::matrix);
-  });
+  return guarded(
+      [&] { return new_result(row_against_column(op, array_of(object)), Rank::matrix); });
 }
 
 // Each cell's row number, if `margin` is 1, or else its column number.

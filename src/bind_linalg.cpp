@@ -4,6 +4,7 @@
 #include "bridge/operands.h"
 #include "bridge/session.h"
 #include "bridge/vectors.h"
+#include "fuse/reduce.h"
 #include "linalg/distance.h"
 #include "linalg/eigen.h"
 #include "linalg/nearest.h"

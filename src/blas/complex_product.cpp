@@ -7,8 +7,7 @@ namespace {
 
 Array stepped(std::string_view op, std::vector<Term> arguments, const Placement& where,
               const Layout& shape) {
-  const Op& step = find_op(op, static_cast<int>(arguments.size()));
-  return map(step, std::move(arguments), where, shape.rows, shape.cols);
+  return map(op, std::move(arguments), where, shape.rows, shape.cols);
 }
 
 // A real matrix with each cell's imaginary part below its real one, or else with all the imaginary

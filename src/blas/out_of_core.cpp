@@ -202,9 +202,7 @@ class TiledProduct {
 
   void add(const Array& part) {
     const Pin pin(part.buffer);
-    const Array sum =
-        sum_ ? map(find_op("+", 2), {sum_->first, part}, part.placement(), part.rows(), part.cols())
-             : part;
+    const Array sum = sum_ ? map("+", {sum_->first, part}, part) : part;
     Pin held(sum.buffer);
     sum_.emplace(sum, std::move(held));
   }

@@ -44,17 +44,14 @@ double seconds_on(const Engine& engine, const Product& product) {
     const Clock::time_point start = Clock::now();
     if (!engine.multiply(product)) return INFINITY;
     product.device().finish();
-    if (run > 0)
-      least = std::min(least, std::chrono::duration<double>(Clock::now() - start).count());
+    if (run > 0) least = std::min(least, seconds_since(start));
   }
   return least;
 }
 
 // Sums of k products of normal noise differ by a few k u between orders of adding.
 bool agree(const Array& got, const Array& want, Index k) {
-  const Placement where = want.placement();
-  const Array gap = map(find_op("-", 2), {got, want}, where, want.rows(), want.cols());
-  const Array size = map(find_op("abs", 1), {gap}, where, want.rows(), want.cols());
+  const Array size = map("abs", {map("-", {got, want}, want)}, want);
   const double unit_roundoff = want.type() == DType::float64 ? 0x1p-53 : 0x1p-24;
   return only_value(reduce("max", size, Along::all, false)) <=
          32 * static_cast<double>(k) * unit_roundoff;

@@ -16,10 +16,7 @@ class Progress::Bar {
   void advance(Index count) {
     done_ += count;
     const auto percent = static_cast<int>(100 * done_ / steps_);
-    if (percent <= percent_shown_ ||
-        std::chrono::duration<double>(Clock::now() - start_).count() < delay_) {
-      return;
-    }
+    if (percent <= percent_shown_ || seconds_since(start_) < delay_) return;
     std::string bar(kWidth, ' ');
     std::fill_n(bar.begin(), kWidth * percent / 100, '=');
     REprintf("\rgpumat [%s] %3d%%", bar.c_str(), percent);

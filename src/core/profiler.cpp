@@ -59,7 +59,7 @@ PhaseTimer::PhaseTimer(Phase phase, Index bytes)
 
 PhaseTimer::~PhaseTimer() {
   if (!profiler::is_on()) return;
-  profiler::record(phase_, std::chrono::duration<double>(Clock::now() - start_).count(), bytes_);
+  profiler::record(phase_, seconds_since(start_), bytes_);
 }
 
 }  // namespace gpumat

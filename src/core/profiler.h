@@ -12,6 +12,10 @@ namespace gpumat {
 
 using Clock = std::chrono::steady_clock;
 
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
 enum class Phase : std::uint8_t {
   kernel,
   compile,

@@ -237,6 +237,22 @@ Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Ind
                  op.takes != Takes::real && !draws && !is_settled);
 }
 
+Array map(std::string_view op, std::vector<Term> arguments, const Placement& where, Index rows,
+          Index cols) {
+  const Op& step = find_op(op, static_cast<int>(arguments.size()));
+  return map(step, std::move(arguments), where, rows, cols);
+}
+
+Array map(std::string_view op, std::vector<Term> arguments, const Array& like) {
+  return map(op, std::move(arguments), like.placement(), like.rows(), like.cols());
+}
+
+Array row_against_column(std::string_view op, const Array& like) {
+  const Positions row{{like.rows(), like.cols(), 1, 0}};
+  const Positions col{{like.rows(), like.cols(), 0, 1}};
+  return map(op, {row, col}, like);
+}
+
 Array recycled(Term term, const Placement& where, Index rows, Index cols) {
   return pending(nullptr, {std::move(term)}, where.type, where, rows, cols, false);
 }

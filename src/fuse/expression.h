@@ -85,6 +85,14 @@ class Expression final : public MatrixRecipe {
 Array map(const Op& op, std::vector<Term> arguments, const Placement& where, Index rows,
           Index cols);
 
+// The same for the op of that name, or with the placement and the shape of `like`.
+Array map(std::string_view op, std::vector<Term> arguments, const Placement& where, Index rows,
+          Index cols);
+Array map(std::string_view op, std::vector<Term> arguments, const Array& like);
+
+// Compares each cell's row number with its column number.
+Array row_against_column(std::string_view op, const Array& like);
+
 // The term as a dense rows x cols matrix of the type and home of `where`.
 Array recycled(Term term, const Placement& where, Index rows, Index cols);
 

@@ -5,8 +5,7 @@ namespace gpumat {
 Array random_matrix(std::string_view op, std::vector<Term> parameters, const RandomKey& key,
                     const Placement& where, Index rows, Index cols) {
   parameters.insert(parameters.begin(), Positions{Layout::dense(rows, cols), key});
-  const Op& draw = find_op(op, static_cast<int>(parameters.size()));
-  Array x = map(draw, std::move(parameters), where, rows, cols);
+  Array x = map(op, std::move(parameters), where, rows, cols);
   evaluate(x);
   return x;
 }

@@ -145,12 +145,18 @@ Array scan_columns(std::string_view reducer, const Array& x) {
   return scanned(reducer, x, Along::cols);
 }
 
+bool is_finite(const Array& x) {
+  if (x.buffer->is_known_finite) return true;
+  const bool all_are = only_value(reduce("all", map("is.finite", {x}, x), Along::all, false)) != 0;
+  if (x.is_whole() || x.transposed().is_whole()) x.buffer->is_known_finite = all_are;
+  return all_are;
+}
+
 Array which(const Array& x) {
   Device& device = x.device();
   if (!Footprint(device).add(x.bytes()).add(x.bytes()).fits()) return which_on_host(x);
   const Placement where{device, DType::integer, x.home()};
-  const Array counts =
-      scan("integer_sum", map(find_op("is_true", 1), {x}, where, x.rows(), x.cols()));
+  const Array counts = scan("integer_sum", map("is_true", {x}, where, x.rows(), x.cols()));
   const OpScope scope("which");
   std::int32_t found = 0;
   if (x.size() > 0) {

@@ -25,6 +25,9 @@ Array scan(std::string_view reducer, const Array& x);
 // The same down each column, as a matrix.
 Array scan_columns(std::string_view reducer, const Array& x);
 
+// Whether no value is missing or infinite. A buffer that has passed is not scanned again.
+bool is_finite(const Array& x);
+
 // The positions of the TRUE cells, from 1.
 Array which(const Array& x);
 

@@ -22,12 +22,12 @@ Array sequence(Device& device, Index first, Index count) {
 }
 
 Array apply_op(std::string_view op, const Array& a, const Array& b) {
-  return map(find_op(op, 2), {a, b}, integers_on(a.device()), a.size(), 1);
+  return map(op, {a, b}, integers_on(a.device()), a.size(), 1);
 }
 
 Array apply_op(std::string_view op, const Array& a, Index b) {
-  return map(find_op(op, 2), {a, Scalar::of(static_cast<std::int32_t>(b))}, integers_on(a.device()),
-             a.size(), 1);
+  return map(op, {a, Scalar::of(static_cast<std::int32_t>(b))}, integers_on(a.device()), a.size(),
+             1);
 }
 
 Array count_below(const Array& sorted, const Array& queries) {

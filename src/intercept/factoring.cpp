@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "blas/product.h"
+#include "fuse/reduce.h"
 #include "index/selection.h"
 #include "intercept/matrices.h"
 #include "linalg/cholesky.h"

@@ -4,7 +4,7 @@
 #include "core/parallel.h"
 #include "device/system.h"
 #include "fuse/expression.h"
-#include "linalg/solvers.h"
+#include "fuse/reduce.h"
 
 namespace gpumat::intercept {
 namespace {
@@ -19,19 +19,8 @@ class Callers final : public HostMemory {
   void* data_;
 };
 
-Array with_op(std::string_view op, std::vector<Term> arguments, const Array& like) {
-  const Op& step = find_op(op, static_cast<int>(arguments.size()));
-  return map(step, std::move(arguments), like.placement(), like.rows(), like.cols());
-}
-
-Array row_against_column(std::string_view op, const Array& like) {
-  const Positions row{{like.rows(), like.cols(), 1, 0}};
-  const Positions col{{like.rows(), like.cols(), 0, 1}};
-  return with_op(op, {row, col}, like);
-}
-
 Array times(double factor, const Array& x) {
-  return factor == 1 ? x : with_op("*", {Scalar::of(factor, x.type()), x}, x);
+  return factor == 1 ? x : map("*", {Scalar::of(factor, x.type()), x}, x);
 }
 
 }  // namespace
@@ -54,11 +43,11 @@ Array finite(const Array& x) {
 
 Array only(Triangle triangle, const Array& x, bool with_diagonal) {
   const std::string op = text(triangle == Triangle::upper ? "<" : ">", with_diagonal ? "=" : "");
-  return with_op("ifelse", {row_against_column(op, x), x, Scalar::of(0, x.type())}, x);
+  return map("ifelse", {row_against_column(op, x), x, Scalar::of(0, x.type())}, x);
 }
 
 Array mirrored(const Array& upper) {
-  return with_op("ifelse", {row_against_column("<=", upper), upper, upper.transposed()}, upper);
+  return map("ifelse", {row_against_column("<=", upper), upper, upper.transposed()}, upper);
 }
 
 Array identity(Index side, const Placement& where) {
@@ -69,7 +58,7 @@ Array identity(Index side, const Placement& where) {
 
 Array blended(double alpha, const Array& x, double beta, const HostView& old) {
   if (beta == 0) return times(alpha, x);
-  return with_op("+", {times(alpha, x), times(beta, operand(old, x.placement()))}, x);
+  return map("+", {times(alpha, x), times(beta, operand(old, x.placement()))}, x);
 }
 
 Commit staged(const Array& x, const HostView& place, std::optional<Triangle> triangle) {

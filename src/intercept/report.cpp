@@ -51,7 +51,7 @@ void report(const Routine& routine, const char* where, const char* reason, Index
 double seconds_of(const std::function<void()>& body) {
   const Clock::time_point start = Clock::now();
   body();
-  return std::chrono::duration<double>(Clock::now() - start).count();
+  return seconds_since(start);
 }
 
 void time_small_call(Routine& routine, Index number, const std::function<void()>& on_host) {

@@ -14,7 +14,7 @@ namespace gpumat {
 // A reduction of a function of each cell.
 inline std::vector<double> reduced(std::string_view reducer, const char* function, const Work& x,
                                    Along along) {
-  const Array terms = map(find_op(function, 1), {x.array()}, x.placement(), x.rows(), x.cols());
+  const Array terms = map(function, {x.array()}, x.array());
   return Work::reading(reduce(reducer, terms, along, false), terms.type()).values();
 }
 

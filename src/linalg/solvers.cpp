@@ -4,7 +4,6 @@
 
 #include "core/profiler.h"
 #include "fuse/expression.h"
-#include "fuse/reduce.h"
 #include "index/selection.h"
 #include "linalg/cholesky.h"
 #include "memory/footprint.h"
@@ -166,14 +165,6 @@ std::vector<double> diagonal_of(const Array& x) {
                                                : gather(x.buffer, Selection::of(cells), x.home());
   to_host(diagonal, {values.data(), DType::float64, Layout::dense(cells.rows, 1)});
   return values;
-}
-
-bool is_finite(const Array& x) {
-  if (x.buffer->is_known_finite) return true;
-  const Array each = map(find_op("is.finite", 1), {x}, x.placement(), x.rows(), x.cols());
-  const bool all_are = only_value(reduce("all", each, Along::all, false)) != 0;
-  if (x.is_whole() || x.transposed().is_whole()) x.buffer->is_known_finite = all_are;
-  return all_are;
 }
 
 }  // namespace gpumat

@@ -16,7 +16,4 @@ Array triangular_solution(const Array& t, Triangle triangle, Diagonal diagonal, 
 
 std::vector<double> diagonal_of(const Array& x);
 
-// Whether no value is missing or infinite. A buffer that has passed is not scanned again.
-bool is_finite(const Array& x);
-
 }  // namespace gpumat

@@ -26,13 +26,11 @@ Reflectors reflectors_of(const Work& a) {
 }
 
 Work blended(double alpha, const Work& x, double beta, const Work& y) {
-  const auto apply = [&](const char* op, std::vector<Term> terms) {
-    return map(find_op(op, 2), std::move(terms), x.placement(), x.rows(), x.cols());
-  };
   const DType type = x.array().type();
-  return Work::reading(apply("+", {apply("*", {x.array(), Scalar::of(alpha, type)}),
-                                   apply("*", {y.array(), Scalar::of(beta, type)})}),
-                       type);
+  const auto times = [type](const Work& z, double factor) {
+    return map("*", {z.array(), Scalar::of(factor, type)}, z.array());
+  };
+  return Work::reading(map("+", {times(x, alpha), times(y, beta)}, x.array()), type);
 }
 
 Work product(const Work& a, const Work& b) {

@@ -113,7 +113,7 @@ Array sum_over_images(const std::vector<Array>& batches, const Placement& where,
   if (all.fit_beside(bytes)) return work(all.pinned(batches));
   Array total = filled(where, rows, cols, zeros);
   all.stream(3 * bytes, [&](Pipeline&, const std::vector<Work>& parts, Index) {
-    total = map(find_op("+", 2), {total, work(parts)}, where, rows, cols);
+    total = map("+", {total, work(parts)}, where, rows, cols);
     evaluate(total);
   });
   return total;

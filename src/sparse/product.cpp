@@ -2,7 +2,6 @@
 
 #include "blas/product.h"
 #include "fuse/convert.h"
-#include "fuse/expression.h"
 #include "fuse/reduce.h"
 #include "memory/footprint.h"
 #include "sparse/structure.h"
@@ -24,12 +23,6 @@ bool is_nearly_full(const Csr& x) {
   return x.entries() > 0 && static_cast<double>(x.entries()) >= kNearlyFull * cells;
 }
 
-// A zero that is not stored leaves an infinite or missing factor out, and a stored one would not.
-bool is_finite(const Array& x) {
-  const Array flags = map(find_op("is.finite", 1), {x}, x.placement(), x.rows(), x.cols());
-  return only_value(reduce("all", flags, Along::all, false)) != 0;
-}
-
 // For m x k times k x n: each operand in both forms, and the result in both.
 bool fits_as_dense(Device& device, DType type, Index m, Index k, Index n) {
   Footprint footprint(device);
@@ -45,6 +38,7 @@ bool fits_as_dense(Device& device, DType type, Index m, Index k, Index n) {
 Array multiply(const Csr& a, const Array& b, DType type) {
   const OpScope scope(b.cols() == 1 ? "spmv" : "spmm", "sparse");
   const Placement where{a.device(), type, Home::device};
+  // A zero that is not stored leaves an infinite or missing factor out, and a stored one would not.
   if (b.cols() >= kLeastColumnsForDense && is_nearly_full(a) &&
       fits_as_dense(a.device(), type, a.rows(), a.cols(), b.cols()) && is_finite(b)) {
     return multiply(to_dense(a), b, where, "");

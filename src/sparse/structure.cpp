@@ -23,7 +23,7 @@ Array starts_from(const Array& rows, Index count) {
 }
 
 Array nonzero_positions(const Array& x) {
-  return positions_of(map(find_op("is_not_zero", 1), {x}, x.placement(), x.size(), 1));
+  return positions_of(map("is_not_zero", {x}, x.placement(), x.size(), 1));
 }
 
 Csr keeping(const Csr& x, const Array& entries) {
