@@ -93,12 +93,12 @@ cpp_relabel <- function(object, labels, in_place) {
     .Call(`_gpumat_cpp_relabel`, object, labels, in_place)
 }
 
-cpp_batch_product <- function(a, b, sides, is_crossed) {
-    .Call(`_gpumat_cpp_batch_product`, a, b, sides, is_crossed)
+cpp_batch_product <- function(a, b, dim, dimnames, depth, is_crossed) {
+    .Call(`_gpumat_cpp_batch_product`, a, b, dim, dimnames, depth, is_crossed)
 }
 
-cpp_batch_factor <- function(what, a, b, n) {
-    .Call(`_gpumat_cpp_batch_factor`, what, a, b, n)
+cpp_batch_factor <- function(what, a, b, n, width) {
+    .Call(`_gpumat_cpp_batch_factor`, what, a, b, n, width)
 }
 
 cpp_set_kernel_directory <- function(path) {

@@ -36,30 +36,28 @@
 #' @name batches
 NULL
 
-# Its `cells`, with a column for each member, and its three dimensions and their labels.
+# Its `cells` on a device, and its three dimensions and their labels.
 as_batch <- function(x, name, like) {
   is_ready <- cpp_is_array(x) && !is.complex(x)
   if (!is_ready) x <- as_operand(x, name)
   shape <- if (is_ready) cpp_dim(x) else extents(x)
   if (length(shape) > 3L) abort("shape", "`%s` has %d dimensions, and not 3.", name, length(shape))
-  shape <- c(shape, 1L, 1L)[1:3]
-  size <- c(as.double(shape[1L]) * shape[2L], shape[3L])
-  cells <- if (is_ready || is_device(x)) {
-    cpp_reshape(x, size)
-  } else if (is.null(like)) {
-    construct(x, size, NULL, resolve_type(NULL, 0), "vcl", open_context())
-  } else {
-    construct(x, size, NULL, floating_type_of(list(like)), family_of(like), cpp_context(like))
-  }
   labels <- cpp_labels(x)
-  list(cells = cells, shape = shape, labels = if (!is.null(labels)) unname(labels)[1:3])
+  if (!is_ready && !is_device(x)) {
+    x <- if (is_dense(like)) {
+      construct(x, length(x), NULL, floating_type_of(list(like)), family_of(like), cpp_context(like))
+    } else {
+      construct(x, length(x), NULL, resolve_type(NULL, 0), "vcl", open_context())
+    }
+  }
+  list(cells = x, shape = c(shape, 1L, 1L)[1:3], labels = if (!is.null(labels)) unname(labels)[1:3])
 }
 
 # Both, with their shared `count` and `members`' names. Axis `inner` of `a` goes with the rows of
 # `b`.
 as_batches <- function(a, b, inner) {
-  like <- if (is_dense(a)) a else if (is_dense(b)) b
-  a <- as_batch(a, "a", like)
+  like <- a
+  a <- as_batch(a, "a", b)
   b <- as_batch(b, "b", like)
   counts <- c(a$shape[3L], b$shape[3L])
   if (a$shape[inner] != b$shape[1L] || (counts[1L] != counts[2L] && all(counts != 1L))) {
@@ -81,12 +79,11 @@ batch_product <- function(a, b, is_crossed) {
   a <- both$a
   b <- both$b
   shape <- c(a$shape[1L + is_crossed], b$shape[2L], both$count)
-  cells <- if (any(c(shape, b$shape) == 0L)) {
-    zeros_like_batch(a, shape)
-  } else {
-    cpp_batch_product(a$cells, b$cells, c(shape[1:2], b$shape[1L]), is_crossed)
+  labels <- list(a$labels[[1L + is_crossed]], b$labels[[2L]], both$members)
+  if (any(shape == 0L, b$shape == 0L)) {
+    return(with_dim(zeros_like_batch(a, shape), shape, labels))
   }
-  with_dim(cells, shape, list(a$labels[[1L + is_crossed]], b$labels[[2L]], both$members))
+  cpp_batch_product(a$cells, b$cells, shape, any_labels(labels), b$shape[1L], is_crossed)
 }
 
 #' @rdname batches
@@ -111,7 +108,7 @@ factored <- function(what, a, b, singular, members = a$labels[[3L]]) {
   if (length(a$cells) == 0L || (!is.null(b) && length(b$cells) == 0L)) {
     return(rep(list(zeros_like_batch(a, 0L)), 2L))
   }
-  found <- cpp_batch_factor(what, a$cells, b$cells, a$shape[1L])
+  found <- cpp_batch_factor(what, a$cells, b$cells, a$shape[1L], b$shape[2L] %or% 0L)
   if (wants_error && cpp_reduce("any", found[[1L]], FALSE)) {
     refuse_members(as.vector(found[[1L]]), what, a$shape[1L], members)
   }

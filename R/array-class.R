@@ -59,7 +59,7 @@ cells_of <- function(x) {
 
 # The cells of `x` with those dimensions, or with none.
 with_dim <- function(x, shape, labels = NULL) {
-  if (!any(lengths(labels)) && is.null(names(labels))) labels <- NULL
+  labels <- any_labels(labels)
   if (!is_dense(x)) {
     return(if (is.null(shape)) x else array(x, shape, labels))
   }

@@ -7,7 +7,7 @@ strides_of <- function(shape) cumprod(c(1, shape))[seq_along(shape)]
 
 # A subscript or NULL for each axis, as src/bind_index.cpp takes them.
 for_axes <- function(subscripts, shape, strides = strides_of(shape)) {
-  structure(subscripts, extents = as.double(shape), strides = strides)
+  `attributes<-`(subscripts, list(extents = as.double(shape), strides = strides))
 }
 
 # The subscripts that the calling method was given, of which there are `count`.

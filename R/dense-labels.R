@@ -6,8 +6,10 @@ has_labels <- function(x) length(cpp_labels(x)) > 0L
 labels_of <- function(x) cpp_labels(x) %or% list()
 
 # Base R drops dimnames that are all NULL, unless the list itself has names.
+any_labels <- function(labels) if (any(lengths(labels)) || !is.null(names(labels))) labels
+
 with_labels <- function(x, labels) {
-  if (!any(lengths(labels)) && is.null(names(labels))) {
+  if (length(labels) == 0L || is.null(any_labels(labels))) {
     return(if (cpp_is_bare(x)) x else cpp_relabel(x, list(), FALSE))
   }
   cpp_relabel(x, labels, FALSE)

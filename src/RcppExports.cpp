@@ -258,28 +258,31 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_batch_product
-SEXP cpp_batch_product(SEXP a, SEXP b, const std::vector<int>& sides, bool is_crossed);
-RcppExport SEXP _gpumat_cpp_batch_product(SEXP aSEXP, SEXP bSEXP, SEXP sidesSEXP, SEXP is_crossedSEXP) {
+SEXP cpp_batch_product(SEXP a, SEXP b, SEXP dim, SEXP dimnames, int depth, bool is_crossed);
+RcppExport SEXP _gpumat_cpp_batch_product(SEXP aSEXP, SEXP bSEXP, SEXP dimSEXP, SEXP dimnamesSEXP, SEXP depthSEXP, SEXP is_crossedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
     Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
-    Rcpp::traits::input_parameter< const std::vector<int>& >::type sides(sidesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dim(dimSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dimnames(dimnamesSEXP);
+    Rcpp::traits::input_parameter< int >::type depth(depthSEXP);
     Rcpp::traits::input_parameter< bool >::type is_crossed(is_crossedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_batch_product(a, b, sides, is_crossed));
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_product(a, b, dim, dimnames, depth, is_crossed));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_batch_factor
-SEXP cpp_batch_factor(const std::string& what, SEXP a, SEXP b, int n);
-RcppExport SEXP _gpumat_cpp_batch_factor(SEXP whatSEXP, SEXP aSEXP, SEXP bSEXP, SEXP nSEXP) {
+SEXP cpp_batch_factor(const std::string& what, SEXP a, SEXP b, int n, int width);
+RcppExport SEXP _gpumat_cpp_batch_factor(SEXP whatSEXP, SEXP aSEXP, SEXP bSEXP, SEXP nSEXP, SEXP widthSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type what(whatSEXP);
     Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
     Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
     Rcpp::traits::input_parameter< int >::type n(nSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_batch_factor(what, a, b, n));
+    Rcpp::traits::input_parameter< int >::type width(widthSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_factor(what, a, b, n, width));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1541,8 +1544,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_all_bare", (DL_FUNC) &_gpumat_cpp_all_bare, 1},
     {"_gpumat_cpp_has_extras", (DL_FUNC) &_gpumat_cpp_has_extras, 1},
     {"_gpumat_cpp_relabel", (DL_FUNC) &_gpumat_cpp_relabel, 3},
-    {"_gpumat_cpp_batch_product", (DL_FUNC) &_gpumat_cpp_batch_product, 4},
-    {"_gpumat_cpp_batch_factor", (DL_FUNC) &_gpumat_cpp_batch_factor, 4},
+    {"_gpumat_cpp_batch_product", (DL_FUNC) &_gpumat_cpp_batch_product, 6},
+    {"_gpumat_cpp_batch_factor", (DL_FUNC) &_gpumat_cpp_batch_factor, 5},
     {"_gpumat_cpp_set_kernel_directory", (DL_FUNC) &_gpumat_cpp_set_kernel_directory, 1},
     {"_gpumat_cpp_loader", (DL_FUNC) &_gpumat_cpp_loader, 0},
     {"_gpumat_cpp_platforms", (DL_FUNC) &_gpumat_cpp_platforms, 0},

@@ -3,27 +3,39 @@
 #include "batch/batch.h"
 #include "bridge/operands.h"
 #include "bridge/session.h"
+#include "index/streamed.h"
 
 using namespace gpumat;
 
-// `sides` are the rows and columns of a product, and its depth.
+namespace {
+
+// An array, a matrix or a vector, with a column for each member of so many cells.
+Array batch_of(SEXP x, Index cells) {
+  const Array all = array_of(x);
+  return reshaped_or_streamed(all, cells, all.size() / cells);
+}
+
+}  // namespace
+
+// An array of `dim`, whose members are sums of `depth` terms.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_batch_product(SEXP a, SEXP b, const std::vector<int>& sides, bool is_crossed) {
+SEXP cpp_batch_product(SEXP a, SEXP b, SEXP dim, SEXP dimnames, int depth, bool is_crossed) {
   return guarded([&] {
-    return new_object(
-        batch_product(array_of(a), array_of(b), {sides.at(0), sides.at(1), sides.at(2), is_crossed},
-                      floating_placement({a, b})),
-        Rank::matrix);
+    const BatchSides sides{INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1), depth, is_crossed};
+    const Array product =
+        batch_product(batch_of(a, sides.rows * depth), batch_of(b, sides.cols * depth), sides,
+                      floating_placement({a, b}));
+    return new_array_object(product, dim, dimnames);
   });
 }
 
-// A list of matrices, as batch/batch.h has them. `b` may be NULL.
+// A list of matrices, as batch/batch.h has them. `b` is NULL, or has `width` columns.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_batch_factor(const std::string& what, SEXP a, SEXP b, int n) {
+SEXP cpp_batch_factor(const std::string& what, SEXP a, SEXP b, int n, int width) {
   return guarded([&] {
     const Placement where = floating_placement({a, Rf_isNull(b) ? a : b});
-    const Array x = array_of(a);
-    const auto sides = Rf_isNull(b) ? std::nullopt : std::optional(array_of(b));
+    const Array x = batch_of(a, Index{n} * n);
+    const auto sides = Rf_isNull(b) ? std::nullopt : std::optional(batch_of(b, Index{n} * width));
     const Batches found = what == "solve"         ? batch_solve(x, sides, n, where)
                           : what == "determinant" ? batch_determinant(x, n, where)
                           : what == "chol"        ? batch_cholesky(x, n, where)

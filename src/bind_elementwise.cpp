@@ -10,11 +10,13 @@ using namespace gpumat;
 
 namespace {
 
-SEXP new_result(Array x, Rank rank) {
+Array pending_if_fusing(Array x) {
   static SEXP option = Rf_install("gpumat.fusion");
   if (Rf_asLogical(Rf_GetOption1(option)) == FALSE) evaluate_unless_streamed(x);
-  return new_object(std::move(x), rank);
+  return x;
 }
+
+SEXP new_result(Array x, Rank rank) { return new_object(pending_if_fusing(std::move(x)), rank); }
 
 bool is_two(SEXP x) {
   return !is_object(x) && is_bare(x) && Rf_xlength(x) == 1 && !Rf_isMatrix(x) && Rf_asReal(x) == 2;
@@ -28,7 +30,7 @@ bool goes_through_integers(const Op& op, const std::vector<SEXP>& operands,
   if (where.device.info().has_double || where.type != DType::float32) return false;
   if (!divides && !(op.gives == Gives::logical && op.takes == Takes::number)) return false;
   return std::all_of(operands.begin(), operands.end(), [&](SEXP x) {
-    if (is_object(x)) return !is_floating(array_of(x).type());
+    if (is_dense(x)) return !is_floating(array_of(x).type());
     const Rcpp::NumericVector values(x);
     return std::all_of(values.begin(), values.end(), [&](double value) {
       if (R_IsNA(value) != 0) return true;
@@ -37,8 +39,9 @@ bool goes_through_integers(const Op& op, const std::vector<SEXP>& operands,
   });
 }
 
-SEXP apply_op(const std::string& name, const std::vector<SEXP>& operands, SEXP extents) {
-  if (name == "^" && is_two(operands.at(1))) return apply_op("square", {operands[0]}, extents);
+std::pair<Array, Rank> mapped(const std::string& name, const std::vector<SEXP>& operands,
+                              SEXP extents) {
+  if (name == "^" && is_two(operands.at(1))) return mapped("square", {operands[0]}, extents);
   const Op& op = find_op(name, static_cast<int>(operands.size()));
   const OpScope scope(op.name);
   const Shape first = shape_of(operands[0]);
@@ -52,8 +55,31 @@ SEXP apply_op(const std::string& name, const std::vector<SEXP>& operands, SEXP e
   const Placement taken{where.device, as_integers ? DType::integer : where.type, where.home};
   for (SEXP operand : operands) terms.push_back(operand_term(operand, taken));
   const Array result = map(op, std::move(terms), where, shape.rows, shape.cols);
-  return new_result(as_integers && op.gives == Gives::same ? widened(result, where) : result,
-                    shape.rank);
+  const bool widens = as_integers && op.gives == Gives::same;
+  return {pending_if_fusing(widens ? widened(result, where) : result), shape.rank};
+}
+
+SEXP apply_op(const std::string& name, const std::vector<SEXP>& operands, SEXP extents) {
+  auto [result, rank] = mapped(name, operands, extents);
+  return new_object(std::move(result), rank);
+}
+
+// Of plain arrays with the same dimensions, and bare vectors that are recycled over them. NULL for
+// any other operands.
+SEXP apply_to_arrays(const std::string& name, const std::vector<SEXP>& operands) {
+  const auto model = std::find_if(operands.begin(), operands.end(), is_plain_array);
+  if (model == operands.end()) return R_NilValue;
+  SEXP dim = Rf_getAttrib(*model, R_DimSymbol);
+  SEXP labels = R_NilValue;
+  for (SEXP x : operands) {
+    if (is_plain_array(x) && R_compute_identical(Rf_getAttrib(x, R_DimSymbol), dim, 0) == TRUE) {
+      if (Rf_isNull(labels)) labels = labels_of(x);
+    } else if (!is_bare(x) || Rf_isMatrix(x) || XLENGTH(x) == 0 || XLENGTH(x) > XLENGTH(*model)) {
+      return R_NilValue;
+    }
+  }
+  return guarded(
+      [&] { return new_array_object(mapped(name, operands, R_NilValue).first, dim, labels); });
 }
 
 }  // namespace
@@ -68,7 +94,7 @@ SEXP cpp_map(const std::string& name, SEXP operands, SEXP extents) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_map_plain(const std::string& name, SEXP operands) {
   const std::vector<SEXP> all = elements_of(operands);
-  if (!std::all_of(all.begin(), all.end(), is_plain)) return R_NilValue;
+  if (!std::all_of(all.begin(), all.end(), is_plain)) return apply_to_arrays(name, all);
   return guarded([&]() -> SEXP {
     const Rcpp::Shield<SEXP> result(apply_op(name, all, R_NilValue));
     for (SEXP operand : all) {

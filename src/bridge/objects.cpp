@@ -29,14 +29,6 @@ SEXP package_of_class(SEXP x) {
 
 bool has_array_class(SEXP x) { return class_name(x).find("Array") != std::string_view::npos; }
 
-// Complex numbers that only wear a real class, as those of stats::fft() do, are left to base R.
-bool has_our_class_and_numbers(SEXP x) {
-  // An S3 class may have taken the place of ours.
-  if (Rf_isS4(x) == FALSE || !has_our_attributes(x) || Rf_isNull(package_of_class(x))) return false;
-  if (TYPEOF(x) == CPLXSXP) return class_name(x)[0] == 'c' || class_name(x)[0] == 'z';
-  return is_number_vector(x) || TYPEOF(x) == S4SXP;
-}
-
 bool is_format_1(SEXP object) { return TYPEOF(object) == S4SXP; }
 
 // Null for a plain vector, whose @address was copied from some other object.
@@ -184,13 +176,21 @@ bool has_our_attributes(SEXP x) {
          (name.find("gpu") == 1 || name.find("vcl") == 1);
 }
 
+// Complex numbers that only wear a real class, as those of stats::fft() do, are left to base R.
+bool is_dense(SEXP x) {
+  // An S3 class may have taken the place of ours.
+  if (Rf_isS4(x) == FALSE || !has_our_attributes(x) || Rf_isNull(package_of_class(x))) return false;
+  if (TYPEOF(x) == CPLXSXP) return class_name(x)[0] == 'c' || class_name(x)[0] == 'z';
+  return is_number_vector(x) || is_format_1(x);
+}
+
 bool is_object(SEXP x) {
-  if (!has_our_class_and_numbers(x) || has_array_class(x)) return false;
+  if (!is_dense(x) || has_array_class(x)) return false;
   SEXP dim = Rf_getAttrib(x, R_DimSymbol);
   return Rf_isNull(dim) || XLENGTH(dim) == 2;
 }
 
-bool is_array_object(SEXP x) { return has_our_class_and_numbers(x) && has_array_class(x); }
+bool is_array_object(SEXP x) { return is_dense(x) && has_array_class(x); }
 
 bool is_bare(SEXP x) {
   if (!is_number_vector(x)) return false;
@@ -201,11 +201,16 @@ bool is_bare(SEXP x) {
 bool has_extras(SEXP x) {
   const R_xlen_t usual = (Rf_isArray(x) ? 1 : 0) + (Rf_isNull(labels_of(x)) ? 0 : 1);
   return !is_number_vector(x) ||
-         count_attributes(x) != usual + (is_object(x) ? attributes_of_prototypes : 0);
+         count_attributes(x) != usual + (is_dense(x) ? attributes_of_prototypes : 0);
 }
 
 bool is_plain(SEXP x) {
-  return is_bare(x) || (!has_extras(x) && (Rf_isArray(x) == FALSE || Rf_isMatrix(x)));
+  return is_bare(x) ||
+         (!has_extras(x) && !is_array_object(x) && (Rf_isArray(x) == FALSE || Rf_isMatrix(x)));
+}
+
+bool is_plain_array(SEXP x) {
+  return is_array_object(x) && !has_extras(x) && Rf_isArray(x) && !Rf_isMatrix(x) && XLENGTH(x) > 0;
 }
 
 Array array_of(SEXP object) {

@@ -40,6 +40,9 @@ bool is_object(SEXP x);
 // a vector to array_of().
 bool is_array_object(SEXP x);
 
+// Either of those two.
+bool is_dense(SEXP x);
+
 inline bool is_misfit(SEXP x) { return has_our_attributes(x) && !is_object(x); }
 
 // Whether it is one of ours, or base R's numbers, with no attribute that a result would inherit.
@@ -48,6 +51,9 @@ bool is_bare(SEXP x);
 
 // The same, but it may have names or dimnames.
 bool is_plain(SEXP x);
+
+// The same for an array of ours that has cells, and is no matrix.
+bool is_plain_array(SEXP x);
 
 // False only if it has no attributes but its class, slots, dimensions and labels.
 bool has_extras(SEXP x);

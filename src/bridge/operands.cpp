@@ -12,7 +12,7 @@ Placement common_placement(const std::vector<SEXP>& operands) {
   DType ours = DType::logical;
   DType theirs = DType::logical;
   for (SEXP operand : operands) {
-    if (!is_object(operand)) {
+    if (!is_dense(operand)) {
       theirs = promote(theirs, type_of(operand));
       continue;
     }
@@ -66,7 +66,7 @@ Shape recycled_shape(const Op& op, Shape x, Shape y) {
 }
 
 Array operand_array(SEXP operand, const Placement& where) {
-  if (is_object(operand)) return array_of(operand);
+  if (is_dense(operand)) return array_of(operand);
   const OpScope scope("operand");
   // Converting on the way up spares a copy on the host.
   const Home home = type_of(operand) == where.type ? Home::host : Home::device;
@@ -75,7 +75,7 @@ Array operand_array(SEXP operand, const Placement& where) {
 }
 
 Term operand_term(SEXP operand, const Placement& where) {
-  if (is_object(operand)) return array_of(operand);
+  if (is_dense(operand)) return array_of(operand);
   const DType own = type_of(operand);
   const DType type = is_floating(own) ? where.type : own;
   if (Rf_xlength(operand) == 1) return Scalar(view_of(operand), type);

@@ -46,6 +46,10 @@ test_that("element-wise work and reductions are base R's", {
     list(pmax(0, A), dnorm(0, A), median(A), sd(B), sort(A, TRUE), rev(I), order(I, B), rank(Line))
     list(tabulate(I), findInterval(A, -1:1))
     list(which(A > 0), which(A > 0, arr.ind = TRUE), sum(E))
+    list(B * A, 1:4 / B, I %/% 2L, I^2, w(V) - A, Line + Line, `attr<-`(B, "unit", "m") + A)
+    B + 1:5
+    B + 1:48
+    B + w(array(1, 4:2))
     A + Four
     A + M
   })
