@@ -14,7 +14,7 @@ finite_matrix <- function(x, name, type = NULL, context = NULL) {
     x <- vclSparseMatrix(x, type, context)
     with_values(x, real_values(x))
   } else {
-    as_floating(vclMatrix(as_column_matrix(as_operand(x, name)), type = type, ctx_id = context))
+    as_floating(vclMatrix(as_column_matrix(as_data(x, name)), type = type, ctx_id = context))
   }
   check_finite(values_of(x), name)
   x
@@ -26,7 +26,7 @@ observations <- function(x) {
     x <- as_floating(as_column_matrix(x))
     check_finite(x, "x")
   } else {
-    x <- finite_matrix(as_operand(x, "x"), "x")
+    x <- finite_matrix(as_data(x, "x"), "x")
   }
   if (length(x) == 0L) abort("shape", "`x` is empty: it is %s.", format_extents(dim(x)))
   x

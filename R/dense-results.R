@@ -5,7 +5,8 @@
 #' * [subscripts][indexing] that drop to a vector, such as `x[, j]` and `x[x > 0]`;
 #' * `which()` and `max.col()`;
 #' * the functions of [sorting], and `apply()` with them or with `cumsum`;
-#' * the functions of [distributions], and [fft() and convolve()][fourier];
+#' * the functions of [distributions], except `dnorm()`, `pnorm()` and `plogis()`;
+#' * [fft() and convolve()][fourier];
 #' * an operator between a real device object and base R's complex numbers, such as `x * 1i`;
 #' * `dim<-` with more than two dimensions.
 #'
@@ -13,6 +14,9 @@
 #' other operations do. Set it when they feed more device work, as in a loop. Single values, such as
 #' `x[1, 1]` and `median(x)`, and the quantiles of a vector are base R's either way. The default is
 #' `"host"`.
+#'
+#' A float that comes back is a double, and one that stays is still a float. So `x[, j] == 0.1` can
+#' hold only on the device, where `0.1` is rounded too.
 #'
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0

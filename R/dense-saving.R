@@ -16,7 +16,8 @@
 #' Of a [matrix in a file][gpuFileMatrix], only where the file is gets saved. It loads as long as
 #' that file is there and unchanged, and needs a device even to be printed. To save the cells, save
 #' `deepcopy()` of it. A subset or an expression of one is saved with its cells, unless it is `t()`
-#' or a large range of rows and columns.
+#' or a large range of rows and columns. If those have yet to be read from a file that has since
+#' changed or gone, saving is a `gpumat_file_error` until the object is removed.
 #'
 #' @section Forking:
 #' OpenCL drivers hang in a forked process. So in a worker of `mclapply()`, using a device is an

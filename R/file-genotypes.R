@@ -20,7 +20,7 @@ gpuBedMatrix <- function(path) {
   stem <- sub("\\.bed$", "", path)
   bed <- paste0(stem, ".bed")
   check_bed(full_path(bed))
-  labels <- lapply(paste0(stem, c(".fam", ".bim")), plink_names)
+  labels <- list(plink_names(paste0(stem, ".fam"), 5:6), plink_names(paste0(stem, ".bim"), 3:4))
   encoding <- list(type = "integer", bits = 2, table = c(2L, NA, 1L, 0L))
   whose <- " (by the lines of its .fam and .bim)"
   with_labels(file_matrix(bed, lengths(labels), encoding, 3, whose = whose), labels)
@@ -43,14 +43,16 @@ check_bed <- function(path) {
   }
 }
 
-plink_names <- function(path) {
-  fields <- list(NULL, "", NULL, "", NULL, NULL)
+# `numbers` are two columns that hold them.
+plink_names <- function(path, numbers) {
+  fields <- replace(vector("list", 6L), c(2L, numbers), "")
   lines <- reading_file(full_path(path), scan(
     path, fields,
     quote = "", na.strings = character(), flush = TRUE, multi.line = FALSE, quiet = TRUE
   ))
   # Up to three lines too many would otherwise pass for samples, in the padding of each variant.
-  if (isTRUE(lines[[4L]][1L] %in% c("MAT", "MID", "POS", "BP"))) {
+  has_words <- function(line) !any(grepl("^([-+.0-9]|NA$)", vapply(lines[numbers], `[`, "", line)))
+  if (has_words(1L) && !has_words(2L)) {
     abort("file", '"%s" has a header line, which PLINK does not allow. Remove it.', path)
   }
   lines[[2L]]
@@ -77,7 +79,7 @@ plink_names <- function(path) {
 #' @export
 gpuGRM <- function(x, method = c("VanRaden", "GCTA")) {
   method <- classify_errors(match.arg(method))
-  x <- check_matrix(if (is_stored(x)) stored_matrix(x) else as_operand(x, "x"))
+  x <- check_matrix(as_data(x, "x"))
   if (!is_device(x)) x <- gpuMatrix(x)
   labels <- list(rownames(x), rownames(x))
   x <- with_labels(x, NULL)

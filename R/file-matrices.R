@@ -9,8 +9,8 @@
 #' `scale()`, products, `cov()`, Pearson's `cor()`, [gpuSvd()], [gpuGlmFit()] and [gpuKmeans()] take
 #' a few tiles at a time, and the host holds only their results. A subset or an expression that is
 #' over a quarter of the [budget][gpuMemoryLimit] is not made at all: each use computes it again
-#' from the file. To pay for it once, give it to `gpuWrite()` or [deepcopy()]. Do that to rows that
-#' are out of order, as in `x[match(ids, rownames(x)), ]`, since `crossprod()` of them takes many
+#' from the file. To pay for it once, give it to `gpuWrite()` or [gpumat::deepcopy()]. Do that to rows
+#' that are out of order, as in `x[match(ids, rownames(x)), ]`, since `crossprod()` of them takes many
 #' passes.
 #'
 #' A file of up to three quarters of the budget is read once, and stays on the device until the room
@@ -35,7 +35,8 @@
 #'   byte, which becomes an integer. They are little-endian.
 #' @param offset How many bytes come before the first cell. None may follow the last.
 #' @param x A matrix or vector, on a device or not. Its cells are written in its own type, and
-#'   logicals as integers. The file appears whole or not at all, in place of any that was there.
+#'   logicals and bytes as integers. The file appears whole or not at all, in place of any that was
+#'   there.
 #' @return A `gpuMatrix`. That of `gpuWrite()` has the dimnames of `x`, which the file lacks.
 #' @seealso [gpuBedMatrix()], and [saving], which stores only where the file is.
 #' @examplesIf nrow(listContexts()) > 0
@@ -59,7 +60,7 @@ gpuWrite <- function(x, path) {
   if (file.exists(path) && file.access(path, 2L) != 0L) {
     abort("file", 'Cannot write "%s": it is read-only.', path)
   }
-  x <- as_column_matrix(if (is_stored(x)) stored_matrix(x) else as_operand(x, "x"))
+  x <- as_column_matrix(as_data(x, "x"))
   if (!is_device(x)) x <- gpuMatrix(x, type = typeof(x))
   cpp_write_matrix(x, path, tempfile(".gpumat-", dirname(path)))
   with_labels(file_matrix(path, dim(x), list(type = typeof(x)), 0, cpp_context(x)), labels_of(x))

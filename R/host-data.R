@@ -58,6 +58,9 @@ as_operand <- function(x, name) {
   }
 }
 
+# The same where bytes are welcome, which base R's arithmetic refuses.
+as_data <- function(x, name) if (is_stored(x)) stored_matrix(x) else as_operand(x, name)
+
 # The same where complex data is welcome.
 any_operand <- function(x, name) {
   if (!is.complex(x)) as_operand(x, name) else if (is_device(x)) x else to_base(x)

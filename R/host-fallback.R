@@ -30,7 +30,9 @@
 #'
 #' @section Limits:
 #' * `identical()`, `is.vector()`, `unclass()` and `attributes()` see the class and the slots. So a
-#'   function that insists on `is.vector()`, such as `PP.test()`, needs `x[]`.
+#'   function that insists on `is.vector()`, such as `PP.test()` or `stack()`, needs `x[]`.
+#' * `inherits(x, "matrix")` is `FALSE`. So a generic of another package, such as
+#'   `lattice::levelplot()`, finds its method for `"matrix"` or `"numeric"` only for `x[]`.
 #' * Code in a package finds base R's `crossprod()`, `colSums()` or `cor()` before ours, and so
 #'   works on the host. Operators, `%*%` and S3 generics such as `t()` stay on the device.
 #' * A plain vector in our class cannot be [written through][block]. Use `deepcopy()` first.
@@ -73,18 +75,25 @@ back_on_device <- function(result, operands) {
 #' @export
 aperm.deviceArray <- function(a, perm, ...) back_on_device(on_host(base::aperm), list(a))
 
-# Their default methods would work too, but by many small steps on the device. Those that have a
-# device function try that first.
+#' @rawNamespace S3method(utils::relist, deviceArray)
+relist.deviceArray <- function(flesh, skeleton = attr(flesh, "skeleton")) {
+  apply_on_host("relist", utils::relist, list(flesh, skeleton))
+}
+
+# Their methods for matrices or numbers would not be found, or their default ones would take many
+# small steps on the device. Those that have a device function try that first.
 s3_fallbacks <- list(
   base = c(
-    "anyDuplicated", "as.table", "by", "cut", "diff", "duplicated", "format", "merge", "mtfrm",
-    "plot", "pretty", "rep.int", "rep_len", "rev", "sort", "split", "toString", "unique"
+    "anyDuplicated", "as.Date", "as.POSIXct", "as.POSIXlt", "as.table", "by", "cut", "diff",
+    "duplicated", "format", "merge", "mtfrm", "plot", "pretty", "rep.int", "rep_len", "rev", "sort",
+    "split", "toString", "unique"
   ),
   stats = c(
     "aggregate", "as.ts", "density", "diffinv", "median", "na.fail", "na.omit", "qqnorm",
     "quantile", "t.test"
   ),
-  graphics = c("barplot", "boxplot", "contour", "hist", "lines", "pairs", "persp", "points")
+  graphics = c("barplot", "boxplot", "contour", "hist", "lines", "pairs", "persp", "points"),
+  grDevices = "as.raster"
 )
 
 register_s3_fallbacks <- function() {

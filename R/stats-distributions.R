@@ -14,8 +14,8 @@
 #' Non-central laws (`ncp`) and all others go through a [host copy][fallback].
 #'
 #' @return `dnorm()`, `pnorm()` and `plogis()` give a device object. The others give base R's
-#'   doubles, and compute in double for that, unless [results] stay on the device. A float then
-#'   stays a float, whose probabilities end at 1e-38: use `log.p` for smaller ones.
+#'   doubles, and compute in double for that, unless [results] stay on the device. On the device
+#'   a float stays a float, whose probabilities end at 1e-38: use `log.p` for smaller ones.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' t <- vclVector(c(-40, -2, 0.5, 7))

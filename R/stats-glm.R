@@ -16,8 +16,9 @@
 #' @param y,weights,start,etastart,mustart,offset,family,control,intercept,singular.ok As in
 #'   [stats::glm.fit()].
 #' @return The list that `glm.fit()` gives, of base objects. Its `qr` follows [results]. For a
-#'   [clusterMatrix] it decomposes the workers' R factors, which serves `summary()` and standard
-#'   errors but not measures of influence.
+#'   [clusterMatrix], or a [matrix in a file][gpuFileMatrix] that streams, `qr` and `effects` are
+#'   those of the R factors of bands of rows. That serves `summary()` and standard errors, but not
+#'   `hat()` and the other measures of influence.
 #' @seealso [linear-models]
 #' @examplesIf nrow(listContexts()) > 0
 #' fit <- glm(case ~ spontaneous + induced, binomial, infert, method = gpuGlmFit)
@@ -135,7 +136,6 @@ shortened <- function(model, fit, last, is_sound, complaint) {
 reweighted_fit <- function(model, fit) {
   control <- model$control
   advance <- local_progress(control$maxit)
-  boundary <- FALSE
   for (iter in seq_len(control$maxit)) {
     last <- fit[c("coefficients", "deviance")]
     step <- scoring_step(model, fit)
@@ -149,13 +149,12 @@ reweighted_fit <- function(model, fit) {
       model, fit, last$coefficients, function(fit) is_in_range(fit, model$family),
       "step size truncated: out of bounds"
     )
-    boundary <- boundary || isTRUE(fit$was_shortened)
     change <- abs(fit$deviance - last$deviance) / (0.1 + abs(fit$deviance))
     converged <- isTRUE(change < control$epsilon)
     if (converged) break
     advance()
   }
-  c(fit, list(step = step, iter = iter, converged = converged, boundary = boundary))
+  c(fit, list(step = step, iter = iter, converged = converged, boundary = isTRUE(fit$was_shortened)))
 }
 
 warn_of_doubtful_fit <- function(fit, family) {

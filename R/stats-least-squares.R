@@ -17,15 +17,21 @@
 #' @include core-methods.R dense-classes.R
 NULL
 
+weighted_rows <- function(x, y, roots) {
+  like_x <- function(v) if (is_device(v)) cast(v, typeof(x)) else back_on_device(v, list(x))
+  lapply(list(x = x, y = as_column_matrix(like_x(y))), by_line, "*", like_x(roots), 1L)
+}
+
+kept_rows <- function(system, kept) if (all(kept)) system else lapply(system, keep_rows, kept)
+
 #' @export
 weighted_system.default <- function(x, y, roots, kept) {
-  like_x <- function(v) if (is_device(v)) cast(v, typeof(x)) else back_on_device(v, list(x))
-  system <- lapply(list(x = x, y = as_column_matrix(like_x(y))), by_line, "*", like_x(roots), 1L)
-  if (cpp_is_streamed(system$x)) {
-    factors <- for_each_band(x, function(band) to_base(r_factor(band(system$x), band(system$y))))
-    return(system_in(do.call(rbind, factors), x))
+  system <- weighted_rows(x, y, roots)
+  if (!cpp_is_streamed(system$x)) {
+    return(kept_rows(system, kept))
   }
-  if (all(kept)) system else lapply(system, keep_rows, kept)
+  factors <- for_each_band(x, function(band) to_base(r_factor(band(system$x), band(system$y))))
+  system_in(do.call(rbind, factors), x)
 }
 
 # A few rows that have the same cross product as the columns of the operands.
@@ -95,7 +101,7 @@ linear_fit <- function(x, y, weights, offset, tol, singular.ok) {
   if (NCOL(y) == 1L) y <- drop(y)
   target <- as_column_matrix(if (is.null(offset)) y else y - offset)
   system <- list(x = x, y = target)
-  if (!is.null(weights)) system <- weighted_system(x, target, sqrt(weights), weights > 0)
+  if (!is.null(weights)) system <- kept_rows(weighted_rows(x, target, sqrt(weights)), weights > 0)
   solved <- least_squares(system, tol, singular.ok)
   residuals <- weighted_residuals(solved, system, x, target, weights)
   residuals <- inherit(cpp_reshape(residuals, extents(y)), list(y))

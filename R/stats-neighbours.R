@@ -6,8 +6,8 @@
 #'
 #' @param x A matrix with a row for each point, on a device or not.
 #' @param k How many neighbours.
-#' @param query Other points with the same columns. `NULL` means those of `x`, and then no point is
-#'   its own neighbour.
+#' @param query Other points with the same columns, in any order if both have the same names.
+#'   `NULL` means those of `x`, and then no point is its own neighbour.
 #' @return A list of two base matrices, with a row for each query and its nearest neighbour first:
 #'   `index`, of row numbers in `x`, and `distance`.
 #' @examplesIf nrow(listContexts()) > 0
@@ -15,17 +15,19 @@
 #' rownames(USArrests)[found$index["Texas", ]]
 #' @export
 gpuKnn <- function(x, k, query = NULL) {
-  x <- finite_matrix(as_operand(x, "x"), "x")
+  x <- finite_matrix(as_data(x, "x"), "x")
   is_own <- is.null(query)
   query <- if (is_own) {
     x
   } else {
-    finite_matrix(as_operand(query, "query"), "query", typeof(x), cpp_context(x))
+    finite_matrix(as_data(query, "query"), "query", typeof(x), cpp_context(x))
   }
   if (ncol(x) != ncol(query) || ncol(x) == 0L) {
     text <- "`x` has %d columns and `query` has %d, but they need the same, and at least one."
     abort("shape", text, ncol(x), ncol(query))
   }
+  places <- match(colnames(x), colnames(query))
+  if (isTRUE(is.unsorted(places)) && !anyDuplicated(places)) query <- query[, places, drop = FALSE]
   found <- nearest_rows(x, query, check_whole(k, 1, nrow(x) - is_own) + is_own)
   if (is_own) {
     is_other <- !is_self(found$index)

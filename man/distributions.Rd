@@ -34,8 +34,8 @@
 \title{Distributions}
 \value{
 \code{dnorm()}, \code{pnorm()} and \code{plogis()} give a device object. The others give base R's
-doubles, and compute in double for that, unless \link{results} stay on the device. A float then
-stays a float, whose probabilities end at 1e-38: use \code{log.p} for smaller ones.
+doubles, and compute in double for that, unless \link{results} stay on the device. On the device
+a float stays a float, whose probabilities end at 1e-38: use \code{log.p} for smaller ones.
 }
 \description{
 These take base R's arguments, any of which may be on the device, and \link[=elementwise]{fuse} with

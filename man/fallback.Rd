@@ -86,7 +86,9 @@ function such as \code{kmeans()} calls them itself.
 
 \itemize{
 \item \code{identical()}, \code{is.vector()}, \code{unclass()} and \code{attributes()} see the class and the slots. So a
-function that insists on \code{is.vector()}, such as \code{PP.test()}, needs \code{x[]}.
+function that insists on \code{is.vector()}, such as \code{PP.test()} or \code{stack()}, needs \code{x[]}.
+\item \code{inherits(x, "matrix")} is \code{FALSE}. So a generic of another package, such as
+\code{lattice::levelplot()}, finds its method for \code{"matrix"} or \code{"numeric"} only for \code{x[]}.
 \item Code in a package finds base R's \code{crossprod()}, \code{colSums()} or \code{cor()} before ours, and so
 works on the host. Operators, \code{\%*\%} and S3 generics such as \code{t()} stay on the device.
 \item A plain vector in our class cannot be \link[=block]{written through}. Use \code{deepcopy()} first.

@@ -20,7 +20,8 @@ byte, which becomes an integer. They are little-endian.}
 \item{offset}{How many bytes come before the first cell. None may follow the last.}
 
 \item{x}{A matrix or vector, on a device or not. Its cells are written in its own type, and
-logicals as integers. The file appears whole or not at all, in place of any that was there.}
+logicals and bytes as integers. The file appears whole or not at all, in place of any that was
+there.}
 }
 \value{
 A \code{gpuMatrix}. That of \code{gpuWrite()} has the dimnames of \code{x}, which the file lacks.
@@ -36,8 +37,8 @@ Subsets of rows and columns, \code{cbind()}, \code{rbind()}, \code{t()}, element
 \code{scale()}, products, \code{cov()}, Pearson's \code{cor()}, \code{\link[=gpuSvd]{gpuSvd()}}, \code{\link[=gpuGlmFit]{gpuGlmFit()}} and \code{\link[=gpuKmeans]{gpuKmeans()}} take
 a few tiles at a time, and the host holds only their results. A subset or an expression that is
 over a quarter of the \link[=gpuMemoryLimit]{budget} is not made at all: each use computes it again
-from the file. To pay for it once, give it to \code{gpuWrite()} or \code{\link[=deepcopy]{deepcopy()}}. Do that to rows that
-are out of order, as in \code{x[match(ids, rownames(x)), ]}, since \code{crossprod()} of them takes many
+from the file. To pay for it once, give it to \code{gpuWrite()} or \code{\link[=deepcopy]{deepcopy()}}. Do that to rows
+that are out of order, as in \code{x[match(ids, rownames(x)), ]}, since \code{crossprod()} of them takes many
 passes.
 
 A file of up to three quarters of the budget is read once, and stays on the device until the room

@@ -27,8 +27,9 @@ made dense.}
 }
 \value{
 The list that \code{glm.fit()} gives, of base objects. Its \code{qr} follows \link{results}. For a
-\link{clusterMatrix} it decomposes the workers' R factors, which serves \code{summary()} and standard
-errors but not measures of influence.
+\link{clusterMatrix}, or a \link[=gpuFileMatrix]{matrix in a file} that streams, \code{qr} and \code{effects} are
+those of the R factors of bands of rows. That serves \code{summary()} and standard errors, but not
+\code{hat()} and the other measures of influence.
 }
 \description{
 Fits by iteratively reweighted least squares, with the arguments, steps, warnings and result of

@@ -11,8 +11,8 @@ gpuKnn(x, k, query = NULL)
 
 \item{k}{How many neighbours.}
 
-\item{query}{Other points with the same columns. \code{NULL} means those of \code{x}, and then no point is
-its own neighbour.}
+\item{query}{Other points with the same columns, in any order if both have the same names.
+\code{NULL} means those of \code{x}, and then no point is its own neighbour.}
 }
 \value{
 A list of two base matrices, with a row for each query and its nearest neighbour first:

@@ -10,7 +10,8 @@ give a base vector or matrix:
 \item \link[=indexing]{subscripts} that drop to a vector, such as \code{x[, j]} and \code{x[x > 0]};
 \item \code{which()} and \code{max.col()};
 \item the functions of \link{sorting}, and \code{apply()} with them or with \code{cumsum};
-\item the functions of \link{distributions}, and \link[=fourier]{fft() and convolve()};
+\item the functions of \link{distributions}, except \code{dnorm()}, \code{pnorm()} and \code{plogis()};
+\item \link[=fourier]{fft() and convolve()};
 \item an operator between a real device object and base R's complex numbers, such as \code{x * 1i};
 \item \verb{dim<-} with more than two dimensions.
 }
@@ -20,6 +21,9 @@ With \code{options(gpumat.results = "device")} their results stay where they are
 other operations do. Set it when they feed more device work, as in a loop. Single values, such as
 \code{x[1, 1]} and \code{median(x)}, and the quantiles of a vector are base R's either way. The default is
 \code{"host"}.
+
+A float that comes back is a double, and one that stays is still a float. So \code{x[, j] == 0.1} can
+hold only on the device, where \code{0.1} is rounded too.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -21,7 +21,8 @@ again when loaded. To send only a view's cells, send \code{deepcopy()} of it.
 Of a \link[=gpuFileMatrix]{matrix in a file}, only where the file is gets saved. It loads as long as
 that file is there and unchanged, and needs a device even to be printed. To save the cells, save
 \code{deepcopy()} of it. A subset or an expression of one is saved with its cells, unless it is \code{t()}
-or a large range of rows and columns.
+or a large range of rows and columns. If those have yet to be read from a file that has since
+changed or gone, saving is a \code{gpumat_file_error} until the object is removed.
 }
 \section{Forking}{
 

@@ -40,6 +40,8 @@ test_that("control flow, subscripts, text and data frames take device results", 
     subset(transform(data.frame(a = 1:2), b = colMeans(X)), b > 2)
     `$<-`(data.frame(a = 1:2), "b", colMeans(X))[2, ]
     local(for (mean in colMeans(X)) last <- mean)
+    list(relist(1:6 / 2, list(w = crossprod(X), b = colSums(X))), as.raster(X > 3))
+    list(as.Date(round(Y), "2000-01-01"), as.POSIXct(round(Y), "UTC", origin = "2000-01-01"))
     in_package(function(x) list(drop(x %*% c(1, 1)), crossprod(x)))(X)
     in_package(function(x) list(pmax(x, 3), ifelse(x > 3, x, 0)))(X)
   })

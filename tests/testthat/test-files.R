@@ -97,6 +97,15 @@ test_that("the models stream", {
   expect_equal(gpuSvd(ours, 2, center = TRUE)$d, svd(scale(x, scale = FALSE))$d[1:2])
   expect_equal(gpuKmeans(ours, x[1:2, ]), kmeans(x, x[1:2, ], 100, algorithm = "Lloyd"))
   expect_true(cpp_is_streamed(ours))
+  expect_equal(lm.wfit(ours, y, y * 1:900)$residuals, lm.wfit(x, y, y * 1:900)$residuals)
+})
+
+test_that("the models take bytes", {
+  x <- matrix((1:24)^2 %% 11, 8)
+  bytes <- `storage.mode<-`(x, "raw")
+  expect_equal(gpuSvd(bytes, 1)$d, svd(x)$d[1], tolerance = 1e-5)
+  expect_equal(gpuKnn(bytes, 2, bytes), gpuKnn(x, 2, x))
+  expect_equal(gpuKmeans(bytes, x[1:2, ]), gpuKmeans(x, x[1:2, ]))
 })
 
 test_that("a matrix that the host cannot hold streams, and is refused whole at once", {

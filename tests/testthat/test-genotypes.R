@@ -38,6 +38,9 @@ test_that("the names are read as people have them", {
       expect_same(gpuBedMatrix(plink_files(x, between, ending)), x)
     }
   }
+  stem <- plink_files(x)
+  writeLines(paste("f", rownames(x), "0 0 F case"), paste0(stem, ".fam"))
+  expect_same(gpuBedMatrix(stem), x)
 })
 
 test_that("files that do not belong together are refused by name", {
@@ -53,7 +56,11 @@ test_that("files that do not belong together are refused by name", {
   expect_spoiled(".bed", unlink, "bed\": No such file")
   expect_spoiled(".bim", editing(function(lines) lines[-1]), "wrong size.*5 x 2 cells .by the")
   expect_spoiled(".fam", editing(function(lines) gsub(" ", ",", lines)), "fam\": line 1 did not")
-  expect_spoiled(".fam", editing(function(lines) c("FID IID PAT MAT SEX PHENO", lines)), "header")
+  for (header in c("FID IID PAT MAT SEX PHENO", "V1 V2 V3 V4 V5 V6", '"a" "b" "c" "d" "e" "f"')) {
+    for (kind in c(".fam", ".bim")) {
+      expect_spoiled(kind, editing(function(lines) c(header, lines)), "header")
+    }
+  }
   expect_spoiled(".bed", function(path) writeLines("text", path), "not a PLINK")
   expect_spoiled(".bed", function(path) writeBin(as.raw(c(0x6c, 0x1b, 0)), path), "by sample")
 })

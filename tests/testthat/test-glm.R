@@ -34,6 +34,9 @@ test_that("every standard family and link gives glm.fit()'s result", {
   expect_like_glm(glm(cbind(ncases, ncontrols) ~ agegp + alcgp, binomial("probit"), esoph))
   expect_like_glm(glm(factor(am) ~ wt, quasibinomial("cloglog"), mtcars))
   expect_like_glm(glm(am ~ wt, binomial("cauchit"), mtcars, mustart = rep(0.4, 32)))
+  expect_like_glm(
+    glm(case ~ spontaneous + induced, binomial("log"), infert, start = c(-2, 0.1, 0.1))
+  )
   expect_like_glm(glm(carb ~ hp + offset(log(gear)), poisson, mtcars))
   expect_like_glm(glm(breaks ~ wool * tension - 1, quasipoisson("sqrt"), warpbreaks))
   expect_like_glm(glm(Ozone ~ Wind + Solar.R, Gamma, airquality, na.action = na.exclude))

@@ -86,6 +86,7 @@ test_that("gpuKnn() is exact, with ties, copies and data far from the origin", {
     }
   }
   expect_identical(rownames(gpuKnn(states, 2)$index), rownames(states))
+  expect_identical(gpuKnn(states, 2, states[1:3, c(2:4, 1)]), gpuKnn(states, 2, states[1:3, ]))
   expect_identical(dim(gpuKnn(states, 2, states[0, ])$distance), c(0L, 2L))
 })
 
