@@ -20,6 +20,11 @@ double product_of(double a, double b, double c = 1) { return a * b * c; }
 GPUMAT_ROUTINE dgemm_(Flag transa, Flag transb, Int m, Int n, Int k, Real alpha, Real a, Int lda,
                       Real b, Int ldb, Real beta, double* c, Int ldc) {
   static Routine routine{"dgemm"};
+  const double work = 2 * product_of(*m, *n, *k);
+  // Even checking the arguments would slow a loop of tiny products.
+  if (passes_untimed(routine, work)) {
+    return call_real(routine, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  }
   const bool is_valid = is_among(transa, "NTC") && is_among(transb, "NTC") &&
                         std::min({*m, *n, *k}) >= 0 && leads(lda, is(transa, 'N') ? *m : *k) &&
                         leads(ldb, is(transb, 'N') ? *k : *n) && leads(ldc, *m);
@@ -31,13 +36,17 @@ GPUMAT_ROUTINE dgemm_(Flag transa, Flag transb, Int m, Int n, Int k, Real alpha,
     const Array result = blended(*alpha, product, *beta, place);
     return *beta == 0 ? delivered(result, place) : staged(result, place);
   };
-  serve(routine, {is_valid, *alpha == 0 ? 0 : 2 * product_of(*m, *n, *k), cells}, on_device, transa,
-        transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  serve(routine, {is_valid, *alpha == 0 ? 0 : work, cells}, on_device, transa, transb, m, n, k,
+        alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
 GPUMAT_ROUTINE dsyrk_(Flag uplo, Flag trans, Int n, Int k, Real alpha, Real a, Int lda, Real beta,
                       double* c, Int ldc) {
   static Routine routine{"dsyrk"};
+  const double work = product_of(*n, *n, *k);
+  if (passes_untimed(routine, work)) {
+    return call_real(routine, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);
+  }
   const bool is_valid = is_among(uplo, "UL") && is_among(trans, "NTC") && std::min(*n, *k) >= 0 &&
                         leads(lda, is(trans, 'N') ? *n : *k) && leads(ldc, *n);
   const auto on_device = [=](const Placement& where) {
@@ -46,9 +55,8 @@ GPUMAT_ROUTINE dsyrk_(Flag uplo, Flag trans, Int n, Int k, Real alpha, Real a, I
     return staged(blended(*alpha, multiply(x, x.transposed(), where, ""), *beta, place), place,
                   triangle_of(uplo));
   };
-  serve(routine,
-        {is_valid, *alpha == 0 ? 0 : product_of(*n, *n, *k), product_of(*n, *k + 2.0 * *n)},
-        on_device, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);
+  serve(routine, {is_valid, *alpha == 0 ? 0 : work, product_of(*n, *k + 2.0 * *n)}, on_device, uplo,
+        trans, n, k, alpha, a, lda, beta, c, ldc);
 }
 
 GPUMAT_ROUTINE dtrsm_(Flag side, Flag uplo, Flag transa, Flag diag, Int m, Int n, Real alpha,

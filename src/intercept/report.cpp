@@ -54,7 +54,8 @@ double seconds_of(const std::function<void()>& body) {
   return seconds_since(start);
 }
 
-void time_small_call(Routine& routine, Index number, const std::function<void()>& on_host) {
+void time_small_call(Routine& routine, const std::function<void()>& on_host) {
+  const Index number = routine.small_calls++;
   small_calls.add(routine);
   const double seconds = seconds_of(on_host) * (number < kCallsPerSample ? 1 : kCallsPerSample);
   routine.small_seconds = routine.small_seconds + seconds;

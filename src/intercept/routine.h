@@ -68,8 +68,16 @@ extern double least_work;
 // A million tiny calls must cost nothing more, so after so many only one in so many is timed.
 inline constexpr Index kCallsPerSample = 256;
 
+// Whether the call is one of the others, which it then counts.
+inline bool passes_untimed(Routine& routine, double work) {
+  const Index number = routine.small_calls.load(std::memory_order_relaxed);
+  if (work > least_work || number < kCallsPerSample || number % kCallsPerSample == 0) return false;
+  routine.small_calls.store(number + 1, std::memory_order_relaxed);
+  return true;
+}
+
 void* find_real(Routine& routine);
-void time_small_call(Routine& routine, Index number, const std::function<void()>& on_host);
+void time_small_call(Routine& routine, const std::function<void()>& on_host);
 void place_call(Routine& routine, Problem problem, const Attempt& attempt,
                 const std::function<void()>& on_host);
 
@@ -82,21 +90,14 @@ void call_real(Routine& routine, Arguments... arguments) {
       real != nullptr ? real : find_real(routine))(arguments..., 1, 1, 1, 1);
 }
 
-// Always inline, so that a small call pays for no part of the problem that it does not need.
 template <class OnDevice, class... Arguments>
-[[gnu::always_inline]] inline void serve(Routine& routine, const Problem& problem,
-                                         const OnDevice& on_device, Arguments... arguments) {
+void serve(Routine& routine, const Problem& problem, const OnDevice& on_device,
+           Arguments... arguments) {
   const auto on_host = [=, &routine] { call_real(routine, arguments...); };
   // R's handler of errors jumps out, so an invalid call must leave nothing to clean up.
-  if (problem.is_valid) {
-    if (problem.work > least_work) return place_call(routine, problem, on_device, on_host);
-    const Index number = routine.small_calls.load(std::memory_order_relaxed);
-    routine.small_calls.store(number + 1, std::memory_order_relaxed);
-    if (number < kCallsPerSample || number % kCallsPerSample == 0) {
-      return time_small_call(routine, number, on_host);
-    }
-  }
-  call_real(routine, arguments...);
+  if (!problem.is_valid || passes_untimed(routine, problem.work)) return on_host();
+  if (problem.work <= least_work) return time_small_call(routine, on_host);
+  place_call(routine, problem, on_device, on_host);
 }
 
 }  // namespace gpumat::intercept
