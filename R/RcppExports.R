@@ -209,8 +209,8 @@ cpp_extract <- function(object, subscripts, extents) {
     .Call(`_gpumat_cpp_extract`, object, subscripts, extents)
 }
 
-cpp_lines_bare <- function(object, lines, are_rows) {
-    .Call(`_gpumat_cpp_lines_bare`, object, lines, are_rows)
+cpp_lines_bare <- function(object, lines, are_rows, drops) {
+    .Call(`_gpumat_cpp_lines_bare`, object, lines, are_rows, drops)
 }
 
 cpp_read <- function(object, subscripts) {
@@ -223,6 +223,10 @@ cpp_read_corner <- function(object, extents) {
 
 cpp_assign <- function(object, subscripts, value, in_place) {
     .Call(`_gpumat_cpp_assign`, object, subscripts, value, in_place)
+}
+
+cpp_assign_bare <- function(object, line, is_row, value) {
+    .Call(`_gpumat_cpp_assign_bare`, object, line, is_row, value)
 }
 
 cpp_part_from_aliases <- function(object) {

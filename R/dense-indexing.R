@@ -75,13 +75,15 @@ set_method("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
     return(download(x))
   }
   check_rank(x, count)
-  if (count > 1L) batch_of(x, i, j) %or% extract_from_matrix(x, i, j, drop) else extract_cells(x, i)
+  if (count > 1L) batch_of(x, i, j, drop) %or% extract_from_matrix(x, i, j, drop) else extract_cells(x, i)
 })
 
 # The commonest case in loops, some rows or some columns, needs nothing more. NULL for any other.
-batch_of <- function(x, i, j) {
+batch_of <- function(x, i, j, drop) {
   if (missing(i) != missing(j)) {
-    .Call(`_gpumat_cpp_lines_bare`, x, if (missing(i)) j else i, missing(j))
+    lines <- if (missing(i)) j else i
+    drops <- !isS4(lines) && length(lines) == 1L && isTRUE(drop) && keeps_results()
+    .Call(`_gpumat_cpp_lines_bare`, x, lines, missing(j), drops)
   }
 }
 
@@ -131,7 +133,6 @@ last_only <- function(i) {
   if (anyDuplicated(i)) replace(i, duplicated(i, fromLast = TRUE), NA) else i
 }
 
-# The one way into cpp_assign().
 write_cells <- function(x, subscripts, value, in_place = FALSE) {
   if (in_place || cpp_writes_through(x)) {
     check_fits(x, value)
@@ -220,6 +221,13 @@ set_method("[<-", "deviceArray", function(x, i, j, ..., value) {
     x <- download(x)
     if (count <= 1L) x[i] <- value else x[i, j, ...] <- value
     return(x)
+  }
+  # Loops store a row or a column at each turn.
+  result <- if (count == 2L && missing(i) != missing(j)) {
+    .Call(`_gpumat_cpp_assign_bare`, x, if (missing(i)) j else i, missing(j), value)
+  }
+  if (!is.null(result)) {
+    return(result)
   }
   check_rank(x, count)
   subscripts <- if (count <= 1L) {

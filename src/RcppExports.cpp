@@ -569,14 +569,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_lines_bare
-SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows);
-RcppExport SEXP _gpumat_cpp_lines_bare(SEXP objectSEXP, SEXP linesSEXP, SEXP are_rowsSEXP) {
+SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows, bool drops);
+RcppExport SEXP _gpumat_cpp_lines_bare(SEXP objectSEXP, SEXP linesSEXP, SEXP are_rowsSEXP, SEXP dropsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
     Rcpp::traits::input_parameter< SEXP >::type lines(linesSEXP);
     Rcpp::traits::input_parameter< bool >::type are_rows(are_rowsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_lines_bare(object, lines, are_rows));
+    Rcpp::traits::input_parameter< bool >::type drops(dropsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lines_bare(object, lines, are_rows, drops));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -612,6 +613,19 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
     Rcpp::traits::input_parameter< bool >::type in_place(in_placeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_assign(object, subscripts, value, in_place));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_assign_bare
+SEXP cpp_assign_bare(SEXP object, SEXP line, bool is_row, SEXP value);
+RcppExport SEXP _gpumat_cpp_assign_bare(SEXP objectSEXP, SEXP lineSEXP, SEXP is_rowSEXP, SEXP valueSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type line(lineSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_row(is_rowSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_assign_bare(object, line, is_row, value));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1573,10 +1587,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_is_in_file", (DL_FUNC) &_gpumat_cpp_is_in_file, 1},
     {"_gpumat_cpp_fourier", (DL_FUNC) &_gpumat_cpp_fourier, 4},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
-    {"_gpumat_cpp_lines_bare", (DL_FUNC) &_gpumat_cpp_lines_bare, 3},
+    {"_gpumat_cpp_lines_bare", (DL_FUNC) &_gpumat_cpp_lines_bare, 4},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
     {"_gpumat_cpp_read_corner", (DL_FUNC) &_gpumat_cpp_read_corner, 2},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
+    {"_gpumat_cpp_assign_bare", (DL_FUNC) &_gpumat_cpp_assign_bare, 4},
     {"_gpumat_cpp_part_from_aliases", (DL_FUNC) &_gpumat_cpp_part_from_aliases, 1},
     {"_gpumat_cpp_writes_through", (DL_FUNC) &_gpumat_cpp_writes_through, 1},
     {"_gpumat_cpp_block", (DL_FUNC) &_gpumat_cpp_block, 3},

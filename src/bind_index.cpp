@@ -90,6 +90,35 @@ Array extracted(const Array& x, const Rcpp::List& subscripts) {
   return gather(x.buffer, selection_of(x.layout, subscripts), x.home());
 }
 
+bool are_bare_lines(SEXP object, SEXP lines) {
+  return is_object(object) && is_bare(object) && Rf_isMatrix(object) && is_bare(lines) &&
+         !is_object(lines) && TYPEOF(lines) != LGLSXP;
+}
+
+// The subscripts for those rows or columns, or none unless all are in range.
+Rcpp::List subscripts_for(const Rcpp::NumericVector& lines, const Shape& shape, bool are_rows) {
+  const double last = number(are_rows ? shape.rows : shape.cols);
+  const auto is_inside = [&](double position) { return position >= 1 && position <= last; };
+  if (!std::all_of(lines.begin(), lines.end(), is_inside)) return {};
+  Rcpp::List subscripts(2);
+  subscripts[are_rows ? 0 : 1] = lines;
+  return subscripts;
+}
+
+SEXP assigned(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_place) {
+  const OpScope scope("write");
+  common_placement({object, value});
+  if (in_place) prepare_to_write(object);
+  const Array x = array_of(object);
+  std::shared_ptr<Buffer> newer =
+      written(x.buffer, selection_of(x.layout, subscripts), operand_array(value, x.placement()));
+  if (!in_place && !writes_through(object)) {
+    return new_object({std::move(newer), x.layout}, shape_of(object).rank);
+  }
+  replace_array(object, {std::move(newer), x.layout});
+  return object;
+}
+
 Array block_of(SEXP object, SEXP corner, SEXP extents) {
   const Array x = array_of(object);
   const Shape from = Shape::from(corner);
@@ -112,27 +141,22 @@ SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents) {
   });
 }
 
-// Rows or columns of a bare matrix, by bare positions in range. NULL for anything else, and if
-// there is a dimension to drop.
+// Rows or columns of a bare matrix, by bare positions in range. If `drops`, a single line becomes a
+// vector. NULL for anything else.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows) {
-  if (!is_object(object) || !is_bare(object) || !is_bare(lines) || is_object(lines) ||
-      TYPEOF(lines) == LGLSXP) {
-    return R_NilValue;
-  }
+SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows, bool drops) {
+  if (!are_bare_lines(object, lines)) return R_NilValue;
   return guarded([&]() -> SEXP {
     const Shape shape = shape_of(object);
-    const Rcpp::NumericVector positions(lines);
-    const double last = number(are_rows ? shape.rows : shape.cols);
-    const auto is_inside = [&](double position) { return position >= 1 && position <= last; };
-    if (std::min<Index>({shape.rows, shape.cols, positions.size()}) < 2 ||
-        !std::all_of(positions.begin(), positions.end(), is_inside)) {
+    const Rcpp::List subscripts = subscripts_for(lines, shape, are_rows);
+    if (subscripts.size() == 0 || std::min(shape.rows, shape.cols) < 2 ||
+        XLENGTH(lines) < (drops ? 1 : 2)) {
       return R_NilValue;
     }
-    Rcpp::List subscripts(2);
-    subscripts[are_rows ? 0 : 1] = positions;
     const OpScope scope("extract");
-    return new_object(extracted(array_of(object), subscripts), Rank::matrix);
+    const Array part = extracted(array_of(object), subscripts);
+    return XLENGTH(lines) == 1 ? new_object(reshaped(part, part.size(), 1), Rank::vector)
+                               : new_object(part, Rank::matrix);
   });
 }
 
@@ -165,18 +189,21 @@ SEXP cpp_read_corner(SEXP object, SEXP extents) {
 // chosen twice only if there is one value.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_place) {
-  return guarded([&] {
-    const OpScope scope("write");
-    common_placement({object, value});
-    if (in_place) prepare_to_write(object);
-    const Array x = array_of(object);
-    std::shared_ptr<Buffer> newer =
-        written(x.buffer, selection_of(x.layout, subscripts), operand_array(value, x.placement()));
-    if (!in_place && !writes_through(object)) {
-      return new_object({std::move(newer), x.layout}, shape_of(object).rank);
-    }
-    replace_array(object, {std::move(newer), x.layout});
-    return object;
+  return guarded([&] { return assigned(object, subscripts, value, in_place); });
+}
+
+// The same for one whole row or column of a bare matrix, and a bare value of its type that fills
+// it. NULL for anything else.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_assign_bare(SEXP object, SEXP line, bool is_row, SEXP value) {
+  if (!are_bare_lines(object, line) || XLENGTH(line) != 1 || !is_bare(value)) return R_NilValue;
+  return guarded([&]() -> SEXP {
+    const Shape shape = shape_of(object);
+    const Rcpp::List subscripts = subscripts_for(line, shape, is_row);
+    const bool fills = XLENGTH(value) == 1 || XLENGTH(value) == (is_row ? shape.cols : shape.rows);
+    const bool is_direct = subscripts.size() > 0 && fills &&
+                           common_placement({object, value}).type == array_of(object).type();
+    return is_direct ? assigned(object, subscripts, value, false) : R_NilValue;
   });
 }
 

@@ -200,8 +200,8 @@ bool is_bare(SEXP x) {
 
 bool has_extras(SEXP x) {
   const R_xlen_t usual = (Rf_isArray(x) ? 1 : 0) + (Rf_isNull(labels_of(x)) ? 0 : 1);
-  return !is_number_vector(x) ||
-         count_attributes(x) != usual + (is_dense(x) ? attributes_of_prototypes : 0);
+  if (!is_dense(x)) return !is_number_vector(x) || count_attributes(x) != usual;
+  return is_format_1(x) || count_attributes(x) != usual + attributes_of_prototypes;
 }
 
 bool is_plain(SEXP x) {

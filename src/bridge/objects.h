@@ -49,7 +49,7 @@ inline bool is_misfit(SEXP x) { return has_our_attributes(x) && !is_object(x); }
 // Such operands skip the R code, which takes several times as long as a launch.
 bool is_bare(SEXP x);
 
-// The same, but it may have names or dimnames.
+// The same, but it may have names or dimnames, and one of ours may be complex.
 bool is_plain(SEXP x);
 
 // The same for an array of ours that has cells, and is no matrix.
