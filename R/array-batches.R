@@ -36,6 +36,14 @@
 #' @name batches
 NULL
 
+# Base data as a floating device vector, where `like` is if that is on a device.
+cells_beside <- function(x, like) {
+  if (!is_dense(like)) {
+    return(construct(x, length(x), NULL, resolve_type(NULL, 0), "vcl", open_context()))
+  }
+  construct(x, length(x), NULL, floating_type_of(list(like)), family_of(like), cpp_context(like))
+}
+
 # Its `cells` on a device, and its three dimensions and their labels.
 as_batch <- function(x, name, like) {
   is_ready <- cpp_is_array(x) && !is.complex(x)
@@ -43,13 +51,7 @@ as_batch <- function(x, name, like) {
   shape <- if (is_ready) cpp_dim(x) else extents(x)
   if (length(shape) > 3L) abort("shape", "`%s` has %d dimensions, and not 3.", name, length(shape))
   labels <- cpp_labels(x)
-  if (!is_ready && !is_device(x)) {
-    x <- if (is_dense(like)) {
-      construct(x, length(x), NULL, floating_type_of(list(like)), family_of(like), cpp_context(like))
-    } else {
-      construct(x, length(x), NULL, resolve_type(NULL, 0), "vcl", open_context())
-    }
-  }
+  if (!is_ready && !is_device(x)) x <- cells_beside(x, like)
   list(cells = x, shape = c(shape, 1L, 1L)[1:3], labels = if (!is.null(labels)) unname(labels)[1:3])
 }
 

@@ -47,7 +47,7 @@ set_array_function("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   # Of a matrix, these are not those of its cells.
   unsuited <- if (!has_lines) c("var", "diff", "rev")
   name <- name_among(FUN, setdiff(applied_names(X, ...length() > 0L), unsuited))
-  if (is.null(axes) || is.null(name) || !isTRUE(simplify) || length(X) == 0L) {
+  if (any(is.null(axes), is.null(name), !isTRUE(simplify), length(X) == 0L)) {
     return(NULL)
   }
   # Either way round, the slices of the first or the last axes need no copy.

@@ -75,7 +75,10 @@ set_method("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
     return(download(x))
   }
   check_rank(x, count)
-  if (count > 1L) batch_of(x, i, j, drop) %or% extract_from_matrix(x, i, j, drop) else extract_cells(x, i)
+  if (count <= 1L) {
+    return(extract_cells(x, i))
+  }
+  batch_of(x, i, j, drop) %or% extract_from_matrix(x, i, j, drop)
 })
 
 # The commonest case in loops, some rows or some columns, needs nothing more. NULL for any other.

@@ -9,9 +9,9 @@
 #' `scale()`, products, `cov()`, Pearson's `cor()`, [gpuSvd()], [gpuGlmFit()] and [gpuKmeans()] take
 #' a few tiles at a time, and the host holds only their results. A subset or an expression that is
 #' over a quarter of the [budget][gpuMemoryLimit] is not made at all: each use computes it again
-#' from the file. To pay for it once, give it to `gpuWrite()` or [gpumat::deepcopy()]. Do that to rows
-#' that are out of order, as in `x[match(ids, rownames(x)), ]`, since `crossprod()` of them takes many
-#' passes.
+#' from the file. To pay for it once, give it to `gpuWrite()` or [gpumat::deepcopy()]. Do that to
+#' rows that are out of order, as in `x[match(ids, rownames(x)), ]`, since `crossprod()` of them
+#' takes many passes.
 #'
 #' A file of up to three quarters of the budget is read once, and stays on the device until the room
 #' is needed. Bytes and genotypes cross the bus, and stay, as small as the file has them.

@@ -154,7 +154,8 @@ reweighted_fit <- function(model, fit) {
     if (converged) break
     advance()
   }
-  c(fit, list(step = step, iter = iter, converged = converged, boundary = isTRUE(fit$was_shortened)))
+  boundary <- isTRUE(fit$was_shortened)
+  c(fit, list(step = step, iter = iter, converged = converged, boundary = boundary))
 }
 
 warn_of_doubtful_fit <- function(fit, family) {

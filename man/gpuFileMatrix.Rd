@@ -37,9 +37,9 @@ Subsets of rows and columns, \code{cbind()}, \code{rbind()}, \code{t()}, element
 \code{scale()}, products, \code{cov()}, Pearson's \code{cor()}, \code{\link[=gpuSvd]{gpuSvd()}}, \code{\link[=gpuGlmFit]{gpuGlmFit()}} and \code{\link[=gpuKmeans]{gpuKmeans()}} take
 a few tiles at a time, and the host holds only their results. A subset or an expression that is
 over a quarter of the \link[=gpuMemoryLimit]{budget} is not made at all: each use computes it again
-from the file. To pay for it once, give it to \code{gpuWrite()} or \code{\link[=deepcopy]{deepcopy()}}. Do that to rows
-that are out of order, as in \code{x[match(ids, rownames(x)), ]}, since \code{crossprod()} of them takes many
-passes.
+from the file. To pay for it once, give it to \code{gpuWrite()} or \code{\link[=deepcopy]{deepcopy()}}. Do that to
+rows that are out of order, as in \code{x[match(ids, rownames(x)), ]}, since \code{crossprod()} of them
+takes many passes.
 
 A file of up to three quarters of the budget is read once, and stays on the device until the room
 is needed. Bytes and genotypes cross the bus, and stay, as small as the file has them.
