@@ -18,12 +18,12 @@
 #'   twice, and `batchSolve()` inverts it.
 #' @param singular What a member gives that is singular, exactly or to rounding, or is not positive
 #'   definite for `batchChol()`, or is not finite. For `batchEigen()` only the last counts.
-#'   `"error"` is a `gpumat_numeric_error` that names
-#'   the first, and has the numbers of all in its field `members`. `"NA"` is `NA` for that member.
+#'   `"error"` is a `gpumat_numeric_error` that names the first, and has the numbers of all in its
+#'   field `members`. `"NA"` is `NA` for that member.
 #' @param logarithm,only.values As in [determinant()] and [eigen()].
-#' @return A device array. `batchDeterminant()` gives a list of base vectors, `modulus` and `sign`.
-#'   `batchEigen()` gives a list of `values`, a device matrix with a column for each member, and the
-#'   array of `vectors`.
+#' @return A device array. `batchDeterminant()` gives a list of base vectors, `modulus` and `sign`,
+#'   which are `NA` for a member that is not finite. `batchEigen()` gives a list of `values`, a
+#'   device matrix with a column for each member, and the array of `vectors`.
 #' @examplesIf nrow(listContexts()) > 0
 #' # A bootstrap of a regression: 500 resamples, each with its own design.
 #' set.seed(1)
@@ -50,13 +50,13 @@ as_batch <- function(x, name, like) {
   if (!is_ready) x <- as_operand(x, name)
   shape <- if (is_ready) cpp_dim(x) else extents(x)
   if (length(shape) > 3L) abort("shape", "`%s` has %d dimensions, and not 3.", name, length(shape))
-  labels <- cpp_labels(x)
+  labels <- c(cpp_labels(x), list(NULL, NULL, NULL))[1:3]
   if (!is_ready && !is_device(x)) x <- cells_beside(x, like)
-  list(cells = x, shape = c(shape, 1L, 1L)[1:3], labels = if (!is.null(labels)) unname(labels)[1:3])
+  list(cells = x, shape = c(shape, 1L, 1L)[1:3], labels = labels)
 }
 
-# Both, with their shared `count` and `members`' names. Axis `inner` of `a` goes with the rows of
-# `b`.
+# Both, with their shared `count` and the labels of the `members`. Axis `inner` of `a` goes with
+# the rows of `b`.
 as_batches <- function(a, b, inner) {
   like <- a
   a <- as_batch(a, "a", b)
@@ -67,7 +67,8 @@ as_batches <- function(a, b, inner) {
     abort("shape", text, format_extents(a$shape), format_extents(b$shape))
   }
   count <- counts[if (counts[1L] == 1L) 2L else 1L]
-  members <- (if (counts[1L] == count) a$labels[[3L]]) %or% if (counts[2L] == count) b$labels[[3L]]
+  is_named <- counts == count & c(!is.null(a$labels[[3L]]), !is.null(b$labels[[3L]]))
+  members <- if (is_named[1L]) a$labels[3L] else if (is_named[2L]) b$labels[3L] else list(NULL)
   list(a = a, b = b, count = count, members = members)
 }
 
@@ -81,7 +82,7 @@ batch_product <- function(a, b, is_crossed) {
   a <- both$a
   b <- both$b
   shape <- c(a$shape[1L + is_crossed], b$shape[2L], both$count)
-  labels <- list(a$labels[[1L + is_crossed]], b$labels[[2L]], both$members)
+  labels <- c(a$labels[1L + is_crossed], b$labels[2L], both$members)
   if (any(shape == 0L, b$shape == 0L)) {
     return(with_dim(zeros_like_batch(a, shape), shape, labels))
   }
@@ -143,8 +144,8 @@ batchSolve <- function(a, b, singular = c("error", "NA")) {
     return(with_dim(factored("solve", a, NULL, singular)[[1L]], a$shape, a$labels[c(2L, 1L, 3L)]))
   }
   both <- as_batches(a, b, 1L)
-  cells <- factored("solve", square_batch(both$a), both$b, singular, both$members)[[1L]]
-  labels <- list(both$a$labels[[2L]], both$b$labels[[2L]], both$members)
+  cells <- factored("solve", square_batch(both$a), both$b, singular, both$members[[1L]])[[1L]]
+  labels <- c(both$a$labels[2L], both$b$labels[2L], both$members)
   with_dim(cells, c(both$b$shape[1:2], both$count), labels)
 }
 
@@ -170,7 +171,7 @@ batchEigen <- function(a, only.values = FALSE, singular = c("error", "NA")) {
   a <- square_batch(as_batch(a, "a", NULL))
   found <- factored(if (check_flag(only.values)) "eigenvalues" else "eigen", a, NULL, singular)
   list(
-    values = with_dim(found[[1L]], a$shape[-1L], list(NULL, a$labels[[3L]])),
-    vectors = if (!only.values) with_dim(found[[2L]], a$shape, list(NULL, NULL, a$labels[[3L]]))
+    values = with_dim(found[[1L]], a$shape[-1L], c(list(NULL), a$labels[3L])),
+    vectors = if (!only.values) with_dim(found[[2L]], a$shape, c(list(NULL, NULL), a$labels[3L]))
   )
 }

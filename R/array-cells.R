@@ -16,7 +16,8 @@ cell_by_cell <- function(name, operands) {
   if (!all(vapply(cells, is_any_operand, NA), lengths(cells) > 0L)) {
     return(NULL)
   }
-  arrays <- Filter(is.array, models_for(name, operands))
+  models <- models_for(name, operands)
+  arrays <- Filter(is.array, models)
   if (length(arrays) == 0L) {
     return(do.call(name, cells, envir = topenv()))
   }
@@ -27,7 +28,8 @@ cell_by_cell <- function(name, operands) {
   labels <- Find(Negate(is.null), lapply(arrays, dimnames))
   result <- with_dim(do.call(name, cells, envir = topenv()), dim(model), labels)
   # Questions, such as is.na() and comparisons, keep no other attributes.
-  if (is.logical(result)) result else Reduce(with_extras, rev(arrays), result)
+  whole <- Filter(function(x) length(x) == length(model), models)
+  if (is.logical(result)) result else Reduce(with_extras, rev(whole), result)
 }
 
 operator_names <- c(getGroupMembers("Ops", recursive = TRUE), "!")
@@ -52,10 +54,10 @@ local({
       do.call(name, lapply(list(...), named_cells), quote = TRUE, envir = topenv())
     })
   })
-  # An array of one dimension keeps it through these.
+  # An array of one dimension may keep it through these, and so may an empty one.
   lapply(c("sort", "rev"), function(name) {
     set_array_function(name, function(x, ...) {
-      if (length(dim(x)) > 2L) get(name, topenv())(flattened(x), ...)
+      if (length(dim(x)) > 2L && length(x) > 0L) get(name, topenv())(flattened(x), ...)
     })
   })
 })

@@ -107,12 +107,12 @@ convolution <- function(x, y, conj, type) {
   }
 }
 
-set_device_function("convolve", function(x, y, conj = TRUE, type = "circular") {
-  types <- c("circular", "open", "filter")
-  type <- types[pmatch(type[1L], types)]
+set_device_function("convolve", function(x, y, conj = TRUE,
+                                         type = c("circular", "open", "filter")) {
+  type <- match.arg(type)
   wide <- lapply(list(x, y), in_result_type)
   wide <- lapply(wide, function(v) if (is_device(v)) v else back_on_device(v, wide))
-  is_usual <- all(!is.na(type), is_flag(conj), vapply(wide, is_device, NA), lengths(wide) > 1L)
+  is_usual <- all(is_flag(conj), vapply(wide, is_device, NA), lengths(wide) > 1L)
   sums <- if (is_usual) convolution(wide[[1L]], wide[[2L]], conj, type)
   if (!is.null(sums)) as_result(if (is.numeric(x) && is.numeric(y)) Re(sums) else sums)
 })

@@ -32,7 +32,7 @@ t.deviceArray <- function(x) {
     return(.Call(`_gpumat_cpp_transpose`, x))
   }
   if (cpp_is_misfit(x)) {
-    return(t(download(x)))
+    return(with_our_class_too(t(download(x))))
   }
   labels <- labels_of(x)
   labels <- if (length(labels) == 1L) c(list(NULL), labels) else rev(labels)
@@ -155,12 +155,12 @@ set_device_method("lower.tri", function(x, diag = FALSE) {
 #' @importFrom utils head tail
 #' @export
 head.deviceMatrix <- function(x, ...) {
-  if (is_dense(x) && is.array(x)) utils::head.matrix(x, ...) else head(download(x), ...)
+  with_our_class_too(if (is.array(x)) utils::head.matrix(x, ...) else head(download(x), ...))
 }
 
 #' @export
 tail.deviceMatrix <- function(x, ...) {
-  if (is_dense(x) && is.array(x)) utils::tail.matrix(x, ...) else tail(download(x), ...)
+  with_our_class_too(if (is.array(x)) utils::tail.matrix(x, ...) else tail(download(x), ...))
 }
 
 #' @export

@@ -174,6 +174,9 @@ set_device_function("rank", function(x, na.last = TRUE, ties.method = "average")
 })
 
 set_device_function("rev", function(x) {
+  if (length(x) == 0L && is_device(x)) {
+    return(as_result(x))
+  }
   if (is_sortable(x)) as_result(with_labels(reversed_columns(flattened(x)), list(rev(names(x)))))
 })
 

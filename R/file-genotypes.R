@@ -52,7 +52,7 @@ plink_names <- function(path, numbers) {
   ))
   # Up to three lines too many would otherwise pass for samples, in the padding of each variant.
   has_words <- function(line) !any(grepl("^([-+.0-9]|NA$)", vapply(lines[numbers], `[`, "", line)))
-  if (has_words(1L) && !has_words(2L)) {
+  if (has_words(1L) && !has_words(2L) || lines[[numbers[1L]]][1L] %in% c("SEX", "Sex", "sex")) {
     abort("file", '"%s" has a header line, which PLINK does not allow. Remove it.', path)
   }
   lines[[2L]]

@@ -107,7 +107,21 @@ register_s3_fallbacks <- function() {
       registerS3method(name, "deviceArray", method, home)
     }
   }
-  # `attributes<-` copies our class but not the S4 bit, without which only the class itself counts.
+  register_for_misfits()
+}
+
+# Base R's generics whose methods for matrices differ from their default ones.
+matrix_generics <- c(
+  "anyDuplicated", "determinant", "duplicated", "head", "isSymmetric", "subset", "summary", "tail",
+  "unique"
+)
+
+# `attributes<-` copies our class but not the S4 bit, without which only the class itself counts.
+register_for_misfits <- function() {
+  as_base <- function(x, ...) if (is_dense(x)) NextMethod() else get(.Generic)(to_base(x), ...)
+  for (class in grep("Vector", concrete_classes, value = TRUE, invert = TRUE)) {
+    for (name in matrix_generics) registerS3method(name, class, as_base, asNamespace("utils"))
+  }
   for (class in concrete_classes) {
     registerS3method("[", class, function(x, ...) to_base(x)[...], baseenv())
     for (name in c("all.equal", "as.data.frame", "as.matrix", "print")) {

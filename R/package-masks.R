@@ -95,7 +95,7 @@ masks <- c(
   sapply(names(generics$.counts), mask_of_generic),
   sapply(c("pmax", "pmin"), mask_of_extreme),
   sapply(refusing_functions, function(name) {
-    downloading_mask(name, quote(is_device), implicitGeneric(name, asNamespace("stats")))
+    downloading_mask(name, quote(is_dense), implicitGeneric(name, asNamespace("stats")))
   })
 )
 

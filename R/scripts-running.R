@@ -35,8 +35,8 @@
 #' @param force Whether to send every call that can go, even to a CPU device. It is for tests.
 #' @return `gpuRscript()` prints and invisibly returns a data frame of `routine`, `where`
 #'   (`"device"` or `"host"`), `reason`, `calls` and `seconds`, which covers the processes that the
-#'   script starts too. A script that fails is a `gpumat_script_error`, with the fields `status` and
-#'   `report`.
+#'   script starts too, but for the small calls of forked ones. A script that fails is a
+#'   `gpumat_script_error`, with the fields `status` and `report`.
 #'
 #'   `gpuBlasEnv()` gives a named character vector.
 #' @examplesIf Sys.info()[["sysname"]] == "Linux"
@@ -50,6 +50,7 @@
 #' @export
 gpuRscript <- function(file, args = character(), force = FALSE) {
   variables <- c(gpuBlasEnv(force), GPUMAT_BLAS_REPORT = tempfile())
+  if (!force) variables[["GPUMAT_BLAS_FORCE"]] <- NA
   file <- full_path(file, "file")
   cpp_file_stamp(file)
   if (!is.atomic(args) || anyNA(args)) {

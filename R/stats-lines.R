@@ -52,6 +52,17 @@ line_deviations <- function(x, margin, na.rm = FALSE, center = NULL) {
   if (is.null(found$scales)) sqrt(found$values) else sqrt(found$values) * found$scales
 }
 
+# var() is NA for a line that has NaN, where arithmetic gives NaN.
+with_na_for_nan <- function(spread) {
+  function(x, margin, na.rm = FALSE, center = NULL) {
+    result <- spread(x, margin, na.rm, center)
+    if (na.rm || !anyNA(result)) {
+      return(result)
+    }
+    fill_where(result, reduce_lines("integer_sum", is.na(x), margin) > 0L, NA)
+  }
+}
+
 # What each function of a line is for all lines at once.
 line_functions <- list(
   sum = function(x, margin, na.rm = FALSE) {
@@ -67,6 +78,6 @@ line_functions <- list(
   all = function(...) reduce_lines("all", ...),
   min = function(...) line_extremes("min", ...),
   max = function(...) line_extremes("max", ...),
-  var = line_variances,
-  sd = line_deviations
+  var = with_na_for_nan(line_variances),
+  sd = with_na_for_nan(line_deviations)
 )

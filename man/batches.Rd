@@ -28,15 +28,15 @@ twice, and \code{batchSolve()} inverts it.}
 
 \item{singular}{What a member gives that is singular, exactly or to rounding, or is not positive
 definite for \code{batchChol()}, or is not finite. For \code{batchEigen()} only the last counts.
-\code{"error"} is a \code{gpumat_numeric_error} that names
-the first, and has the numbers of all in its field \code{members}. \code{"NA"} is \code{NA} for that member.}
+\code{"error"} is a \code{gpumat_numeric_error} that names the first, and has the numbers of all in its
+field \code{members}. \code{"NA"} is \code{NA} for that member.}
 
 \item{logarithm, only.values}{As in \code{\link[=determinant]{determinant()}} and \code{\link[=eigen]{eigen()}}.}
 }
 \value{
-A device array. \code{batchDeterminant()} gives a list of base vectors, \code{modulus} and \code{sign}.
-\code{batchEigen()} gives a list of \code{values}, a device matrix with a column for each member, and the
-array of \code{vectors}.
+A device array. \code{batchDeterminant()} gives a list of base vectors, \code{modulus} and \code{sign},
+which are \code{NA} for a member that is not finite. \code{batchEigen()} gives a list of \code{values}, a
+device matrix with a column for each member, and the array of \code{vectors}.
 }
 \description{
 An \link[=vclArray]{array} of three dimensions is a batch of matrices, along the last. Each function

@@ -19,8 +19,8 @@ gpuBlasEnv(force = FALSE)
 \value{
 \code{gpuRscript()} prints and invisibly returns a data frame of \code{routine}, \code{where}
 (\code{"device"} or \code{"host"}), \code{reason}, \code{calls} and \code{seconds}, which covers the processes that the
-script starts too. A script that fails is a \code{gpumat_script_error}, with the fields \code{status} and
-\code{report}.
+script starts too, but for the small calls of forked ones. A script that fails is a
+\code{gpumat_script_error}, with the fields \code{status} and \code{report}.
 
 \code{gpuBlasEnv()} gives a named character vector.
 }

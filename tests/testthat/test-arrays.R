@@ -47,6 +47,7 @@ test_that("element-wise work and reductions are base R's", {
     list(tabulate(I), findInterval(A, -1:1))
     list(which(A > 0), which(A > 0, arr.ind = TRUE), sum(E))
     list(B * A, 1:4 / B, I %/% 2L, I^2, w(V) - A, Line + Line, `attr<-`(B, "unit", "m") + A)
+    B + structure(1:24, unit = "m")
     B + 1:5
     B + 1:48
     B + w(array(1, 4:2))
@@ -82,7 +83,7 @@ test_that("aperm(), sweep() and the margins are base R's", {
     list(rowSums(A), rowMeans(A, dims = 2), colSums(I, TRUE), colMeans(Four, dims = 3), colSums(Z))
     list(apply(A, 1, sum), apply(A, 3, max), apply(A, c(3, 1), mean), apply(Four, 2:4, var))
     list(apply(I, 2, sum, na.rm = TRUE), apply(A, "w", median), apply(Z, 2, sum))
-    apply(I, 3, mad, na.rm = TRUE)
+    list(apply(I, 3, mad, na.rm = TRUE), apply(replace(B, c(1, 7), c(NaN, Inf)), 3, sd))
     list(apply(A, 1:2, cumsum), apply(A, 2:3, rev), apply(A, c(3, 1), diff), apply(B, 2, sort))
     list(apply(A, 1:2, quantile, 0.3), apply(A, 2:3, quantile, c(0, 1)), apply(A, 3, quantile))
     list(apply(A, 1:2, rank), apply(Four, c(1, 4), order), apply(Four, 2:4, cumsum))
@@ -100,6 +101,9 @@ test_that("all else is base R's on the host", {
     list(apply(A, 3, var), `[<-`(A, , 1, 1, value = "a"), data.frame(marginSums(B, 1:2)))
     list(apply(A, 3, diff), apply(A, 1, rev), apply(A, 1:3, sort), apply(I, 1, sort))
     list(apply(A, -1, sum), apply(A, -(2:3), mean))
+    list(formatC(A), I(B), ts(Line), rev(E))
+    t(A)
+    head(A, rep(1, 4))
     A %*% M
   })
 })

@@ -47,6 +47,16 @@ test_that("control flow, subscripts, text and data frames take device results", 
   })
 })
 
+test_that("a matrix that has our class without the S4 bit still gets the methods for matrices", {
+  plain <- matrix(c(2L, 2L, 1L, 1L, 1L, 3L, 2L, 2L, 5L), 3)
+  copies <- list(`mode<-`(vclMatrix(plain), "double"), marginSums(vclArray(plain, c(3, 3, 1)), 1:2))
+  for (x in copies) {
+    expect_false(isS4(x))
+    for (name in setdiff(matrix_generics, "subset")) expect_equal(get(name)(x), get(name)(plain))
+    expect_equal(subset(x, plain[, 1] > 1, 2:3), subset(plain, plain[, 1] > 1, 2:3))
+  }
+})
+
 test_that("optimisers and models take device matrices, and functions that give device results", {
   # Their numerical derivatives take steps that a float cannot tell.
   skip_without_double()

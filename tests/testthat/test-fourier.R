@@ -28,6 +28,8 @@ test_that("convolve() is base R's, of every type", {
     list(convolve(U, K, type = "f"), convolve(U > -2, K), keeping_results(convolve(S, S)))
     convolve(S, U)
     convolve(U, K, type = "round")
+    convolve(U, K, type = NULL)
+    convolve(U, K, type = c("open", "filter"))
   })
   expect_lines_like_base(data, on_host = "", {
     list(convolve(V, U, type = "o"), convolve(U, 2, type = "f"), convolve(U, S, type = "f"))

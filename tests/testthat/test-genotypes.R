@@ -61,6 +61,8 @@ test_that("files that do not belong together are refused by name", {
       expect_spoiled(kind, editing(function(lines) c(header, lines)), "header")
     }
   }
+  in_words <- function(lines) c("FID IID PAT MAT SEX PHENO", paste("f", 1:5, "0 0 F case"))
+  expect_spoiled(".fam", editing(in_words), "header")
   expect_spoiled(".bed", function(path) writeLines("text", path), "not a PLINK")
   expect_spoiled(".bed", function(path) writeBin(as.raw(c(0x6c, 0x1b, 0)), path), "by sample")
 })

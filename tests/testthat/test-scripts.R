@@ -91,7 +91,7 @@ test_that("several threads may call at once", {
 })
 
 test_that("unless it is forced, small calls stay on the host and are all counted", {
-  found <- in_script(quote(for (i in 1:1000) diag(3) %*% diag(3)), force = FALSE)
+  found <- in_script(quote(for (i in 1:1000) diag(3) %*% diag(3)), FALSE, GPUMAT_BLAS_FORCE = 1)
   expect_identical(
     as.list(found$report[1:4]),
     list(routine = "dgemm", where = "host", reason = "small", calls = 1000)

@@ -56,7 +56,7 @@ test_that("repeats, differences and bins agree", {
       c("unique", "duplicated", "anyDuplicated"),
       f(A), f(A, fromLast = TRUE), f(K), f(W), f(V), f(Z)
     ),
-    calls_of("rev", f(W), f(t(Y)), f(Z)),
+    calls_of("rev", f(W), f(t(Y)), f(Z), f(E)),
     calls_of("diff", f(V), f(Y, 2), f(J, 1, 2), f(G)),
     calls_of("tabulate", f(J), f(I, 4), f(X), f(w(integer()))),
     calls_of(
