@@ -52,6 +52,7 @@
 #' @name fallback
 #' @eval paste("@aliases", paste(c(refusing_functions, reexported_functions), collapse = " "))
 #' @import stats
+#' @importFrom grDevices as.raster
 #' @include dense-classes.R
 NULL
 
