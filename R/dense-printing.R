@@ -56,7 +56,7 @@ str.deviceArray <- function(object, vec.len = 5L, digits.d = 3L, ...) {
   }
   whole <- extents(object)
   count <- min(length(object), ceiling(vec.len))
-  shown <- pmin(whole, ceiling(count / pmax(1, cumprod(c(1, whole))[seq_along(whole)])))
+  shown <- pmin(whole, ceiling(count / pmax(1, strides_of(whole))))
   values <- vapply(corner(object, shown)[seq_len(count)], format, "", digits = digits.d)
   ranges <- toString(ifelse(whole > 0, sprintf("1:%.0f", whole), "0"))
   writeLines(paste(

@@ -106,10 +106,12 @@ gpuMaxDim <- function(type = NULL, count = 1L, ctx_id = NULL) {
 #' gpuMemory()$used
 #' @export
 gpuRelease <- function(x) {
-  if (is_sparse(x)) cpp_forget_pattern(x)
-  parts <- if (is_sparse(x)) list(x@starts, x@columns, x@values) else list(x)
-  if (!is_sparse(x) && !is_dense(x)) check_device(x)
-  for (part in parts) cpp_release(part)
+  if (is_sparse(x)) {
+    cpp_forget_pattern(x)
+    for (part in list(x@starts, x@columns, x@values)) cpp_release(part)
+  } else {
+    cpp_release(if (is_dense(x)) x else check_device(x))
+  }
   invisible()
 }
 

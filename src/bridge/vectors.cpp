@@ -94,7 +94,8 @@ SEXPTYPE r_type(DType type) {
 }
 
 Rcpp::RObject allocate_vector(DType type, Index length) {
-  return allocate(r_type(type), length, size_of(parse_type(Rf_type2char(r_type(type)))));
+  const Index part_bytes = is_floating(type) ? sizeof(double) : sizeof(int);
+  return allocate(r_type(type), length, is_complex(type) ? 2 * part_bytes : part_bytes);
 }
 
 Rcpp::RObject allocate_bytes(Index count) { return allocate(RAWSXP, count, 1); }
