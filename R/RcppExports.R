@@ -133,6 +133,10 @@ cpp_drain_devices <- function() {
     invisible(.Call(`_gpumat_cpp_drain_devices`))
 }
 
+cpp_send_without_delay <- function(port) {
+    .Call(`_gpumat_cpp_send_without_delay`, port)
+}
+
 cpp_set_longest_launch <- function(seconds) {
     .Call(`_gpumat_cpp_set_longest_launch`, seconds)
 }

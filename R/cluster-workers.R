@@ -111,7 +111,17 @@ new_team <- function(cl, timeout) {
     text <- "Only %d of the cluster's %d workers answered. Make a new cluster."
     abort("lost", text, length(team$names), length(cl))
   }
+  # A socket would hold back the end of each long message for 40 ms.
+  for (port in socket_ports(cl)) {
+    cpp_send_without_delay(port)
+    ask_workers(team, "cpp_send_without_delay", list(port))
+  }
   team
+}
+
+socket_ports <- function(cl) {
+  sockets <- Filter(function(con) inherits(con, "sockconn"), lapply(cl, `[[`, "con"))
+  unique(as.integer(sub(".*:", "", vapply(sockets, function(con) summary(con)$description, ""))))
 }
 
 # A worker that misses this many rounds in a row is dead.
@@ -153,7 +163,7 @@ report_dead <- function(dead, rows) {
   holders <- dead[rows[dead] > 0]
   ranges <- sprintf("%.0f to %.0f", (cumsum(rows) - rows + 1)[holders], cumsum(rows)[holders])
   loss <- if (length(ranges) > 0L) sprintf(" Rows %s are gone.", toString(ranges))
-  text <- paste0(who, " stopped.", loss, " Make a new cluster, and distributed the data again.")
+  text <- paste0(who, " stopped.", loss, " Make a new cluster, and distribute the data again.")
   signal_error("lost", text, list(worker = dead))
 }
 

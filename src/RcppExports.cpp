@@ -360,6 +360,16 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_send_without_delay
+int cpp_send_without_delay(int port);
+RcppExport SEXP _gpumat_cpp_send_without_delay(SEXP portSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type port(portSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_send_without_delay(port));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_set_longest_launch
 double cpp_set_longest_launch(double seconds);
 RcppExport SEXP _gpumat_cpp_set_longest_launch(SEXP secondsSEXP) {
@@ -1568,6 +1578,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_evaluate", (DL_FUNC) &_gpumat_cpp_evaluate, 1},
     {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 1},
     {"_gpumat_cpp_drain_devices", (DL_FUNC) &_gpumat_cpp_drain_devices, 0},
+    {"_gpumat_cpp_send_without_delay", (DL_FUNC) &_gpumat_cpp_send_without_delay, 1},
     {"_gpumat_cpp_set_longest_launch", (DL_FUNC) &_gpumat_cpp_set_longest_launch, 1},
     {"_gpumat_cpp_set_cooperating_groups", (DL_FUNC) &_gpumat_cpp_set_cooperating_groups, 1},
     {"_gpumat_cpp_set_system_root", (DL_FUNC) &_gpumat_cpp_set_system_root, 1},

@@ -94,6 +94,9 @@ void cpp_drain_devices() {
   for (const Device* device : Device::all_started()) cl().Finish(device->queue());
 }
 
+// [[Rcpp::export(rng = false)]]
+int cpp_send_without_delay(int port) { return system::send_without_delay(port); }
+
 // For tests.
 // [[Rcpp::export(rng = false)]]
 double cpp_set_longest_launch(double seconds) {

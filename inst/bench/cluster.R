@@ -17,12 +17,6 @@ empty_the_card()
 
 clusters <- list(
   PSOCK = function() parallel::makePSOCKcluster(2),
-  "PSOCK, no-delay" = function() {
-    old <- options(socketOptions = "no-delay")
-    on.exit(options(old))
-    on_workers <- shQuote("options(socketOptions = 'no-delay')")
-    parallel::makePSOCKcluster(2, rscript_args = c("-e", on_workers))
-  },
   mirai = if (requireNamespace("mirai", quietly = TRUE)) function() mirai::make_cluster(2)
 )
 ms <- vapply(Filter(is.function, clusters), function(make) {

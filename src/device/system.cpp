@@ -6,8 +6,12 @@
 #include <windows.h>
 #else
 #include <dlfcn.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/select.h>
+#include <sys/socket.h>
 #endif
 
 namespace gpumat::system {
@@ -54,6 +58,8 @@ void keep_loaded() {
                      reinterpret_cast<LPCSTR>(&keep_loaded), &module);
 }
 
+int send_without_delay(int) { return 0; }
+
 #else
 
 void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
@@ -63,6 +69,27 @@ void on_fork(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 void keep_loaded() {
   Dl_info self{};
   if (dladdr(reinterpret_cast<void*>(&keep_loaded), &self) != 0) dlopen(self.dli_fname, RTLD_NOW);
+}
+
+// R does not tell the numbers of its sockets, but they are IPv4 and within select()'s range.
+int send_without_delay(int port) {
+  int changed = 0;
+  for (int socket = 0; socket < FD_SETSIZE; socket++) {
+    const auto has_port = [&](auto* name_of_end) {
+      sockaddr_in end{};
+      socklen_t size = sizeof end;
+      return name_of_end(socket, reinterpret_cast<sockaddr*>(&end), &size) == 0 &&
+             end.sin_family == AF_INET && ntohs(end.sin_port) == port;
+    };
+    int is_on = 0;
+    socklen_t size = sizeof is_on;
+    if (getsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &is_on, &size) != 0 || is_on != 0) continue;
+    is_on = 1;
+    if (has_port(getsockname) || has_port(getpeername)) {
+      changed += setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &is_on, size) == 0 ? 1 : 0;
+    }
+  }
+  return changed;
 }
 
 #endif

@@ -43,4 +43,8 @@ void keep_loaded();
 // Asks for large pages, which halve the cost of first touching a big fresh vector.
 void advise_large_pages(void* data, Index bytes);
 
+// Stops this process's TCP connections to or from `port` holding back the ends of messages, and
+// tells how many did so. Windows cannot list its sockets.
+int send_without_delay(int port);
+
 }  // namespace gpumat::system

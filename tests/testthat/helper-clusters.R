@@ -10,10 +10,10 @@ local_lock_folder <- function(frame = parent.frame()) {
 
 cluster_kinds <- c("PSOCK", "mirai")
 
-local_cluster <- function(kind, size = 2, frame = parent.frame()) {
+local_cluster <- function(kind, size = 2, ..., frame = parent.frame()) {
   skip_on_cran()
   if (kind == "mirai") skip_if_not_installed("mirai")
-  cl <- if (kind == "mirai") mirai::make_cluster(size) else parallel::makePSOCKcluster(size)
+  cl <- if (kind == "mirai") mirai::make_cluster(size) else parallel::makePSOCKcluster(size, ...)
   withr::defer(stop_what_is_left(cl), frame)
   # As in setup.R, each device says once that it lacks doubles.
   if (!has_double()) {

@@ -146,6 +146,20 @@ test_that("only small results cross the network, and a loop needs no gc()", {
   expect_identical(on_workers(cl, gpuMemory()$spills), c(0, 0))
 })
 
+test_that("a cluster's sockets stop holding messages back, and no other socket changes", {
+  skip_on_os("windows")
+  cl <- local_cluster("PSOCK")
+  other <- local_cluster("PSOCK", 1, port = parallel:::getClusterOption("port") + 1L)
+  still_delaying <- function(cl) {
+    port <- socket_ports(cl)
+    ask <- as.call(list(call(":::", "gpumat", "cpp_send_without_delay"), port))
+    c(cpp_send_without_delay(port), unlist(parallel::clusterCall(cl, "eval", ask)))
+  }
+  gpuCluster(cl)
+  expect_identical(still_delaying(cl), c(0L, 0L, 0L))
+  expect_identical(still_delaying(other), c(1L, 1L))
+})
+
 test_that("an abandoned reply is not taken for the next, and a stopped cluster says so", {
   cl <- local_cluster("PSOCK", 1)
   x <- clusterMatrix(cl, volcano)
