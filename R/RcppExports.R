@@ -97,6 +97,10 @@ cpp_batch_product <- function(a, b, dim, dimnames, depth, is_crossed) {
     .Call(`_gpumat_cpp_batch_product`, a, b, dim, dimnames, depth, is_crossed)
 }
 
+cpp_batch_product_bare <- function(a, b, is_crossed) {
+    .Call(`_gpumat_cpp_batch_product_bare`, a, b, is_crossed)
+}
+
 cpp_batch_factor <- function(what, a, b, n, width) {
     .Call(`_gpumat_cpp_batch_factor`, what, a, b, n, width)
 }

@@ -78,6 +78,10 @@ zeros_like_batch <- function(batch, shape) {
 }
 
 batch_product <- function(a, b, is_crossed) {
+  cpp_batch_product_bare(a, b, is_crossed) %or% checked_batch_product(a, b, is_crossed)
+}
+
+checked_batch_product <- function(a, b, is_crossed) {
   both <- as_batches(a, b, 2L - is_crossed)
   a <- both$a
   b <- both$b

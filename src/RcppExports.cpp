@@ -272,6 +272,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_batch_product_bare
+SEXP cpp_batch_product_bare(SEXP a, SEXP b, bool is_crossed);
+RcppExport SEXP _gpumat_cpp_batch_product_bare(SEXP aSEXP, SEXP bSEXP, SEXP is_crossedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_crossed(is_crossedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_product_bare(a, b, is_crossed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_batch_factor
 SEXP cpp_batch_factor(const std::string& what, SEXP a, SEXP b, int n, int width);
 RcppExport SEXP _gpumat_cpp_batch_factor(SEXP whatSEXP, SEXP aSEXP, SEXP bSEXP, SEXP nSEXP, SEXP widthSEXP) {
@@ -1569,6 +1581,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_has_extras", (DL_FUNC) &_gpumat_cpp_has_extras, 1},
     {"_gpumat_cpp_relabel", (DL_FUNC) &_gpumat_cpp_relabel, 3},
     {"_gpumat_cpp_batch_product", (DL_FUNC) &_gpumat_cpp_batch_product, 6},
+    {"_gpumat_cpp_batch_product_bare", (DL_FUNC) &_gpumat_cpp_batch_product_bare, 3},
     {"_gpumat_cpp_batch_factor", (DL_FUNC) &_gpumat_cpp_batch_factor, 5},
     {"_gpumat_cpp_set_kernel_directory", (DL_FUNC) &_gpumat_cpp_set_kernel_directory, 1},
     {"_gpumat_cpp_loader", (DL_FUNC) &_gpumat_cpp_loader, 0},

@@ -15,6 +15,15 @@ Array batch_of(SEXP x, Index cells) {
   return reshaped_or_streamed(all, cells, all.size() / cells);
 }
 
+// Zeros unless it is a real array of three dimensions, without labels.
+std::array<int, 3> extents_if_bare(SEXP x) {
+  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
+  if (!is_plain_array(x) || XLENGTH(dim) != 3 || Rf_isComplex(x) || !Rf_isNull(labels_of(x))) {
+    return {};
+  }
+  return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1), INTEGER_ELT(dim, 2)};
+}
+
 }  // namespace
 
 // An array of `dim`, whose members are sums of `depth` terms.
@@ -27,6 +36,17 @@ SEXP cpp_batch_product(SEXP a, SEXP b, SEXP dim, SEXP dimnames, int depth, bool 
                       floating_placement({a, b}));
     return new_array_object(product, dim, dimnames);
   });
+}
+
+// The same for bare arrays that conform member by member, which skip R's checks. Otherwise NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_batch_product_bare(SEXP a, SEXP b, bool is_crossed) {
+  auto [rows, depth, count] = extents_if_bare(a);
+  const auto [b_depth, cols, b_count] = extents_if_bare(b);
+  if (is_crossed) std::swap(rows, depth);
+  if (count == 0 || count != b_count || depth != b_depth) return R_NilValue;
+  return cpp_batch_product(a, b, Rcpp::IntegerVector{rows, cols, count}, R_NilValue, depth,
+                           is_crossed);
 }
 
 // A list of matrices, as batch/batch.h has them. `b` is NULL, or has `width` columns.

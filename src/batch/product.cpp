@@ -6,6 +6,10 @@ namespace {
 
 // As in batch_product.cl.
 constexpr Index kPatch = 4;
+constexpr std::array kNumberNames{"TEAMS", "M", "N", "DEPTH", "IS_CROSSED", "A_VARIES", "B_VARIES"};
+
+// The kernel that takes any shape is a fifth slower than one that is built for a single shape.
+constexpr double kBytesPerLostMicrosecond = 2e7;
 
 // From this many multiply-adds on, a member repays a launch of a product engine.
 constexpr Index kLeastEngineWork = Index{1} << 24;
@@ -36,15 +40,26 @@ void multiply_at_once(const Work& a, const Work& b, const Work& c, const BatchSi
   const Index patches = ceil_div(m, kPatch) * ceil_div(n, kPatch);
   Index teams = std::max<Index>(1, device.group_size() / patches);
   if (is_staged) teams = std::min(teams, local_cells / room);
+  const Index threads = std::min(teams * patches, device.group_size());
+  const Index bytes = a.array().bytes() + b.array().bytes() + c.array().bytes();
+
+  const std::vector<Index> numbers{
+      teams, m, n, k, Index{is_crossed}, Index{a.cols() > 1}, Index{b.cols() > 1}};
+  std::vector<Argument> arguments{c.memory(), a.memory(),        a.layout().offset,
+                                  b.memory(), b.layout().offset, c.cols()};
+  for (const Index number : numbers) arguments.emplace_back(as_int(number));
+
+  Defines defines = Defines().set("T", type);
+  if (device.lets_stand_in(numbers, static_cast<double>(bytes) / kBytesPerLostMicrosecond)) {
+    defines.set("LOCAL_CELLS", is_staged ? local_cells : 0);
+  } else {
+    defines.set("LOCAL_CELLS", is_staged ? teams * room : 0).set("THREADS", threads);
+    for (std::size_t i = 0; i < numbers.size(); i++) defines.set(kNumberNames[i], numbers[i]);
+  }
   const double operations = static_cast<double>(c.cols() * patches) * static_cast<double>(32 * k);
-  const Defines defines = Defines().set("T", type).set("LOCAL_CELLS", is_staged ? local_cells : 0);
-  device.launch(
-      device.programs().kernel("batch_product", {"batch_product.cl"}, defines),
-      {std::min(teams * patches, device.group_size()), ceil_div(c.cols(), teams), 1,
-       device.seconds_at_worst(operations, type)},
-      {c.memory(), a.memory(), a.layout().offset, apart(a), b.memory(), b.layout().offset, apart(b),
-       c.cols(), as_int(teams), as_int(m), as_int(n), as_int(k), as_int(Index{is_crossed})},
-      a.array().bytes() + b.array().bytes() + c.array().bytes());
+  device.launch(device.programs().kernel("batch_product", {"batch_product.cl"}, defines),
+                {threads, ceil_div(c.cols(), teams), 1, device.seconds_at_worst(operations, type)},
+                arguments, bytes);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ constexpr Index kWidestLoadBytes = 16;
 
 constexpr Index kLeastSplitDepth = 128;
 
-constexpr double kLeastLostMicroseconds = 10, kMostLostMicroseconds = 1e4;
+constexpr double kLeastLostMicroseconds = 10;
 
 // An operand as the kernels see it: lines of length k.
 struct Panel {
@@ -97,9 +97,8 @@ std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelSh
   return plans;
 }
 
-// A kernel takes a thousand times as long to build as a small product to run. So one that suits any
-// operands stands in for the best, until that has cost a little time. Both add up each cell in the
-// same order, so no result depends on which has run.
+// A kernel that suits any operands. It adds up each cell in the same order as the best does, so no
+// result depends on which has run.
 std::optional<Plan> stand_in_for(const GemmKernel& kernel, const Plan& best,
                                  const std::vector<KernelShape>& shapes, const Product& product) {
   Tuning& tuning = product.device().tuning();
@@ -109,16 +108,23 @@ std::optional<Plan> stand_in_for(const GemmKernel& kernel, const Plan& best,
   const bool is_being_timed = std::isinf(tuning.products(product.type()).gain);
   if (general == shapes.end() || is_being_timed || product.gathering != nullptr) return {};
   const KernelShape& s = best.shape;
-  double& lost = tuning.lost_microseconds[{
-      size_of(product.type()), s.bm, s.bn, s.bk, s.pm, best.load, Index{a_panel(product).along_k},
-      Index{b_panel(product).along_k}, Index{product.is_plain()}}];
   Plan plan = plan_for(product, *general, best.splits, false);
   plan.shape.bk = s.bk;
   plan.is_stand_in = true;
-  lost += std::max(kLeastLostMicroseconds, plan.microseconds - best.microseconds);
   // The shapes' speeds say nothing of a CPU.
-  const double usual = product.device().info().kind == "gpu" ? kMostLostMicroseconds : 0;
-  if (lost > tuning.most_lost_microseconds.value_or(usual)) return {};
+  const double lost = product.device().info().kind == "gpu"
+                          ? std::max(kLeastLostMicroseconds, plan.microseconds - best.microseconds)
+                          : HUGE_VAL;
+  const std::vector<Index> special{size_of(product.type()),
+                                   s.bm,
+                                   s.bn,
+                                   s.bk,
+                                   s.pm,
+                                   best.load,
+                                   Index{a_panel(product).along_k},
+                                   Index{b_panel(product).along_k},
+                                   Index{product.is_plain()}};
+  if (!product.device().lets_stand_in(special, lost)) return {};
   return plan;
 }
 

@@ -16,6 +16,8 @@ constexpr Index kGroupsPerUnit = 8;
 // A flush starts a kernel while R goes on. For one that moves less, it costs more than it hides.
 constexpr Index kLeastBytesToFlush = 1 << 22;
 
+constexpr double kMostLostMicroseconds = 1e4;
+
 std::map<int, Device*> started;
 
 double seconds_taken(const DeviceInfo& device, cl_event event) {
@@ -101,6 +103,11 @@ double Device::seconds_at_worst(double operations, DType type) const {
   // Multiply-adds in a cycle of one unit. Most cards have a token number of 64-bit lanes.
   const double lanes = info_.has_fast_doubles() ? 64 : part_type(type) == DType::float64 ? 2 : 16;
   return operations / (lanes * info_.compute_units * std::max(info_.clock_mhz, 300) * 1e6);
+}
+
+bool Device::lets_stand_in(const std::vector<Index>& special, double lost_microseconds) {
+  return (tuning_.lost_microseconds[special] += lost_microseconds) <=
+         tuning_.most_lost_microseconds.value_or(kMostLostMicroseconds);
 }
 
 bool Device::shrink_groups(Index limit) {

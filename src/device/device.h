@@ -83,6 +83,10 @@ class Device {
   // How long so many multiply-adds take on the slowest device with these units and this clock.
   double seconds_at_worst(double operations, DType type) const;
 
+  // A kernel takes a thousand times as long to build as a small launch to run. So a general one
+  // stands in for the one that `special` describes, until its losses add up to a little time.
+  bool lets_stand_in(const std::vector<Index>& special, double lost_microseconds);
+
   // The size of work-group for kernels that have no shape of their own: a power of two.
   Index group_size() const { return group_size_; }
 

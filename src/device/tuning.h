@@ -2,10 +2,10 @@
 
 // What gpuTune() has found to be fastest on a device. The defaults stand until then.
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/dtype.h"
 #include "core/layout.h"
@@ -52,7 +52,7 @@ struct Tuning {
   std::optional<Index> cooperating_groups;
 
   // What going without each product kernel has cost, and how much it may, if not the usual amount.
-  std::map<std::array<Index, 9>, double> lost_microseconds;
+  std::map<std::vector<Index>, double> lost_microseconds;
   std::optional<double> most_lost_microseconds;
 
   ProductTuning& products(DType type) { return type == DType::float64 ? doubles : floats; }

@@ -82,11 +82,36 @@ test_that("a member that fails is named, or is NA alone", {
   expect_same(batchChol(a, "NA"), replace(a, 1:9, NA))
   deficient <- by_member(`%*%`, batch_noise(8, 7, 50) / 3, batch_noise(7, 8, 50))
   expect_true(all(is.na(batchSolve(deficient, 1:8, "NA"))))
+  bare <- vclArray(1, c(3, 4, 2))
   expect_refusals(alist(
     shape = batchProduct(a, diag(2)), shape = batchSolve(a, array(1, c(3, 1, 5))),
     shape = batchChol(a[-1, , ]), shape = batchChol(array(1, rep(2, 4))),
+    shape = batchProduct(bare, bare), shape = batchCrossprod(bare, bare[, , c(1, 1, 1)]),
     argument = batchChol(a, "skip")
   ))
+})
+
+test_that("one kernel multiplies any shape, and those built for a shape give the same bits", {
+  withr::local_seed(1)
+  withr::defer(cpp_set_stand_ins(currentContext(), NA))
+  local_poison()
+  a <- replace(batch_noise(6, 5, 70), c(2, 40, 2000), c(NA, NaN, Inf))
+  b <- replace(batch_noise(5, 9, 70), 100, NA)
+  large <- replace(batch_noise(70, 40, 2), 3, NA)
+  cases <- list(
+    list(`%*%`, batchProduct, a, b), list(`%*%`, batchProduct, a[, , 1], b),
+    list(crossprod, batchCrossprod, a, a[, 1:2, 3]), list(crossprod, batchCrossprod, large, large),
+    list(`%*%`, batchProduct, batch_noise(32, 32, 3), batch_noise(32, 32, 3))
+  )
+  multiply <- function() lapply(cases, function(case) case[[2]](case[[3]], case[[4]])[])
+  cpp_set_stand_ins(currentContext(), Inf)
+  # With and without local memory.
+  expect_lte(cost(gpuProfile(general <- multiply()), "compile"), 2)
+  want <- lapply(cases, function(case) by_member(case[[1]], case[[3]], case[[4]]))
+  expect_null(differences(general, want, allowing_floats(1e-12)))
+  cpp_set_stand_ins(currentContext(), 0)
+  expect_equal(cost(gpuProfile(special <- multiply()), "compile"), length(cases))
+  expect_identical(special, general)
 })
 
 test_that("a batch takes one launch, and goes beyond the budget", {
