@@ -100,15 +100,17 @@ cluster_squares <- function(x, cluster, centres) {
 }
 
 lloyd <- function(x, centres, iter.max, advance) {
-  cluster <- 0L
+  cluster <- sizes <- NULL
   iter <- 1L
   while (iter <= iter.max) {
-    last <- cluster
+    last <- list(cluster = cluster, sizes = sizes)
     cluster <- for_each_row("nearest_centres", x, centres)
-    if (all(cluster == last)) break
     totals <- summed_over_rows("cluster_totals", x, cluster, nrow(centres))
-    has_points <- totals[, 1L] > 0
-    centres[has_points, ] <- totals[has_points, -1L] / totals[has_points, 1L]
+    sizes <- totals[, 1L]
+    # The sizes nearly always tell that points have moved, which spares a wait for the device.
+    if (identical(sizes, last$sizes) && all(cluster == last$cluster)) break
+    has_points <- sizes > 0
+    centres[has_points, ] <- totals[has_points, -1L] / sizes[has_points]
     iter <- iter + 1L
     advance()
   }
