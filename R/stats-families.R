@@ -3,6 +3,14 @@
 
 least_mean <- .Machine$double.eps
 
+# ifelse() for branches of one type, which spares the wait to learn which of them are used.
+either <- function(test, yes, no) {
+  if (!is_device(test)) {
+    return(ifelse(test, yes, no))
+  }
+  map_op("ifelse", test, yes, no, extents = extents(test))
+}
+
 within_tails <- function(eta, quantile) pmin(pmax(eta, quantile(least_mean)), -quantile(least_mean))
 
 floored_exp <- function(eta) pmax(exp(eta), least_mean)
@@ -12,10 +20,10 @@ fused_links <- list(
   log = list(linkinv = floored_exp, mu.eta = floored_exp),
   logit = list(
     linkinv = function(eta) {
-      odds <- ifelse(abs(eta) > 30, least_mean^-sign(eta), exp(eta))
+      odds <- either(eta > 30, 1 / least_mean, either(eta < -30, least_mean, exp(eta)))
       odds / (1 + odds)
     },
-    mu.eta = function(eta) ifelse(abs(eta) > 30, least_mean, exp(eta) / (1 + exp(eta))^2)
+    mu.eta = function(eta) either(abs(eta) > 30, least_mean, exp(eta) / (1 + exp(eta))^2)
   ),
   probit = list(
     linkinv = function(eta) pnorm(within_tails(eta, stats::qnorm)),
@@ -24,7 +32,7 @@ fused_links <- list(
   cauchit = list(
     linkinv = function(eta) {
       eta <- within_tails(eta, stats::qcauchy)
-      ifelse(eta < -1, atan(-1 / eta) / pi, 0.5 + atan(eta) / pi)
+      either(eta < -1, atan(-1 / eta) / pi, 0.5 + atan(eta) / pi)
     },
     mu.eta = function(eta) pmax(1 / (pi * (1 + eta^2)), least_mean)
   ),
@@ -35,7 +43,7 @@ fused_links <- list(
 )
 
 # A mean that is out of range makes it infinite, without a warning.
-log_ratio_term <- function(y, mu) ifelse(y == 0, 0, y * log(pmax(y / mu, 0)))
+log_ratio_term <- function(y, mu) either(y == 0, 0, y * log(pmax(y / mu, 0)))
 
 fused_laws <- list(
   gaussian = list(variance = function(mu) 1), inverse.gaussian = list(),

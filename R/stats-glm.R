@@ -61,7 +61,7 @@ initialised <- function(given, family, shape) {
     check_finite(host_data(data[[name]], name), name)
     if (NCOL(data[[name]]) != 1L) abort("shape", "`%s` must have one column.", name)
   }
-  if (any(data$weights < 0)) abort("argument", "`weights` must not be negative.")
+  if (min(data$weights) < 0) abort("argument", "`weights` must not be negative.")
   data
 }
 
@@ -69,7 +69,8 @@ initialised <- function(given, family, shape) {
 working_model <- function(x, data, family, control, singular.ok) {
   fused <- if (is_device(x) && deviceHasDouble(context_idx = cpp_context(x))) fused_family(family)
   place <- function(v) {
-    if (is.null(fused)) as.double(v) else vclVector(c(v), type = "double", ctx_id = cpp_context(x))
+    if (!is.vector(v)) v <- c(v)
+    if (is.null(fused)) as.double(v) else vclVector(v, type = "double", ctx_id = cpp_context(x))
   }
   is_float <- typeof(x) == "float"
   if (is_float) control$epsilon <- max(control$epsilon, 1e-6)
@@ -107,11 +108,11 @@ first_fit <- function(model, data, family) {
 scoring_step <- function(model, fit) {
   slopes <- model$family$mu.eta(fit$eta)
   kept <- model$weights > 0 & slopes != 0
-  weights <- ifelse(kept, model$weights * slopes^2 / model$family$variance(fit$mu), 0)
+  weights <- either(kept, model$weights * slopes^2 / model$family$variance(fit$mu), 0)
   if (!all(is.finite(weights)) || !any(kept)) {
     abort("numeric", "The working weights are not finite, or all are 0. Try other starting values.")
   }
-  response <- ifelse(kept, fit$eta - model$offset + (model$y - fit$mu) / slopes, 0)
+  response <- either(kept, fit$eta - model$offset + (model$y - fit$mu) / slopes, 0)
   system <- weighted_system(model$x, response, sqrt(weights), kept)
   c(least_squares(system, model$tol, model$singular.ok), list(weights = weights))
 }
@@ -179,9 +180,10 @@ square_factor <- function(step, terms) {
 }
 
 # Single trials fit perfectly in the saturated model, so their likelihood needs no pass on the host.
-criterion <- function(family, data, mu, deviance) {
+criterion <- function(family, data, y, mu, deviance) {
   is_own <- shares_steps(family, stats::binomial(), c("aic", "dev.resids"))
-  are_single <- is_own && all(range(data$weights, data$n) == 1) && all(data$y == trunc(data$y))
+  are_single <- is_own && min(data$weights, data$n) == 1 && max(data$weights, data$n) == 1 &&
+    all(y == trunc(y))
   if (are_single) deviance else family$aic(data$y, data$n, mu, data$weights, deviance)
 }
 
@@ -198,14 +200,14 @@ glm_result <- function(fit, model, data, family, intercept) {
   } else {
     model$family$linkinv(model$offset)
   }
-  count <- sum(weights != 0)
+  count <- sum(model$weights != 0)
   list(
     coefficients = stats::setNames(replace(fit$coefficients, is.na(step$coefficients), NA), terms),
     residuals = by_row((model$y - fit$mu) / model$family$mu.eta(fit$eta)), fitted.values = mu,
     effects = stats::setNames(as.vector(step$effects), effect_names(step, terms)),
     R = square_factor(step, terms), rank = rank, qr = reported_qr(step$qr, model$tol),
     family = family, linear.predictors = eta, deviance = fit$deviance,
-    aic = criterion(family, data, mu, fit$deviance) + 2 * rank,
+    aic = criterion(family, data, model$y, mu, fit$deviance) + 2 * rank,
     null.deviance = sum(model$family$dev.resids(model$y, null_mean, model$weights)),
     iter = fit$iter, weights = by_row(step$weights), prior.weights = by_row(weights),
     df.residual = count - rank, df.null = count - intercept, y = by_row(data$y),
