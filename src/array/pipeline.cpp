@@ -109,14 +109,17 @@ void Pipeline::deliver(const Array& column_major, Transfers::Staging sink) {
 
 void Pipeline::flush() {
   device_.finish();
-  transfer(std::exchange(fetched_, {}), {});
+  transfer(std::exchange(fetched_, {}), {}, nullptr);
 }
 
 void Pipeline::transfer(const std::vector<Transfer>& uploads,
-                        const std::vector<Transfer>& downloads) {
-  device_.beside_kernels([&] {
+                        const std::vector<Transfer>& downloads, const Step& meanwhile) {
+  const auto run_step = [&] {
+    if (meanwhile) meanwhile();
+  };
+  device_.beside_kernels(run_step, [&](Transfers& by) {
     for (const std::vector<Transfer>* transfers : {&uploads, &downloads}) {
-      for (const auto& [pin, move] : *transfers) move(device_.transfers(), pin.memory());
+      for (const auto& [pin, move] : *transfers) move(by, pin.memory());
     }
   });
 }
@@ -131,8 +134,7 @@ void Pipeline::run(Index steps, Progress& progress, const std::function<Step(Ind
     std::vector<Transfer> uploads = std::exchange(fetched_, {});
     const std::vector<Transfer> downloads = std::exchange(delivered_, {});
     device_.finish();
-    if (current) current();
-    transfer(uploads, downloads);
+    transfer(uploads, downloads, current);
     if (current) progress.step();
     current = std::move(next);
     in_use = std::move(uploads);

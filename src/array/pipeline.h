@@ -55,7 +55,8 @@ class Pipeline {
   };
 
   void take_on(const Array& operand, bool is_mostly_read, Index least_room);
-  void transfer(const std::vector<Transfer>& uploads, const std::vector<Transfer>& downloads);
+  void transfer(const std::vector<Transfer>& uploads, const std::vector<Transfer>& downloads,
+                const Step& meanwhile);
 
   Device& device_;
   std::vector<Pin> kept_;

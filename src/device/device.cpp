@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include <future>
 #include <map>
 
 #include "core/error.h"
@@ -204,20 +205,25 @@ cl_command_queue Device::side_queue() {
   return side_queue_.get();
 }
 
-void Device::beside_kernels(const std::function<void()>& run_transfers) {
-  check(cl().Flush(queue()), "starting a kernel");
-  transfers_.use_queue(side_queue());
-  const auto rejoin = [this] {
-    transfers_.use_queue(queue());
-    return drain(info_, side_queue_.get());
+void Device::beside_kernels(const std::function<void()>& run_kernels,
+                            const std::function<void(Transfers&)>& run_transfers) {
+  if (!side_transfers_) side_transfers_.emplace(context(), side_queue());
+  const auto transfer = [&] {
+    const std::lock_guard lock(side_mutex_);  // the kernels' own work may be in tiles too
+    try {
+      run_transfers(*side_transfers_);
+    } catch (...) {
+      drain(info_, side_queue_.get());
+      throw;
+    }
+    check(drain(info_, side_queue_.get()), "moving data");
   };
-  try {
-    run_transfers();
-  } catch (...) {
-    rejoin();
-    throw;
-  }
-  check(rejoin(), "moving data");
+  // Only R's thread may call the profiler.
+  const bool has_thread = workers_for(2) == 2 && !profiler::is_on();
+  auto moving = std::async(has_thread ? std::launch::async : std::launch::deferred, transfer);
+  run_kernels();
+  check(cl().Flush(queue()), "starting a kernel");
+  moving.get();
 }
 
 cl_mem Device::warning_flags() {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <functional>
+#include <mutex>
 #include <vector>
 
 #include "device/catalogue.h"
@@ -113,8 +114,10 @@ class Device {
   void fill(cl_mem buffer, const void* element, DType type, Index count);
   void finish();
 
-  // Runs transfers beside the queued kernels, which must not use their buffers, and waits for them.
-  void beside_kernels(const std::function<void()>& run_transfers);
+  // Queues kernels, and waits for transfers whose buffers they do not use. Those have a thread of
+  // their own, since an engine may wait for its first kernels before it queues the rest.
+  void beside_kernels(const std::function<void()>& run_kernels,
+                      const std::function<void(Transfers&)>& run_transfers);
   cl_command_queue side_queue();
 
   // Asking after every kernel would stall the queue. So flags gather on the device, and become
@@ -142,6 +145,8 @@ class Device {
   Owned<cl_command_queue> side_queue_;
   Programs programs_;
   Transfers transfers_;
+  std::optional<Transfers> side_transfers_;
+  std::mutex side_mutex_;
   Tuning tuning_;
   Index group_size_;
   Owned<cl_mem> warning_flags_;

@@ -19,8 +19,6 @@ class Transfers {
   // so it must not call R.
   using Staging = std::function<void(const Region& piece, const HostView& chunk)>;
 
-  void use_queue(cl_command_queue queue) { queue_ = queue; }
-
   // Fills a buffer with a dense matrix of `type`. The host's memory is free again on return.
   void upload(const HostView& from, cl_mem to, DType type);
   void upload(const Staging& fill, cl_mem to, DType type, const Layout& dense);
