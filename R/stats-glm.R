@@ -69,7 +69,7 @@ initialised <- function(given, family, shape) {
 working_model <- function(x, data, family, control, singular.ok) {
   fused <- if (is_device(x) && deviceHasDouble(context_idx = cpp_context(x))) fused_family(family)
   place <- function(v) {
-    if (!is.vector(v)) v <- c(v)
+    if (!is.vector(v)) v <- c(v) # which copies
     if (is.null(fused)) as.double(v) else vclVector(v, type = "double", ctx_id = cpp_context(x))
   }
   is_float <- typeof(x) == "float"
