@@ -31,7 +31,8 @@
 #'   usual cause.
 #' * **Whole numbers** such as genotypes, counts and logicals are multiplied exactly, and several
 #'   times faster still. Integer and logical matrices are read as they are stored.
-#' * **Memory.** Its workspace is at most an eighth of the [budget][gpuMemory], or 4 MiB.
+#' * **Memory.** Its workspace is at most an eighth of the [budget][gpuMemory], or 4 MiB. A product
+#'   in tiles gives it a quarter.
 #' * **When `"auto"` uses it.** On an H100 or H200, where every side is a few thousand. On any other
 #'   GPU, a process's first large product of each type checks it against `"tiled"` and times both,
 #'   and the faster takes such products from then on. On a CPU device, never.

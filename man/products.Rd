@@ -56,7 +56,8 @@ engine, which \code{\link[=gpuProfile]{gpuProfile()}} then lists too. Columns of
 usual cause.
 \item \strong{Whole numbers} such as genotypes, counts and logicals are multiplied exactly, and several
 times faster still. Integer and logical matrices are read as they are stored.
-\item \strong{Memory.} Its workspace is at most an eighth of the \link[=gpuMemory]{budget}, or 4 MiB.
+\item \strong{Memory.} Its workspace is at most an eighth of the \link[=gpuMemory]{budget}, or 4 MiB. A product
+in tiles gives it a quarter.
 \item \strong{When \code{"auto"} uses it.} On an H100 or H200, where every side is a few thousand. On any other
 GPU, a process's first large product of each type checks it against \code{"tiled"} and times both,
 and the faster takes such products from then on. On a CPU device, never.

@@ -32,6 +32,9 @@ struct Product {
   // Only the tiled engine takes one.
   const Gathering* gathering = nullptr;
 
+  // Then the device has been cleared for it, and more scratch memory spills nothing.
+  bool is_in_tiles = false;
+
   Device& device() const { return c.device(); }
   DType type() const { return c.type(); }
   Index m() const { return c.rows(); }

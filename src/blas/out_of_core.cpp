@@ -17,6 +17,9 @@ constexpr double kCellsPerRead = 1 << 12;
 // Adding to a cell of the result, on the device.
 constexpr double kCellsPerAddition = 1.0 / 16;
 
+// An engine with scratch memory converts its operands anew at each step, so narrow tiles are dear.
+constexpr double kCellsPerConversion = 1.0 / 16;
+
 // Keeps interrupts prompt, in launches of the greatest length.
 constexpr double kLongestStep = 2;
 
@@ -58,7 +61,8 @@ class Schedule {
       : whole_{a.rows(), b.cols(), a.cols()},
         a_(a, type),
         b_(b, type),
-        symmetric_(b.same_view_as(a.transposed())) {
+        symmetric_(b.same_view_as(a.transposed())),
+        conversion_(scratch > 0 ? kCellsPerConversion : 0) {
     const Index room = (pipeline.room() - std::min(scratch, pipeline.room() / 2)) / size_of(type);
     const Index largest = pipeline.largest_tile() / size_of(type);
     for (Index m = whole_.m; m > 0; m = next_smaller(whole_.m, m)) {
@@ -108,12 +112,15 @@ class Schedule {
     const double bands = real(ceil_div(whole_.m, t.m));
     const double across = real(ceil_div(whole_.n, t.n));
     const double deep = real(ceil_div(whole_.k, t.k));
+    const double of_a = real(whole_.m * whole_.k);
+    const double of_b = real(whole_.k * whole_.n);
     const double streamed =
-        a_.cost(t.m, t.k) * real(whole_.m * whole_.k) * (deep > 1 ? across : 1) +
-        b_.cost(t.k, t.n) * real(whole_.k * whole_.n) * bands;
+        a_.cost(t.m, t.k) * of_a * (deep > 1 ? across : 1) + b_.cost(t.k, t.n) * of_b * bands;
+    const double converted = conversion_ * (of_a * across + of_b * bands);
     const double exposed = bands * real((a_.travels * t.m + b_.travels * t.n) * t.k + t.m * t.n);
     const double added = (deep - 1) * real(whole_.m * whole_.n) * kCellsPerAddition;
-    const double cost = streamed + exposed + added + bands * across * deep * kCellsPerStep;
+    const double cost =
+        streamed + converted + exposed + added + bands * across * deep * kCellsPerStep;
     if (cost >= cost_) return;
     cost_ = cost;
     tile_ = t;
@@ -122,6 +129,7 @@ class Schedule {
   Sides whole_;
   Passage a_, b_;
   bool symmetric_;
+  double conversion_;
   Sides tile_{1, 1, 1};  // if not even that fits, the allocator says so
   double cost_ = std::numeric_limits<double>::infinity();
 };

@@ -15,6 +15,11 @@ Product outline(const Array& a, const Array& b, const Placement& where) {
   return {a, b, uninitialised(where, a.rows(), b.cols())};
 }
 
+Product in_tiles(Product product) {
+  product.is_in_tiles = true;
+  return product;
+}
+
 bool fits(const Product& product, Operands operands, Index scratch = 0) {
   Footprint footprint(product.device());
   for (const Array* operand : {&product.a, &product.b}) {
@@ -54,9 +59,9 @@ Array multiply(const Array& a, const Array& b, const Placement& where, std::stri
   evaluate_unless_streamed(b);
   if (runs_as_stored(stored, engine)) return run_in_core(stored, Operands::as_stored, engine);
   if (fits(stored, Operands::converted)) return run_in_core(stored, Operands::converted, engine);
-  const Index scratch = first_choice(stored, engine).scratch(stored);
+  const Index scratch = first_choice(stored, engine).scratch(in_tiles(stored));
   return multiply_in_tiles(a, b, where, scratch, [&](const Array& left, const Array& right) {
-    return run_in_core(outline(left, right, where), Operands::as_stored, engine);
+    return run_in_core(in_tiles(outline(left, right, where)), Operands::as_stored, engine);
   });
 }
 

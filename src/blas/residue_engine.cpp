@@ -9,8 +9,9 @@
 namespace gpumat {
 namespace {
 
-// Scratch memory is at most this share of the budget, unless that is less than the second.
+// Scratch memory is at most a share of the budget, unless that is less than the last.
 constexpr Index kScratchShareOfBudget = 8;
+constexpr Index kScratchShareInTiles = 4;
 constexpr Index kLeastScratchAllowed = Index{4} << 20;
 
 // Enough for one zone and one step.
@@ -25,14 +26,15 @@ constexpr double kFixedWork = 5.5e9;
 // Whole numbers mostly need few planes.
 constexpr double kShareForIntegers = 0.25;
 
-Index scratch_allowed(Device& device) {
-  const Allocator& allocator = Allocator::of(device);
+Index scratch_allowed(const Product& product) {
+  const Allocator& allocator = Allocator::of(product.device());
+  const Index share = product.is_in_tiles ? kScratchShareInTiles : kScratchShareOfBudget;
   return std::min(allocator.largest_block(),
-                  std::max(allocator.budget() / kScratchShareOfBudget, kLeastScratchAllowed));
+                  std::max(allocator.budget() / share, kLeastScratchAllowed));
 }
 
-Index scratch_available(Device& device) {
-  return std::min(scratch_allowed(device), Allocator::of(device).room());
+Index scratch_available(const Product& product) {
+  return std::min(scratch_allowed(product), Allocator::of(product.device()).room());
 }
 
 bool pays_on_hopper(const Product& product) {
@@ -94,12 +96,12 @@ class ResidueEngine final : public Engine {
   bool is_native() const override { return false; }
 
   bool accepts(const Product& product) const override {
-    return !product.is_gemv() && scratch_available(product.device()) >= kLeastScratchNeeded;
+    return !product.is_gemv() && scratch_available(product) >= kLeastScratchNeeded;
   }
 
   bool is_fastest_for(const Product& product) const override {
     if (std::min({product.m(), product.n(), product.k()}) < kResidueSide ||
-        2 * scratch_available(product.device()) < scratch(product)) {
+        2 * scratch_available(product) < scratch(product)) {
       return false;
     }
     return is_on_trial(product) ? wins_trial(*this, product)
@@ -108,7 +110,7 @@ class ResidueEngine final : public Engine {
 
   Index scratch(const Product& product) const override {
     return std::clamp(panel_scratch(product), kLeastScratchNeeded,
-                      std::max(kLeastScratchNeeded, scratch_allowed(product.device())));
+                      std::max(kLeastScratchNeeded, scratch_allowed(product)));
   }
 
   std::vector<Candidate> candidates(const DeviceInfo& device) const override {
@@ -121,7 +123,7 @@ class ResidueEngine final : public Engine {
   }
 
   bool multiply(const Product& product) const override {
-    multiply_in_panels(product, scratch_available(product.device()));
+    multiply_in_panels(product, scratch_available(product));
     if (product.symmetric && product.beta == 0) mirror_result(product);
     return true;
   }

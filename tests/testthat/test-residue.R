@@ -183,6 +183,17 @@ test_that("the workspace is bounded, in panels and in tiles", {
   expect_same(got, a %*% b)
 })
 
+test_that("tiles leave a larger workspace, and so take fewer panels", {
+  skip_without_double()
+  local_budget(2^25)
+  a <- matrix(sample(0:2, 20000 * 128, TRUE) + 0, ncol = 128)
+  b <- a[1:128, ]
+  costs <- profile_costs(got <- gpuMatrix(a) %*% b)
+  expect_same(got, a %*% b)
+  # A panel waits once, and an eighth of this budget holds 896 rows of one.
+  expect_lt(subset(costs, engine == "residue" & phase == "download")$calls, nrow(a) / 896)
+})
+
 test_that("a trial runs once, for the first large product, and its winner takes such products", {
   withr::local_options(gpumat.engine = "auto")
   withr::defer(cpp_set_trial(context, "float", 0, NA))
