@@ -8,7 +8,10 @@ if (dir.exists(folder)) stop("A record is never written again, and ", folder, " 
 
 helpers <- new.env(parent = asNamespace("gpumat"))
 invisible(testthat::source_test_helpers("tests/testthat", helpers))
-promises <- helpers$current_promises()
+pages <- tools::Rd_db(dir = ".")
+help <- list(
+  arguments = helpers$documented_arguments(pages), examples = helpers$documented_examples(pages)
+)
 dense <- helpers$objects_of_every_class()
 workspace <- list2env(helpers$compound_objects())
 
@@ -18,10 +21,7 @@ workspace$distributed <- clusterMatrix(cluster, helpers$released_matrix())
 parallel::stopCluster(cluster)
 
 dir.create(folder)
-utils::write.table(
-  promises, file.path(folder, "promises.tsv"),
-  sep = "\t", quote = FALSE, row.names = FALSE
-)
+saveRDS(help, file.path(folder, "help.rds"))
 saveRDS(dense, file.path(folder, "dense.rds"))
 save(list = names(workspace), envir = workspace, file = file.path(folder, "workspace.RData"))
 stopifnot(file.copy(dir(system.file("include", package = "gpumat"), full.names = TRUE), folder))

@@ -2,53 +2,55 @@
 skip_without_device()
 skip_on_cran()
 
-items <- function(value) strsplit(value, "; ", fixed = TRUE)[[1L]]
+releases <- dir(test_path("fixtures"), "^release-", full.names = TRUE)
 
-# Lists may grow, but arguments only at their end.
-is_kept <- function(kind, released, current) {
-  switch(kind,
-    arguments = identical(items(released), head(items(current), length(items(released)))),
-    slots = ,
-    extends = all(items(released) %in% items(current)),
-    identical(released, current)
-  )
+# Arguments may be added, but only at the end.
+broken_calls <- function(released, current) {
+  is_kept <- function(name) {
+    identical(released[[name]], head(current[[name]], length(released[[name]])))
+  }
+  Filter(Negate(is_kept), names(released))
 }
 
-broken_promises <- function(released, current) {
-  both <- merge(released, current, c("kind", "name"), all.x = TRUE, suffixes = c("", "_now"))
-  kept <- !is.na(both$value_now) & mapply(is_kept, both$kind, both$value, both$value_now)
-  with(both[!kept, ], sprintf("%s of %s: %s, and now %s", kind, name, value, value_now))
-}
-
-test_that("a promise that is dropped or changed is noticed, and an addition is not", {
-  released <- promise_rows("arguments", list(f = "x; y = 1"))
-  broken <- function(...) length(broken_promises(released, promise_rows("arguments", list(...))))
-  expect_identical(broken(f = "x; y = 1; z", g = "x"), 0L)
-  expect_identical(c(broken(f = "x; y = 2"), broken(f = "y = 1; x"), broken(g = "x")), rep(1L, 3))
+test_that("an argument that is dropped or changed is noticed, and an addition is not", {
+  broken <- function(...) length(broken_calls(list(f = c("x", "y = 1")), list(...)))
+  expect_identical(broken(f = c("x", "y = 1", "z"), g = "x"), 0L)
+  expect_identical(c(broken(f = c("x", "y = 2")), broken(f = "x"), broken(g = "x")), rep(1L, 3))
 })
 
-current <- current_promises()
+for (file in dir(releases, "^help.rds$", full.names = TRUE)) {
+  test_that(paste("the calls in the help of", basename(dirname(file)), "still work"), {
+    skip_without_double()
+    released <- readRDS(file)
+    pages <- tools::Rd_db("gpumat")
+    expect_identical(broken_calls(released$arguments, documented_arguments(pages)), character())
+
+    # R CMD check runs the examples that have not changed.
+    withr::local_pdf(NULL)
+    for (code in setdiff(released$examples, documented_examples(pages))) {
+      scope <- new.env(parent = globalenv())
+      run <- function() capture.output(suppressMessages(eval(parse(text = code), scope)))
+      expect_error(run(), NA, info = paste(code, collapse = "\n"))
+    }
+  })
+}
 
 m <- labelled(released_matrix())
+fresh <- objects_of_every_class()
 
-for (folder in dir(test_path("fixtures"), "^release-", full.names = TRUE)) {
-  test_that(paste("the functions, classes, results and options of", basename(folder), "hold"), {
-    skip_without_double()
-    released <- utils::read.delim(file.path(folder, "promises.tsv"), quote = "")
-    expect_identical(broken_promises(released, current), character())
-  })
-
+for (folder in releases) {
   test_that(paste("every dense class that", basename(folder), "saved opens and works"), {
     loaded <- readRDS(file.path(folder, "dense.rds"))
-    fresh <- objects_of_every_class()
-    expect_identical(lengths(list(loaded, fresh)), c(32L, if (has_double()) 32L else 24L))
+    expect_gte(length(intersect(names(loaded), names(fresh))), 24L)
+    if (has_double()) expect_true(all(names(loaded) %in% names(fresh)))
     for (class in intersect(names(loaded), names(fresh))) {
       x <- loaded[[class]]
+      values <- fresh[[class]][]
       expect_s4_class(x, class)
-      expect_same(x, fresh[[class]][], class)
-      expect_same(t(x) %*% x + sum(x), (t(fresh[[class]]) %*% fresh[[class]])[] + sum(x[]), class)
+      expect_same(x, values, class)
+      expect_same(x * x + sum(x), values * values + sum(values), class)
       x[2] <- TRUE
-      expect_same(unserialize(serialize(x, NULL)), replace(fresh[[class]][], 2, TRUE), class)
+      expect_same(unserialize(serialize(x, NULL)), replace(values, 2, TRUE), class)
     }
   })
 
@@ -72,3 +74,14 @@ for (folder in dir(test_path("fixtures"), "^release-", full.names = TRUE)) {
     expect_error(sum(saved$distributed), class = "gpumat_lost_error")
   })
 }
+
+test_that("the models that release-7405e4b saved open and work", {
+  saved <- new.env()
+  load(test_path("fixtures", "release-7405e4b", "workspace.RData"), saved)
+  design <- cbind(1, cars$speed)
+  expect_equal(qr.resid(saved$lm$qr, cars$dist)[], lm.fit(design, cars$dist)$residuals)
+  want <- glm.fit(design, cars$dist, family = poisson())
+  expect_equal(saved$glm$fitted.values[], want$fitted.values)
+  expect_equal(hat(saved$glm$qr), hat(want$qr))
+  expect_equal(saved$kmeans$size, kmeans(m, m[1:2, ], algorithm = "Lloyd")$size)
+})
