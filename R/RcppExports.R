@@ -157,6 +157,10 @@ cpp_forget_kernels <- function(context) {
     invisible(.Call(`_gpumat_cpp_forget_kernels`, context))
 }
 
+cpp_see_handlers <- function(sees) {
+    .Call(`_gpumat_cpp_see_handlers`, sees)
+}
+
 cpp_map <- function(name, operands, extents) {
     .Call(`_gpumat_cpp_map`, name, operands, extents)
 }
@@ -315,6 +319,10 @@ cpp_svd <- function(x, nu, nv) {
 
 cpp_distances <- function(x, y, metric, power) {
     .Call(`_gpumat_cpp_distances`, x, y, metric, power)
+}
+
+cpp_pairwise_distances <- function(x, metric, power, attributes) {
+    .Call(`_gpumat_cpp_pairwise_distances`, x, metric, power, attributes)
 }
 
 cpp_nearest_centres <- function(x, centres) {

@@ -59,7 +59,10 @@ as.data.frame.clusterArray <- function(x, ...) as.data.frame(gathered(x), ...)
 #' @export
 c.clusterArray <- function(...) do.call(c, lapply(list(...), to_base))
 
-set_method("as.vector", "clusterArray", function(x, mode) as.vector(gathered(x), mode))
+set_method("as.vector", "clusterArray", function(x, mode) {
+  refuse_flattening_by_matrix(x)
+  as.vector(gathered(x), mode)
+})
 set_method("as.numeric", "clusterArray", function(x, ...) as.numeric(gathered(x)))
 
 lines_of_part <- function(x, rows) if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]

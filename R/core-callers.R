@@ -69,3 +69,6 @@ library_caller <- function(frame) {
   is_handed_over <- called_name(frame) == "FUN" && isNamespace(environment(sys.function(frame)))
   if (caller > 0L && caller < frame && is_library_frame(caller) && !is_handed_over) caller
 }
+
+# C++ calls this to look for handlers of warnings.
+running_frames <- function() sys.frames()

@@ -41,8 +41,22 @@ set_method <- function(name, signature, definition) {
 
 # Code that tells whether any of the arguments `names` was given and passes `test`.
 any_argument <- function(names, test) {
-  each <- lapply(lapply(names, as.name), function(x) bquote(!missing(.(x)) && .(test)(.(x))))
+  each <- lapply(lapply(names, as.name), function(x) {
+    if (x == "...") {
+      return(bquote(any_passes(.(test), list(...))))
+    }
+    bquote(!missing(.(x)) && .(test)(.(x)))
+  })
   Reduce(function(a, b) bquote(.(a) || .(b)), each)
+}
+
+any_passes <- function(test, values) {
+  for (x in values) {
+    if (isS4(x) && test(x)) {
+      return(TRUE)
+    }
+  }
+  FALSE
 }
 
 # The methods and device functions that take complex numbers. Base R gets them from the others.

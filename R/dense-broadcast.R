@@ -17,6 +17,7 @@ is_operator <- function(f) {
 
 # The name by which base R or this package knows `f`, if it is one of `names`.
 name_among <- function(f, names) {
+  f <- underlying_function(f)
   for (home in list(topenv(), asNamespace("stats"))) {
     for (name in names) {
       if (identical(f, get0(name, home))) {

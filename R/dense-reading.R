@@ -18,6 +18,9 @@
 #' @include dense-classes.R
 NULL
 
+# An object that was saved in format 1 is no R vector: only its pointer knows its shape and values.
+is_format_1 <- function(x) is_device(x) && !is.atomic(x)
+
 download <- function(x) {
   if (cpp_is_bare(x)) {
     return(cpp_download(x, list(dim = cpp_dim(x))))
@@ -47,6 +50,7 @@ set_method("names", "deviceArray", function(x) {
 })
 
 set_method("as.vector", "deviceArray", function(x, mode) {
+  refuse_flattening_by_matrix(x)
   as.vector(cpp_download(x, list(names = names(x))), mode)
 })
 

@@ -50,7 +50,7 @@
 #' try(density(x))
 #' options(old)
 #' @name fallback
-#' @eval paste("@aliases", paste(c(refusing_functions, reexported_functions), collapse = " "))
+#' @eval paste("@aliases", paste(refusing_functions, collapse = " "))
 #' @import stats
 #' @importFrom grDevices as.raster
 #' @include dense-classes.R
@@ -133,18 +133,6 @@ register_for_misfits <- function() {
 
 # These refuse or mangle any vector that has a class, so their masks download it.
 refusing_functions <- c("embed", "formatC", "I", "rle", "toeplitz", "ts", "varimax")
-
-# Programs call these as gpumat::name, so they are exported. They are base R's and stats' own.
-reexported_functions <- local({
-  laws <- c("cauchy", "lnorm", "unif", "weibull")
-  c(
-    outer(c("d", "p", "q"), laws, paste0), "qbinom", "qpois",
-    "%in%", "atan2", "beta", "chisq.test", "choose", "cov.wt", "fisher.test",
-    "heatmap", "lbeta", "lchoose", "margin.table", "marginSums",
-    "match", "nchar", "poly", "promax", "psigamma", "rbinom", "rep_len", "rnorm",
-    "rpois", "shapiro.test"
-  )
-})
 
 set_method("xtfrm", "deviceArray", function(x) on_host(xtfrm))
 set_method("lengths", "deviceArray", function(x, use.names = TRUE) on_host(lengths))

@@ -119,5 +119,6 @@ foreign_read <- function(pointer, cells, bytes) {
   if (cells <= (state$few_cells %or% 2^15)) {
     return(cpp_fill_mirror(pointer))
   }
+  answer_for_irlba(sys.nframe() - 1L)
   host_trip(NULL, "foreign read", bytes, cpp_fill_mirror(pointer))
 }

@@ -57,16 +57,16 @@ state <- new.env(parent = emptyenv())
 }
 
 .onAttach <- function(libname, pkgname) {
-  # The masks change nothing for base data, so library() need not list them.
-  assign(".conflicts.OK", TRUE, as.environment("package:gpumat"))
+  place <- as.environment("package:gpumat")
+  yield_to_hidden_functions(place)
+  # The exports now change nothing for other data, so library() need not list what they hide.
+  place$.conflicts.OK <- TRUE
   setHook(matrix_stats_attached, stay_ahead_of_matrix_stats)
-  if (isTRUE(state$has_format_1)) serve_format_1()
 }
 
 .onDetach <- function(libpath) {
   remove_hook(matrix_stats_attached, stay_ahead_of_matrix_stats)
-  detach_shim(shim_name)
-  detach_shim(format_1_shim)
+  detach_shim()
 }
 
 remove_hook <- function(event, hook) {

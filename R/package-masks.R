@@ -21,7 +21,7 @@ original <- function(...) NULL
 
 start_masks <- function() {
   cacheMetaData(generics)
-  for (name in c(names(masks), reexported_functions)) {
+  for (name in names(masks)) {
     registerS3method("original", name, original_of(name), topenv())
   }
   # registerS3method() looks for the table in the generic's own environment.
@@ -33,14 +33,20 @@ start_masks <- function() {
 
 is_s3_generic <- function(name) isTRUE(utils::isS3stdGeneric(original_of(name))[[1L]])
 
-# A function with these `arguments` that runs `ours` if `test` holds, and otherwise is the original.
-new_mask <- function(name, arguments, test, ours) {
+# A function with these `arguments` that runs `ours` if one of the `operands` passes `test`, and
+# otherwise is the original.
+new_mask <- function(name, arguments, operands, test, ours) {
+  test <- any_argument(operands, test)
+  # dist() keeps its call, whose name UseMethod() would change.
+  if (name == "dist") test <- bquote(.(test) || TRUE)
   # A mask of an S3 generic must be that generic too, since others will register methods with it.
   is_s3 <- is_s3_generic(name)
   theirs <- call("UseMethod", if (is_s3) name else "original")
   if (!is_s3) theirs[[3L]] <- structure(list(), class = name)
   # standardGeneric() looks for the first two.
-  scope <- list(.Generic = name, .Methods = NULL, generics = generics, is_s4_qr = is_s4_qr)
+  scope <- list(
+    .Generic = name, .Methods = NULL, .operands = operands, generics = generics, is_s4_qr = is_s4_qr
+  )
   body <- bquote(if (.(test)) .(ours) else .(theirs))
   home <- if (is_s3) .BaseNamespaceEnv else topenv()
   as.function(c(arguments, body), list2env(scope, parent = home))
@@ -51,41 +57,31 @@ is_s4_qr <- function(x) isS4(x) || inherits(x, "gpuQR")
 mask_of_generic <- function(name) {
   arguments <- formals(generics[[name]])
   dispatched <- names(arguments)[seq_len(generics$.counts[[name]])]
-  test <- any_argument(dispatched, if (startsWith(name, "qr.")) quote(is_s4_qr) else quote(isS4))
-  # dist() keeps its call, whose name UseMethod() would change.
-  if (name == "dist") test <- bquote(.(test) || TRUE)
-  new_mask(name, arguments, test, bquote(standardGeneric(.(name), generics[[.(name)]])))
+  test <- if (startsWith(name, "qr.")) quote(is_s4_qr) else quote(isS4)
+  ours <- bquote(standardGeneric(.(name), generics[[.(name)]]))
+  new_mask(name, arguments, dispatched, test, ours)
 }
 
 mask_of_extreme <- function(name) {
   ours <- bquote(
     bounded_by_number(.(name), list(...), na.rm) %or% parallel_extreme(.(name), list(...), na.rm)
   )
-  new_mask(name, formals(original_of(name)), quote(any_is_ours(...)), ours)
+  new_mask(name, formals(original_of(name)), "...", quote(is_ours), ours)
 }
 
-any_is_ours <- function(...) {
-  for (x in list(...)) {
-    if (isS4(x) && is_ours(x)) {
-      return(TRUE)
-    }
-  }
-  FALSE
-}
-
-# It gives the original host copies, if any of its first three arguments passes `test`.
-downloading_mask <- function(name, test, model = original_of(name)) {
-  arguments <- formals(model)
+# It gives the original host copies, if any of its first three arguments is a device object.
+downloading_mask <- function(name) {
+  arguments <- formals(implicitGeneric(name, asNamespace("stats")))
   tested <- utils::head(setdiff(names(arguments), "..."), 3L)
   ours <- bquote(on_host(original_of(.(name)), .(name)))
-  new_mask(name, arguments, any_argument(tested, test), ours)
+  new_mask(name, arguments, tested, quote(is_dense), ours)
 }
 
 mask_of_device_function <- function(name) {
   arguments <- formals(original_of(name))
   tested <- setdiff(utils::head(names(arguments), 4L), c("lower.tail", "log.p", "log"))
-  test <- if (name == "order") quote(any_is_ours(...)) else any_argument(tested, quote(is_dense))
-  new_mask(name, arguments, test, call("on_device_or_host", name))
+  if (name == "order") tested <- "..."
+  new_mask(name, arguments, tested, quote(is_dense), call("on_device_or_host", name))
 }
 
 masked_functions <- setdiff(names(device_functions), unlist(s3_fallbacks))
@@ -94,25 +90,7 @@ masks <- c(
   sapply(masked_functions, mask_of_device_function),
   sapply(names(generics$.counts), mask_of_generic),
   sapply(c("pmax", "pmin"), mask_of_extreme),
-  sapply(refusing_functions, function(name) {
-    downloading_mask(name, quote(is_dense), implicitGeneric(name, asNamespace("stats")))
-  })
+  sapply(refusing_functions, downloading_mask)
 )
 
 list2env(masks, topenv())
-
-# An object of format 1 has no values that R can see. So once one has been loaded, the functions
-# that used to take it are masked again. C++ calls this.
-serve_format_1 <- function() {
-  state$has_format_1 <- TRUE
-  if ("package:gpumat" %in% search() && !format_1_shim %in% search()) {
-    shims <- sapply(reexported_functions, downloading_mask, quote(is_format_1))
-    base::attach(shims, match("package:gpumat", search()), format_1_shim, warn.conflicts = FALSE)
-  }
-}
-
-format_1_shim <- "gpumat:format-1"
-
-is_format_1 <- function(x) is_device(x) && !is.atomic(x)
-
-detach_shim <- function(name) if (name %in% search()) detach(name, character.only = TRUE)

@@ -33,7 +33,10 @@ as.matrix.vclSparseMatrix <- function(x, ...) sparse_corner(x, x@Dim)
 
 setAs("vclSparseMatrix", "matrix", function(from) as.matrix(from))
 
-set_method("as.vector", "vclSparseMatrix", function(x, mode) as.vector(as.matrix(x), mode))
+set_method("as.vector", "vclSparseMatrix", function(x, mode) {
+  refuse_flattening_by_matrix(x)
+  as.vector(as.matrix(x), mode)
+})
 
 host_sparse <- function(x) {
   if (!requireNamespace("Matrix", quietly = TRUE)) {

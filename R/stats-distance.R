@@ -1,9 +1,9 @@
 #' Distances between rows
 #'
-#' `distance(x, y)` gives the distance from each row of `x` to each row of `y`, and `dist(x)` that
-#' between the rows of one device matrix. Unlike base R's, but like gpuR's, its result is a full
-#' matrix. So `min()` of it is 0, and `cluster::pam()` takes it for data. [as.dist()] gives base R's
-#' object, and downloads only that half. A message says so, once.
+#' `dist(x)` gives base R's `"dist"` object for the rows of a device matrix: each pair once, on the
+#' host. It computes little more than that half, a tile at a time. `distance(x, y)` gives the device
+#' matrix of the distances from each row of `x` to each row of `y`, so `distance(x, x)` is the full
+#' matrix that gpuR's `dist()` gave.
 #'
 #' Each distance is taken from the differences themselves, so it is accurate for data far from the
 #' origin, and never negative. Missing values are left out as in [stats::dist()].
@@ -13,11 +13,11 @@
 #'   `"minkowski"`. `dist()` also takes `"canberra"` and `"binary"`, through a
 #'   [host copy][fallback].
 #' @param p The power of the Minkowski distance.
-#' @return A device matrix, with the row names of `x` and `y` as its dimnames.
+#' @return For `distance()`, a device matrix with the row names of `x` and `y` as its dimnames.
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(scale(USArrests), type = "float")
 #' distance(x[1:3, ], x[49:50, ], "manhattan")
-#' hclust(as.dist(dist(x)))
+#' hclust(dist(x))
 #' @aliases dist
 #' @include dense-classes.R
 #' @export
@@ -25,16 +25,13 @@ distance <- function(x, y, method = "euclidean", p = 2) {
   operands <- list(as_operand(x, "x"), as_operand(y, "y"))
   if (!is_device(x)) check_device(y)
   method <- match_metric(method, device_metrics)
-  if (method == "minkowski" && !(is_number(p) && is.finite(p) && p > 0)) {
-    abort("argument", "`p` must be a positive number, not %s.", describe(p))
-  }
+  p <- power_of(method, p)
   sides <- lapply(in_common_type(operands), as_column_matrix)
   widths <- vapply(sides, ncol, 0L)
   if (widths[1L] != widths[2L]) {
     abort("shape", "`x` has %d columns, but `y` has %d.", widths[1L], widths[2L])
   }
-  result <- cpp_distances(sides[[1L]], sides[[2L]], method, if (method == "minkowski") p else 2)
-  with_labels(result, lapply(sides, rownames))
+  with_labels(cpp_distances(sides[[1L]], sides[[2L]], method, p), lapply(sides, rownames))
 }
 
 device_metrics <- c("euclidean", "sqEuclidean", "manhattan", "maximum", "minkowski")
@@ -45,30 +42,29 @@ match_metric <- function(method, choices) {
   check_choice(if (anyNA(full)) method else full, choices, name = "method")
 }
 
+power_of <- function(method, p) {
+  if (method != "minkowski") {
+    return(2)
+  }
+  if (!is_number(p) || !is.finite(p) || p <= 0) {
+    abort("argument", "`p` must be a positive number, not %s.", describe(p))
+  }
+  p
+}
+
 set_device_method("dist", function(x, method = "euclidean", diag = FALSE, upper = FALSE, p = 2) {
   method <- match_metric(method, c(device_metrics, "canberra", "binary"))
-  say_dist_is_full()
-  x <- as_column_matrix(x)
-  if (method %in% device_metrics) {
-    result <- distance(x, x, method, p)
-    diag(result) <- 0
-    return(result)
+  points <- as_column_matrix(x)
+  if (!method %in% device_metrics) {
+    reserve_on_host(choose(nrow(points), 2))
+    result <- apply_on_host("dist", stats::dist, list(points, method, diag, upper))
+    return(`attr<-`(result, "call", match.call()))
   }
-  result <- as.matrix(apply_on_host("dist", stats::dist, list(x, method)))
-  with_labels(back_on_device(result, list(x)), list(rownames(x), rownames(x)))
+  cpp_pairwise_distances(as_floating(points), method, power_of(method, p), list(
+    Size = nrow(points), Labels = rownames(points), Diag = diag, Upper = upper, method = method,
+    p = if (method == "minkowski") p, call = match.call(), class = "dist"
+  ))
 })
-
-say_dist_is_full <- function() {
-  # Nothing needs saying inside as.dist(dist(x)).
-  is_converting <- function(frame) identical(sys.function(frame), stats::as.dist)
-  if (is.null(state$said_dist_is_full) && !any(vapply(seq_len(sys.nframe()), is_converting, NA))) {
-    state$said_dist_is_full <- TRUE
-    message(
-      "dist() of a device object is a full matrix, as in gpuR. Use as.dist() of it for min(), ",
-      "hclust(), cluster::pam() and whatever else expects base R's. This is said once."
-    )
-  }
-}
 
 #' @export
 as.dist.deviceArray <- function(m, diag = FALSE, upper = FALSE) {

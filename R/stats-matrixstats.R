@@ -140,14 +140,3 @@ rowSumSqs <- line_statistic("rowSumSqs")
 #' @rdname rowMins
 #' @export
 colSumSqs <- line_statistic("colSumSqs")
-
-# matrixStats' functions are not generic, so attaching it later would hide ours. Ours then go on
-# the search path again, ahead of it.
-matrix_stats_attached <- packageEvent("matrixStats", "attach")
-shim_name <- "gpumat:matrixStats"
-
-stay_ahead_of_matrix_stats <- function(...) {
-  detach_shim(shim_name)
-  names <- c(outer(c("row", "col"), names(c(line_statistics, ordered_statistics)), paste0))
-  base::attach(mget(names, topenv()), name = shim_name, warn.conflicts = FALSE)
-}

@@ -144,3 +144,8 @@ rowDiffs <- ordered_statistic("rowDiffs")
 #' @rdname rowMedians
 #' @export
 colDiffs <- ordered_statistic("colDiffs")
+
+#' @include stats-matrixstats.R
+matrix_stats_names <- c(base::outer(
+  c("row", "col"), names(c(line_statistics, ordered_statistics)), paste0
+))

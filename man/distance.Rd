@@ -17,13 +17,13 @@ distance(x, y, method = "euclidean", p = 2)
 \item{p}{The power of the Minkowski distance.}
 }
 \value{
-A device matrix, with the row names of \code{x} and \code{y} as its dimnames.
+For \code{distance()}, a device matrix with the row names of \code{x} and \code{y} as its dimnames.
 }
 \description{
-\code{distance(x, y)} gives the distance from each row of \code{x} to each row of \code{y}, and \code{dist(x)} that
-between the rows of one device matrix. Unlike base R's, but like gpuR's, its result is a full
-matrix. So \code{min()} of it is 0, and \code{cluster::pam()} takes it for data. \code{\link[=as.dist]{as.dist()}} gives base R's
-object, and downloads only that half. A message says so, once.
+\code{dist(x)} gives base R's \code{"dist"} object for the rows of a device matrix: each pair once, on the
+host. It computes little more than that half, a tile at a time. \code{distance(x, y)} gives the device
+matrix of the distances from each row of \code{x} to each row of \code{y}, so \code{distance(x, x)} is the full
+matrix that gpuR's \code{dist()} gave.
 }
 \details{
 Each distance is taken from the differences themselves, so it is accurate for data far from the
@@ -33,6 +33,6 @@ origin, and never negative. Missing values are left out as in \code{\link[stats:
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 x <- vclMatrix(scale(USArrests), type = "float")
 distance(x[1:3, ], x[49:50, ], "manhattan")
-hclust(as.dist(dist(x)))
+hclust(dist(x))
 \dontshow{\}) # examplesIf}
 }

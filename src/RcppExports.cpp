@@ -42,12 +42,12 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_download
-SEXP cpp_download(SEXP object, const Rcpp::List& attributes);
+SEXP cpp_download(SEXP object, SEXP attributes);
 RcppExport SEXP _gpumat_cpp_download(SEXP objectSEXP, SEXP attributesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type attributes(attributesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type attributes(attributesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_download(object, attributes));
     return rcpp_result_gen;
 END_RCPP
@@ -417,6 +417,16 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
     cpp_forget_kernels(context);
     return R_NilValue;
+END_RCPP
+}
+// cpp_see_handlers
+bool cpp_see_handlers(bool sees);
+RcppExport SEXP _gpumat_cpp_see_handlers(SEXP seesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< bool >::type sees(seesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_see_handlers(sees));
+    return rcpp_result_gen;
 END_RCPP
 }
 // cpp_map
@@ -875,6 +885,19 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::string& >::type metric(metricSEXP);
     Rcpp::traits::input_parameter< double >::type power(powerSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_distances(x, y, metric, power));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_pairwise_distances
+SEXP cpp_pairwise_distances(SEXP x, const std::string& metric, double power, SEXP attributes);
+RcppExport SEXP _gpumat_cpp_pairwise_distances(SEXP xSEXP, SEXP metricSEXP, SEXP powerSEXP, SEXP attributesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type metric(metricSEXP);
+    Rcpp::traits::input_parameter< double >::type power(powerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type attributes(attributesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pairwise_distances(x, metric, power, attributes));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1596,6 +1619,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_set_cooperating_groups", (DL_FUNC) &_gpumat_cpp_set_cooperating_groups, 1},
     {"_gpumat_cpp_set_system_root", (DL_FUNC) &_gpumat_cpp_set_system_root, 1},
     {"_gpumat_cpp_forget_kernels", (DL_FUNC) &_gpumat_cpp_forget_kernels, 1},
+    {"_gpumat_cpp_see_handlers", (DL_FUNC) &_gpumat_cpp_see_handlers, 1},
     {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},
     {"_gpumat_cpp_map_plain", (DL_FUNC) &_gpumat_cpp_map_plain, 2},
     {"_gpumat_cpp_recycled_extents", (DL_FUNC) &_gpumat_cpp_recycled_extents, 3},
@@ -1636,6 +1660,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_symmetric_eigen", (DL_FUNC) &_gpumat_cpp_symmetric_eigen, 2},
     {"_gpumat_cpp_svd", (DL_FUNC) &_gpumat_cpp_svd, 3},
     {"_gpumat_cpp_distances", (DL_FUNC) &_gpumat_cpp_distances, 4},
+    {"_gpumat_cpp_pairwise_distances", (DL_FUNC) &_gpumat_cpp_pairwise_distances, 4},
     {"_gpumat_cpp_nearest_centres", (DL_FUNC) &_gpumat_cpp_nearest_centres, 2},
     {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
     {"_gpumat_cpp_largest_holders", (DL_FUNC) &_gpumat_cpp_largest_holders, 2},

@@ -62,7 +62,7 @@ SEXP cpp_random(const std::string& op, SEXP parameters, SEXP extents,
 // The values alone, without attributes other than `attributes`. It takes any vector with our
 // attributes.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_download(SEXP object, const Rcpp::List& attributes) {
+SEXP cpp_download(SEXP object, SEXP attributes) {
   return guarded([&] {
     Rcpp::RObject values;
     if (is_object(object)) {
@@ -74,10 +74,7 @@ SEXP cpp_download(SEXP object, const Rcpp::List& attributes) {
       values = Rf_shallow_duplicate(object);
       SHALLOW_DUPLICATE_ATTRIB(values, R_BlankScalarString);
     }
-    SEXP names = Rf_getAttrib(attributes, R_NamesSymbol);
-    for (R_xlen_t i = 0; i < attributes.size(); i++) {
-      values.attr(CHAR(STRING_ELT(names, i))) = attributes[i];
-    }
+    set_attributes(values, attributes);
     return values;
   });
 }

@@ -2,6 +2,7 @@
 
 #include "bridge/objects.h"
 #include "bridge/session.h"
+#include "bridge/warnings.h"
 #include "device/system.h"
 #include "fuse/expression.h"
 
@@ -118,3 +119,7 @@ void cpp_set_system_root(const std::string& folder) { system::set_root(folder); 
 // For tests.
 // [[Rcpp::export(rng = false)]]
 void cpp_forget_kernels(int context) { device_of_context(context).programs().forget_all(); }
+
+// For tests.
+// [[Rcpp::export(rng = false)]]
+bool cpp_see_handlers(bool sees) { return std::exchange(sees_handlers, sees); }

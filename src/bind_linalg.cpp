@@ -133,6 +133,19 @@ SEXP cpp_distances(SEXP x, SEXP y, const std::string& metric, double power) {
   });
 }
 
+// A base vector with those attributes.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_pairwise_distances(SEXP x, const std::string& metric, double power, SEXP attributes) {
+  return guarded([&] {
+    const Array points = array_of(x);
+    const Rcpp::RObject packed =
+        allocate_vector(points.type(), points.rows() * (points.rows() - 1) / 2);
+    pairwise_distances(points, {metric, power}, view_of(packed));
+    set_attributes(packed, attributes);
+    return packed;
+  });
+}
+
 // `centres` is a base matrix of doubles.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_nearest_centres(SEXP x, SEXP centres) {

@@ -1,11 +1,13 @@
 // What happens when R loads the compiled code. No driver starts.
 
 #include "bridge/dense_vector.h"
+#include "bridge/session.h"
 #include "device/system.h"
 
 // [[Rcpp::init]]
 void define_classes(DllInfo* /*library*/) {
   gpumat::define_carrier_class();
   gpumat::define_vector_classes();
+  gpumat::Device::check_interrupt = gpumat::check_interrupt;
   gpumat::system::keep_loaded();
 }

@@ -40,7 +40,11 @@ lacking() {
 need_r() {
   local package built=() missing
   for package in $(lacking "$@"); do
-    [[ $package =~ ^(RViennaCL|PPCI|mirai|BGLR)$ ]] || built+=("r-cran-${package,,}")
+    case $package in
+      RViennaCL | PPCI | mirai | BGLR) ;;
+      sparseMatrixStats | IRanges | DelayedArray) built+=("r-bioc-${package,,}") ;;
+      *) built+=("r-cran-${package,,}") ;;
+    esac
   done
   need "${built[@]}"
   read -ra missing <<<"$(lacking "$@")"

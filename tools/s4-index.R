@@ -11,7 +11,7 @@ local({
   }
   classes <- methods::getClasses(package)
   classes <- classes[!grepl("^(deviceArray$|vclSparse|cluster)", classes)]
-  functions <- c(names(package$masks), package$reexported_functions)
+  functions <- names(package$masks)
   list(
     exports = c(sprintf('exportMethods("%s")', generics), sprintf('export("%s")', functions)),
     method_aliases = alias(sort(unlist(lapply(generics, signatures)), method = "radix")),

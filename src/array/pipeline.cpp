@@ -57,7 +57,7 @@ Index Pipeline::bytes_per_cell(const Array& x, DType type) {
 }
 
 Array Pipeline::fetch(const Array& part, DType type) {
-  if (is_kept(part, type)) return part;
+  if (part.size() == 0 || is_kept(part, type)) return part;
   if (part.layout.row_stride == 0 || part.layout.col_stride == 0) {
     // Only the cells that differ travel.
     const bool by_row = part.layout.row_stride != 0;

@@ -8,9 +8,11 @@
 #include "bridge/operands.h"
 #include "bridge/session.h"
 #include "bridge/stored_form.h"
+#include "bridge/threads.h"
 #include "bridge/vectors.h"
 #include "core/fingerprint.h"
 #include "index/streamed.h"
+#include "memory/recovery.h"
 
 namespace gpumat {
 namespace {
@@ -38,6 +40,7 @@ struct State {
   std::uint64_t fingerprint = 0;
   int pages = 0;
   Exposure exposure = Exposure::none;
+  bool is_duplicate = false;
 };
 
 constexpr std::array<SEXPTYPE, 4> kTypes{REALSXP, INTSXP, LGLSXP, CPLXSXP};
@@ -112,11 +115,11 @@ void fetch(SEXP x, Index first, Index count) {
   const Held held = checked_against(x, live_at(R_altrep_data1(x)));
   const Array all{held.variable->buffer, held.window.layout};
   const OpScope scope("read");
+  state.version = 0;
   if (Rf_isNull(plain_of(x)) || state.count != count) {
     if (streaming_recipe(all) == nullptr) all.buffer->evaluate();
     SETCDR(R_altrep_data2(x), allocate_vector(all.type(), count));
   }
-  state.version = 0;
   state.first = first;
   state.count = count;
   const Array part = count == state.length ? all : run_of_cells(all, first, count);
@@ -135,23 +138,48 @@ SEXP from_r(const Body& body) {
 
 // The policy may refuse. If it does not, R calls fill_mirror(), and times it for the profile.
 void read_whole(SEXP x) {
-  from_r([&] {
-    // As an argument it would count as shared from then on.
-    const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(x, R_NilValue, R_NilValue));
-    const Index length = state_of(x).length;
-    return r_function("foreign_read")(static_cast<SEXP>(pointer), number(length),
-                                      number(length * size_of(type_of(x))));
-  });
+  // As an argument it would count as shared from then on.
+  const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(x, R_NilValue, R_NilValue));
+  const Index length = state_of(x).length;
+  r_function("foreign_read")(static_cast<SEXP>(pointer), number(length),
+                             number(length * size_of(type_of(x))));
 }
+
+// No error can be signalled on another thread, so a reader there gets NA for values that are lost.
+void read_whole_without_r(SEXP x) {
+  try {
+    with_recovery([&] { return fill_mirror(x), true; });
+  } catch (const Error& error) {
+    warn(text("Another thread read NA in place of a device object's values. ", error.what()), true);
+    State& state = state_of(x);
+    if (Rf_xlength(plain_of(x)) != state.length) {
+      SETCDR(R_altrep_data2(x), allocate_vector(type_of(x), state.length));
+    }
+    state.first = 0;
+    state.count = state.length;
+    copy_cells({&R_NaInt, DType::integer, {state.length, 1, 0, 0}}, view_of(plain_of(x)));
+  }
+}
+
+// Rcpp and cpp11 hold one reference to a copy that they have made for themselves.
+bool is_private(SEXP x) { return NO_REFERENCES(x) || (state_of(x).is_duplicate && NOT_SHARED(x)); }
 
 void* data_pointer(SEXP x, Rboolean writable) {
   State& state = state_of(x);
-  if (!holds(x, 0, state.length)) read_whole(x);
-  if (writable == TRUE && state.exposure == Exposure::none) {
-    state.fingerprint = fingerprint_of(x);
-    const bool is_cheap_or_owned = state.length <= kFewCells || NO_REFERENCES(x);
-    state.exposure = is_cheap_or_owned ? Exposure::for_good : Exposure::until_used;
-  }
+  const auto is_newly_exposed = [&] {
+    return writable == TRUE && state.exposure == Exposure::none;
+  };
+  const auto prepare = [&] {
+    const ReadersTurn turn;
+    if (!holds(x, 0, state.length)) is_r_thread() ? read_whole(x) : read_whole_without_r(x);
+    if (is_newly_exposed()) {
+      state.fingerprint = fingerprint_of(x);
+      const bool is_cheap = state.length <= kFewCells;
+      state.exposure = is_cheap || is_private(x) ? Exposure::for_good : Exposure::until_used;
+    }
+    return R_NilValue;
+  };
+  if (!holds(x, 0, state.length) || is_newly_exposed()) is_r_thread() ? from_r(prepare) : prepare();
   return cells_of(x);
 }
 
@@ -161,7 +189,10 @@ void* fetch_in_shelter(SEXP shelter, Rboolean /*writable*/) {
   SEXP x = R_altrep_data1(shelter);
   const auto first = static_cast<Index>(REAL(R_altrep_data2(shelter))[0]);
   const Index count = std::min(kFewCells, state_of(x).length - first);
-  from_r([&] { return guarded([&] { fetch(x, first, count); }); });
+  from_r([&] {
+    const ReadersTurn turn;
+    return guarded([&] { fetch(x, first, count); });
+  });
   return cells_of(x);
 }
 
@@ -181,6 +212,10 @@ void fetch_page(SEXP x, Index first) {
 template <class T>
 const T* cells_from(SEXP x, Index first, Index count) {
   State& state = state_of(x);
+  // A page could be replaced while another thread reads it.
+  if (!is_r_thread() && !holds(x, 0, state.length)) {
+    return static_cast<const T*>(data_pointer(x, FALSE)) + first;
+  }
   if (!holds(x, first, count)) {
     const Index page = first / kFewCells * kFewCells;
     const bool wants_all = state.length <= kFewCells || state.count == state.length ||
@@ -208,7 +243,11 @@ R_xlen_t region(SEXP x, R_xlen_t first, R_xlen_t most, T* to) {
 
 SEXP duplicate(SEXP x, Rboolean /*deep*/) {
   return from_r([&] {
-    return guarded([&] { return new_dense_vector(current_handle(x), TYPEOF(x), XLENGTH(x)); });
+    return guarded([&] {
+      SEXP copy = new_dense_vector(current_handle(x), TYPEOF(x), XLENGTH(x));
+      state_of(copy).is_duplicate = true;
+      return copy;
+    });
   });
 }
 

@@ -41,10 +41,7 @@ SEXP save_carrier(SEXP carrier) {
 }
 
 SEXP load_carrier(SEXP /*class*/, SEXP form, SEXP /*attributes*/, int /*object*/, int /*levels*/) {
-  BEGIN_RCPP
-  if (is_form_1(form)) r_function("serve_format_1")();
   return R_new_altrep(carrier_class, R_NilValue, form);
-  END_RCPP
 }
 
 bool is_handle(SEXP x) { return TYPEOF(x) == EXTPTRSXP && R_ExternalPtrTag(x) == tag(); }

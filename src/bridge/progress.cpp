@@ -32,15 +32,12 @@ class Progress::Bar {
   int percent_shown_ = -1;
 };
 
-Progress::Progress(Index steps) : bar_(std::make_unique<Bar>(steps)) {}
+Progress::Progress(Index steps) : bar_(is_r_thread() ? std::make_unique<Bar>(steps) : nullptr) {}
 Progress::~Progress() = default;
 
 void Progress::step(Index count) {
-  bar_->advance(count);
-  Rcpp::unwindProtect([] {
-    R_CheckUserInterrupt();
-    return R_NilValue;
-  });
+  if (bar_) bar_->advance(count);
+  check_interrupt();
 }
 
 }  // namespace gpumat

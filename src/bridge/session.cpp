@@ -1,13 +1,15 @@
 #include "bridge/session.h"
 
+#include <thread>
+
+#include "bridge/warnings.h"
 #include "memory/recovery.h"
 
 namespace gpumat {
 namespace {
 
-void signal_warnings() {
-  for (const std::string& message : take_warnings()) r_function("warn")(message);
-}
+// The library is loaded by R's own thread.
+const std::thread::id r_thread = std::this_thread::get_id();
 
 // R's handlers jump out of this.
 void signal_error(const Error& error) {
@@ -19,7 +21,18 @@ void signal_error(const Error& error) {
 
 }  // namespace
 
+bool is_r_thread() { return std::this_thread::get_id() == r_thread; }
+
+void check_interrupt() {
+  if (!is_r_thread()) return;
+  Rcpp::unwindProtect([] {
+    R_CheckUserInterrupt();
+    return R_NilValue;
+  });
+}
+
 Rcpp::Function r_function(const char* name) {
+  if (!is_r_thread()) throw ArgumentError("That needs R, which runs only on its own thread.");
   return Rcpp::Environment::namespace_env("gpumat")[name];
 }
 
@@ -48,6 +61,8 @@ SEXP unless_too_large(const std::function<SEXP()>& body) {
   });
 }
 
-void collect_garbage(Collection depth) { r_function("collect_garbage")(depth == Collection::full); }
+void collect_garbage(Collection depth) {
+  if (is_r_thread()) r_function("collect_garbage")(depth == Collection::full);
+}
 
 }  // namespace gpumat

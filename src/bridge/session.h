@@ -9,6 +9,12 @@
 
 namespace gpumat {
 
+// Other packages' threads may read an object, and no R code can run on them.
+bool is_r_thread();
+
+// Throws if the user has interrupted.
+void check_interrupt();
+
 // One of the package's R functions. A jump out of it unwinds the C++ stack as an exception.
 Rcpp::Function r_function(const char* name);
 

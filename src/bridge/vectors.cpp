@@ -1,5 +1,6 @@
 #include "bridge/vectors.h"
 
+#include "bridge/session.h"
 #include "core/error.h"
 #include "device/system.h"
 #include "memory/host_room.h"
@@ -70,6 +71,16 @@ std::vector<SEXP> elements_of(SEXP list) {
   return elements;
 }
 
+void set_attributes(SEXP vector, SEXP attributes) {
+  SEXP names = Rf_getAttrib(attributes, R_NamesSymbol);
+  Rcpp::unwindProtect([&] {
+    for (R_xlen_t i = 0; i < Rf_xlength(attributes); i++) {
+      Rf_setAttrib(vector, Rf_installChar(STRING_ELT(names, i)), VECTOR_ELT(attributes, i));
+    }
+    return R_NilValue;
+  });
+}
+
 std::shared_ptr<HostMemory> borrow(SEXP vector) {
   MARK_NOT_MUTABLE(vector);
   return std::make_shared<RVector>(vector, true);
@@ -78,7 +89,8 @@ std::shared_ptr<HostMemory> borrow(SEXP vector) {
 std::shared_ptr<HostMemory> borrow_or_copy(SEXP vector) {
   const Index bytes = XLENGTH(vector) * size_of(type_of(vector));
   const auto may_be_column = [&] {
-    return !Rf_isMatrix(vector) &&
+    if (Rf_isMatrix(vector)) return false;
+    return !is_r_thread() ||
            Rcpp::as<bool>(Rcpp::Function("isNamespaceLoaded", R_BaseEnv)("data.table"));
   };
   if (bytes > kMostBytesToCopy && !may_be_column()) return borrow(vector);

@@ -20,6 +20,9 @@ HostView view_of(SEXP vector);
 
 std::vector<SEXP> elements_of(SEXP list);
 
+// From a named list, and in place: R's own functions might copy a large vector.
+void set_attributes(SEXP vector, SEXP attributes);
+
 // Keeps the vector alive and unchanged, without a copy.
 std::shared_ptr<HostMemory> borrow(SEXP vector);
 

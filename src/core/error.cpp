@@ -7,7 +7,7 @@
 namespace gpumat {
 namespace {
 
-std::vector<std::string> pending_warnings;
+std::vector<Warning> pending_warnings;
 
 }  // namespace
 
@@ -18,13 +18,16 @@ std::string format_bytes(double bytes) {
   return text(std::setprecision(4), bytes, " ", kUnits[unit]);
 }
 
-void warn(std::string message) {
+void warn(std::string message, bool is_late) {
   // An operation that is retried, or runs in tiles, warns once.
-  if (std::count(pending_warnings.begin(), pending_warnings.end(), message) == 0) {
-    pending_warnings.push_back(std::move(message));
+  const auto is_same = [&](const Warning& other) {
+    return other.message == message && other.is_late == is_late;
+  };
+  if (std::none_of(pending_warnings.begin(), pending_warnings.end(), is_same)) {
+    pending_warnings.push_back({std::move(message), is_late});
   }
 }
 
-std::vector<std::string> take_warnings() { return std::exchange(pending_warnings, {}); }
+std::vector<Warning> take_warnings() { return std::exchange(pending_warnings, {}); }
 
 }  // namespace gpumat

@@ -84,8 +84,13 @@ struct LostError : Error {
   explicit LostError(const std::string& message) : Error("lost", message) {}
 };
 
+struct Warning {
+  std::string message;
+  bool is_late;  // it was caused by an earlier operation
+};
+
 // Warnings wait until the operation is over, because R's handlers may jump out of it.
-void warn(std::string message);
-std::vector<std::string> take_warnings();
+void warn(std::string message, bool is_late = false);
+std::vector<Warning> take_warnings();
 
 }  // namespace gpumat

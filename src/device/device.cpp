@@ -19,6 +19,21 @@ constexpr Index kLeastBytesToFlush = 1 << 22;
 
 constexpr double kMostLostMicroseconds = 1e4;
 
+constexpr std::array<std::pair<DeferredWarning, const char*>, 4> kWarningMessages{{
+    {kNansProduced, "NaNs produced"},
+    {kIntegerOverflow, "NAs produced by integer overflow"},
+    {kOutsideIntegerRange, "NAs introduced by coercion to integer range"},
+    {kNotACount, "non-integer x, whose density is 0"},
+}};
+
+// A CPU seldom fills its lanes with a kernel, as seconds_at_worst() assumes.
+constexpr double kSlownessOfCpus = 32;
+
+// In bytes a second, for the slowest of each kind of device.
+double least_bandwidth(const DeviceInfo& device) {
+  return device.kind == "cpu" ? 5e8 : device.shares_host_memory ? 1e10 : 1e11;
+}
+
 std::map<int, Device*> started;
 
 double seconds_taken(const DeviceInfo& device, cl_event event) {
@@ -138,7 +153,14 @@ DType Device::supported(DType type) {
 }
 
 template <class Enqueue>
-void Device::submit(Index bytes, const Enqueue& enqueue) {
+void Device::submit(Index bytes, double seconds, const Enqueue& enqueue) {
+  // An interrupt could not stop work that is in the queue already, so that is kept short.
+  if (seconds_queued_ > longest_launch) {
+    seconds_queued_ = 0;
+    finish();
+    if (check_interrupt != nullptr) check_interrupt();
+  }
+  seconds_queued_ += std::max(seconds, static_cast<double>(bytes) / least_bandwidth(info_));
   if (!profiler::is_on()) {
     enqueue(queue(), nullptr);
     if (bytes >= kLeastBytesToFlush) check(cl().Flush(queue()), "starting a kernel");
@@ -166,23 +188,28 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
     return Sizes{static_cast<std::size_t>(grid.threads * across), static_cast<std::size_t>(down)};
   };
   const Layout groups = Layout::dense(grid.across, grid.down);
-  const auto wanted = static_cast<Index>(grid.seconds / longest_launch) + 1;
-  const Pieces slices(groups, ceil_div(groups.size(), wanted));
-  for (Index number = 0; number < slices.count(); number++) {
+  const bool is_cpu = info_.kind == "cpu";
+  const double seconds = grid.seconds * (is_cpu ? kSlownessOfCpus : 1);
+  const Index share = ceil_div(groups.size(), static_cast<Index>(seconds / longest_launch) + 1);
+  // A CPU has no watchdog, so no core need be idle.
+  const Pieces slices(groups, std::max<Index>(share, is_cpu ? info_.compute_units : 1));
+  const Index count = slices.count();
+  for (Index number = 0; number < count; number++) {
     const Region slice = slices.region(number);
-    submit(bytes / slices.count(), [&](cl_command_queue queue, cl_event* event) {
-      const cl_int status = cl().EnqueueNDRangeKernel(
-          queue, kernel, 2, number == 0 ? nullptr : items(slice.row, slice.col).data(),
-          items(slice.rows, slice.cols).data(), items(1, 1).data(), 0, nullptr, event);
-      if (status == CL_INVALID_WORK_GROUP_SIZE) check_group_size(kernel, grid.threads);
-      check_start(info_, status);
-    });
+    submit(bytes / count, seconds / static_cast<double>(count),
+           [&](cl_command_queue queue, cl_event* event) {
+             const cl_int status = cl().EnqueueNDRangeKernel(
+                 queue, kernel, 2, number == 0 ? nullptr : items(slice.row, slice.col).data(),
+                 items(slice.rows, slice.cols).data(), items(1, 1).data(), 0, nullptr, event);
+             if (status == CL_INVALID_WORK_GROUP_SIZE) check_group_size(kernel, grid.threads);
+             check_start(info_, status);
+           });
   }
 }
 
 void Device::launch_whole(cl_kernel kernel, const std::vector<std::size_t>& global,
                           const std::vector<std::size_t>& local, Index bytes) {
-  submit(bytes, [&](cl_command_queue queue, cl_event* event) {
+  submit(bytes, 0, [&](cl_command_queue queue, cl_event* event) {
     check_start(info_, cl().EnqueueNDRangeKernel(
                            queue, kernel, global.size(), nullptr, global.data(),
                            local.empty() ? nullptr : local.data(), 0, nullptr, event));
@@ -191,7 +218,7 @@ void Device::launch_whole(cl_kernel kernel, const std::vector<std::size_t>& glob
 
 void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {
   const Index bytes = count * size_of(type);
-  submit(bytes, [&](cl_command_queue queue, cl_event* event) {
+  submit(bytes, 0, [&](cl_command_queue queue, cl_event* event) {
     check(
         cl().EnqueueFillBuffer(queue, buffer, element, size_of(type), 0, bytes, 0, nullptr, event),
         "filling a matrix");
@@ -242,10 +269,9 @@ void Device::raise_deferred_warnings() {
                                nullptr, nullptr),
         "downloading");
   if (found != 0) warning_flags_.reset();
-  if ((found & kNansProduced) != 0) warn("NaNs produced");
-  if ((found & kIntegerOverflow) != 0) warn("NAs produced by integer overflow");
-  if ((found & kOutsideIntegerRange) != 0) warn("NAs introduced by coercion to integer range");
-  if ((found & kNotACount) != 0) warn("non-integer x, whose density is 0");
+  for (const auto& [flag, message] : kWarningMessages) {
+    if ((found & flag) != 0) warn(message, !warns_promptly);
+  }
   if ((found & kInexactInteger) != 0) {
     throw TypeError(text(
         info_.name,

@@ -66,6 +66,9 @@ class Device {
   // Under the 2 s after which Windows resets a card, with a margin. Tests shorten it.
   static inline double longest_launch = 0.5;
 
+  // Called during long work, where a launch could fail just as well. It throws to stop the work.
+  static inline void (*check_interrupt)() = nullptr;
+
   int index() const { return index_; }
   const DeviceInfo& info() const { return info_; }
   cl_context context() const { return context_.get(); }
@@ -126,6 +129,9 @@ class Device {
   void expect_warnings(int possible) { warnings_expected_ |= possible != 0; }
   void raise_deferred_warnings();
 
+  // Whether the flags are those of the running operation, and not of earlier ones.
+  bool warns_promptly = false;
+
  private:
   Device(int index, const DeviceInfo& info);
 
@@ -135,7 +141,7 @@ class Device {
 
   // Has `enqueue` put one command in a queue, and times it if the profiler is on.
   template <class Enqueue>
-  void submit(Index bytes, const Enqueue& enqueue);
+  void submit(Index bytes, double seconds, const Enqueue& enqueue);
 
   int index_;
   const DeviceInfo& info_;
@@ -150,6 +156,7 @@ class Device {
   Tuning tuning_;
   Index group_size_;
   Owned<cl_mem> warning_flags_;
+  double seconds_queued_ = 0;  // at worst, since the last finish()
   bool warnings_expected_ = false;
   bool warned_of_float_ = false;
   bool lost_ = false;

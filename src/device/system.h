@@ -24,7 +24,7 @@ Function* find_function(void* library, const char* name) {
   return library == nullptr ? nullptr : reinterpret_cast<Function*>(find_symbol(library, name));
 }
 
-// Within the limits of the process's control groups.
+// Within the limits of the process and of its control groups.
 struct HostRoom {
   Index total;
   Index available;  // without swapping

@@ -92,11 +92,22 @@ void narrow(HostRoom& room, const GroupFiles& files, std::string group) {
   }
 }
 
+// As set by ulimit. `usage` is in KiB.
+void narrow_to_process(HostRoom& room, std::string_view name, std::string_view usage) {
+  if (const std::optional<Index> limit = number_in("/proc/self/limits", name)) {
+    const Index held = 1024 * number_in("/proc/self/status", usage).value_or(0);
+    room.total = std::min(room.total, *limit);
+    room.available = std::clamp<Index>(*limit - held, 0, room.available);
+  }
+}
+
 }  // namespace
 
 HostRoom host_room() {
   const Index total = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
   HostRoom room{total, 1024 * number_in("/proc/meminfo", "MemAvailable:").value_or(total / 1024)};
+  narrow_to_process(room, "Max address space", "VmSize:");
+  narrow_to_process(room, "Max data size", "VmData:");
   std::ifstream groups(root + "/proc/self/cgroup");
   // Each line is "id:controllers:path". Version 2 names no controllers.
   for (std::string line; std::getline(groups, line);) {

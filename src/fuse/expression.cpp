@@ -4,6 +4,7 @@
 #include <map>
 
 #include "fuse/map.h"
+#include "fuse/warnings.h"
 #include "memory/footprint.h"
 
 namespace gpumat {
@@ -128,9 +129,15 @@ Array pending(const Op* op, std::vector<Term> arguments, DType argument_type,
                                                        argument_type, where.type, rows, cols);
   expression->keeps_integers = keeps_integers && !where.device.info().has_double;
   expression->follows_a_file = follows_a_file;
+  const bool may_warn = expression->possible_warning() != kNoWarning;
+  const std::vector<Term>& inputs = expression->arguments;
+  const PromptWarnings warnings(where.device, may_warn, inputs);
+  expression->holds_a_warning =
+      may_warn || std::any_of(inputs.begin(), inputs.end(), holds_a_warning);
   Array result = made_by(expression, where.home);
-  unconsumed()[expression.get()] = result.buffer;
-  return result;
+  // A broadcast or a conversion is only ever a step towards a result, which may have been refused.
+  if (op != nullptr) unconsumed()[expression.get()] = result.buffer;
+  return warnings.raised_by(std::move(result));
 }
 
 bool is_small_scalar(const Term& term) {
@@ -188,6 +195,16 @@ const Expression* Expression::behind(const Term& term, Index size) {
   if (array == nullptr || array->size() != size || !array->is_whole()) return nullptr;
   const auto* pending = dynamic_cast<const Expression*>(array->buffer->recipe());
   return pending != nullptr && pending->stands_alone ? nullptr : pending;
+}
+
+DeferredWarning Expression::possible_warning() const {
+  if (op == nullptr) {
+    const bool narrows = type == DType::integer && is_floating(type_of(arguments[0]));
+    return narrows ? kOutsideIntegerRange : kNoWarning;
+  }
+  if (op->missing == Missing::warns_of_nan) return kNansProduced;
+  const bool may_overflow = op->missing == Missing::arithmetic && !is_floating(argument_type);
+  return may_overflow ? kIntegerOverflow : kNoWarning;
 }
 
 std::shared_ptr<Buffer> Expression::make() const { return computed(*this).buffer; }

@@ -66,6 +66,9 @@ class Expression final : public MatrixRecipe {
   // Whether the device can hold the inputs beside new blocks of these sizes.
   bool fits_beside(std::initializer_list<Index> blocks) const;
 
+  // What base R may warn of in this step alone.
+  DeferredWarning possible_warning() const;
+
   const Op* const op;
   const std::vector<Term> arguments;
   const DType argument_type;
@@ -76,6 +79,9 @@ class Expression final : public MatrixRecipe {
 
   // No other kernel may take it in, though it is too large to be evaluated.
   mutable bool stands_alone = false;
+
+  // Whether this step or a pending one before it may still warn, and whether it has had its turn.
+  mutable bool holds_a_warning = false, has_warned = false;
 
   // On a device without doubles: an integer that a float cannot hold is refused, not rounded.
   bool keeps_integers = false;

@@ -33,11 +33,6 @@ std::string guarded_code(const Op& op, DType taken, DType given) {
   return join(code, "(", cl_name(given), ")(", use_integer ? op.integer_code : op.code, ")");
 }
 
-DeferredWarning warning_of(const Op& op, DType taken) {
-  if (op.missing == Missing::warns_of_nan) return kNansProduced;
-  return op.missing == Missing::arithmetic && !is_floating(taken) ? kIntegerOverflow : kNoWarning;
-}
-
 }  // namespace
 
 Generated::Generated(const Expression& root) : root_(root) {
@@ -174,12 +169,26 @@ Generated::Value Generated::emit(const Term& term) {
   return value;
 }
 
+template <class Emit>
+Generated::Value Generated::muted_if(bool is_muted, const Emit& emit_step) {
+  if (!is_muted) return emit_step();
+  const int possible = possible_warnings_;
+  const Value earlier = define(DType::integer, "*warnings");
+  Value result = emit_step();
+  steps_ += join("*warnings = ", earlier.code, ";\n");
+  possible_warnings_ = possible;
+  return result;
+}
+
 Generated::Value Generated::emit(const Expression& expression) {
   expression.times_computed++;
   const DType taken = expression.argument_type;
   widest_type_ = promote(widest_type_, part_type(taken));
-  if (expression.op == nullptr)
-    return convert(emit(expression.arguments[0]), taken, expression.keeps_integers);
+  if (expression.op == nullptr) {
+    const Value value = emit(expression.arguments[0]);
+    return muted_if(expression.has_warned,
+                    [&] { return convert(value, taken, expression.keeps_integers); });
+  }
 
   const Op& op = *expression.op;
   std::string bindings;
@@ -195,17 +204,19 @@ Generated::Value Generated::emit(const Expression& expression) {
     bindings += join("const ", cl_name(type), " ", kArgumentNames[i], " = ", argument.code, "; ");
     none_missing += join(" && !IS_MISSING(T, ", kArgumentNames[i], ")");
   }
-  Value result = define(expression.type, "");
-  steps_ += join("#define T ", cl_name(taken), "\n{ ", bindings, result.code, " = ",
-                 guarded_code(op, taken, expression.type), ";");
-  if (const DeferredWarning warning = warning_of(op, taken)) {
-    possible_warnings_ |= warning;
-    steps_ += join(" if (IS_MISSING(T, ", result.code, ")", none_missing,
-                   ") *warnings |= ", std::to_string(warning), ";");
-  }
-  steps_ += " }\n#undef T\n";
   op_names_ += join(ops_++ == 0 ? "" : " ", op.name);
-  return result;
+  return muted_if(expression.has_warned, [&] {
+    Value result = define(expression.type, "");
+    steps_ += join("#define T ", cl_name(taken), "\n{ ", bindings, result.code, " = ",
+                   guarded_code(op, taken, expression.type), ";");
+    if (const DeferredWarning warning = expression.possible_warning()) {
+      possible_warnings_ |= warning;
+      steps_ += join(" if (IS_MISSING(T, ", result.code, ")", none_missing,
+                     ") *warnings |= ", std::to_string(warning), ";");
+    }
+    steps_ += " }\n#undef T\n";
+    return result;
+  });
 }
 
 cl_kernel Generated::kernel(const char* name, std::initializer_list<Source> files,

@@ -39,6 +39,10 @@ class Generated {
   };
 
   Value emit(const Expression& expression);
+
+  // Takes back the flags that a step sets.
+  template <class Emit>
+  Value muted_if(bool is_muted, const Emit& emit_step);
   Value emit(const Term& term);
   Value emit_array(const Array& array);
   Value convert(const Value& value, DType type, bool keeps_integers);

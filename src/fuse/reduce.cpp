@@ -2,6 +2,7 @@
 
 #include "fuse/reduce_launch.h"
 #include "fuse/tiles.h"
+#include "fuse/warnings.h"
 #include "memory/footprint.h"
 
 namespace gpumat {
@@ -13,6 +14,11 @@ ReduceTask task_for(std::string_view name, const Array& x, Along along, bool ski
   const bool would_round = name == "sum" && may_be_large && !x.device().info().has_double;
   const Reducer& reducer = find_reducer(would_round ? "wide_integer_sum" : name);
   return {reducer, along, {x.device(), reducer.result_type(x), x.home()}, skip_missing};
+}
+
+bool may_overflow(const ReduceTask& task, const Array& x) {
+  return task.reducer.code == "integer_sum" && task.reducer.result != Reducer::Result::wide &&
+         x.type() == DType::integer;
 }
 
 bool fits(const ReduceTask& task, const Expression& values, Index results) {
@@ -88,16 +94,19 @@ Array reduce(const ReduceTask& task, const Array& x) {
   const Index lines = task.lines(x.rows(), x.cols());
   if (lines == 0) return uninitialised(task.result, 0, 1);
   const Expression values = reading(x, task.reducer.value_type(x));
-  if (x.size() == 0 || fits(task, values, lines)) return ReduceLaunch(task, values).reduce();
-  return reduce_in_tiles(task, values);
+  const PromptWarnings warnings(x.device(), may_overflow(task, x), values.arguments);
+  return warnings.raised_by(x.size() == 0 || fits(task, values, lines)
+                                ? ReduceLaunch(task, values).reduce()
+                                : reduce_in_tiles(task, values));
 }
 
 Array scanned(std::string_view reducer, const Array& x, Along along) {
   const ReduceTask task = task_for(reducer, x, along, false);
   if (x.size() == 0) return uninitialised(task.result, x.rows(), x.cols());
   const Expression values = reading(x, task.reducer.value_type(x));
-  return fits(task, values, x.size()) ? ReduceLaunch(task, values).scan()
-                                      : scan_in_tiles(task, values);
+  const PromptWarnings warnings(x.device(), may_overflow(task, x), values.arguments);
+  return warnings.raised_by(fits(task, values, x.size()) ? ReduceLaunch(task, values).scan()
+                                                         : scan_in_tiles(task, values));
 }
 
 Array which_on_host(const Array& x) {

@@ -80,6 +80,7 @@ std::shared_ptr<Expression> rebuilt(const Expression& step, const Region& region
   auto part = std::make_shared<Expression>(step.device, step.op, std::move(arguments),
                                            step.argument_type, step.type, region.rows, region.cols);
   part->keeps_integers = step.keeps_integers;
+  part->has_warned = step.has_warned;
   return part;
 }
 

@@ -19,7 +19,7 @@ double product_of(double a, double b, double c = 1) { return a * b * c; }
 
 GPUMAT_ROUTINE dgemm_(Flag transa, Flag transb, Int m, Int n, Int k, Real alpha, Real a, Int lda,
                       Real b, Int ldb, Real beta, double* c, Int ldc) {
-  static Routine routine{"dgemm"};
+  GPUMAT_CALLED("dgemm");
   const double work = 2 * product_of(*m, *n, *k);
   // Even checking the arguments would slow a loop of tiny products.
   if (passes_untimed(routine, work)) {
@@ -42,7 +42,7 @@ GPUMAT_ROUTINE dgemm_(Flag transa, Flag transb, Int m, Int n, Int k, Real alpha,
 
 GPUMAT_ROUTINE dsyrk_(Flag uplo, Flag trans, Int n, Int k, Real alpha, Real a, Int lda, Real beta,
                       double* c, Int ldc) {
-  static Routine routine{"dsyrk"};
+  GPUMAT_CALLED("dsyrk");
   const double work = product_of(*n, *n, *k);
   if (passes_untimed(routine, work)) {
     return call_real(routine, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);
@@ -61,7 +61,7 @@ GPUMAT_ROUTINE dsyrk_(Flag uplo, Flag trans, Int n, Int k, Real alpha, Real a, I
 
 GPUMAT_ROUTINE dtrsm_(Flag side, Flag uplo, Flag transa, Flag diag, Int m, Int n, Real alpha,
                       Real a, Int lda, double* b, Int ldb) {
-  static Routine routine{"dtrsm"};
+  GPUMAT_CALLED("dtrsm");
   const bool is_left = is(side, 'L');
   const int order = is_left ? *m : *n;
   const bool is_valid = is_among(side, "LR") && is_among(uplo, "UL") && is_among(transa, "NTC") &&

@@ -56,7 +56,7 @@ bool is_valid_square(Flag uplo, Int n, Int lda) {
 }  // namespace
 
 GPUMAT_ROUTINE dgetrf_(Int m, Int n, double* a, Int lda, int* ipiv, int* info) {
-  static Routine routine{"dgetrf"};
+  GPUMAT_CALLED("dgetrf");
   const auto on_device = [=](const Placement& where) {
     const HostView place = cells_at(a, *m, *n, lda);
     const Lu lu = checked_lu(place, where);
@@ -70,7 +70,7 @@ GPUMAT_ROUTINE dgetrf_(Int m, Int n, double* a, Int lda, int* ipiv, int* info) {
 
 GPUMAT_ROUTINE dgesv_(Int n, Int nrhs, double* a, Int lda, int* ipiv, double* b, Int ldb,
                       int* info) {
-  static Routine routine{"dgesv"};
+  GPUMAT_CALLED("dgesv");
   const auto on_device = [=](const Placement& where) {
     if (*nrhs == 0) throw Declined{"variant"};
     const HostView factors = cells_at(a, *n, *n, lda);
@@ -96,15 +96,16 @@ GPUMAT_ROUTINE dgesv_(Int n, Int nrhs, double* a, Int lda, int* ipiv, double* b,
 // estimator asks for the solutions that it needs.
 GPUMAT_ROUTINE dgecon_(Flag norm, Int n, Real a, Int lda, Real anorm, double* rcond, double* work,
                        int* iwork, int* info) {
-  static Routine routine{"dgecon"};
+  GPUMAT_CALLED("dgecon");
   static Routine estimator{"dlacn2"};
-  const auto on_device = [=](const Placement& where) {
+  const auto on_device = [=, &routine](const Placement& where) {
     const Array factors = finite(operand(cells_at(a, *n, *n, lda), where));
     const HostView cells = cells_at(work, *n, 1, n);
     double estimate = 0;
     std::array<int, 3> memory{};
     for (int request = 0;;) {
-      call_real(estimator, n, work + *n, work, iwork, &estimate, &request, memory.data());
+      call_real(routine_for(estimator, routine.real), n, work + *n, work, iwork, &estimate,
+                &request, memory.data());
       if (request == 0) break;
       const bool turns = (request == 1) == is(norm, 'I');
       const Array t = turns ? factors.transposed() : factors;
@@ -125,7 +126,7 @@ GPUMAT_ROUTINE dgecon_(Flag norm, Int n, Real a, Int lda, Real anorm, double* rc
 }
 
 GPUMAT_ROUTINE dpotrf_(Flag uplo, Int n, double* a, Int lda, int* info) {
-  static Routine routine{"dpotrf"};
+  GPUMAT_CALLED("dpotrf");
   const auto on_device = [=](const Placement& where) {
     const HostView place = cells_at(a, *n, *n, lda);
     const Array r = cholesky_of(upper_part(uplo, place, where), where);
@@ -137,7 +138,7 @@ GPUMAT_ROUTINE dpotrf_(Flag uplo, Int n, double* a, Int lda, int* info) {
 }
 
 GPUMAT_ROUTINE dpotri_(Flag uplo, Int n, double* a, Int lda, int* info) {
-  static Routine routine{"dpotri"};
+  GPUMAT_CALLED("dpotri");
   const auto on_device = [=](const Placement& where) {
     const HostView place = cells_at(a, *n, *n, lda);
     const Array inverse = triangular_solution(upper_part(uplo, place, where), Triangle::upper,
@@ -152,7 +153,7 @@ GPUMAT_ROUTINE dpotri_(Flag uplo, Int n, double* a, Int lda, int* info) {
 
 GPUMAT_ROUTINE dpstrf_(Flag uplo, Int n, double* a, Int lda, int* piv, int* rank, Real tol,
                        double* work, int* info) {
-  static Routine routine{"dpstrf"};
+  GPUMAT_CALLED("dpstrf");
   const auto on_device = [=](const Placement& where) {
     const HostView place = cells_at(a, *n, *n, lda);
     const Array upper = upper_part(uplo, place, where);

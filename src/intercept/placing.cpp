@@ -58,8 +58,9 @@ Device* started_device() {
   return &chosen;
 }
 
-double probed_host_pace(double work) {
-  static Routine product{"dgemm"};
+double probed_host_pace(const Routine& routine, double work) {
+  static Routine shared{"dgemm"};
+  Routine& product = routine_for(shared, routine.real);
   const int n = std::min(kLargestProbe, static_cast<int>(std::cbrt(work / 200)));
   const double one = 1;
   const std::vector<double> a(static_cast<std::size_t>(n) * n, one);
@@ -80,7 +81,7 @@ double modelled_seconds(const Problem& problem) {
 // what earlier ones could have saved, since the script may end at any time.
 const char* objection_of_cost(Routine& routine, const Problem& problem) {
   if (routine.host_pace == 0 && problem.work >= kLeastWorkToProbe) {
-    routine.host_pace = probed_host_pace(problem.work);
+    routine.host_pace = probed_host_pace(routine, problem.work);
   }
   const double saving =
       problem.work * routine.host_pace - modelled_seconds(problem) * routine.device_factor;

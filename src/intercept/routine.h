@@ -49,7 +49,13 @@ using Attempt = std::function<Commit(const Placement&)>;
 // All that is known of one routine. It needs no constructor to run.
 struct Routine {
   const char* name;
+
+  // Where no real one is global, each library that calls it has a Routine of its own.
+  std::uintptr_t callers_begin = 0, callers_end = 0;
+  std::atomic<Routine*> next_local = nullptr;
+
   std::atomic<void*> real = nullptr;
+  std::atomic<bool> has_short_integers = false;  // the only kind that the device's path can take
 
   // For `work`, by its last call on the host. And the device's time over the model's.
   std::atomic<double> host_pace = 0, device_factor = 1;
@@ -76,7 +82,18 @@ inline bool passes_untimed(Routine& routine, double work) {
   return true;
 }
 
-void* find_real(Routine& routine);
+Routine& resolve(Routine& shared, const void* caller);
+
+// The Routine for the code at `caller`, which has found its real one.
+inline Routine& routine_for(Routine& shared, const void* caller) {
+  return shared.real.load(std::memory_order_acquire) != nullptr ? shared : resolve(shared, caller);
+}
+
+// Declares `routine` at the start of one. Only there can the compiler give the caller's address.
+#define GPUMAT_CALLED(name)    \
+  static Routine shared{name}; \
+  Routine& routine = routine_for(shared, __builtin_return_address(0))
+
 void time_small_call(Routine& routine, const std::function<void()>& on_host);
 void place_call(Routine& routine, Problem problem, const Attempt& attempt,
                 const std::function<void()>& on_host);
@@ -85,9 +102,8 @@ void place_call(Routine& routine, Problem problem, const Attempt& attempt,
 template <class... Arguments>
 void call_real(Routine& routine, Arguments... arguments) {
   using Length = std::size_t;
-  void* real = routine.real.load(std::memory_order_relaxed);
   reinterpret_cast<void (*)(Arguments..., Length, Length, Length, Length)>(
-      real != nullptr ? real : find_real(routine))(arguments..., 1, 1, 1, 1);
+      routine.real.load(std::memory_order_relaxed))(arguments..., 1, 1, 1, 1);
 }
 
 template <class OnDevice, class... Arguments>
@@ -95,7 +111,8 @@ void serve(Routine& routine, const Problem& problem, const OnDevice& on_device,
            Arguments... arguments) {
   const auto on_host = [=, &routine] { call_real(routine, arguments...); };
   // R's handler of errors jumps out, so an invalid call must leave nothing to clean up.
-  if (!problem.is_valid || passes_untimed(routine, problem.work)) return on_host();
+  if (!problem.is_valid || !routine.has_short_integers || passes_untimed(routine, problem.work))
+    return on_host();
   if (problem.work <= least_work) return time_small_call(routine, on_host);
   place_call(routine, problem, on_device, on_host);
 }

@@ -10,7 +10,7 @@ namespace gpumat::intercept {
 GPUMAT_ROUTINE dsyevr_(Flag jobz, Flag range, Flag uplo, Int n, double* a, Int lda, Real vl,
                        Real vu, Int il, Int iu, Real abstol, int* m, double* w, double* z, Int ldz,
                        int* isuppz, double* work, Int lwork, int* iwork, Int liwork, int* info) {
-  static Routine routine{"dsyevr"};
+  GPUMAT_CALLED("dsyevr");
   const bool with_vectors = is(jobz, 'V');
   const bool has_range = is(range, 'A') || (is(range, 'V') && *vl < *vu) ||
                          (is(range, 'I') && 1 <= *il && *il <= *iu && *iu <= *n);
@@ -50,7 +50,7 @@ GPUMAT_ROUTINE dsyevr_(Flag jobz, Flag range, Flag uplo, Int n, double* a, Int l
 
 GPUMAT_ROUTINE dgesdd_(Flag jobz, Int m, Int n, double* a, Int lda, double* s, double* u, Int ldu,
                        double* vt, Int ldvt, double* work, Int lwork, int* iwork, int* info) {
-  static Routine routine{"dgesdd"};
+  GPUMAT_CALLED("dgesdd");
   const int least = std::min(*m, *n);
   const int nu = is(jobz, 'N') ? 0 : is(jobz, 'A') ? *m : least;
   const int nv = is(jobz, 'N') ? 0 : is(jobz, 'A') ? *n : least;

@@ -17,6 +17,11 @@ constexpr Index kLongestPlainSum = 4096;
 // Larger tiles stream no faster, and delay interrupts.
 constexpr Index kLongestTileSide = 4096;
 
+// Half of each tile on the diagonal is wasted, so with this many an eighth of the work is. But a
+// smaller tile than the least would cost more in waiting than it saves.
+constexpr Index kTilesAlongDiagonal = 8;
+constexpr Index kLeastTileSide = 256;
+
 Array distances_on_device(const Array& x, const Array& y, const Metric& metric,
                           const Placement& where) {
   const Work out(where, x.rows(), y.rows());
@@ -41,44 +46,75 @@ Array distances_on_device(const Array& x, const Array& y, const Metric& metric,
   return out.array();
 }
 
-Array distances_in_tiles(const Array& x, const Array& y, const Metric& metric,
-                         const Placement& where) {
-  Array result = uninitialised_on_host(where, x.rows(), y.rows());
-  Pipeline pipeline(where.device, {x, y});
-  const Index width = size_of(where.type);
-  const Index fetched =
-      Pipeline::bytes_per_cell(x, where.type) + Pipeline::bytes_per_cell(y, where.type);
+// The side of the largest square of distances, up to `most`, that the pipeline has room for.
+Index tile_side(const Pipeline& pipeline, const Array& x, const Array& y, DType type, Index most) {
+  const Index width = size_of(type);
+  const Index fetched = Pipeline::bytes_per_cell(x, type) + Pipeline::bytes_per_cell(y, type);
   const auto fits = [&](Index side) {
     return 2 * side * (side * width + x.cols() * fetched) <= pipeline.room() &&
            side * std::max(side, x.cols()) * width <= pipeline.largest_tile();
   };
-  Index side = kLongestTileSide;
+  Index side = std::min(most, kLongestTileSide);
   while (side > 1 && !fits(side)) side = side * 3 / 4;
+  return side;
+}
+
+// Hands `deliver` each square of that side, or only those that reach below the diagonal.
+void for_each_tile(Pipeline& pipeline, const Array& x, const Array& y, Index side, bool only_lower,
+                   const Metric& metric, const Placement& where,
+                   const std::function<void(const Array&, const Region&)>& deliver) {
   const Index down = ceil_div(x.rows(), side);
-  const Index steps = down * ceil_div(y.rows(), side);
+  const Index steps = only_lower ? down * (down + 1) / 2 : down * ceil_div(y.rows(), side);
   Progress progress(steps);
-  pipeline.run(steps, progress, [&](Index step) {
-    const auto rows_of = [&](const Array& points, Index first) {
-      return pipeline.fetch(
-          points.block({first, 0, std::min(side, points.rows() - first), points.cols()}),
-          where.type);
-    };
-    const Index row = step % down * side;
-    const Index col = step / down * side;
-    return [&, row, col, left = rows_of(x, row), right = rows_of(y, col)] {
-      pipeline.deliver(distances_on_device(left, right, metric, where),
-                       result.block({row, col, left.rows(), right.rows()}));
+  Index row = 0;
+  Index col = 0;
+  pipeline.run(steps, progress, [&](Index /*step*/) {
+    const Region tile{row, col, std::min(side, x.rows() - row), std::min(side, y.rows() - col)};
+    row += side;
+    if (row >= x.rows()) {
+      col += side;
+      row = only_lower ? col : 0;
+    }
+    return [&, tile, left = pipeline.fetch(x.block({tile.row, 0, tile.rows, x.cols()}), where.type),
+            right = pipeline.fetch(y.block({tile.col, 0, tile.cols, y.cols()}), where.type)] {
+      deliver(distances_on_device(left, right, metric, where), tile);
     };
   });
+}
+
+Array distances_in_tiles(const Array& x, const Array& y, const Metric& metric,
+                         const Placement& where) {
+  Array result = uninitialised_on_host(where, x.rows(), y.rows());
+  Pipeline pipeline(where.device, {x, y});
+  for_each_tile(
+      pipeline, x, y, tile_side(pipeline, x, y, where.type, kLongestTileSide), false, metric, where,
+      [&](const Array& tile, const Region& place) { pipeline.deliver(tile, result.block(place)); });
   return result;
+}
+
+// Copies those `cells` of a square of side `n` that lie below its diagonal to their places.
+void pack_lower(const HostView& cells, Index first_row, Index first_col, Index n,
+                const HostView& packed) {
+  for (Index j = 0; j < cells.layout.cols; j++) {
+    const Index col = first_col + j;
+    const Index row = std::max(first_row, col + 1);
+    const Index count = first_row + cells.layout.rows - row;
+    if (count <= 0) return;
+    const Index place = col * n - col * (col + 1) / 2 + row - col - 1;
+    copy_cells(cells.block({row - first_row, j, count, 1}), packed.block({place, 0, count, 1}));
+  }
+}
+
+void check_metric(const Metric& metric) {
+  if (std::count(kMetrics.begin(), kMetrics.end(), metric.name) == 0) {
+    throw ArgumentError(text("There is no metric \"", metric.name, "\"."));
+  }
 }
 
 }  // namespace
 
 Array distances(const Array& x, const Array& y, const Metric& metric, const Placement& where) {
-  if (std::count(kMetrics.begin(), kMetrics.end(), metric.name) == 0) {
-    throw ArgumentError(text("There is no metric \"", metric.name, "\"."));
-  }
+  check_metric(metric);
   const OpScope scope("distance");
   Array result = uninitialised(where, x.rows(), y.rows());
   if (result.size() == 0) return result;
@@ -90,6 +126,22 @@ Array distances(const Array& x, const Array& y, const Metric& metric, const Plac
   }
   return footprint.add(result.bytes()).fits() ? distances_on_device(x, y, metric, where)
                                               : distances_in_tiles(x, y, metric, where);
+}
+
+void pairwise_distances(const Array& x, const Metric& metric, const HostView& packed) {
+  check_metric(metric);
+  if (x.rows() < 2) return;
+  const OpScope scope("distance");
+  evaluate_unless_streamed(x);
+  Pipeline pipeline(x.device(), {x});
+  const Index most = std::max(kLeastTileSide, ceil_div(x.rows(), kTilesAlongDiagonal));
+  const auto deliver = [&](const Array& tile, const Region& place) {
+    pipeline.deliver(tile, [&, place](const Region& piece, const HostView& cells) {
+      pack_lower(cells, place.row + piece.row, place.col + piece.col, x.rows(), packed);
+    });
+  };
+  for_each_tile(pipeline, x, x, tile_side(pipeline, x, x, x.type(), most), true, metric,
+                x.placement(), deliver);
 }
 
 }  // namespace gpumat

@@ -29,6 +29,9 @@ enum class Collection : std::uint8_t { minor, full };
 // Runs R's collector, and with it finalizers that destroy Buffers.
 void collect_garbage(Collection depth);
 
+// Whether the running code has a handler that a warning would reach.
+bool is_warning_awaited();
+
 // An operation of many steps, which the user can interrupt, and which shows a bar if it takes long.
 class Progress {
  public:

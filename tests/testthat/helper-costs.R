@@ -59,3 +59,8 @@ local_clock <- function(step = 0, frame = parent.frame()) {
   utils::assignInNamespace("now", function() advance(), "gpumat")
   advance
 }
+
+local_handlers_seen <- function(frame = parent.frame()) {
+  old <- cpp_see_handlers(TRUE)
+  withr::defer(cpp_see_handlers(old), frame)
+}

@@ -1,10 +1,12 @@
 # Steering fault-layer.cpp, which sits between gpumat and the driver.
 
-built_library <- function(name) {
+built_library <- function(name) compiled(name, paste0(name, ".so"), "-shared -fPIC -pthread")
+
+compiled <- function(name, output, flags) {
   config <- function(name) system2(file.path(R.home("bin"), "R"), c("CMD config", name), TRUE)
-  files <- c(test_path(paste0(name, ".cpp")), file.path(tempdir(), paste0(name, ".so")))
-  flags <- c(config("CPPFLAGS"), "-std=c++17 -shared -fPIC -pthread", shQuote(files[1]))
-  stopifnot(system(paste(c(config("CXX17"), flags, "-o", shQuote(files[2])), collapse = " ")) == 0)
+  files <- c(test_path(paste0(name, ".cpp")), file.path(tempdir(), output))
+  words <- c(config("CPPFLAGS"), "-std=c++17", shQuote(files[1]), flags, "-o", shQuote(files[2]))
+  stopifnot(system(paste(c(config("CXX17"), words), collapse = " ")) == 0)
   files[2]
 }
 

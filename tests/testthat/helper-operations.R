@@ -51,7 +51,7 @@ operations <- alist(
   merged_eigen = round(eigen(Rings)$values),
   svd = round(svd(w(rbind(diag(3:4), 0)))$d),
   cor = round(cor(Deficient[, 1:2], use = "pairwise.complete.obs")),
-  distance = as.vector(as.dist(dist(A, "manhattan"))),
+  distance = as.vector(dist(A, "manhattan")),
   centres = if (isS4(A)) nearest_centres(Deficient, rbind(0, 4:6, 4:6)) else rep(1:2, c(2, 4)),
   neighbours = if (isS4(A)) c(gpuKnn(Deficient, 1, t(3:1))$index) else 1L,
   random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE,

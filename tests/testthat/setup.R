@@ -1,6 +1,3 @@
-# test-other-classes.R hears it.
-state$said_dist_is_full <- TRUE
-
 # A device without fp64 says so once, and test-drivers.R hears it.
 if (!has_double()) {
   suppressWarnings(vclVector(0.5))
@@ -11,3 +8,8 @@ if (!has_double()) {
 
 # The tests neither read nor change the tuning of whoever runs them.
 withr::local_envvar(R_USER_CACHE_DIR = tempfile(), .local_envir = teardown_env())
+
+# testthat has a handler of warnings around every test, which would keep steps that may warn from
+# fusing. So the tests run as a script does, except where they call local_handlers_seen().
+cpp_see_handlers(FALSE)
+withr::defer(cpp_see_handlers(TRUE), teardown_env())

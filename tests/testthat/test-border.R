@@ -116,7 +116,7 @@ test_that("other packages take them", {
     list(MASS::cov.rob(U)$center, MASS::kde2d(X[, 2], Y)$z, abs(MASS::Null(X)))
     list(dim(MASS::mvrnorm(5, colMeans(U), cov(U))), MASS::fitdistr(Y, "gamma")$estimate[1] > 0)
     list(cluster::pam(U, 3)$clustering, cluster::clara(U, 2)$medoids, cluster::agnes(U)$ac)
-    list(cluster::pam(as.dist(dist(U)), 3)$id.med, cluster::daisy(U)[1:9])
+    list(cluster::pam(dist(U), 3)$id.med, median(dist(U)), cluster::daisy(U)[1:9])
     list(matrixStats::colMedians(U), matrixStats::rowRanks(U), matrixStats::weightedMedian(Y))
     as.data.frame(data.table::as.data.table(U))
   })

@@ -12,7 +12,7 @@ exact_cases <- alist(
   gamma(w(1:14)), lgamma(w(1:2)), sinpi(w(-8:8 / 2)), cospi(w(-8:8 / 2)),
   signif(w(10^(0:9)), 1), round(w(-9:9 / 4), 2), w(-9:9) %% 4, w(-9:9) %/% 4, prod(w(1:10)),
   cumprod(w(1:10)), pnorm(w(c(-Inf, 0, Inf))), plogis(w(c(-Inf, 0, Inf))), log(w(1)), acos(w(1)),
-  acosh(w(1)), tanpi(w(c(-3:3, 1 / 4, -5 / 4))), as.vector(as.dist(dist(w(rbind(0, 3:4)))))
+  acosh(w(1)), tanpi(w(c(-3:3, 1 / 4, -5 / 4))), as.vector(dist(w(rbind(0, 3:4))))
 )
 
 wide_cases <- alist(

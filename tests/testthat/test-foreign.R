@@ -56,6 +56,27 @@ test_that("foreign code sees what was written on the device since it last looked
   }
 })
 
+test_that("another thread reads the values, whatever state they are in", {
+  file <- withr::local_tempfile()
+  writeBin(c(large), file)
+  for (by_element in c(FALSE, TRUE)) {
+    makers <- list(
+      function() vclMatrix(large), function() t(gpuMatrix(large, type = "float")) * 1,
+      function() unserialize(serialize(vclMatrix(large), NULL)),
+      function() gpuFileMatrix(file, nrow(large), ncol(large)) + 0
+    )
+    for (make in makers) {
+      expect_identical(foreign("sums_by_threads", make(), 1L, by_element), sum(large))
+    }
+    local_budget(2e5)
+    x <- vclMatrix(large) * 2
+    expect_identical(foreign("sums_by_threads", x, 4L, TRUE), rep(2 * sum(large), 4))
+  }
+  gpuRelease(x <- vclMatrix(large))
+  expect_identical(foreign("sums_by_threads", x, 1L, FALSE), NA_real_)
+  expect_warning(synchronize(), "Another thread read NA.*gpuRelease")
+})
+
 test_that("reading downloads once, and the next operation moves nothing", {
   for (read in c("sum_by_pointer", "sum_by_element")) {
     x <- vclMatrix(large)

@@ -122,7 +122,7 @@ test_that("results have gpuR's classes", {
     x <- wrap(m, family)
     v <- wrap(1:3 + 0, family)
     matrices <- list(
-      x + 1, exp(x), x %*% m, x %*% v, v %o% v, cov(x), dist(x), solve(x), chol(x), qr(x)$qr,
+      x + 1, exp(x), x %*% m, x %*% v, v %o% v, cov(x), distance(x, x), solve(x), chol(x), qr(x)$qr,
       svd(x)$u, eigen(x, TRUE)$vectors, cbind(x, 1)
     )
     expect_setequal(sapply(matrices, class), paste0("f", family, "Matrix"))
@@ -130,7 +130,7 @@ test_that("results have gpuR's classes", {
     base <- list(v %*% v, max(x), det(x), norm(x), x[1, ], svd(x)$d, eigen(x, TRUE)$values)
     expect_false(any(sapply(base, isS4)))
     expect_s3_class(qr(x), "gpuQR")
-    expect_equal(c(dist(x, "sqEuclidean")[]), c(as.matrix(dist(m))^2), tolerance = 1e-6)
+    expect_equal(c(dist(x, "sqEuclidean")), c(dist(m))^2, tolerance = 1e-6)
     expect_equal(distance(x, x + 0, "euclidean")[], dist(x)[], tolerance = 1e-6, ignore_attr = TRUE)
     expect_output(print(x, n = 2, width = 2), "3 x 3")
     expect_length(capture.output(str(x, vec.len = 2, digits.d = 3)), 1)

@@ -9,7 +9,8 @@ test_that("only functions that lead to the device, or cannot take a class, are m
   hidden <- setdiff(Filter(hides, getNamespaceExports("gpumat")), getNamespaceExports("methods"))
   leading <- c(names(generics$.counts), "pmax", "pmin", masked_functions)
   expect_setequal(hidden, c(leading, refusing_functions))
-  expect_false(any(c("match", "nchar", "dweibull", "rnorm", "poly") %in% hidden))
+  shared <- intersect(getNamespaceExports("gpumat"), c(ls(baseenv()), ls(asNamespace("stats"))))
+  expect_setequal(setdiff(shared, getNamespaceExports("methods")), hidden)
 })
 
 test_that("a mask gives base data the original's value, or its very error", {

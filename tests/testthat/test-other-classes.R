@@ -1,4 +1,4 @@
-# The classes and solvers of Matrix, irlba and RSpectra beside ours, and base R's "dist".
+# The classes and solvers of Matrix, irlba and RSpectra beside ours.
 skip_without_device()
 skip_on_cran()
 skip_if_not_installed("Matrix")
@@ -40,6 +40,14 @@ test_that("Matrix's own generics take ours, and so do its factorisations and con
   }
 })
 
+test_that("Matrix() names the way to convert, where it would make one column", {
+  for (x in ours) {
+    expect_error(Matrix::Matrix(x), 'as(x, "Matrix")', fixed = TRUE, class = "gpumat_type_error")
+    expect_equal(as.matrix(as(x, "Matrix")), m, ignore_attr = "dimnames")
+  }
+  expect_equal(as.matrix(Matrix::Matrix(vclVector(m), 3, 3)), m, ignore_attr = "dimnames")
+})
+
 test_that("either package may be attached first", {
   for (order in list(c("Matrix", "gpumat"), c("gpumat", "Matrix"))) {
     expect_identical(callr::r(args = list(order), function(order) {
@@ -61,11 +69,17 @@ by_products <- function(code) {
 
 test_that("irlba multiplies dense and sparse matrices on the device", {
   skip_if_not_installed("irlba")
+  # Version 2.4 fails on its own defaults before R 4.4.
+  irlba <- function(...) {
+    is_new <- packageVersion("irlba") >= "2.4"
+    if (is_new) irlba::irlba(..., scale = FALSE, shift = FALSE) else irlba::irlba(...)
+  }
   for (x in list(vclMatrix(a), gpuMatrix(a), vclSparseMatrix(a))) {
-    expect_equal(by_products(irlba::irlba(x, 2, tol = 1e-10))$d, svd(a)$d[1:2])
-    centred <- by_products(irlba::irlba(x, 2, center = TRUE, tol = 1e-10))
+    expect_equal(by_products(irlba(x, 2, tol = 1e-10))$d, svd(a)$d[1:2])
+    centred <- by_products(irlba(x, 2, center = TRUE, tol = 1e-10))
     expect_equal(abs(centred$v), abs(svd(scale(a, scale = FALSE), 0, 2)$v), tolerance = 1e-5)
   }
+  expect_error(irlba(vclMatrix(replace(a, 5, NA)), 2))
 })
 
 test_that("so does RSpectra", {
@@ -85,15 +99,4 @@ test_that("so does RSpectra", {
     }
     expect_equal(RSpectra::svds(make(a, type = "float"), 1)$d, svd(a)$d[1], tolerance = 1e-4)
   }
-})
-
-test_that("dist() says once that it is a full matrix, and as.dist() downloads half of it", {
-  state$said_dist_is_full <- NULL
-  x <- vclMatrix(scale(USArrests))
-  expect_silent(as.dist(dist(x)))
-  expect_message(d <- dist(x), "as.dist()", fixed = TRUE)
-  expect_silent(dist(x))
-  withr::local_options(gpumat.fallback = "strict")
-  expect_lt(cost(profile_costs(half <- as.dist(d)), "download", "bytes"), real_bytes() * 50 * 25)
-  expect_equal(half, dist(scale(USArrests)), ignore_attr = c("call", "method"))
 })

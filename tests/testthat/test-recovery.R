@@ -111,3 +111,23 @@ test_that("an interrupt stops work in tiles, and leaks nothing", {
     expect_same(x %*% x, a %*% a)
   })
 })
+
+test_that("an interrupt stops long work on the device within a few launches", {
+  under_faults({
+    # All work is long beside this.
+    cpp_set_longest_launch(1e-9)
+    options(gpumat.engine = "tiled")
+    a <- whole(200, 200)
+    members <- array(c(diag(4) + 1), c(4, 4, 20000))
+    for (code in alist(sort(x), x %*% x, batchEigen(b), batchProduct(b, b), fft(x), cumsum(x))) {
+      x <- vclMatrix(a)
+      b <- vclArray(members)
+      twice <- function() list(eval(code), eval(code))
+      costs <- profile_costs(ending <- with_fault(twice(), "launch", 1, "interrupt"))
+      expect_true(inherits(ending, "interrupt"), info = deparse1(code))
+      expect_lte(cost(costs, "kernel"), 1)
+      expect_books_balance()
+      expect_same(x, a)
+    }
+  })
+})

@@ -35,20 +35,12 @@ test_that("format 2 still opens", {
   expect_saved_objects(readRDS(test_path("fixtures", "format-2.rds")))
 })
 
-test_that("the functions that took objects of format 1 still do, also once saved again", {
-  skip_on_cran()
-  seen <- in_new_process({
-    before <- identical(get("match", globalenv()), base::match)
-    again <- serialize(readRDS(Sys.getenv("FIXTURE")), NULL)
-    use <- function(bytes) {
-      library(gpumat)
-      x <- unserialize(bytes)$integer
-      list(pt(x, 2), match(x, 0:1), rank(x), lm.fit(cbind(1, 1:2), x[, 2:3] + 0)$rank, pt(0, 2))
-    }
-    list(before, callr::r(use, list(again)))
-  }, FIXTURE = normalizePath(test_path("fixtures", "format-1.rds")))
-  x <- saved_values()$integer
-  expect_equal(seen, list(TRUE, list(pt(x, 2), match(x, 0:1), rank(x), 2L, 0.5)))
+test_that("objects of format 1 compute, also once saved again, and attach nothing", {
+  before <- search()
+  x <- round_trip(readRDS(test_path("fixtures", "format-1.rds")))$integer
+  want <- saved_values()$integer
+  expect_equal(list(pt(x, 2)[], rank(x), (t(x) + 1L)[]), list(pt(want, 2), rank(want), t(want) + 1L))
+  expect_identical(search(), before)
 })
 
 test_that("every class comes back as itself, whatever state it was in", {

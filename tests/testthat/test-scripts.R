@@ -90,6 +90,16 @@ test_that("several threads may call at once", {
   expect_identical(found$report$calls[found$report$where == "device"], 8)
 })
 
+test_that("a library with 64-bit integers gets its own routine", {
+  skip_if(!nzchar(Sys.which("make")), "needs a compiler")
+  libraries <- shQuote(c(La_library(), built_library("long-integer-lapack")))
+  program <- compiled("plugin-host", "plugin-host", "-ldl")
+  withr::local_envvar(gpuBlasEnv(force = TRUE))
+  for (scope in c("global", "local")) {
+    expect_identical(system2(program, c(libraries, scope), stdout = TRUE), "2 0", info = scope)
+  }
+})
+
 test_that("unless it is forced, small calls stay on the host and are all counted", {
   found <- in_script(quote(for (i in 1:1000) diag(3) %*% diag(3)), FALSE, GPUMAT_BLAS_FORCE = 1)
   expect_identical(

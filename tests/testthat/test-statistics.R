@@ -57,26 +57,33 @@ test_that("Pearson's method stays on the device, and loses nothing far from the 
   }
 })
 
-full_dist <- function(x, ...) {
-  `dimnames<-`(as.matrix(dist(x, ...)), if (!is.null(rownames(x))) rep(list(rownames(x)), 2))
-}
+full_dist <- function(x, ...) unname(as.matrix(stats::dist(x, ...)))
 
-test_that("dist is base R's, as a full matrix", {
+test_that("dist gives base R's object", {
   awkward <- rbind(NA, c(Inf, 1, 2), c(Inf, NA, 0), noisy(3, 3))
-  for (a in list(data$Y, holed, data$I, awkward, noisy(1030, 2), noisy(1, 3))) {
+  shapes <- list(noisy(600, 2), noisy(2, 3), noisy(1, 3), noisy(0, 3), noisy(3, 0), c(a = 1, b = 4))
+  for (a in c(list(data$Y, holed, data$I, awkward), shapes)) {
     for (method in c("euclidean", "man", "maximum", "minkowski", "canberra")) {
-      expect_equal(
-        dist(vclMatrix(a), method, p = 3)[], full_dist(a, method, p = 3), tolerance = 1e-13
-      )
+      by_rows <- function(x) dist(x, method, upper = TRUE, p = 3)
+      expect_equal(by_rows(wrap(a)), by_rows(a), tolerance = 1e-13)
     }
   }
   x <- gpuMatrix(data$Y, type = "float")
-  expect_s4_class(dist(x), "fgpuMatrix")
-  expect_equal(dist(x, "sqEuclidean")[], full_dist(data$Y)^2, tolerance = 1e-6)
-  expect_equal(as.dist(dist(x)), dist(data$Y), tolerance = 1e-6, ignore_attr = c("call", "method"))
-  expect_equal(dist(vclVector(c(1, 4)))[], 3 - 3 * diag(2))
+  expect_equal(c(dist(x, "sqEuclidean")), c(dist(data$Y))^2, tolerance = 1e-6)
+  expect_equal(
+    as.dist(distance(x, x)), dist(data$Y), tolerance = 1e-6, ignore_attr = c("call", "method")
+  )
+  expect_identical(hclust(dist(vclMatrix(USArrests)))$merge, hclust(dist(USArrests))$merge)
   expect_error(dist(x, "far"), "euclidean", class = "gpumat_argument_error")
   expect_error(dist(x, "minkowski", p = 0), class = "gpumat_argument_error")
+})
+
+test_that("dist computes and downloads little more than half of the distances", {
+  x <- vclMatrix(noisy(2100, 1))
+  costs <- profile_costs(dist(x))
+  for (phase in c("kernel", "download")) {
+    expect_lt(cost(costs, phase, "bytes"), 0.58 * real_bytes() * 2100^2)
+  }
 })
 
 test_that("distance is exact far from the origin, and works beyond the budget", {
@@ -87,7 +94,8 @@ test_that("distance is exact far from the origin, and works beyond the budget", 
   for (budget in c(1e6, 6000)) {
     local_budget(budget)
     expect_same(distance(vclMatrix(a + far), b + far, "manhattan"), want)
-    expect_same(dist(vclMatrix(a + 1e6, type = "float"), "sqEuclidean"), round(full_dist(a)^2))
+    squares <- dist(vclMatrix(a + 1e6, type = "float"), "sqEuclidean")
+    expect_same(c(squares), round(c(dist(a))^2))
     expect_lte(gpuMemory()$peak, gpuMemory()$budget)
   }
   expect_identical(dim(distance(vclMatrix(a)[0, ], b)), c(0L, 45L))

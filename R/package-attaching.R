@@ -1,0 +1,80 @@
+# gpumat on the search path. There an export may hide another package's function, such as bit64's
+# order() or dplyr's slice(), and that function must still get all data that is not ours. The
+# namespace is not involved: code that imports gpumat hides nothing but base R.
+
+hidden_function <- function(name, place) get0(name, parent.env(place), mode = "function")
+
+# gpumat replaces gpuR, and its masks already stand in for base R's own functions.
+hides_a_stranger <- function(name, place) {
+  hidden <- hidden_function(name, place)
+  is_original <- name %in% names(masks) && identical(hidden, original_of(name))
+  !is.null(hidden) && !is_original && !identical(hidden, place[[name]]) &&
+    environmentName(topenv(environment(hidden))) != "gpuR"
+}
+
+# The arguments of an export that may hold a device object.
+operand_names <- function(f) {
+  arguments <- names(formals(f))
+  usual <- c("x", "y", "X", "Y", "a", "b", "bias", "dout", "filter")
+  environment(f)$.operands %or% union(arguments[1L], intersect(arguments, usual))
+}
+
+has_our_class <- function(x) is_ours(x) || cpp_is_misfit(x) || inherits(x, "gpuQR")
+
+# A function that tells whether its arguments are meant for `f`. It evaluates only the operands,
+# since the hidden function may quote the others.
+test_of_calls <- function(f) {
+  arguments <- formals(f)
+  operands <- operand_names(f)
+  test <- if (length(operands) == 0L) FALSE else any_argument(operands, quote(has_our_class))
+  if (!"..." %in% names(arguments)) {
+    arguments <- c(arguments, formals(function(...) NULL))
+    test <- bquote(...length() == 0L && (.(test)))
+  }
+  as.function(c(arguments, test), topenv())
+}
+
+# The export of that name for `place` on the search path.
+yielding_version <- function(name, place) {
+  ours <- get(name, topenv())
+  is_for_us <- test_of_calls(ours)
+  call <- call(name, quote(...))
+  force(place)
+  structure(yields = name, function(...) {
+    if (...length() == 0L) {
+      return(ours())
+    }
+    # Under the caller's frame, the function finds the caller's methods and variables.
+    scope <- new.env(hash = FALSE, parent = parent.frame())
+    scope[[name]] <- (if (!is_for_us(...)) hidden_function(name, place)) %or% ours
+    scope$... <- environment()$...
+    eval(call, scope)
+  })
+}
+
+yield_to_hidden_functions <- function(place) {
+  for (name in ls(place)) {
+    if (hides_a_stranger(name, place)) place[[name]] <- yielding_version(name, place)
+  }
+}
+
+# The function that `f` runs for plain numbers, where it only passes them on.
+underlying_function <- function(f) {
+  if (!is.null(attr(f, "yields"))) {
+    return(underlying_function(hidden_function(attr(f, "yields"), environment(f)$place)))
+  }
+  if (isS4(f) && is(f, "standardGeneric") && isS4(f@default)) as(f@default, "function") else f
+}
+
+# matrixStats' functions are not generic, so attaching it later would hide ours. Ours then go on
+# the search path again, ahead of it.
+matrix_stats_attached <- packageEvent("matrixStats", "attach")
+shim_name <- "gpumat:matrixStats"
+
+stay_ahead_of_matrix_stats <- function(...) {
+  detach_shim()
+  shim <- base::attach(mget(matrix_stats_names, topenv()), name = shim_name, warn.conflicts = FALSE)
+  yield_to_hidden_functions(shim)
+}
+
+detach_shim <- function() if (shim_name %in% search()) detach(shim_name, character.only = TRUE)
