@@ -27,15 +27,6 @@ std::vector<Array> inputs_for_tiles(const Expression& whole) {
   return whole.ready_inputs();
 }
 
-// The operand with the result's rows and columns, if strides alone can recycle it.
-std::optional<Layout> stretched(const Layout& x, Index rows, Index cols) {
-  if (x.rows == rows && x.cols == cols) return x;
-  if (x.size() == 1) return Layout{rows, cols, 0, 0, x.offset};
-  if (x.rows == rows && x.cols == 1) return Layout{rows, cols, x.row_stride, 0, x.offset};
-  if (x.size() == rows * cols && x.is_dense()) return Layout{rows, cols, 1, rows, x.offset};
-  return std::nullopt;
-}
-
 // The cells of `x` over and over, as one column on the host.
 Array repeated(const Array& x, Index length) {
   const Array once = dense_on_host(x);
@@ -85,6 +76,14 @@ std::shared_ptr<Expression> rebuilt(const Expression& step, const Region& region
 }
 
 }  // namespace
+
+std::optional<Layout> stretched(const Layout& x, Index rows, Index cols) {
+  if (x.rows == rows && x.cols == cols) return x;
+  if (x.size() == 1) return Layout{rows, cols, 0, 0, x.offset};
+  if (x.rows == rows && x.cols == 1) return Layout{rows, cols, x.row_stride, 0, x.offset};
+  if (x.size() == rows * cols && x.is_dense()) return Layout{rows, cols, 1, rows, x.offset};
+  return std::nullopt;
+}
 
 bool Expression::can_make(const Layout& cells) const {
   if (!region_of(cells)) return false;

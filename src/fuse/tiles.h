@@ -5,6 +5,9 @@
 
 namespace gpumat {
 
+// The operand with the result's rows and columns, if strides alone can recycle it.
+std::optional<Layout> stretched(const Layout& x, Index rows, Index cols);
+
 // An Expression that does not fit on the device, as a series of small ones that do. Each tile is
 // whole columns or part of one, and so a run of cells in R's order.
 class Tiles {
