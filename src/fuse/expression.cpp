@@ -119,16 +119,15 @@ Array pending(const Op* op, std::vector<Term> arguments, DType argument_type,
               const Placement& where, Index rows, Index cols, bool keeps_integers) {
   if (rows == 0 || cols == 0) return uninitialised(where, rows, cols);
   where.device.check_works();
-  const bool follows_a_file = any_comes_from_a_file(arguments);
   // A broadcast may be meant for a matrix in a file.
-  if (op != nullptr && !follows_a_file) {
+  if (op != nullptr && !any_comes_from_a_file(arguments)) {
     Allocator::of(where.device).check_possible(rows, cols, where.type);
   }
   settle(arguments, where.device, rows * cols);
   const auto expression = std::make_shared<Expression>(where.device, op, std::move(arguments),
                                                        argument_type, where.type, rows, cols);
   expression->keeps_integers = keeps_integers && !where.device.info().has_double;
-  expression->follows_a_file = follows_a_file;
+  expression->follows_a_file = any_comes_from_a_file(expression->arguments);
   const bool may_warn = expression->possible_warning() != kNoWarning;
   const std::vector<Term>& inputs = expression->arguments;
   const PromptWarnings warnings(where.device, may_warn, inputs);
