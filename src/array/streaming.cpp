@@ -11,6 +11,9 @@ constexpr Index kCrowdingShareOfBudget = 4;
 // A loop may extend a chain for ever, or double its reads at each turn.
 constexpr Index kMostBytesPerCell = 512, kMostReadsPerCell = 24;
 
+// Each has only the room that the one around it leaves, so tiles shrink by a factor at each level.
+constexpr Index kMostNestedPipelines = 2;
+
 class InStep final : public Recipe {
  public:
   explicit InStep(std::function<Array()> make) : make_(std::move(make)) {}
@@ -73,6 +76,15 @@ bool MatrixRecipe::scatters_rows() const {
   });
 }
 
+Index MatrixRecipe::nested_pipelines() const {
+  Index most = 0;
+  for (const Array& input : inputs()) {
+    const MatrixRecipe* recipe = streaming_recipe(input);
+    if (recipe != nullptr) most = std::max(most, recipe->nested_pipelines());
+  }
+  return most;
+}
+
 std::optional<Region> MatrixRecipe::region_of(const Layout& cells) const {
   const Region region{cells.offset % rows, cells.offset / rows, cells.rows, cells.cols};
   const bool is_rectangle = (cells.rows == 1 || cells.row_stride == 1) &&
@@ -110,12 +122,17 @@ bool would_crowd(Device& device, Index bytes) {
   return bytes > std::min(allocator.budget() / kCrowdingShareOfBudget, allocator.largest_block());
 }
 
-bool is_streamed(const Array& x) {
+bool is_long_chain(const Array& x) {
   const MatrixRecipe* recipe = streaming_recipe(x);
-  return recipe != nullptr &&
+  return recipe != nullptr && (recipe->reads_per_cell() > kMostReadsPerCell ||
+                               recipe->bytes_per_cell() > kMostBytesPerCell ||
+                               recipe->nested_pipelines() > kMostNestedPipelines);
+}
+
+bool is_streamed(const Array& x) {
+  return streaming_recipe(x) != nullptr &&
          (would_crowd(x.device(), x.buffer->bytes()) || 2 * x.size() < x.buffer->count()) &&
-         recipe->reads_per_cell() <= kMostReadsPerCell &&
-         recipe->bytes_per_cell() <= kMostBytesPerCell;
+         !is_long_chain(x);
 }
 
 void stream_to_host(const Array& x, const HostView& to) {

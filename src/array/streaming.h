@@ -37,13 +37,15 @@ class MatrixRecipe : public Recipe {
   // Whether a part of a column costs as much as all of it.
   virtual bool scatters_rows() const;
 
+  // How many Pipelines run one within another to make a part.
+  virtual Index nested_pipelines() const;
+
+  // Nothing unless the cells are a rectangle of the matrix.
+  std::optional<Region> region_of(const Layout& cells) const;
+
   Device& device;
   const DType type;
   const Index rows, cols;
-
- protected:
-  // Nothing unless the cells are a rectangle of the matrix.
-  std::optional<Region> region_of(const Layout& cells) const;
 };
 
 // An Array that stands for all of a recipe's matrix, however large that is.
@@ -61,6 +63,7 @@ const MatrixRecipe* streaming_recipe(const Array& x);
 // Whether `x` is better made in parts than whole: it would crowd the device, or is a small view,
 // and is no long chain.
 bool is_streamed(const Array& x);
+bool is_long_chain(const Array& x);
 bool would_crowd(Device& device, Index bytes);
 
 inline void evaluate_unless_streamed(const Array& x) {

@@ -2,6 +2,7 @@
 
 // Subsets, reshapings and joins of matrices that stream from files. A large result streams too.
 
+#include "array/streaming.h"
 #include "index/selection.h"
 
 namespace gpumat {
@@ -16,5 +17,9 @@ Array picked_cells(const Array& x, const Offsets& cells);
 Array reshaped_or_streamed(const Array& x, Index rows, Index cols);
 Array joined_or_streamed(const std::vector<Array>& parts, bool side_by_side,
                          const Placement& where);
+
+// Parts side by side, left as a recipe. And the parts of such a recipe, or null for any other.
+Array streamed_join(const std::vector<Array>& parts, const Placement& where);
+const std::vector<Array>* joined_parts(const MatrixRecipe& recipe);
 
 }  // namespace gpumat

@@ -12,6 +12,7 @@ class Joined final : public MatrixRecipe {
       : MatrixRecipe(where.device, where.type, parts.at(0).rows(), cols),
         parts_(std::move(parts)) {}
 
+  const std::vector<Array>& parts() const { return parts_; }
   std::vector<Array> inputs() const override { return parts_; }
 
   Index bytes_per_cell() const override {
@@ -90,13 +91,35 @@ Array joined_or_streamed(const std::vector<Array>& parts, bool side_by_side,
     return joined(parts, side_by_side, where);
   }
   std::vector<Array> turned;
-  Index cols = 0;
   for (const Array& x : parts) {
     evaluate_unless_streamed(x);
-    cols += turned.emplace_back(side_by_side ? x : x.transposed()).cols();
+    turned.push_back(side_by_side ? x : x.transposed());
   }
-  const Array all = made_by(std::make_shared<Joined>(turned, where, cols), where.home);
+  const Array all = streamed_join(turned, where);
   return side_by_side ? all : all.transposed();
+}
+
+// A part that is such a join itself gives its own parts, so that a loop nests none.
+Array streamed_join(const std::vector<Array>& parts, const Placement& where) {
+  std::vector<Array> flat;
+  Index cols = 0;
+  for (const Array& x : parts) {
+    const MatrixRecipe* recipe = streaming_recipe(x);
+    const bool is_all_of_it =
+        recipe != nullptr && x.is_whole() && x.rows() == recipe->rows && x.type() == where.type;
+    if (const std::vector<Array>* inner = is_all_of_it ? joined_parts(*recipe) : nullptr) {
+      flat.insert(flat.end(), inner->begin(), inner->end());
+    } else {
+      flat.push_back(x);
+    }
+    cols += x.cols();
+  }
+  return made_by(std::make_shared<Joined>(std::move(flat), where, cols), where.home);
+}
+
+const std::vector<Array>* joined_parts(const MatrixRecipe& recipe) {
+  const auto* join = dynamic_cast<const Joined*>(&recipe);
+  return join != nullptr ? &join->parts() : nullptr;
 }
 
 }  // namespace gpumat
