@@ -11,6 +11,7 @@ reference:
       - reading
       - print.deviceArray
       - saving
+      - gpuRelink
   - title: Base R on the device
     contents:
       - products

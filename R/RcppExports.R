@@ -193,16 +193,16 @@ cpp_file_stamp <- function(path) {
     .Call(`_gpumat_cpp_file_stamp`, path)
 }
 
-cpp_file_matrix <- function(location, context) {
-    .Call(`_gpumat_cpp_file_matrix`, location, context)
+cpp_file_matrix <- function(path, cells, check_size, context) {
+    .Call(`_gpumat_cpp_file_matrix`, path, cells, check_size, context)
 }
 
 cpp_raw_matrix <- function(bytes, context) {
     .Call(`_gpumat_cpp_raw_matrix`, bytes, context)
 }
 
-cpp_write_matrix <- function(x, path, scratch) {
-    .Call(`_gpumat_cpp_write_matrix`, x, path, scratch)
+cpp_write_matrix <- function(x, path, scratch, cells) {
+    .Call(`_gpumat_cpp_write_matrix`, x, path, scratch, cells)
 }
 
 cpp_is_streamed <- function(x) {
@@ -211,6 +211,22 @@ cpp_is_streamed <- function(x) {
 
 cpp_is_in_file <- function(x) {
     .Call(`_gpumat_cpp_is_in_file`, x)
+}
+
+cpp_sent_by_reference <- function(x) {
+    .Call(`_gpumat_cpp_sent_by_reference`, x)
+}
+
+cpp_relink <- function(x, path) {
+    .Call(`_gpumat_cpp_relink`, x, path)
+}
+
+cpp_mapped_files <- function() {
+    .Call(`_gpumat_cpp_mapped_files`)
+}
+
+cpp_watch_mapped_writes <- function(path) {
+    .Call(`_gpumat_cpp_watch_mapped_writes`, path)
 }
 
 cpp_fourier <- function(x, inner, length, is_inverse) {

@@ -13,11 +13,23 @@
 #' A [view][block] is saved with all of its parent, and those that are saved together share memory
 #' again when loaded. To send only a view's cells, send `deepcopy()` of it.
 #'
-#' Of a [matrix in a file][gpuFileMatrix], only where the file is gets saved. It loads as long as
-#' that file is there and unchanged, and needs a device even to be printed. To save the cells, save
-#' `deepcopy()` of it. A subset or an expression of one is saved with its cells, unless it is `t()`
-#' or a large range of rows and columns. If those have yet to be read from a file that has since
-#' changed or gone, saving is a `gpumat_file_error` until the object is removed.
+#' @section Matrices in files:
+#' A [matrix in a file][gpuFileMatrix] is saved with its cells, like any other, unless all of these
+#' hold. Then only a reference to the file is saved.
+#'
+#' - Its cells would take over 64 MiB. Bytes and genotypes count as four each.
+#' - Its path still leads to the file that it opened, and is outside [tempdir()].
+#' - It is the file's matrix, `t()` of that, or a range of its rows and columns that
+#'   [streams][gpuFileMatrix]. For any other subset or expression, save `gpuWrite()` of it.
+#'
+#' To save the cells all the same, save `deepcopy()` of it.
+#'
+#' The first reference to be saved reads the whole file, for a digest. The loaded object opens the
+#' file when it is first used, and needs a device even to be printed. It takes a copy of the file
+#' too, once it has read that and found the same digest. Any other file is a `gpumat_file_error`.
+#' If the file has moved, [gpuRelink()] says where to.
+#'
+#' An object whose file has been written to in place is saved without its data, with a warning.
 #'
 #' @section Forking:
 #' OpenCL drivers hang in a forked process. So in a worker of `mclapply()`, using a device is an
@@ -39,10 +51,16 @@
 #' | `bytes` | a raw vector of little-endian numbers or parts: 8 bytes for a double, or else 4 |
 #'
 #' A view or its parent has `anchor` in place of the last three: another such pointer, which stands
-#' for the parent. A matrix in a file has `file` there, a list of its `path`; its `stamp` (size, and
-#' seconds and nanoseconds of last change); the `offset`, `extents` and `type` of its cells; and, if
-#' those are codes, their `bits` (otherwise 0) and any `table` of their values.
-#' An object with no data has only `version`, and `gone`: `"released"` or `"lost"`.
+#' for the parent. An object with no data has only `version`, and `gone`: `"released"`, `"lost"` or
+#' `"changed"`. A reference has `file` in place of the last three, which is a list of:
+#'
+#' | Field | Holds |
+#' |---|---|
+#' | `path`, `stamp` | where it is; its size, and the seconds and nanoseconds of its last change |
+#' | `offset`, `extents`, `type` | where its cells start, in bytes, and what they are |
+#' | `bits`, `table` | the size of a code, or 0 for plain cells; any table of the codes' values |
+#' | `digest` | a 64-bit hash of the file. Without one, the `stamp` must match |
+#' | `incarnation` | the file's number and time of status. If these match too, it is not read |
 #'
 #' A [sparse matrix][vclSparseMatrix] is saved as its slots, each vector in this form. They are
 #' checked against each other when it is next used.
@@ -57,10 +75,8 @@
 #' from its parent.
 #'
 #' @section Objects of format 1:
-#' They open and work as they always did. But they are not R vectors, so other packages' code
-#' cannot read them, and serialization version 2 drops their values. Results made from them are of
-#' format 2, and so is `vclMatrix(x)` or `deepcopy(x)`. Loading one attaches `gpumat:format-1`,
-#' which lets `match()`, `pt()` and the other functions of [fallback] take it.
+#' They open whole and compute. But they are not R vectors, so give other code `x[]` or
+#' `vclMatrix(x)`. Results made from them are of the current format.
 #' @examplesIf nrow(listContexts()) > 0
 #' file <- tempfile()
 #' saveRDS(vclMatrix(volcano, type = "float"), file)
@@ -68,3 +84,26 @@
 #' sum(x)
 #' @name saving
 NULL
+
+#' Point a loaded matrix at its moved file
+#'
+#' A large [matrix in a file][gpuFileMatrix] is [saved][saving] as a reference to that file. If the
+#' file has moved since, this gives the loaded object its new path. The object changes in place, so
+#' it may be part of a list or a model. Save it again to keep the new path.
+#'
+#' @param x A loaded object. One that holds its cells, or has found its file, is left as it is.
+#' @param path The file, or a copy of it. One with other contents is a `gpumat_file_error`. For
+#'   genotypes, it is the `.bed`.
+#' @return `x`, invisibly.
+#' @examplesIf nrow(listContexts()) > 0
+#' path <- tempfile()
+#' saved <- serialize(gpuWrite(volcano, path), NULL)
+#' file.rename(path, moved <- tempfile())
+#' x <- gpuRelink(unserialize(saved), moved)
+#' sum(x)
+#' @export
+gpuRelink <- function(x, path) {
+  if (!is_dense(x)) abort("argument", "`x` must be a device object, not %s.", describe(x))
+  cpp_relink(x, full_path(path))
+  invisible(x)
+}

@@ -13,21 +13,36 @@
 #' rows that are out of order, as in `x[match(ids, rownames(x)), ]`, since `crossprod()` of them
 #' takes many passes.
 #'
+#' Subsets of subsets merge, also across `t()`, joins and element-wise steps, so a loop may drop a
+#' row or column at each turn. A subset cannot merge if it has `NA` subscripts or reorders the parts
+#' of a join, or across a change of `dim` or a step with a whole matrix that is in memory.
+#'
 #' A file of up to three quarters of the budget is read once, and stays on the device until the room
 #' is needed. Bytes and genotypes cross the bus, and stay, as small as the file has them.
 #'
 #' All other work needs the whole matrix in memory: `qr()`, [sorting] and all that is built on it,
-#' `x[i, j] <- value`, another package's code, and a chain of hundreds of steps. It is a
-#' `gpumat_memory_error` at once if the host has no room. Assignment never changes the file.
-#'
-#' @section Other packages' matrices:
-#' [gpuMatrix()] and [vclMatrix()] open bigstatsr's `FBM` and bigmemory's file-backed `big.matrix`
-#' in the same way, and take a `raw` matrix as integers from 0 to 255.
+#' `x[i, j] <- value`, another package's code, a chain of hundreds of steps, and one of three
+#' subsets that cannot merge. It is a `gpumat_memory_error` at once if the host has no room.
+#' Assignment never changes the file.
 #'
 #' @section When the file changes:
-#' A file that is missing, has the wrong size, or has another size or time of change than when it
-#' was opened, is a `gpumat_file_error`, and so is a full disk. Writes through a memory map, as
-#' those two packages make them, may not change that time at once, so open the matrix after them.
+#' An object keeps the file that it opened, whatever later replaces or removes that path. So
+#' `gpuWrite(x * 2, path)` leaves `x` as it was, even if `x` came from `path`. The old file's space
+#' on the disk comes back once R has collected its last object. Each file takes one descriptor, and
+#' gpumat raises the soft limit on those (`ulimit -n`) if they run out.
+#'
+#' A file that is written to in place, as by [writeBin()], has another size or time of change. Using
+#' its objects is then a `gpumat_file_error`. So is a missing file, a wrong size and a full disk.
+#'
+#' @section Other packages' matrices:
+#' [gpuMatrix()] and [vclMatrix()] take a `raw` matrix as integers from 0 to 255. They also take
+#' bigstatsr's `FBM` and bigmemory's `big.matrix`, with the values that it has at that moment. After
+#' writing to one, call them again.
+#'
+#' On Linux's ext4, XFS and Btrfs they open its backing file, so a later write makes the object an
+#' error. Other systems may not record such writes, so there the cells are first copied to a file in
+#' [tempdir()]. So are those of a matrix whose file has been removed, or has the name of another
+#' one's. To spare that copy for a file that nothing writes to, open it with `gpuFileMatrix()`.
 #'
 #' @param path The file.
 #' @param nrow,ncol Its dimensions.
@@ -36,9 +51,9 @@
 #' @param offset How many bytes come before the first cell. None may follow the last.
 #' @param x A matrix or vector, on a device or not. Its cells are written in its own type, and
 #'   logicals and bytes as integers. The file appears whole or not at all, in place of any that was
-#'   there.
+#'   there and with its permissions. A symbolic link is followed.
 #' @return A `gpuMatrix`. That of `gpuWrite()` has the dimnames of `x`, which the file lacks.
-#' @seealso [gpuBedMatrix()], and [saving], which stores only where the file is.
+#' @seealso [gpuBedMatrix()], and [saving] for what is stored of such a matrix.
 #' @examplesIf nrow(listContexts()) > 0
 #' path <- tempfile()
 #' writeBin(c(volcano), path, size = 4)
@@ -62,8 +77,8 @@ gpuWrite <- function(x, path) {
   }
   x <- as_column_matrix(as_data(x, "x"))
   if (!is_device(x)) x <- gpuMatrix(x, type = typeof(x))
-  cpp_write_matrix(x, path, tempfile(".gpumat-", dirname(path)))
-  with_labels(file_matrix(path, dim(x), list(type = typeof(x)), 0, cpp_context(x)), labels_of(x))
+  cells <- cells_in_file(dim(x), list(type = typeof(x)))
+  with_labels(cpp_write_matrix(x, path, tempfile(".gpumat-", dirname(path)), cells), labels_of(x))
 }
 
 # The `type` of the values. A code of so many `bits` stands for that value of `table`, or for
@@ -73,33 +88,29 @@ encodings <- list(
   raw = list(type = "integer", bits = 8)
 )
 
-full_path <- function(path, name = "path") {
-  if (!is.character(path) || length(path) != 1L || is.na(path) || grepl("(^|/)$", path)) {
-    abort("argument", "`%s` must be the name of a file, not %s.", name, describe(path))
-  }
-  if (!file.exists(path)) {
-    return(file.path(normalizePath(dirname(path), mustWork = FALSE), basename(path)))
-  }
-  normalizePath(path)
+bits_of <- function(encoding) encoding$bits %or% (8 * cpp_type_bytes(encoding$type))
+
+# These fields are saved as they are: see ?saving.
+cells_in_file <- function(shape, encoding, offset = 0) {
+  list(
+    offset = offset, extents = shape, type = encoding$type, bits = encoding$bits %or% 0,
+    table = encoding$table
+  )
 }
 
 # `whose` says where the shape comes from.
 file_matrix <- function(path, shape, encoding, offset = 0, context = NULL, whose = "") {
   path <- full_path(path)
-  stamp <- cpp_file_stamp(path)
-  bits <- encoding$bits %or% (8 * cpp_type_bytes(encoding$type))
-  wanted <- offset + ceiling(shape[1L] * bits / 8) * shape[2L]
-  if (stamp[1L] != wanted) {
-    abort(
-      "file", '"%s" has the wrong size: %.0f bytes, where %s cells%s of %.0f bits need %.0f.',
-      path, stamp[1L], format_extents(shape), whose, bits, wanted
-    )
+  check_size <- function(size) {
+    wanted <- offset + ceiling(shape[1L] * bits_of(encoding) / 8) * shape[2L]
+    if (size != wanted) {
+      abort(
+        "file", '"%s" has the wrong size: %.0f bytes, where %s cells%s of %.0f bits need %.0f.',
+        path, size, format_extents(shape), whose, bits_of(encoding), wanted
+      )
+    }
   }
-  location <- list(
-    path = path, stamp = stamp, offset = offset, extents = shape, type = encoding$type,
-    bits = encoding$bits %or% 0, table = encoding$table
-  )
-  cpp_file_matrix(location, open_context(context))
+  cpp_file_matrix(path, cells_in_file(shape, encoding, offset), check_size, open_context(context))
 }
 
 # The result of `f` for each of some bands of rows, which fit the budget.

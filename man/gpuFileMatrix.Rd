@@ -21,7 +21,7 @@ byte, which becomes an integer. They are little-endian.}
 
 \item{x}{A matrix or vector, on a device or not. Its cells are written in its own type, and
 logicals and bytes as integers. The file appears whole or not at all, in place of any that was
-there.}
+there and with its permissions. A symbolic link is followed.}
 }
 \value{
 A \code{gpuMatrix}. That of \code{gpuWrite()} has the dimnames of \code{x}, which the file lacks.
@@ -41,25 +41,40 @@ from the file. To pay for it once, give it to \code{gpuWrite()} or \code{\link[=
 rows that are out of order, as in \code{x[match(ids, rownames(x)), ]}, since \code{crossprod()} of them
 takes many passes.
 
+Subsets of subsets merge, also across \code{t()}, joins and element-wise steps, so a loop may drop a
+row or column at each turn. A subset cannot merge if it has \code{NA} subscripts or reorders the parts
+of a join, or across a change of \code{dim} or a step with a whole matrix that is in memory.
+
 A file of up to three quarters of the budget is read once, and stays on the device until the room
 is needed. Bytes and genotypes cross the bus, and stay, as small as the file has them.
 
 All other work needs the whole matrix in memory: \code{qr()}, \link{sorting} and all that is built on it,
-\code{x[i, j] <- value}, another package's code, and a chain of hundreds of steps. It is a
-\code{gpumat_memory_error} at once if the host has no room. Assignment never changes the file.
-}
-
-\section{Other packages' matrices}{
-
-\code{\link[=gpuMatrix]{gpuMatrix()}} and \code{\link[=vclMatrix]{vclMatrix()}} open bigstatsr's \code{FBM} and bigmemory's file-backed \code{big.matrix}
-in the same way, and take a \code{raw} matrix as integers from 0 to 255.
+\code{x[i, j] <- value}, another package's code, a chain of hundreds of steps, and one of three
+subsets that cannot merge. It is a \code{gpumat_memory_error} at once if the host has no room.
+Assignment never changes the file.
 }
 
 \section{When the file changes}{
 
-A file that is missing, has the wrong size, or has another size or time of change than when it
-was opened, is a \code{gpumat_file_error}, and so is a full disk. Writes through a memory map, as
-those two packages make them, may not change that time at once, so open the matrix after them.
+An object keeps the file that it opened, whatever later replaces or removes that path. So
+\code{gpuWrite(x * 2, path)} leaves \code{x} as it was, even if \code{x} came from \code{path}. The old file's space
+on the disk comes back once R has collected its last object. Each file takes one descriptor, and
+gpumat raises the soft limit on those (\code{ulimit -n}) if they run out.
+
+A file that is written to in place, as by \code{\link[=writeBin]{writeBin()}}, has another size or time of change. Using
+its objects is then a \code{gpumat_file_error}. So is a missing file, a wrong size and a full disk.
+}
+
+\section{Other packages' matrices}{
+
+\code{\link[=gpuMatrix]{gpuMatrix()}} and \code{\link[=vclMatrix]{vclMatrix()}} take a \code{raw} matrix as integers from 0 to 255. They also take
+bigstatsr's \code{FBM} and bigmemory's \code{big.matrix}, with the values that it has at that moment. After
+writing to one, call them again.
+
+On Linux's ext4, XFS and Btrfs they open its backing file, so a later write makes the object an
+error. Other systems may not record such writes, so there the cells are first copied to a file in
+\code{\link[=tempdir]{tempdir()}}. So are those of a matrix whose file has been removed, or has the name of another
+one's. To spare that copy for a file that nothing writes to, open it with \code{gpuFileMatrix()}.
 }
 
 \examples{
@@ -72,5 +87,5 @@ gpuWrite(x - min(x), tempfile())
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=gpuBedMatrix]{gpuBedMatrix()}}, and \link{saving}, which stores only where the file is.
+\code{\link[=gpuBedMatrix]{gpuBedMatrix()}}, and \link{saving} for what is stored of such a matrix.
 }

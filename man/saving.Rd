@@ -17,13 +17,28 @@ Loading one loads gpumat but does not attach it. So code that runs in another pr
 
 A \link[=block]{view} is saved with all of its parent, and those that are saved together share memory
 again when loaded. To send only a view's cells, send \code{deepcopy()} of it.
-
-Of a \link[=gpuFileMatrix]{matrix in a file}, only where the file is gets saved. It loads as long as
-that file is there and unchanged, and needs a device even to be printed. To save the cells, save
-\code{deepcopy()} of it. A subset or an expression of one is saved with its cells, unless it is \code{t()}
-or a large range of rows and columns. If those have yet to be read from a file that has since
-changed or gone, saving is a \code{gpumat_file_error} until the object is removed.
 }
+\section{Matrices in files}{
+
+A \link[=gpuFileMatrix]{matrix in a file} is saved with its cells, like any other, unless all of these
+hold. Then only a reference to the file is saved.
+\itemize{
+\item Its cells would take over 64 MiB. Bytes and genotypes count as four each.
+\item Its path still leads to the file that it opened, and is outside \code{\link[=tempdir]{tempdir()}}.
+\item It is the file's matrix, \code{t()} of that, or a range of its rows and columns that
+\link[=gpuFileMatrix]{streams}. For any other subset or expression, save \code{gpuWrite()} of it.
+}
+
+To save the cells all the same, save \code{deepcopy()} of it.
+
+The first reference to be saved reads the whole file, for a digest. The loaded object opens the
+file when it is first used, and needs a device even to be printed. It takes a copy of the file
+too, once it has read that and found the same digest. Any other file is a \code{gpumat_file_error}.
+If the file has moved, \code{\link[=gpuRelink]{gpuRelink()}} says where to.
+
+An object whose file has been written to in place is saved without its data, with a warning.
+}
+
 \section{Forking}{
 
 OpenCL drivers hang in a forked process. So in a worker of \code{mclapply()}, using a device is an
@@ -47,10 +62,16 @@ list with these fields:\tabular{ll}{
 
 
 A view or its parent has \code{anchor} in place of the last three: another such pointer, which stands
-for the parent. A matrix in a file has \code{file} there, a list of its \code{path}; its \code{stamp} (size, and
-seconds and nanoseconds of last change); the \code{offset}, \code{extents} and \code{type} of its cells; and, if
-those are codes, their \code{bits} (otherwise 0) and any \code{table} of their values.
-An object with no data has only \code{version}, and \code{gone}: \code{"released"} or \code{"lost"}.
+for the parent. An object with no data has only \code{version}, and \code{gone}: \code{"released"}, \code{"lost"} or
+\code{"changed"}. A reference has \code{file} in place of the last three, which is a list of:\tabular{ll}{
+   Field \tab Holds \cr
+   \code{path}, \code{stamp} \tab where it is; its size, and the seconds and nanoseconds of its last change \cr
+   \code{offset}, \code{extents}, \code{type} \tab where its cells start, in bytes, and what they are \cr
+   \code{bits}, \code{table} \tab the size of a code, or 0 for plain cells; any table of the codes' values \cr
+   \code{digest} \tab a 64-bit hash of the file. Without one, the \code{stamp} must match \cr
+   \code{incarnation} \tab the file's number and time of status. If these match too, it is not read \cr
+}
+
 
 A \link[=vclSparseMatrix]{sparse matrix} is saved as its slots, each vector in this form. They are
 checked against each other when it is next used.
@@ -67,10 +88,8 @@ from its parent.
 
 \section{Objects of format 1}{
 
-They open and work as they always did. But they are not R vectors, so other packages' code
-cannot read them, and serialization version 2 drops their values. Results made from them are of
-format 2, and so is \code{vclMatrix(x)} or \code{deepcopy(x)}. Loading one attaches \code{gpumat:format-1},
-which lets \code{match()}, \code{pt()} and the other functions of \link{fallback} take it.
+They open whole and compute. But they are not R vectors, so give other code \code{x[]} or
+\code{vclMatrix(x)}. Results made from them are of the current format.
 }
 
 \examples{

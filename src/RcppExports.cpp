@@ -522,13 +522,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_file_matrix
-SEXP cpp_file_matrix(SEXP location, int context);
-RcppExport SEXP _gpumat_cpp_file_matrix(SEXP locationSEXP, SEXP contextSEXP) {
+SEXP cpp_file_matrix(SEXP path, SEXP cells, const Rcpp::Function& check_size, int context);
+RcppExport SEXP _gpumat_cpp_file_matrix(SEXP pathSEXP, SEXP cellsSEXP, SEXP check_sizeSEXP, SEXP contextSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type location(locationSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type check_size(check_sizeSEXP);
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_file_matrix(location, context));
+    rcpp_result_gen = Rcpp::wrap(cpp_file_matrix(path, cells, check_size, context));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -544,14 +546,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_write_matrix
-SEXP cpp_write_matrix(SEXP x, SEXP path, SEXP scratch);
-RcppExport SEXP _gpumat_cpp_write_matrix(SEXP xSEXP, SEXP pathSEXP, SEXP scratchSEXP) {
+SEXP cpp_write_matrix(SEXP x, SEXP path, SEXP scratch, SEXP cells);
+RcppExport SEXP _gpumat_cpp_write_matrix(SEXP xSEXP, SEXP pathSEXP, SEXP scratchSEXP, SEXP cellsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
     Rcpp::traits::input_parameter< SEXP >::type scratch(scratchSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_write_matrix(x, path, scratch));
+    Rcpp::traits::input_parameter< SEXP >::type cells(cellsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_write_matrix(x, path, scratch, cells));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -572,6 +575,46 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_is_in_file(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sent_by_reference
+SEXP cpp_sent_by_reference(SEXP x);
+RcppExport SEXP _gpumat_cpp_sent_by_reference(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sent_by_reference(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_relink
+SEXP cpp_relink(SEXP x, SEXP path);
+RcppExport SEXP _gpumat_cpp_relink(SEXP xSEXP, SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_relink(x, path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_mapped_files
+SEXP cpp_mapped_files();
+RcppExport SEXP _gpumat_cpp_mapped_files() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_mapped_files());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_watch_mapped_writes
+SEXP cpp_watch_mapped_writes(SEXP path);
+RcppExport SEXP _gpumat_cpp_watch_mapped_writes(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_watch_mapped_writes(path));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1628,11 +1671,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_compare_positions", (DL_FUNC) &_gpumat_cpp_compare_positions, 2},
     {"_gpumat_cpp_line_numbers", (DL_FUNC) &_gpumat_cpp_line_numbers, 2},
     {"_gpumat_cpp_file_stamp", (DL_FUNC) &_gpumat_cpp_file_stamp, 1},
-    {"_gpumat_cpp_file_matrix", (DL_FUNC) &_gpumat_cpp_file_matrix, 2},
+    {"_gpumat_cpp_file_matrix", (DL_FUNC) &_gpumat_cpp_file_matrix, 4},
     {"_gpumat_cpp_raw_matrix", (DL_FUNC) &_gpumat_cpp_raw_matrix, 2},
-    {"_gpumat_cpp_write_matrix", (DL_FUNC) &_gpumat_cpp_write_matrix, 3},
+    {"_gpumat_cpp_write_matrix", (DL_FUNC) &_gpumat_cpp_write_matrix, 4},
     {"_gpumat_cpp_is_streamed", (DL_FUNC) &_gpumat_cpp_is_streamed, 1},
     {"_gpumat_cpp_is_in_file", (DL_FUNC) &_gpumat_cpp_is_in_file, 1},
+    {"_gpumat_cpp_sent_by_reference", (DL_FUNC) &_gpumat_cpp_sent_by_reference, 1},
+    {"_gpumat_cpp_relink", (DL_FUNC) &_gpumat_cpp_relink, 2},
+    {"_gpumat_cpp_mapped_files", (DL_FUNC) &_gpumat_cpp_mapped_files, 0},
+    {"_gpumat_cpp_watch_mapped_writes", (DL_FUNC) &_gpumat_cpp_watch_mapped_writes, 1},
     {"_gpumat_cpp_fourier", (DL_FUNC) &_gpumat_cpp_fourier, 4},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
     {"_gpumat_cpp_lines_bare", (DL_FUNC) &_gpumat_cpp_lines_bare, 4},

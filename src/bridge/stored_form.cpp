@@ -43,10 +43,22 @@ List form_of(const Window& window, SEXP bytes = R_NilValue) {
                       Named("checksum") = checksum(bytes, window));
 }
 
+Rcpp::RObject room_for(const Array& cells) {
+  try {
+    return allocate_bytes(cells.bytes());
+  } catch (const MemoryError& error) {
+    if (!comes_from_a_file(cells)) throw;
+    throw MemoryError(text(error.what(),
+                           " To save a reference in place of these cells, save "
+                           "gpuWrite(x, path), with a path outside tempdir()."),
+                      error.figures());
+  }
+}
+
 List form_with_cells(const Array& cells, const Window& window) {
   const OpScope scope("save");
   evaluate_unless_streamed(cells);
-  const Rcpp::RObject bytes = allocate_bytes(cells.bytes());
+  const Rcpp::RObject bytes = room_for(cells);
   to_host(cells, {RAW(bytes), cells.type(), Layout::dense(cells.rows(), cells.cols())});
   List form = form_of(window, bytes);
   form["type"] = std::string(name(cells.type()));
@@ -97,7 +109,7 @@ Window window_in(SEXP form, const Buffer& buffer, SEXP bytes = R_NilValue) {
 
 std::shared_ptr<Buffer> buffer_in(SEXP form) {
   if (SEXP file = field(form, "file"); !Rf_isNull(file)) {
-    return file_matrix(file, current_device()).buffer;
+    return referred_matrix(file, current_device()).buffer;
   }
   const DType type = type_field(form);
   const std::string family = text_field(form, "family");
@@ -108,6 +120,24 @@ std::shared_ptr<Buffer> buffer_in(SEXP form) {
                                   family == "gpu" ? Home::host : Home::device, borrow(bytes));
 }
 
+List form_of_values(const Held& held) {
+  const std::shared_ptr<Buffer> buffer = held.variable->buffer;
+  const bool has_views = held.variable->parent.has_value();
+  const Array cells{buffer, has_views ? Layout::dense(buffer->count(), 1) : held.window.layout};
+  if (is_saved_as_reference(cells)) {
+    List form = form_of(held.window);
+    form["file"] = reference_of(*buffer);
+    return form;
+  }
+  if (is_gone(*buffer)) {
+    warn(text("An object was saved without its data, which was only on ",
+              buffer->device().info().name, "."));
+    return form_without_cells("lost");
+  }
+  const Window own{Layout::dense(cells.rows(), cells.cols()), held.window.rank};
+  return form_with_cells(cells, has_views ? held.window : own);
+}
+
 List form_of_handle(SEXP handle) {
   const Held held = held_at(handle);
   if (!held.variable) return form_without_cells("released");
@@ -116,23 +146,13 @@ List form_of_handle(SEXP handle) {
     form["anchor"] = anchor_of(handle);
     return form;
   }
-  const std::shared_ptr<Buffer> buffer = held.variable->buffer;
-  if (SEXP file = location_of(*buffer); !Rf_isNull(file)) {
-    List form = form_of(held.window);
-    form["file"] = file;
-    return form;
-  }
   // One object that is gone must not stop save.image() from rescuing the others.
-  if (is_gone(*buffer)) {
-    warn(text("An object was saved without its data, which was only on ",
-              buffer->device().info().name, "."));
-    return form_without_cells("lost");
+  try {
+    return form_of_values(held);
+  } catch (const FileError& error) {
+    warn(text("An object was saved without its data. ", error.what()));
+    return form_without_cells("changed");
   }
-  if (held.variable->parent) {
-    return form_with_cells({buffer, Layout::dense(buffer->count(), 1)}, held.window);
-  }
-  const Layout& own = held.window.layout;
-  return form_with_cells({buffer, own}, {Layout::dense(own.rows, own.cols), held.window.rank});
 }
 
 }  // namespace
@@ -156,6 +176,21 @@ std::pair<SEXP, Index> vector_in(SEXP form) {
   return {field(form, "address"), counts_field(form, "length", 1, 1)[0]};
 }
 
+void relink(SEXP handle, SEXP path) {
+  if (TYPEOF(handle) != EXTPTRSXP || R_ExternalPtrAddr(handle) != nullptr) return;
+  SEXP form = loaded_form(handle);
+  if (TYPEOF(form) != VECSXP) return;
+  SEXP anchor = field(form, "anchor");
+  if (TYPEOF(anchor) == EXTPTRSXP) form = loaded_form(anchor);
+  SEXP saved = TYPEOF(form) == VECSXP ? field(form, "file") : R_NilValue;
+  if (Rf_isNull(saved)) return;
+  const Array found = referred_matrix(saved, current_device(), path);
+  // So that restoring it need not read the file again.
+  List updated(form);
+  updated["file"] = reference_of(*found.buffer);
+  held_at(handle);
+}
+
 Restored restored(SEXP form) {
   if (TYPEOF(form) != VECSXP) {
     throw LostError(
@@ -170,9 +205,11 @@ Restored restored(SEXP form) {
                      " by a newer gpumat. This one reads up to format ", kVersion, ": update it."));
   }
   if (!Rf_isNull(field(form, "gone"))) {
-    if (text_field(form, "gone") == "released") return {{}, R_NilValue};
-    throw LostError(
-        "This object's data is gone: its device had stopped working when it was saved.");
+    const std::string reason = text_field(form, "gone");
+    if (reason == "released") return {{}, R_NilValue};
+    throw LostError(text("This object's data is gone: its ",
+                         reason == "changed" ? "file had changed" : "device had stopped working",
+                         " when it was saved."));
   }
   SEXP anchor = field(form, "anchor");
   if (Rf_isNull(anchor)) {

@@ -15,6 +15,9 @@ bool is_form_1(SEXP form);
 Rcpp::List vector_form(SEXP handle, Index length);
 std::pair<SEXP, Index> vector_in(SEXP form);
 
+// Has a loaded handle that refers to a file find it at `path`. Any other is left alone.
+void relink(SEXP handle, SEXP path);
+
 struct Restored {
   Held held;
   SEXP anchor;

@@ -5,7 +5,11 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <fstream>
+#include <set>
 #include <system_error>
+
+#include "core/error.h"
 
 #ifdef _WIN32
 #include <io.h>
@@ -13,7 +17,14 @@
 
 #include <mutex>
 #else
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include <climits>
+#endif
+
+#ifdef __linux__
+#include <sys/vfs.h>
 #endif
 
 namespace gpumat::system {
@@ -32,10 +43,26 @@ constexpr Index kMostBytesAtOnce = Index{1} << 30;
 
 using Status = struct _stat64;
 constexpr auto status_of = _stat64;
+constexpr auto fstat = _fstat64;
 constexpr auto fsync = _commit;
-constexpr int kOpenFlags = O_BINARY | O_NOINHERIT;
 
-Index nanoseconds_of(const Status& /*status*/) { return 0; }
+timespec written_at(const Status& status) { return {status.st_mtime, 0}; }
+timespec altered_at(const Status& status) { return {status.st_ctime, 0}; }
+
+[[noreturn]] void throw_last_error() {
+  throw std::system_error(static_cast<int>(GetLastError()), std::system_category());
+}
+
+// open() would forbid others to remove or rename the file.
+int open_file(const std::string& path, bool creates) {
+  HANDLE file = CreateFileA(path.c_str(), GENERIC_READ | (creates ? GENERIC_WRITE : 0),
+                            FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                            creates ? CREATE_NEW : OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr);
+  if (file == INVALID_HANDLE_VALUE) throw_last_error();
+  const int descriptor = _open_osfhandle(reinterpret_cast<std::intptr_t>(file), O_NOINHERIT);
+  if (descriptor < 0) CloseHandle(file);
+  return descriptor;
+}
 
 std::mutex seeking;
 
@@ -54,17 +81,37 @@ Index pwrite(int descriptor, const char* from, Index bytes, Index at) {
 #else
 
 using Status = struct stat;
-constexpr int kOpenFlags = O_CLOEXEC;
+
+// R waits on its connections with select(), which takes only low descriptors.
+constexpr rlim_t kDescriptorsLeftToOthers = 256;
 
 int status_of(const char* path, Status* status) { return stat(path, status); }
 
 #ifdef __APPLE__
-Index nanoseconds_of(const Status& status) { return status.st_mtimespec.tv_nsec; }
+constexpr rlim_t kMostDescriptors = OPEN_MAX;
+timespec written_at(const Status& status) { return status.st_mtimespec; }
+timespec altered_at(const Status& status) { return status.st_ctimespec; }
 #else
-Index nanoseconds_of(const Status& status) { return status.st_mtim.tv_nsec; }
+constexpr rlim_t kMostDescriptors = RLIM_INFINITY;
+timespec written_at(const Status& status) { return status.st_mtim; }
+timespec altered_at(const Status& status) { return status.st_ctim; }
 #endif
 
+int open_file(const std::string& path, bool creates) {
+  return open(path.c_str(), O_CLOEXEC | (creates ? O_WRONLY | O_CREAT | O_EXCL : O_RDONLY), 0666);
+}
+
 #endif
+
+Status status_of_open(int descriptor) {
+  Status status{};
+  checked(fstat(descriptor, &status));
+  return status;
+}
+
+FileStamp stamp_in(const Status& status) {
+  return {status.st_size, written_at(status).tv_sec, written_at(status).tv_nsec};
+}
 
 // Calls `move(done, count)` until all of the bytes have moved, or it moves none.
 template <class Move>
@@ -85,27 +132,109 @@ FileStamp stamp_of(const std::string& path) {
   if (!S_ISREG(status.st_mode)) {
     throw std::system_error(S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP, std::generic_category());
   }
-  return {status.st_size, status.st_mtime, nanoseconds_of(status)};
+  return stamp_in(status);
 }
+
+std::vector<std::string> mapped_files() {
+  std::set<std::string> paths;
+  std::ifstream maps("/proc/self/maps");
+  std::string addresses, access, rest;
+  while (maps >> addresses >> access && std::getline(maps, rest)) {
+    const std::size_t start = rest.find('/');
+    if (access.back() == 's' && start != std::string::npos) paths.insert(rest.substr(start));
+  }
+  return {paths.begin(), paths.end()};
+}
+
+#ifdef _WIN32
+
+// A file that is open cannot be replaced, but it can be renamed and removed.
+void replace_file(const std::string& by, const std::string& path) {
+  if (MoveFileExA(by.c_str(), path.c_str(), MOVEFILE_REPLACE_EXISTING) != 0) return;
+  const std::string aside = by + "-old";
+  if (MoveFileA(path.c_str(), aside.c_str()) == 0) throw_last_error();
+  if (MoveFileA(by.c_str(), path.c_str()) == 0) {
+    const DWORD cause = GetLastError();
+    MoveFileA(aside.c_str(), path.c_str());
+    SetLastError(cause);
+    throw_last_error();
+  }
+  DeleteFileA(aside.c_str());
+}
+
+FileId File::id() const {
+  BY_HANDLE_FILE_INFORMATION about{};
+  const auto file = reinterpret_cast<HANDLE>(_get_osfhandle(descriptor_));
+  if (GetFileInformationByHandle(file, &about) == 0) throw_last_error();
+  return {about.dwVolumeSerialNumber,
+          std::uint64_t{about.nFileIndexHigh} << 32 | about.nFileIndexLow};
+}
+
+// Sockets need no descriptors.
+bool File::step_aside() { return true; }
+
+// Permissions come from the folder.
+void File::take_access_of(const std::string& /*path*/) const {}
+
+#else
 
 void replace_file(const std::string& by, const std::string& path) {
-#ifdef _WIN32
-  if (MoveFileExA(by.c_str(), path.c_str(), MOVEFILE_REPLACE_EXISTING) == 0) {
-    throw std::system_error(static_cast<int>(GetLastError()), std::system_category());
-  }
-#else
-  Status old{};
-  if (stat(path.c_str(), &old) == 0) checked(chmod(by.c_str(), old.st_mode));
   checked(std::rename(by.c_str(), path.c_str()));
-#endif
 }
 
+FileId File::id() const {
+  const Status status = status_of_open(descriptor_);
+  return {status.st_dev, status.st_ino};
+}
+
+bool File::step_aside() {
+  rlimit limit{};
+  checked(getrlimit(RLIMIT_NOFILE, &limit));
+  const auto least = static_cast<int>(std::min(kDescriptorsLeftToOthers, limit.rlim_cur / 2));
+  if (const int higher = fcntl(descriptor_, F_DUPFD_CLOEXEC, least); higher >= 0) {
+    close(std::exchange(descriptor_, higher));
+    return true;
+  }
+  const rlimit raised{std::min(limit.rlim_max, kMostDescriptors), limit.rlim_max};
+  return raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0 && step_aside();
+}
+
+void File::take_access_of(const std::string& path) const {
+  Status old{};
+  if (stat(path.c_str(), &old) != 0) return;
+  const bool has_its_group = fchown(descriptor_, old.st_uid, old.st_gid) == 0 ||
+                             fchown(descriptor_, static_cast<uid_t>(-1), old.st_gid) == 0;
+  // Another group gets only what everyone had.
+  const mode_t withheld = has_its_group ? 0 : S_IRWXG & ~(old.st_mode << 3);
+  checked(fchmod(descriptor_, old.st_mode & ~withheld));
+}
+
+#endif
+
 File::File(const std::string& path, Mode mode)
-    : descriptor_(checked(open(
-          path.c_str(), kOpenFlags | (mode == Mode::read ? O_RDONLY : O_WRONLY | O_CREAT | O_EXCL),
-          0666))) {}
+    : descriptor_(checked(open_file(path, mode == Mode::create))) {}
 
 File::~File() { close(descriptor_); }
+
+FileStamp File::stamp() const { return stamp_in(status_of_open(descriptor_)); }
+
+std::string File::incarnation() const {
+  const timespec time = altered_at(status_of_open(descriptor_));
+  return text(id().second, "-", time.tv_sec, "-", time.tv_nsec);
+}
+
+// These file systems stamp a file when a clean page is first written to, and flushing cleans all.
+bool File::stamp_mapped_writes() const {
+#ifdef __linux__
+  constexpr std::uint32_t kExt4 = 0xef53, kXfs = 0x58465342, kBtrfs = 0x9123683e;
+  struct statfs volume {};
+  checked(fstatfs(descriptor_, &volume));
+  const auto kind = static_cast<std::uint32_t>(volume.f_type);
+  return (kind == kExt4 || kind == kXfs || kind == kBtrfs) && fdatasync(descriptor_) == 0;
+#else
+  return false;
+#endif
+}
 
 bool File::read(Index at, char* to, Index bytes) const {
   return move_all(bytes, [&](Index done, Index count) {

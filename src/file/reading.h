@@ -19,7 +19,7 @@ struct Stored {
   int code_bits = 0;
   std::optional<Array> table = std::nullopt;
 
-  // What to save in place of the cells. Only the bindings know its type.
+  // For saving it as a reference to its file. Only the bindings know its type.
   std::any description = {};
 };
 

@@ -3,15 +3,13 @@
 #include <cstdio>
 #include <system_error>
 
-#include "device/system_files.h"
 #include "fuse/map.h"
 #include "fuse/tiles.h"
 
 namespace gpumat {
 namespace {
 
-void write_cells(const Array& x, const std::string& path) {
-  const system::File file(path, system::File::Mode::create);
+void write_cells(const Array& x, const system::File& file) {
   if (x.size() == 0) return;
   const Index width = size_of(x.type());
   const Expression cells = reading(x, x.type());
@@ -40,13 +38,21 @@ void check_replaceable(const std::string& path) {
 
 }  // namespace
 
-void write_matrix(const Array& x, const std::string& path, const std::string& scratch) {
+std::shared_ptr<OpenFile> write_matrix(const Array& x, const std::string& path,
+                                       const std::string& scratch) {
   const OpScope scope("write");
   const std::unique_ptr<const char, int (*)(const char*)> remover(scratch.c_str(), std::remove);
   try {
     check_replaceable(path);
-    write_cells(x, scratch);
+    {
+      const system::File file(scratch, system::File::Mode::create);
+      file.take_access_of(path);
+      write_cells(x, file);
+    }
+    // Once it has the path, another process may replace it.
+    auto written = std::make_shared<OpenFile>(path, scratch);
     system::replace_file(scratch, path);
+    return written;
   } catch (const std::system_error& error) {
     throw FileError(text("Cannot write \"", path, "\": ", error.code().message(), "."));
   }

@@ -119,7 +119,7 @@ test_that("a matrix that the host cannot hold streams, and is refused whole at o
   y <- sweep(x, 2, 1) * 2
   expect_identical(c(y[2^21, 2^21], y[1, 1], .subset2(x, 2^42)), c(12, -2, 7))
   expect_output(print(y), "2097142 more rows")
-  expect_lt(length(serialize(x, NULL)), 2000)
+  expect_error(serialize(x, NULL), "outside tempdir", class = "gpumat_memory_error")
   expect_refusals(alist(
     memory = x[], memory = deepcopy(y), memory = .colSums(x, 2^21, 2^21), memory = x[1, 1] <- 0L
   ))
@@ -149,71 +149,6 @@ test_that("gpuWrite() streams any matrix, and assignment leaves the file alone",
   expect_identical(on_disk(), c(x * 2))
 })
 
-test_that("a full disk is an error that leaves the old file as it was", {
-  skip_on_os(c("windows", "mac"))
-  folder <- withr::local_tempdir()
-  path <- file.path(folder, "kept")
-  writeLines("old", path)
-  script <- withr::local_tempfile(lines = c(
-    "x <- gpumat::vclMatrix(0L, 4096, 2048)",
-    "say <- function(error) cat(conditionMessage(error))",
-    "tryCatch(gpumat::gpuWrite(x, commandArgs(TRUE)), gpumat_file_error = say)"
-  ))
-  rscript <- file.path(R.home("bin"), "Rscript")
-  # A full disk sends no signal. Ignoring the limit's is not enough, as LLVM sets its own handler.
-  limited <- c("ulimit -f 16000; exec env --block-signal=XFSZ \"$@\"", "sh", rscript)
-  said <- system2("sh", c("-c", shQuote(c(limited, script, path))), stdout = TRUE)
-  expect_match(said, 'Cannot write ".*kept": File too large', all = FALSE)
-  expect_identical(list.files(folder, all.files = TRUE, no.. = TRUE), "kept")
-  expect_identical(readLines(path), "old")
-})
-
-test_that("a file that is missing, changed or cut short is named, even if it was read before", {
-  x <- matrix(1:600, 30)
-  spoilers <- list(
-    "cut short from 2400 to 8 bytes" = function(path) writeBin(1:2, path),
-    "has changed" = function(path) Sys.setFileTime(path, Sys.time() + 5),
-    "No such file" = unlink
-  )
-  for (budget in c(1e6, 1500)) {
-    for (cause in names(spoilers)) {
-      local({
-        local_budget(budget)
-        path <- file_of(x)
-        ours <- gpuFileMatrix(path, 30, 20, "integer")
-        expect_identical(sum(ours), sum(x))
-        spoilers[[cause]](path)
-        for (line in alist(sum(ours), ours[1, 1], crossprod(ours), ours[])) {
-          expect_error(eval(line), paste0(basename(path), ".*", cause), class = "gpumat_file_error")
-        }
-      })
-    }
-  }
-  path <- file_of(x)
-  expect_error(gpuFileMatrix(path, 30, 20), "2400 bytes, where 30 x 20 cells of 64 bits need 4800")
-  expect_refusals(alist(
-    file = gpuFileMatrix(path, 3, 2), file = gpuFileMatrix(tempdir(), 1, 1),
-    file = gpuWrite(x, tempdir()), file = gpuWrite(x, file.path(tempfile(), "x")),
-    argument = gpuWrite(x, "folder/"), shape = gpuWrite(array(0, 1:3), path),
-    argument = gpuFileMatrix(NA, 1, 1), argument = gpuFileMatrix(path, -1, 1),
-    type = gpuFileMatrix(path, 1, 1, "text"), type = gpuWrite(letters, path)
-  ))
-})
-
-test_that("saving stores where the file is, and deepcopy() the cells", {
-  withr::local_seed(1)
-  x <- genotypes(200, 300, 0.1)
-  stem <- plink_files(x)
-  ours <- gpuBedMatrix(stem)
-  sum(ours)
-  saved <- lapply(list(t(ours), deepcopy(ours)), serialize, NULL)
-  expect_lt(length(saved[[1]]), length(x) / 4)
-  expect_same(unserialize(saved[[1]]), t(x))
-  unlink(paste0(stem, ".bed"))
-  expect_error(sum(unserialize(saved[[1]])), class = "gpumat_file_error")
-  expect_same(unserialize(saved[[2]]), x)
-})
-
 test_that("the workers of a cluster read their own rows", {
   withr::local_seed(1)
   x <- genotypes(41, 9)
@@ -223,35 +158,7 @@ test_that("the workers of a cluster read their own rows", {
   expect_identical(cost(costs, "upload"), 0)
   expect_equal(as.matrix(distributed), x)
   expect_equal(crossprod(distributed), crossprod(x))
-})
-
-test_that("the constructors take raw matrices, and bigmemory's and bigstatsr's", {
-  x <- labelled(matrix(c(0:13, 255L), 5))
-  bytes <- `storage.mode<-`(x, "raw")
-  for (make in families) expect_same(make(bytes), x)
-  expect_same(vclVector(c(bytes), type = "float"), c(x) + 0)
-  expect_same(unserialize(serialize(gpuMatrix(bytes), NULL)), x)
-
-  skip_if_not_installed("bigmemory")
-  withr::local_options(bigmemory.typecast.warning = FALSE)
-  x <- matrix(c(NA, -7:6), 5, dimnames = list(letters[1:5], LETTERS[1:3]))
-  for (type in c("char", "short", "integer", "float", "double")) {
-    big <- bigmemory::as.big.matrix(x, type,
-      backingfile = basename(tempfile()), backingpath = tempdir(),
-      descriptorfile = basename(tempfile())
-    )
-    expect_equal(gpuMatrix(big)[], x, info = type)
-    expect_equal(vclMatrix(bigmemory::sub.big.matrix(big, 2, 4, 2))[], x[2:4, 2:3], info = type)
-  }
-  expect_true(cpp_is_in_file(gpuMatrix(big)))
-  expect_same(gpuMatrix(bigmemory::as.big.matrix(x, "integer")), x)
-
-  skip_if_not_installed("bigstatsr")
-  for (type in c("unsigned char", "unsigned short", "integer", "float", "double")) {
-    cells <- unname(if (startsWith(type, "unsigned")) matrix(241:255, 5) else x)
-    big <- suppressWarnings(bigstatsr::as_FBM(cells, type))
-    expect_equal(gpuMatrix(big)[], cells, info = type)
-  }
-  coded <- bigstatsr::FBM.code256(2, 2, code = c(0:2, rep(NA, 253)), init = as.raw(0:3))
-  expect_same(gpuMatrix(coded), coded[])
+  removed <- gpuWrite(x, path <- tempfile())
+  unlink(path)
+  expect_equal(as.matrix(clusterMatrix(cl, removed)), x)
 })

@@ -39,8 +39,17 @@ test_that("the names are read as people have them", {
     }
   }
   stem <- plink_files(x)
-  writeLines(paste("f", rownames(x), "0 0 F case"), paste0(stem, ".fam"))
+  in_words <- list("0 0 F case", c("dad mum M ill", rep("0 0 1 -9", 4)), c("a b w ill", "0 0 w 1"))
+  for (rest in in_words) {
+    writeLines(paste("f", rownames(x), rest), paste0(stem, ".fam"))
+    expect_same(gpuBedMatrix(stem), x)
+  }
+  writeLines(paste(c("\ufefff", rep("f", 4)), rownames(x), "0 0 1 -9"), paste0(stem, ".fam"))
+  writeLines(paste("X", colnames(x), 1:3, "A", "G", sep = "\t"), paste0(stem, ".bim"))
   expect_same(gpuBedMatrix(stem), x)
+  endings <- c(".bed", ".fam", ".bim")
+  file.rename(paste0(stem, endings), paste0(stem, toupper(endings)))
+  for (path in paste0(stem, c("", ".BED"))) expect_same(gpuBedMatrix(path), x)
 })
 
 test_that("files that do not belong together are refused by name", {
@@ -55,14 +64,37 @@ test_that("files that do not belong together are refused by name", {
   expect_spoiled(".fam", unlink, "fam\": No such file")
   expect_spoiled(".bed", unlink, "bed\": No such file")
   expect_spoiled(".bim", editing(function(lines) lines[-1]), "wrong size.*5 x 2 cells .by the")
-  expect_spoiled(".fam", editing(function(lines) gsub(" ", ",", lines)), "fam\": line 1 did not")
-  for (header in c("FID IID PAT MAT SEX PHENO", "V1 V2 V3 V4 V5 V6", '"a" "b" "c" "d" "e" "f"')) {
+  expect_spoiled(".fam", editing(function(lines) gsub(" ", ",", lines)), "Line 1 .*6.*has 1")
+  headers <- c(
+    "FID IID PAT MAT SEX PHENO", "V1 V2 V3 V4 V5 V6", '"a" "b" "c" "d" "e" "f"', "0 1 2 3 4 5",
+    "#CHROM ID CM POS ALT REF"
+  )
+  for (header in headers) {
     for (kind in c(".fam", ".bim")) {
-      expect_spoiled(kind, editing(function(lines) c(header, lines)), "header")
+      expect_spoiled(kind, editing(function(lines) c(header, lines)), "Line 1 .*header")
     }
   }
   in_words <- function(lines) c("FID IID PAT MAT SEX PHENO", paste("f", 1:5, "0 0 F case"))
   expect_spoiled(".fam", editing(in_words), "header")
+  fam_lines <- c(
+    "is a comment" = "#f dropped 0 0 2 -9", "but has 7" = "f s 2 0 0 1 -9",
+    "holds a space" = "f\ts 2\t0\t0\t1\t-9", "is empty" = "f\t\t0\t0\t1\t-9",
+    "in quotes" = '"f" "s2" 0 0 1 -9', "header" = "FID IID PAT MAT SEX PHENO",
+    "encoding" = if (l10n_info()[["UTF-8"]]) "f M\xfcller 0 0 1 -9"
+  )
+  for (cause in names(fam_lines)) {
+    insert <- function(lines) append(lines, c("", fam_lines[[cause]]), 1L)
+    expect_spoiled(".fam", editing(insert), paste0("Line 3 of .*fam.*", cause))
+  }
+  expect_spoiled(".bim", editing(function(lines) rep("1\trs 1\t9\tA\tG", 3)), "holds a space")
+  expect_spoiled(".fam", function(path) writeBin(as.raw(c(0xff, 0xfe, 0x66, 0)), path), "UTF-16")
+  for (kind in c(".bed", ".fam", ".bim")) {
+    expect_spoiled(kind, function(path) file.rename(path, paste0(path, ".gz")), "gz. is gzipped")
+  }
+  expect_spoiled(".bed", function(path) writeBin(as.raw(c(0x1f, 0x8b, 8)), path), "is gzipped")
+  expect_spoiled(".bed", function(path) file.rename(path, sub("bed$", "pgen", path)), "PLINK 2")
+  expect_spoiled(".bed", function(path) writeBin(as.raw(c(0x6c, 0x1b, 0x10)), path), "PLINK 2")
+  expect_error(gpuBedMatrix("x.pgen"), "PLINK 2", class = "gpumat_file_error")
   expect_spoiled(".bed", function(path) writeLines("text", path), "not a PLINK")
   expect_spoiled(".bed", function(path) writeBin(as.raw(c(0x6c, 0x1b, 0)), path), "by sample")
 })
