@@ -110,7 +110,8 @@ split_rows <- function(x, counts) {
   Map(function(before, count) {
     rows <- before + seq_len(count)
     if (cpp_is_in_file(x) && is.matrix(x)) {
-      return(with_labels(rows_after(x, before, count), picked_labels(x, list(rows, NULL))))
+      part <- cpp_sent_by_reference(rows_after(x, before, count))
+      return(with_labels(part, picked_labels(x, list(rows, NULL))))
     }
     if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
   }, cumsum(counts) - counts, counts)
