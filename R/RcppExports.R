@@ -381,6 +381,10 @@ cpp_poison_blocks <- function(on) {
     invisible(.Call(`_gpumat_cpp_poison_blocks`, on))
 }
 
+cpp_check_possible <- function(object, rows, cols) {
+    .Call(`_gpumat_cpp_check_possible`, object, rows, cols)
+}
+
 cpp_convolve <- function(goal, first, second, geometry) {
     .Call(`_gpumat_cpp_convolve`, goal, first, second, geometry)
 }

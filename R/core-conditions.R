@@ -1,6 +1,11 @@
+error_classes <- function(kind) c(sprintf("gpumat_%s_error", kind), "gpumat_error")
+
+# How R's own messages say so.
+out_of_memory <- "cannot allocate|is too large|too many elements|memory (exhausted|limit)"
+
 signal_error <- function(kind, message, fields = list(), call = users_call()) {
   if (kind == "memory") tryInvokeRestart("gpumat_use_host")
-  class <- c(sprintf("gpumat_%s_error", kind), "gpumat_error", "error", "condition")
+  class <- c(error_classes(kind), "error", "condition")
   stop(structure(c(list(message = message, call = call), fields), class = class))
 }
 
@@ -68,7 +73,7 @@ check_choice <- function(x, choices, kind = "argument", name = deparse(substitut
 # Runs base R on the user's arguments, and gives its errors our class: of this `kind`, or of the
 # first kind in `by_text` whose pattern is in the message.
 classify_errors <- function(code, kind = "argument", by_text = NULL) {
-  patterns <- c(memory = "cannot allocate", by_text)
+  patterns <- c(memory = out_of_memory, by_text)
   withCallingHandlers(code, error = function(error) {
     text <- conditionMessage(error)
     kinds <- c(names(patterns)[vapply(patterns, grepl, NA, text)], kind)
@@ -80,7 +85,8 @@ classify_errors <- function(code, kind = "argument", by_text = NULL) {
 with_our_class_too <- function(code) {
   withCallingHandlers(code, simpleError = function(error) {
     if (!inherits(error, "gpumat_error")) {
-      stop(`class<-`(error, append(class(error), c("gpumat_argument_error", "gpumat_error"), 1L)))
+      kind <- if (grepl(out_of_memory, conditionMessage(error))) "memory" else "argument"
+      stop(`class<-`(error, append(class(error), error_classes(kind), 1L)))
     }
   })
 }

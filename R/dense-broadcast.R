@@ -59,6 +59,7 @@ set_device_method("outer", function(X, Y, FUN = "*", ...) {
   FUN <- match.fun(FUN)
   operands <- list(X, Y)
   if (!is_operator(FUN) || !all_cellwise(operands) || is.matrix(X) || is.matrix(Y)) {
+    reserve_on_host(prod(lengths(operands)))
     return(back_on_device(on_host(base::outer), operands))
   }
   like <- Find(is_device, operands)
@@ -74,6 +75,7 @@ set_device_method("kronecker", function(X, Y, FUN = "*", make.dimnames = FALSE, 
   f <- match.fun(FUN)
   operands <- list(X, Y)
   if (!all(is_operator(f), all_cellwise(operands), !make.dimnames, is.matrix(X), is.matrix(Y))) {
+    reserve_on_host(prod(lengths(operands)))
     return(back_on_device(on_host(base::kronecker), operands))
   }
   like <- Find(is_device, operands)

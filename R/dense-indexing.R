@@ -187,6 +187,7 @@ assign_cells <- function(x, i, value) {
     i <- linear_subscript(x, i)
     positions <- positions_in(i, length(x), names(x))
     if (if (is.character(i)) anyNA(positions) else reaches_past(i, length(x))) {
+      if (is.numeric(i)) reserve_on_host(max(i, na.rm = TRUE), x)
       return(assign_on_host(x, list(i), value))
     }
   }

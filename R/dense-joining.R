@@ -94,7 +94,21 @@ c.deviceArray <- function(..., recursive = FALSE, use.names = TRUE) {
   with_labels(result, list(names(unlist(stand_ins))))
 }
 
+# The length of what rep() gives, if its arguments are sound.
+repeated_length <- function(count, times = 1, length.out = NA, each = 1, ...) {
+  each <- if (is_number(each)) each else 1
+  if (is_number(length.out)) {
+    length.out
+  } else if (is.numeric(times) && !anyNA(times)) {
+    sum(as.double(times)) * if (length(times) == 1L) count * each else 1
+  } else {
+    0
+  }
+}
+
 set_device_method("rep", function(x, ...) {
-  positions <- classify_errors(do.call(rep, c(list(seq_along(x)), lapply(list(...), to_base))))
+  arguments <- lapply(list(...), to_base)
+  reserve_on_host(do.call(repeated_length, c(list(as.double(length(x))), arguments)))
+  positions <- classify_errors(do.call(rep, c(list(seq_along(x)), arguments)))
   with_labels(cpp_extract(x, list(positions), length(positions)), list(names(x)[positions]))
 })

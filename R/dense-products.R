@@ -103,6 +103,7 @@ set_device_method("%o%", function(X, Y) {
   x <- any_operand(X, "X")
   y <- any_operand(Y, "Y")
   if (length(dim(x)) > 1L || length(dim(y)) > 1L) {
+    reserve_on_host(prod(length(x), length(y)))
     return(on_host(base::`%o%`))
   }
   labels <- lapply(list(x, y), function(side) dimnames(side) %or% list(names(side)))

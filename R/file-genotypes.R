@@ -21,6 +21,7 @@ gpuGRM <- function(x, method = c("VanRaden", "GCTA")) {
   method <- classify_errors(match.arg(method))
   x <- check_matrix(as_data(x, "x"))
   if (!is_device(x)) x <- gpuMatrix(x)
+  cpp_check_possible(x, nrow(x), nrow(x))
   labels <- list(rownames(x), rownames(x))
   x <- with_labels(x, NULL)
   # In one pass: 2 for any other number, and else 1 for a missing call.

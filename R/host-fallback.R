@@ -134,5 +134,10 @@ register_for_misfits <- function() {
 # These refuse or mangle any vector that has a class, so their masks download it.
 refusing_functions <- c("embed", "formatC", "I", "rle", "toeplitz", "ts", "varimax")
 
+# The cells that two of them give, which base R would start on though it cannot finish.
+growing_results <- alist(
+  toeplitz = length(x)^2, embed = max(0, NROW(x) - dimension + 1) * dimension * NCOL(x)
+)
+
 set_method("xtfrm", "deviceArray", function(x) on_host(xtfrm))
 set_method("lengths", "deviceArray", function(x, use.names = TRUE) on_host(lengths))

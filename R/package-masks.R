@@ -73,7 +73,10 @@ mask_of_extreme <- function(name) {
 downloading_mask <- function(name) {
   arguments <- formals(implicitGeneric(name, asNamespace("stats")))
   tested <- utils::head(setdiff(names(arguments), "..."), 3L)
-  ours <- bquote(on_host(original_of(.(name)), .(name)))
+  ours <- bquote({
+    reserve_on_host(.(growing_results[[name]] %or% 0))
+    on_host(original_of(.(name)), .(name))
+  })
   new_mask(name, arguments, tested, quote(is_dense), ours)
 }
 

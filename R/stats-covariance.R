@@ -181,6 +181,8 @@ covary <- function(op, x, y, use, method) {
     vapply(operands, length, 0) > 0,
     NROW(x) == NROW(y %or% x), any(op == "var", has_matrix, !is.null(y))
   )
+  like <- Find(is_device, lapply(operands, values_of))
+  if (!is.null(like)) cpp_check_possible(like, NCOL(x), NCOL(y %or% x))
   result <- if (is_usual) {
     get(method)(lapply(in_common_type(operands), as_column_matrix), use, op == "cor")
   }

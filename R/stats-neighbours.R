@@ -28,7 +28,9 @@ gpuKnn <- function(x, k, query = NULL) {
   }
   places <- match(colnames(x), colnames(query))
   if (isTRUE(is.unsorted(places)) && !anyDuplicated(places)) query <- query[, places, drop = FALSE]
-  found <- nearest_rows(x, query, check_whole(k, 1, nrow(x) - is_own) + is_own)
+  # Each neighbour has a position and a distance, and both are transposed at the end.
+  reserve_on_host(3 * check_whole(k, 1, nrow(x) - is_own) * nrow(query))
+  found <- nearest_rows(x, query, k + is_own)
   if (is_own) {
     is_other <- !is_self(found$index)
     found <- lapply(found, function(all) matrix(all[is_other], k))

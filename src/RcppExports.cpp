@@ -1045,6 +1045,18 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_check_possible
+SEXP cpp_check_possible(SEXP object, int rows, int cols);
+RcppExport SEXP _gpumat_cpp_check_possible(SEXP objectSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_check_possible(object, rows, cols));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_convolve
 SEXP cpp_convolve(const std::string& goal, SEXP first, SEXP second, const std::vector<int>& geometry);
 RcppExport SEXP _gpumat_cpp_convolve(SEXP goalSEXP, SEXP firstSEXP, SEXP secondSEXP, SEXP geometrySEXP) {
@@ -1718,6 +1730,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_discard", (DL_FUNC) &_gpumat_cpp_discard, 1},
     {"_gpumat_cpp_empty_pools", (DL_FUNC) &_gpumat_cpp_empty_pools, 0},
     {"_gpumat_cpp_poison_blocks", (DL_FUNC) &_gpumat_cpp_poison_blocks, 1},
+    {"_gpumat_cpp_check_possible", (DL_FUNC) &_gpumat_cpp_check_possible, 3},
     {"_gpumat_cpp_convolve", (DL_FUNC) &_gpumat_cpp_convolve, 4},
     {"_gpumat_cpp_pool", (DL_FUNC) &_gpumat_cpp_pool, 4},
     {"_gpumat_cpp_sort", (DL_FUNC) &_gpumat_cpp_sort, 3},

@@ -118,3 +118,12 @@ SEXP cpp_empty_pools() {
 // For tests.
 // [[Rcpp::export(rng = false)]]
 void cpp_poison_blocks(bool on) { Allocator::poisons_blocks = on; }
+
+// Refuses a matrix like `object` that nothing could hold, before the work that leads to it.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_check_possible(SEXP object, int rows, int cols) {
+  return guarded([&] {
+    const Array like = array_of(object);
+    Allocator::of(like.device()).check_possible(rows, cols, like.type());
+  });
+}

@@ -31,7 +31,6 @@ struct Variable {
 struct Held {
   std::shared_ptr<Variable> variable;  // null once it is released
   Window window;
-  bool is_format_1 = false;  // it was loaded from that, and is saved as that again
 };
 
 SEXP address_symbol();

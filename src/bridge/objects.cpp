@@ -285,8 +285,7 @@ void prepare_to_write(SEXP object) { handle_to_write(object); }
 void part_from_aliases(SEXP object) {
   const Held held = live_at(handle_to_write(object));
   if (held.variable->parent) return;
-  rebind(object, {std::make_shared<Variable>(Variable{held.variable->buffer}), held.window,
-                  held.is_format_1});
+  rebind(object, {std::make_shared<Variable>(Variable{held.variable->buffer}), held.window});
 }
 
 void replace_array(SEXP object, Array array) {

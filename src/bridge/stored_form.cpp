@@ -138,7 +138,9 @@ List form_of_values(const Held& held) {
   return form_with_cells(cells, has_views ? held.window : own);
 }
 
-List form_of_handle(SEXP handle) {
+}  // namespace
+
+List stored_form(SEXP handle) {
   const Held held = held_at(handle);
   if (!held.variable) return form_without_cells("released");
   if (!Rf_isNull(anchor_of(handle))) {
@@ -153,18 +155,6 @@ List form_of_handle(SEXP handle) {
     warn(text("An object was saved without its data. ", error.what()));
     return form_without_cells("changed");
   }
-}
-
-}  // namespace
-
-List stored_form(SEXP handle) {
-  List form = form_of_handle(handle);
-  if (held_at(handle).is_format_1) form["version"] = 1;
-  return form;
-}
-
-bool is_form_1(SEXP form) {
-  return TYPEOF(form) == VECSXP && Rf_asInteger(field(form, "version")) == 1;
 }
 
 List vector_form(SEXP handle, Index length) {
@@ -214,8 +204,7 @@ Restored restored(SEXP form) {
   SEXP anchor = field(form, "anchor");
   if (Rf_isNull(anchor)) {
     auto variable = std::make_shared<Variable>(Variable{buffer_in(form)});
-    return {{variable, window_in(form, *variable->buffer, field(form, "bytes")), version == 1},
-            R_NilValue};
+    return {{variable, window_in(form, *variable->buffer, field(form, "bytes"))}, R_NilValue};
   }
   // An anchor with an anchor of its own could lead round in a circle.
   if (TYPEOF(anchor) != EXTPTRSXP) refuse_damaged("anchor");
@@ -225,7 +214,7 @@ Restored restored(SEXP form) {
   const Held& parent = held_at(anchor);
   if (!parent.variable) refuse_damaged("anchor");
   parent.variable->parent = parent.window;
-  return {{parent.variable, window_in(form, *parent.variable->buffer), version == 1}, anchor};
+  return {{parent.variable, window_in(form, *parent.variable->buffer)}, anchor};
 }
 
 }  // namespace gpumat

@@ -9,8 +9,6 @@ namespace gpumat {
 
 Rcpp::List stored_form(SEXP handle);
 
-bool is_form_1(SEXP form);
-
 // What R saves of a dense vector, and its handle and length back from that.
 Rcpp::List vector_form(SEXP handle, Index length);
 std::pair<SEXP, Index> vector_in(SEXP form);

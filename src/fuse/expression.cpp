@@ -196,6 +196,16 @@ const Expression* Expression::behind(const Term& term, Index size) {
   return pending != nullptr && pending->stands_alone ? nullptr : pending;
 }
 
+std::shared_ptr<Expression> Expression::on(std::vector<Term> others, Index new_rows,
+                                           Index new_cols) const {
+  auto same = std::make_shared<Expression>(device, op, std::move(others), argument_type, type,
+                                           new_rows, new_cols);
+  same->keeps_integers = keeps_integers;
+  same->holds_a_warning = holds_a_warning;
+  same->has_warned = has_warned;
+  return same;
+}
+
 DeferredWarning Expression::possible_warning() const {
   if (op == nullptr) {
     const bool narrows = type == DType::integer && is_floating(type_of(arguments[0]));

@@ -66,6 +66,9 @@ class Expression final : public MatrixRecipe {
   // Whether the device can hold the inputs beside new blocks of these sizes.
   bool fits_beside(std::initializer_list<Index> blocks) const;
 
+  // The same step on other arguments, such as parts of its own.
+  std::shared_ptr<Expression> on(std::vector<Term> others, Index new_rows, Index new_cols) const;
+
   // What base R may warn of in this step alone.
   DeferredWarning possible_warning() const;
 

@@ -68,11 +68,7 @@ std::shared_ptr<Expression> rebuilt(const Expression& step, const Region& region
     if (auto* array = std::get_if<Array>(&term)) *array = replacement(*array);
     if (auto* cells = std::get_if<Positions>(&term)) cells->layout = cells->layout.block(region);
   }
-  auto part = std::make_shared<Expression>(step.device, step.op, std::move(arguments),
-                                           step.argument_type, step.type, region.rows, region.cols);
-  part->keeps_integers = step.keeps_integers;
-  part->has_warned = step.has_warned;
-  return part;
+  return step.on(std::move(arguments), region.rows, region.cols);
 }
 
 }  // namespace

@@ -106,11 +106,8 @@ class Steps {
     for (Term& term : arguments) {
       if (auto* array = std::get_if<Array>(&term)) *array = replacement(*array, step);
     }
-    const auto same =
-        std::make_shared<Expression>(step.device, step.op, std::move(arguments), step.argument_type,
-                                     step.type, picks_.rows.count, picks_.cols.count);
+    const auto same = step.on(std::move(arguments), picks_.rows.count, picks_.cols.count);
     same->follows_a_file = step.follows_a_file;
-    same->keeps_integers = step.keeps_integers;
     return made_by(same, home);
   }
 

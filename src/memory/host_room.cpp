@@ -58,7 +58,7 @@ void reserve_on_host(Index bytes) {
   if (bytes + unwritten_bytes() > spare_bytes()) touch_unwritten();
   // The first collection runs finalizers, and the second frees the vectors that they let go of.
   for (int collections = 0; bytes > spare_bytes(); collections++) {
-    if (collections == 2) {
+    if (collections == 2 || bytes > system::host_room().total) {
       const auto requested = static_cast<double>(bytes);
       const auto available = static_cast<double>(spare_bytes());
       throw MemoryError(text("Cannot allocate ", format_bytes(requested),

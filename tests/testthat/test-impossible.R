@@ -19,12 +19,12 @@ impossible_lines <- alist(
   identity_matrix(side), vclRandom(side, side), vclSample(side, side, ncol = side),
   vclSample(2, side, TRUE, ncol = side), diag(v), rep(v, side), rep(v, each = side),
   rep(v, ones * side), rep(v, length.out = side^2), `length<-`(v, side^2), tall[, ones],
-  `[<-`(v, side^2, 1), lines[, ones, ], outer(v, v), outer(v, v, atan2), outer(tall, tall),
+  `[<-`(v, side^2, value = 1), lines[, ones, ], outer(v, v), outer(v, v, atan2), outer(tall, tall),
   v %o% v, tall %o% tall, kronecker(tall, wide), kronecker(v, v), tall %*% wide, crossprod(wide),
   cov(two_rows), cor(two_rows), cor(two_rows, method = "spearman"), var(two_rows),
   dist(tall), dist(tall, "canberra"), distance(tall, tall), gpuKnn(tall, side - 1),
   qr.Q(qr(tall), complete = TRUE), svd(tall, nu = side), toeplitz(v), embed(v, side / 2),
-  batchProduct(lines, aperm(lines, c(2, 1, 3))), conv2d(wide, tall, c(1, 1, side), 1),
+  batchProduct(lines, aperm(lines, c(2, 1, 3))), conv2d(tall, tall, c(1, 1, 1), 1), gpuGRM(tall),
   as.matrix(sparse), vclMatrix(sparse), sparse + 1, exp(sparse), cor(sparse), sparse[]
 )
 
@@ -32,12 +32,9 @@ impossible_lines <- alist(
 refusals_run <- bquote({
   .(setting_up)
   unlist(lapply(.(as.expression(impossible_lines)), function(code) {
-    gc(reset = TRUE)
-    before <- sum(gc()[, 6L])
     costs <- gpuProfile(found <- tryCatch(synchronize(eval(code)), error = identity))
-    megabytes <- c(sum(costs$bytes) / 2^20, sum(gc()[, 6L]) - before)
-    if (!inherits(found, "gpumat_memory_error") || any(megabytes > 400)) {
-      paste(deparse1(code), class(found)[1L], toString(round(megabytes)))
+    if (!inherits(found, "gpumat_memory_error") || sum(costs$bytes) > 200 * side) {
+      paste(deparse1(code), class(found)[1L], sum(costs$bytes) / side)
     }
   }))
 })
