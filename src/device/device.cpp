@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/profiler.h"
+#include "device/loop_guard.h"
 
 namespace gpumat {
 namespace {
@@ -178,7 +179,9 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
                     Index bytes) {
   // NVIDIA reports less than it allows, so it is asked only once it has refused.
   if (info_.nvidia_capability == 0) check_group_size(kernel, grid.threads);
-  cl_uint position = 0;
+  std::optional<LoopGuard> guard;
+  if (cuts_loops_short(info_)) guard.emplace(context(), kernel);
+  cl_uint position = guard ? 1 : 0;
   for (const Argument& argument : arguments) {
     check(cl().SetKernelArg(kernel, position++, argument.size(), argument.data()),
           "passing an argument to a kernel");
@@ -205,6 +208,7 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
              check_start(info_, status);
            });
   }
+  if (guard) guard->verify(info_, queue());
 }
 
 void Device::launch_whole(cl_kernel kernel, const std::vector<std::size_t>& global,

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "core/profiler.h"
+#include "device/loop_guard.h"
 
 namespace gpumat {
 namespace {
@@ -147,9 +148,12 @@ Owned<cl_program> Programs::build(const char* name, const std::vector<Source>& s
                                   const Defines& defines) const {
   std::string source = read_kernel_file("prelude.cl");
   if (device_.has_double) source += read_kernel_file("prelude_fp64.cl");
+  const bool needs_guards = cuts_loops_short(device_);
+  if (needs_guards) source += read_kernel_file("loop_guard.cl");
   for (const Source& part : sources) {
     source += part.is_file ? read_kernel_file(part.text) : std::string(part.text);
   }
+  if (needs_guards) source = with_loop_guards(source);
   Owned<cl_program> program = compile(name, source, defines.options());
   if (source.find(kHopperMarker) == std::string::npos) return program;
   return rebuilt_for_hopper(device_, context_, program.get(), name);
