@@ -401,8 +401,8 @@ cpp_count_preceding <- function(sorted, queries, ties) {
     .Call(`_gpumat_cpp_count_preceding`, sorted, queries, ties)
 }
 
-cpp_bin_totals <- function(bins, count, x) {
-    .Call(`_gpumat_cpp_bin_totals`, bins, count, x)
+cpp_bin_totals <- function(bins, count, x, in_double = FALSE) {
+    .Call(`_gpumat_cpp_bin_totals`, bins, count, x, in_double)
 }
 
 cpp_pack_symmetric <- function(x) {

@@ -1108,14 +1108,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_bin_totals
-SEXP cpp_bin_totals(SEXP bins, int count, SEXP x);
-RcppExport SEXP _gpumat_cpp_bin_totals(SEXP binsSEXP, SEXP countSEXP, SEXP xSEXP) {
+SEXP cpp_bin_totals(SEXP bins, int count, SEXP x, bool in_double);
+RcppExport SEXP _gpumat_cpp_bin_totals(SEXP binsSEXP, SEXP countSEXP, SEXP xSEXP, SEXP in_doubleSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type bins(binsSEXP);
     Rcpp::traits::input_parameter< int >::type count(countSEXP);
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_bin_totals(bins, count, x));
+    Rcpp::traits::input_parameter< bool >::type in_double(in_doubleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bin_totals(bins, count, x, in_double));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1735,7 +1736,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_pool", (DL_FUNC) &_gpumat_cpp_pool, 4},
     {"_gpumat_cpp_sort", (DL_FUNC) &_gpumat_cpp_sort, 3},
     {"_gpumat_cpp_count_preceding", (DL_FUNC) &_gpumat_cpp_count_preceding, 3},
-    {"_gpumat_cpp_bin_totals", (DL_FUNC) &_gpumat_cpp_bin_totals, 3},
+    {"_gpumat_cpp_bin_totals", (DL_FUNC) &_gpumat_cpp_bin_totals, 4},
     {"_gpumat_cpp_pack_symmetric", (DL_FUNC) &_gpumat_cpp_pack_symmetric, 1},
     {"_gpumat_cpp_sum_packed", (DL_FUNC) &_gpumat_cpp_sum_packed, 2},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 3},

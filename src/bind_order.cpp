@@ -33,13 +33,15 @@ SEXP cpp_count_preceding(SEXP sorted, SEXP queries, bool ties) {
 }
 
 // The sizes of the bins, or with a matrix `x` the sums of its rows in each. NULL if that must be
-// done by sorting.
+// done by sorting. With `in_double`, floats are added up as doubles.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_bin_totals(SEXP bins, int count, SEXP x) {
+SEXP cpp_bin_totals(SEXP bins, int count, SEXP x, bool in_double = false) {
   return guarded([&] {
     const OpScope scope("bins");
-    const auto totals = Rf_isNull(x) ? bin_sizes(array_of(bins), count)
-                                     : bin_sums(array_of(x), array_of(bins), count);
+    const auto sums = [&](const Array& values) {
+      return bin_sums(values, array_of(bins), count, in_double ? DType::float64 : values.type());
+    };
+    const auto totals = Rf_isNull(x) ? bin_sizes(array_of(bins), count) : sums(array_of(x));
     return totals ? new_object(*totals, Rf_isNull(x) ? Rank::vector : Rank::matrix) : R_NilValue;
   });
 }

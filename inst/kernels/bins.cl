@@ -1,11 +1,12 @@
 // Adds up the rows of x that have the same bin, from 1 to `count`. A work-group takes a stretch of
 // one column. Each work-item has sums of its own, so there are no atomics, and results repeat.
+// The sums have the type SUM, which may be wider than T.
 
 #define LOADS 16  // kept in flight by each work-item
 
-__kernel void sum_bins(__global T* parts, MATRIX(x), __global const int* bins, long bins_offset,
+__kernel void sum_bins(__global SUM* parts, MATRIX(x), __global const int* bins, long bins_offset,
                        long bins_stride, long rows, long cols, long run, int count) {
-  __local T sums[LOCAL_CELLS];
+  __local SUM sums[LOCAL_CELLS];
   const int lane = get_local_id(0), lanes = get_local_size(0);
   const long col = get_group_id(0) % cols, first = get_group_id(0) / cols * lanes * run;
   const int length = min(rows - first, lanes * run);
@@ -29,7 +30,7 @@ __kernel void sum_bins(__global T* parts, MATRIX(x), __global const int* bins, l
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   ROLLED for (int bin = lane; bin < count; bin += lanes) {
-    T total = 0;
+    SUM total = 0;
     // Neighbours start at different places, and so in different banks.
 #pragma unroll 8
     for (int e = 0; e < lanes; e++) total += sums[bin * lanes + ((lane + e) & (lanes - 1))];

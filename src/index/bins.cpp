@@ -10,7 +10,7 @@ namespace {
 // A little under the 32 KiB that every device has.
 constexpr Index kLocalBytes = Index{30} << 10;
 
-// Fewer work-items in a group would leave the bus idle.
+// Fewer work-items in a group would leave the bus idle. Wide sums may halve this.
 constexpr Index kLeastLanes = 16;
 
 // The values that a work-item adds up: fewer if the device would not be full. The most also bounds
@@ -24,19 +24,20 @@ std::optional<Array> bin_sizes(const Array& bins, Index count) {
   std::int32_t one = 1;
   const Array cell = filled({bins.device(), DType::integer, Home::device}, 1, 1,
                             {&one, DType::integer, Layout::dense(1, 1)});
-  return bin_sums({cell.buffer, {bins.rows(), 1, 0, 0}}, bins, count);
+  return bin_sums({cell.buffer, {bins.rows(), 1, 0, 0}}, bins, count, DType::integer);
 }
 
-std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count) {
+std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count, DType type) {
   Device& device = x.device();
-  const Index local_cells = kLocalBytes / size_of(x.type());
-  if (x.size() == 0 || count < 1 || count * kLeastLanes > local_cells) return std::nullopt;
+  const Index local_cells = kLocalBytes / size_of(type);
+  if (x.size() == 0 || count < 1 || count * kLeastLanes * size_of(x.type()) > kLocalBytes)
+    return std::nullopt;
   const Index lanes = std::min(device.group_size(), next_power_of_two(local_cells / count + 1) / 2);
   const Index run =
       std::clamp(next_power_of_two(x.size() / (lanes * kLoadsOfGroups * device.groups_to_fill())),
                  kShortestRun, kLongestRun);
   const Index stretches = ceil_div(x.rows(), lanes * run);
-  const Array parts = uninitialised(x.placement(), count * x.cols(), stretches);
+  const Array parts = uninitialised({device, type, x.home()}, count * x.cols(), stretches);
   Footprint footprint(device);
   for (const Array* operand : {&x, &bins}) {
     evaluate_unless_streamed(*operand);
@@ -47,7 +48,8 @@ std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count) {
     const Pin values(x.buffer);
     const Pin numbers(bins.buffer);
     const Pin out(parts.buffer);
-    const Defines defines = Defines().set("T", x.type()).set("LOCAL_CELLS", local_cells);
+    const Defines defines =
+        Defines().set("T", x.type()).set("SUM", type).set("LOCAL_CELLS", local_cells);
     device.launch(device.programs().kernel("sum_bins", {"bins.cl"}, defines),
                   {lanes, stretches * x.cols()},
                   {out.memory(), values.memory(), x.layout.offset, x.layout.row_stride,

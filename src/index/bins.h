@@ -12,7 +12,7 @@ namespace gpumat {
 
 std::optional<Array> bin_sizes(const Array& bins, Index count);
 
-// A row for each bin, of plain sums: they may overflow, and may take NA for NaN.
-std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count);
+// A row for each bin, of plain sums in `type`: they may overflow, and may take NA for NaN.
+std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count, DType type);
 
 }  // namespace gpumat
