@@ -8,6 +8,8 @@ power_of_two_near <- function(size) ifelse(size > 0, 2^pmin(floor(log2(size)), 1
 # differences is far from both ends of the range.
 ordinary_exponent <- function(x) if (typeof(x) == "float") 20 else 200
 
+largest_power_of_two <- function(x) if (typeof(x) == "float") 2^127 else 2^1023
+
 # What to divide lines of `x` by, which have these sizes. It is 1 unless one is extreme and finite.
 taming_scales <- function(sizes, x) {
   is_extreme <- is.finite(sizes) & sizes > 0 & abs(log2(sizes)) > ordinary_exponent(x)

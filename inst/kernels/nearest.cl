@@ -14,7 +14,7 @@
 #define FOR_STAGED(e, i, count) \
   UNROLL for (int e = 0, i = get_local_id(0); e < ((count)-1) / THREADS + 1; e++, i += THREADS)
 
-// The scores of a point with a greater squared norm may overflow, and so settle nothing.
+// Scores that are made of greater squared norms may overflow, and so settle nothing.
 #define GREATEST_NORM 1e36f
 
 // The two least scores so far, and whose the first is.
@@ -31,14 +31,19 @@ INLINE void enter(Podium* so_far, float score, int centre) {
 
 #define LOADS 8  // kept in flight by each work-item
 
-INLINE T squared_distance(__global const T* a, long a_stride, __global const T* b, long b_stride,
-                          int depth) {
+// Of the point and the centre as they are, or both multiplied by `shrink`, or with their difference
+// multiplied by `stretch`.
+INLINE T squared_distance(__global const T* point, long point_stride, __global const T* centre,
+                          long centre_stride, __global const float* rests, int depth, T shrink,
+                          T stretch) {
   T sum = 0;
   for (int first = 0; first < depth; first += LOADS) {
     T gaps[LOADS];
     UNROLL for (int e = 0; e < LOADS; e++) {
       const int k = min(first + e, depth - 1);
-      gaps[e] = a[k * a_stride] - b[k * b_stride];
+      gaps[e] = point[k * point_stride] * shrink - centre[k * centre_stride] * shrink;
+      if (sizeof(T) == 4) gaps[e] -= rests[k * centre_stride] * shrink;
+      gaps[e] *= stretch;
     }
     UNROLL for (int e = 0; e < LOADS; e++) sum =
         first + e < depth ? fma(gaps[e], gaps[e], sum) : sum;
@@ -46,14 +51,28 @@ INLINE T squared_distance(__global const T* a, long a_stride, __global const T* 
   return sum;
 }
 
-// `rough` has the coordinates of the v, for whole rounds and whole turns of DEEP. Their
-// `half_norms` are lowered by `error` times the norm, which bounds the rounding of the scores.
+// A sum of squares that overflows is measured again in the band above, and one that may have lost
+// terms to underflow in the band below. Differences are BAND_RATIO times larger in each.
+#define BAND_RATIO ldexp((T)1, sizeof(T) == 8 ? 700 : 90)
+
+typedef struct {
+  T sum;
+  int band, centre;
+} Candidate;
+
+INLINE bool is_nearer(Candidate a, Candidate b) {
+  return a.band != b.band ? a.band < b.band : a.sum != b.sum ? a.sum < b.sum : a.centre < b.centre;
+}
+
+// `centres` are rounded to T, and `rests` has what that took from them, in the same layout. `rough`
+// has the coordinates of the v, for whole rounds and whole turns of DEEP. Their `half_norms` are
+// lowered by `error` times the norm, which bounds the rounding of the scores.
 __kernel void nearest(__global int* out, MATRIX(x), MATRIX(centres), __global const float* rough,
-                      __global const float* half_norms, long rows, int count, int depth,
-                      float error) {
+                      __global const float* half_norms, __global const float* rests, long rows,
+                      int count, int depth, float error) {
   __local float4 us[DEEP * LANES], vs[DEEP * ROUND / 4];
   __local Podium shared[THREADS];
-  __local T sums[THREADS];
+  __local Candidate candidates[THREADS];
   __local int doubtful[POINTS], doubts;
   if (get_local_id(0) == 0) doubts = 0;
   const int lane = get_local_id(0) % LANES, team = get_local_id(0) / LANES;
@@ -111,8 +130,9 @@ __kernel void nearest(__global int* out, MATRIX(x), MATRIX(centres), __global co
   FOR_POINTS (p) {
     const Podium found = podiums[p];
     if (team > 0 || top + 4 * lane + p >= rows) continue;
-    const float slack = 4 * error * (norms[p] + half_norms[found.centre]) + depth * FLT_MIN;
-    if (norms[p] < GREATEST_NORM && error < 0.1f && found.second > found.least + slack) {
+    const float size = norms[p] + half_norms[found.centre];
+    const float slack = 4 * error * size + depth * FLT_MIN;
+    if (size < GREATEST_NORM && error < 0.1f && found.second > found.least + slack) {
       out[top + 4 * lane + p] = found.centre + 1;
     } else {
       doubtful[atomic_inc(&doubts)] = 4 * lane + p;
@@ -123,20 +143,24 @@ __kernel void nearest(__global int* out, MATRIX(x), MATRIX(centres), __global co
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int turn = 0; turn < doubts; turn++) {
     const long row = top + doubtful[turn];
-    T least = INFINITY;
-    int best = 0;
+    Candidate best = {INFINITY, 1, 0};
     FOR_SHARE (j, 0, count) {
-      const T sum = squared_distance(&AT(x, row, 0), x_col_stride, &AT(centres, j, 0),
-                                     centres_col_stride, depth);
-      if (sum < least) least = sum, best = j;
+      Candidate own = {0, 0, j};
+      ROLLED for (int pass = 0; pass < 2; pass++) {
+        own.sum = squared_distance(
+            &AT(x, row, 0), x_col_stride, &AT(centres, j, 0), centres_col_stride, rests + j, depth,
+            own.band > 0 ? 1 / BAND_RATIO : 1, own.band < 0 ? BAND_RATIO : 1);
+        if (pass == 0) own.band = !isfinite(own.sum) - (own.sum < 1 / BAND_RATIO);
+        if (own.band == 0) break;
+      }
+      if (is_nearer(own, best)) best = own;
     }
-    sums[get_local_id(0)] = least, shared[get_local_id(0)].centre = best;
+    candidates[get_local_id(0)] = best;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int other = 1; other < min(count, THREADS) && get_local_id(0) == 0; other++) {
-      if (sums[other] < least || (sums[other] == least && shared[other].centre < best))
-        least = sums[other], best = shared[other].centre;
+      if (is_nearer(candidates[other], best)) best = candidates[other];
     }
-    if (get_local_id(0) == 0) out[row] = best + 1;
+    if (get_local_id(0) == 0) out[row] = best.centre + 1;
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 }

@@ -25,9 +25,11 @@ class Centres {
         depth_(centres.layout.cols),
         teams_(std::max<Index>(1, where.device.group_size() / kLanes)),
         error_(static_cast<double>(depth_ + 8) * FLT_EPSILON),
-        exact_(Work::uploaded(centres, where)) {
+        rounded_(Work::uploaded(centres, where)) {
     const auto cell = [&](Index centre, Index k) {
-      const double value = static_cast<const double*>(centres.data)[centres.layout.at(centre, k)];
+      return static_cast<const double*>(centres.data)[centres.layout.at(centre, k)];
+    };
+    const auto rounded = [&](double value) {
       return where.type == DType::float32 ? static_cast<float>(value) : value;
     };
     const Index round = teams_ * kBunch;
@@ -35,17 +37,21 @@ class Centres {
     // The rounds are filled up with centres that cannot win.
     std::vector<double> half_norms(ceil_div(count_, round) * round, INFINITY);
     std::vector<double> rough(half_norms.size() * padded_depth);
+    std::vector<double> rests(count_ * depth_);
     for (Index centre = 0; centre < count_; centre++) {
-      const auto v = [&](Index k) { return cell(centre, k) - cell(0, k); };
+      const auto v = [&](Index k) { return cell(centre, k) - rounded(cell(0, k)); };
       double norm = 0;
-      for (Index k = 0; k < depth_; k++) norm += v(k) * v(k);
+      for (Index k = 0; k < depth_; k++) {
+        norm += v(k) * v(k);
+        rests[centre + k * count_] = cell(centre, k) - rounded(cell(centre, k));
+      }
       if (norm > kGreatestNorm) continue;
       half_norms[centre] = norm * (0.5 - error_);
       for (Index k = 0; k < depth_; k++) {
         rough[(centre / round * padded_depth + k) * round + centre % round] = v(k);
       }
     }
-    for (std::vector<double>* values : {&rough, &half_norms}) {
+    for (std::vector<double>* values : {&rough, &half_norms, &rests}) {
       floats_.push_back(
           Work::uploaded(std::move(*values), {where.device, DType::float32, where.home}));
     }
@@ -56,7 +62,7 @@ class Centres {
     const Work points = Work::reading(x, x.type());
     const Work out({device, DType::integer, x.home()}, x.rows(), 1);
     std::vector<Argument> arguments{out.memory()};
-    for (const Work* matrix : {&points, &exact_}) matrix->add_to(arguments);
+    for (const Work* matrix : {&points, &rounded_}) matrix->add_to(arguments);
     for (const Work& values : floats_) arguments.emplace_back(values.memory());
     arguments.insert(arguments.end(),
                      {x.rows(), as_int(count_), as_int(depth_), static_cast<float>(error_)});
@@ -73,7 +79,7 @@ class Centres {
  private:
   const Index count_, depth_, teams_;
   const double error_;
-  const Work exact_;
+  const Work rounded_;
   std::vector<Work> floats_;
 };
 

@@ -27,6 +27,27 @@ test_that("from the same centres, gpuKmeans() is kmeans()", {
   expect_identical(unname(got$centers[3, ]), rep(99, 4))
 })
 
+test_that("floats far from the origin, or beside an outlier, are clustered as in double", {
+  withr::local_seed(2)
+  near <- c(0, 1, 2, 10, 11, 12)
+  cases <- list(
+    list(matrix(rep(c(293.15, 293.155), each = 5000) + rnorm(1e4, sd = 1e-3)), c(1, 5001)),
+    list(noisy(900, 2) + 1e5, 1:500), list(matrix(c(near, 9.96921e36)), c(7, 1, 4)),
+    list(matrix(c(near * 1e-30, near + 50, near * 1e30 + 1e33, 3e38, -3e38)), c(1 + 3 * 0:6, 20))
+  )
+  for (case in cases[c(TRUE, TRUE, !is_llvmpipe(), !is_llvmpipe())]) {
+    x <- as_float(case[[1]])
+    starts <- unique(x[case[[2]], , drop = FALSE])
+    want <- by_lloyd(x, starts)
+    got <- gpuKmeans(vclMatrix(x, type = "float"), starts)
+    expect_identical(got[c("cluster", "iter")], want[c("cluster", "iter")])
+    expect_lt(max(abs(got$centers / want$centers - 1)), 1e-9)
+    expect_true(all(abs(got$withinss - want$withinss) <= 1e-5 * want$withinss))
+    expect_equal(got$totss, want$totss, tolerance = 1e-5)
+  }
+  expect_setequal(gpuKmeans(vclMatrix(c(near, 1e37), type = "float"), 3, nstart = 3)$size, c(1, 3))
+})
+
 test_that("drawn starts find clusters of very different sizes, and follow the seed", {
   withr::local_seed(1)
   sizes <- c(400L, 40L, 4L, 2L, 1L)
@@ -73,7 +94,8 @@ test_that("gpuKnn() is exact, with ties, copies and data far from the origin", {
     list(whole(301, 2), 2), list(whole(70, 1), 1), list(whole(5, 3) + 1e6, 4),
     list(whole(5000, 5), 2, whole(7, 5)), list(whole(33, 2), 33, whole(1, 2)),
     list(whole(100, 3) * 2^90, 1), list(whole(1301, 7) + 1e5, 2, whole(40, 7) + 1e5),
-    list(rbind(whole(1300, 2), 1e5), 1, whole(33, 2))
+    list(rbind(whole(1300, 2), 1e5), 1, whole(33, 2)),
+    list(rbind(whole(1300, 2), 2^122), 1, whole(33, 2))
   )
   for (type in device_types()) {
     for (case in cases) {
