@@ -93,18 +93,31 @@ vclSample <- function(n, size = n, replace = FALSE, prob = NULL, ncol = 1L, ctx_
   if (size > available) {
     abort("argument", "Without `replace`, %.0f cannot be drawn from %.0f.", size, available)
   }
-  deepcopy(rows_after(shuffled_columns(c(n, ncol), weights, context), 0L, size))
+  if (any(shape == 0)) {
+    return(random_positions(n, shape, context))
+  }
+  if (repeats_are_rare(n, size, weights, context)) {
+    return(first_distinct(n, shape, weights, context))
+  }
+  earliest_arrivals(n, shape, weights, context)
 }
 
 widest_type <- function(context) if (deviceHasDouble(context_idx = context)) "double" else "float"
 
+widest_vector <- function(x, context) vclVector(x, type = widest_type(context), ctx_id = context)
+
+# Base R's doubles stay on the host if the device has none, since a float would lose the small ones.
 sampling_weights <- function(prob, n, context) {
-  prob <- numbers_on(prob, "prob", context)
-  weights <- vclVector(prob, type = widest_type(context), ctx_id = context)
+  weights <- numbers_on(prob, "prob", context)
+  weights <- if (is_device(weights) || widest_type(context) == "double" || !is.double(weights)) {
+    flattened(widest_vector(weights, context))
+  } else {
+    as.vector(weights)
+  }
   if (length(weights) != n || !isTRUE(all(is.finite(weights) & weights >= 0) && any(weights > 0))) {
     abort("argument", "`prob` must be %.0f finite weights, none negative and not all zero.", n)
   }
-  flattened(weights) / max(weights)
+  weights
 }
 
 random_positions <- function(n, shape, context) {
@@ -115,6 +128,7 @@ sampled_with_replacement <- function(n, shape, weights, context) {
   if (is.null(weights)) {
     return(random_positions(n, shape, context))
   }
+  weights <- widest_vector(weights / max(weights), context)
   possible <- cpp_which(weights > 0)
   bounds <- cumsum(cells_at(weights, possible))
   limits <- list(0L, max(bounds))
@@ -123,16 +137,49 @@ sampled_with_replacement <- function(n, shape, weights, context) {
   cpp_reshape(cells_at(possible, below + 1L), shape)
 }
 
-# Positions in the order of their waiting times, which is that of drawing them one by one.
-shuffled_columns <- function(shape, weights, context) {
+# Whether any `size` positions have at most an eighth of the weight. A float's running sum is too
+# coarse to reach every position.
+repeats_are_rare <- function(n, size, weights, context) {
+  if (is.null(weights)) {
+    return(8 * size <= n)
+  }
+  widest_type(context) == "double" && 8 * size <= sum(weights / max(weights))
+}
+
+# Drawing with replacement and skipping the repeats is drawing without it. More draws are added
+# until each column has enough, since starting again would favour the light positions.
+first_distinct <- function(n, shape, weights, context) {
+  size <- shape[1L]
+  draw <- function(rows) sampled_with_replacement(n, c(rows, shape[2L]), weights, context)
+  spare <- size %/% 8 + 8
+  drawn <- draw(size + spare)
+  repeat {
+    sorted <- cpp_sort(drawn, FALSE, TRUE)
+    first_rows <- cells_in_columns(sorted[[2L]], cpp_count_preceding(sorted[[1L]], drawn, FALSE) + 1L)
+    is_new <- first_rows == cpp_line_numbers(drawn, 1L)
+    kept <- cpp_which(is_new & cpp_scan("integer_sum", is_new, TRUE) <= as.integer(size))
+    if (length(kept) == prod(shape)) {
+      return(cpp_reshape(cells_at(drawn, kept), shape))
+    }
+    drawn <- rbind(drawn, draw(spare))
+  }
+}
+
+# Positions in the order of their waiting times, which is that of drawing them one by one. In
+# logarithms, only a position without weight waits for ever.
+earliest_arrivals <- function(n, shape, weights, context) {
   type <- widest_type(context)
-  times <- cpp_random("rexp", list(1L), shape, random_key(), type, context) / (weights %or% 1L)
+  all <- c(n, shape[2L])
+  times <- cpp_random("rexp", list(1L), all, random_key(), type, context)
+  if (!is.null(weights)) {
+    times <- log(times) - widest_vector(log(weights) - log(max(weights)), context)
+  }
   if (type == "double") {
-    return(ordered_columns(times))
+    return(deepcopy(least_in_columns(times, shape[1L])))
   }
   # Floats often tie, so ties must not favour the first.
-  start <- ordered_columns(random_positions(.Machine$integer.max, shape, context))
-  cells_in_columns(start, ordered_columns(cells_in_columns(times, start)))
+  start <- ordered_columns(random_positions(.Machine$integer.max, all, context))
+  cells_in_columns(start, least_in_columns(cells_in_columns(times, start), shape[1L]))
 }
 
 #' @rdname vclRandom

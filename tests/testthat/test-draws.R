@@ -88,3 +88,29 @@ test_that("samples have the chances of sample.int()", {
   expect_identical(sum(counts[chances == 0]), 0L)
   expect_fits(counts[chances > 0], chances[chances > 0], "weighted pairs")
 })
+
+test_that("only positions with weight are drawn, however little that is", {
+  drawn <- vclSample(5, 3, prob = exp(-c(Inf, 0, 720, Inf, 719)), ncol = 2000)[]
+  expect_true(all(apply(drawn, 2, sort) == c(2, 3, 5)))
+  expect_fits(tabulate(drawn[2, ])[c(3, 5)], c(1, exp(1)) / (1 + exp(1)), "tiny weights")
+  expect_identical(c(vclSample(4, 3, prob = c(1e-300, 0, 1e300, 1))[]), c(3L, 4L, 1L))
+  expect_identical(c(vclSample(2, 3, TRUE, c(0, 1e-300))[]), rep(2L, 3))
+})
+
+test_that("a few of many have the same chances, and cost nothing for the rest", {
+  for (weights in list(NULL, rep(c(3, 2), 10))) {
+    chances <- prop.table(weights %or% rep(1, 20))
+    pairs <- vclSample(20, 2, prob = weights, ncol = draws)[]
+    chances <- outer(chances, chances, function(first, second) first * second / (1 - first))
+    counts <- matrix(tabulate(pairs[1, ] + 20L * (pairs[2, ] - 1L), 400), 20)
+    expect_identical(sum(diag(counts)), 0L)
+    expect_fits(counts[!diag(20)], chances[!diag(20)], "pairs of many")
+  }
+  # So many repeats that the first draws are too few.
+  expect_true(all(apply(first_distinct(12, c(12, 30), NULL, currentContext())[], 2, sort) == 1:12))
+  expect_lt(sum(gpuProfile(vclSample(1e9, 5)[])$bytes), 1e4)
+  expect_identical(dim(vclSample(100, 0, ncol = 2)), c(0L, 2L))
+  costs <- gpuProfile(vclSample(1e5, 5, prob = 1 / 1:1e5)[])
+  skip_without_double()
+  expect_lt(sum(costs$bytes[costs$op == "sort"]), 1e5)
+})
