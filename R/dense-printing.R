@@ -50,9 +50,9 @@ set_method("show", "deviceArray", function(object) print.deviceArray(object))
 #' @rdname print.deviceArray
 #' @importFrom utils str
 #' @export
-str.deviceArray <- function(object, vec.len = 5L, digits.d = 3L, ...) {
+str.deviceArray <- function(object, max.level = NA, vec.len = 5L, digits.d = 3L, ...) {
   if (!is_dense(object)) {
-    return(str(download(object), ...))
+    return(str(download(object), max.level, ...))
   }
   whole <- extents(object)
   count <- min(length(object), ceiling(vec.len))
