@@ -76,7 +76,7 @@ by_matrix <- function(op, operands, reason = "too large", ..., f = op) {
 
 #' @rdname print.deviceArray
 #' @export
-print.vclSparseMatrix <- function(x, ..., n = NULL, width = NULL) {
+print.vclSparseMatrix <- function(x, digits = NULL, ..., n = NULL, width = NULL) {
   place <- tryCatch(cpp_device_name(x@values), gpumat_error = identity)
   if (!is.character(place)) {
     writeLines(paste("<vclSparseMatrix>", conditionMessage(place)))
@@ -89,7 +89,7 @@ print.vclSparseMatrix <- function(x, ..., n = NULL, width = NULL) {
     ngettext(entries, "entry", "entries"), place
   ))
   corner <- sparse_corner(x, shown)
-  text <- replace(format(corner, ...), which(corner == 0), ".")
+  text <- replace(format(corner, digits = digits, ...), which(corner == 0), ".")
   print(text, quote = FALSE, right = TRUE)
   print_hidden(x@Dim - shown)
   invisible(x)

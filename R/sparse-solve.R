@@ -63,7 +63,7 @@ solve_by_iteration <- function(system) {
 }
 
 #' @rawNamespace S3method(base::solve, vclSparseMatrix)
-solve.vclSparseMatrix <- function(a, b, tol = NULL, maxit = NULL, ...) {
+solve.vclSparseMatrix <- function(a, b, tol = NULL, ..., maxit = NULL) {
   refuse_dots(...)
   if (missing(b)) {
     b <- with_labels(identity_like(a@values, nrow(a)), list(NULL, rownames(a)))

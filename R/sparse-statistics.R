@@ -130,7 +130,7 @@ trimmed_mean <- function(entries, zeros, trim) {
 }
 
 #' @export
-mean.vclSparseMatrix <- function(x, na.rm = FALSE, ..., trim = 0) {
+mean.vclSparseMatrix <- function(x, trim = 0, na.rm = FALSE, ...) {
   refuse_dots(...)
   if (!is_number(trim)) abort("argument", "`trim` must be a number, not %s.", describe(trim))
   count <- length(x) - if (check_flag(na.rm)) sum(is.na(x@values)) else 0

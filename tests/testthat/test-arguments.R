@@ -50,6 +50,74 @@ test_that("`trim` and `exact` are honoured", {
   expect_identical(vclVector(c(alpha = 1L))[["a", exact = FALSE]], 1L)
 })
 
+# Every method of ours, as lists that are named after the function that they stand for.
+method_tables <- function() {
+  ours <- asNamespace("gpumat")
+  s3 <- lapply(c("base", "stats", "utils", "graphics", "grDevices"), function(home) {
+    table <- asNamespace(home)[[".__S3MethodsTable__."]]
+    mget(ls(table, pattern = "[.](device|cluster|vclSparse|gpuQR)[A-Za-z]*$"), table)
+  })
+  s3 <- unlist(s3)
+  s4 <- do.call(c, lapply(list(ours, generics), function(home) {
+    mget(ls(home, all.names = TRUE, pattern = "^[.]__T__"), home)
+  }))
+  plain <- c(
+    as.list(device_functions), as.list(array_functions),
+    mget(grep("^(row|col)[A-Z]", getNamespaceExports(ours), value = TRUE), ours)
+  )
+  c(
+    stats::setNames(lapply(s3, list), sub("[.][^.]*$", "", names(s3))), lapply(plain, list),
+    stats::setNames(lapply(s4, eapply, unRematchDefinition), gsub("^.__T__|:.*", "", names(s4)))
+  )
+}
+
+# Those after the first that a position can reach.
+positional_arguments <- function(f) {
+  names <- names(formals(if (is.primitive(f)) args(f) %or% function() NULL else f))
+  names[cumsum(names == "...") == 0L][-1L]
+}
+
+test_that("every method gives each position the meaning that it has in base R", {
+  skip_if_not_installed("matrixStats")
+  homes <- lapply(c("stats", "utils", "graphics", "matrixStats"), asNamespace)
+  tables <- method_tables()
+  expect_true(all(c("mean", "colSums", "sort", "rep", "str", "rowVars") %in% names(tables)))
+  differences <- Map(names(tables), tables, f = function(name, methods) {
+    names <- paste0(name, c(".default", ".matrix", ""))
+    models <- lapply(names, function(name) lapply(homes, get0, x = name))
+    theirs <- positional_arguments(Find(is.function, unlist(models)) %or% function() NULL)
+    lapply(unique(lapply(methods, positional_arguments)), function(ours) {
+      shared <- seq_len(min(length(ours), length(theirs)))
+      if (any(ours[shared] != theirs[shared])) toString(ours)
+    })
+  })
+  expect_null(unlist(differences))
+})
+
+test_that("a position that a method passes on, or has no name for, is honoured or refused", {
+  skip_if_not_installed("matrixStats")
+  m <- matrix(c(4, 1.0001, 0, 1, 3.14159, 0, 0, 0, 90), 3)
+  expect_honoured <- function(x, calls) {
+    for (code in calls) {
+      want <- as.vector(eval(code, list(x = m)))
+      got <- tryCatch(as.vector(eval(code)), gpumat_error = identity)
+      if (!inherits(got, "error")) expect_equal(got, want, tolerance = 1e-5, info = deparse1(code))
+    }
+  }
+  expect_honoured(vclMatrix(m), alist(
+    mean(x, 0.25), tail(x, 1, FALSE), isSymmetric(x, 0.1), rcond(x, "O", TRUE),
+    aperm(x, 2:1, FALSE), apply(x, 1, mean, 0.5), apply(x, 1, mad, 0), apply(x, 2, sum, TRUE),
+    unique(x, FALSE, 2), duplicated(x[, c(1, 1)], FALSE, 2)
+  ))
+  sparse <- vclSparseMatrix(m)
+  expect_honoured(sparse, alist(isSymmetric(x, 0.1), tail(x, 1, FALSE), determinant(x, FALSE)[[1]]))
+  expect_equal(mean(sparse, 0.25), mean(m, 0.25), tolerance = 1e-6)
+  expect_output(print(sparse, 3), "3.14 ")
+  expect_refusals(alist(
+    argument = rowVars(sparse, NULL, NULL, FALSE, 1:3), argument = solve(sparse, 1:3, 1e-6, FALSE)
+  ))
+})
+
 test_that("what data.table writes by reference changes no object and no pending result", {
   skip_if_not_installed("data.table")
   for (length in c(3, 1e5)) {
