@@ -4,8 +4,8 @@
 #' multiplies by `x`, and centres and scales inside those products, so a sparse matrix stays sparse.
 #'
 #' `prcomp()` of a [sparse matrix][vclSparseMatrix] with `rank.` gets its components from this. As
-#' in base R, its `sdev` has every standard deviation. The later ones come from the cross product,
-#' so they keep half the digits of the first, and they take most of the time for a large matrix.
+#' in base R, its `sdev` has every standard deviation. Those take most of the time for a large
+#' matrix, and several times as long if they span many orders of magnitude.
 #'
 #' @param x A matrix, sparse or dense, on a device or not.
 #' @param k How many singular values.
@@ -123,16 +123,36 @@ bidiagonal_lanczos <- function(operator, k, tol, maxit) {
   c(found, list(residuals = residuals, iterations = iterations, converged = all(residuals <= tol)))
 }
 
-# Every singular value, to half the precision. The cross product is made a few columns at a time.
-rough_singular_values <- function(operator) {
-  short <- min(dim(operator$x))
-  identity <- identity_like(values_of(operator$x), short)
-  starts <- seq(1L, short, 256L)
+# The operator's cross product times `basis`, a few columns at a time.
+cross_product_times <- function(operator, basis) {
+  starts <- seq(1L, ncol(basis), 256L)
   advance <- local_progress(length(starts))
   blocks <- lapply(starts, function(start) {
     advance()
-    operator$back(operator$forth(identity[, start:min(start + 255L, short), drop = FALSE]))
+    operator$back(operator$forth(basis[, start:min(start + 255L, ncol(basis)), drop = FALSE]))
   })
-  squares <- eigen(cpp_join(blocks, TRUE), symmetric = TRUE, only.values = TRUE)$values
-  sqrt(pmax(squares, 0)) * operator$unit
+  cpp_join(blocks, TRUE)
+}
+
+# Every singular value. A cross product keeps half the digits of those that are not far below its
+# largest. If some are, only the leading ones are kept, and the directions of the rest are measured
+# again by themselves, until all that is left is rounding.
+all_singular_values <- function(operator) {
+  epsilon <- epsilon_of(values_of(operator$x))
+  basis <- identity_like(values_of(operator$x), min(dim(operator$x)))
+  products <- cross_product_times(operator, basis)
+  squares <- eigen(products, symmetric = TRUE, only.values = TRUE)$values
+  largest <- squares[1L]
+  if (min(squares) < sqrt(epsilon) * largest) {
+    squares <- NULL
+    repeat {
+      parts <- eigen(products, symmetric = TRUE)
+      is_kept <- parts$values >= parts$values[1L] / 256 | parts$values[1L] <= epsilon^2 * largest
+      squares <- c(squares, parts$values[is_kept])
+      if (all(is_kept)) break
+      basis <- basis %*% parts$vectors[, !is_kept, drop = FALSE]
+      products <- crossprod(basis, cross_product_times(operator, basis))
+    }
+  }
+  sqrt(sort(pmax(squares, 0), TRUE)) * operator$unit
 }

@@ -33,7 +33,7 @@ prcomp.vclSparseMatrix <- function(x, retx = TRUE, center = TRUE, scale. = FALSE
   operator <- scaled_operator(finite_matrix(with_values(x, values), "x"), center, scale.)
   parts <- truncated_svd(operator, min(dim(x), check_whole(rank., 1)))
   scores <- by_line(parts$u, "*", parts$d, 2L)
-  parts$d <- c(parts$d, pmin(rough_singular_values(operator)[-seq_along(parts$d)], min(parts$d)))
+  parts$d <- all_singular_values(operator)
   result <- components(x, parts, parts[c("center", "scale")], tol)
   labels <- list(rownames(x), colnames(result$rotation))
   scores <- with_labels(scores[, seq_along(labels[[2L]]), drop = FALSE], labels)

@@ -71,6 +71,21 @@ test_that("prcomp() of a sparse matrix is base R's, with every standard deviatio
   expect_equal(summary(got)$importance[, 1:9], summary(want)$importance[, 1:9], tolerance = 1e-4)
 })
 
+test_that("its small standard deviations are as exact as base R's", {
+  withr::local_seed(1)
+  withr::local_options(gpumat.results = "device")
+  for (type in device_types()) {
+    epsilon <- epsilon_for(type)
+    x <- noisy(60, 12) %*% (epsilon^(0:11 / 12) * qr.Q(qr(noisy(12, 12))))
+    if (type == "float") x <- as_float(x)
+    for (x in list(x, t(x), cbind(x, 0, x[, 1]))) {
+      want <- prcomp(x)$sdev
+      got <- prcomp(vclSparseMatrix(x, type), rank. = 1)$sdev
+      expect_lt(max(abs(got - want) / (sqrt(epsilon) * want + 20 * epsilon * want[1])), 1)
+    }
+  }
+})
+
 test_that("gpuSvd() works beyond the budget, warns if it stops early, and refuses bad input", {
   withr::local_seed(1)
   x <- noisy(200, 100)
