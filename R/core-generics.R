@@ -94,5 +94,6 @@ for_each_row.default <- function(f, x, ...) get(f)(x, ...)
 summed_over_rows.default <- function(f, x, ...) to_base(get(f)(x, ...))
 
 # Matrices `x` and `y` whose least squares are those of the given ones, with each row multiplied by
-# its value of `roots`. That is 0 for the rows that are not `kept`.
+# its value of `roots`. That is 0 for the rows that are not `kept`. If the list `is_condensed`, its
+# rows are not those of `x`.
 weighted_system <- function(x, y, roots, kept) UseMethod("weighted_system")

@@ -16,9 +16,10 @@
 #' @param y,weights,start,etastart,mustart,offset,family,control,intercept,singular.ok As in
 #'   [stats::glm.fit()].
 #' @return The list that `glm.fit()` gives, of base objects. Its `qr` follows [results]. For a
-#'   [clusterMatrix], or a [matrix in a file][gpuFileMatrix] that streams, `qr` and `effects` are
-#'   those of the R factors of bands of rows. That serves `summary()` and standard errors, but not
-#'   `hat()` and the other measures of influence.
+#'   [clusterMatrix], or a [matrix in a file][gpuFileMatrix] that streams, `qr` has R but not Q.
+#'   That serves `summary()`, standard errors and `qr.R()`. What needs Q, such as `hat()` and
+#'   `qr.resid()`, is an error. At full rank, the leverages are
+#'   `rowSums((x %*% solve(fit$R))^2) * fit$weights`.
 #' @seealso [linear-models]
 #' @examplesIf nrow(listContexts()) > 0
 #' fit <- glm(case ~ spontaneous + induced, binomial, infert, method = gpuGlmFit)
@@ -114,7 +115,8 @@ scoring_step <- function(model, fit) {
   }
   response <- either(kept, fit$eta - model$offset + (model$y - fit$mu) / slopes, 0)
   system <- weighted_system(model$x, response, sqrt(weights), kept)
-  c(least_squares(system, model$tol, model$singular.ok), list(weights = weights))
+  solved <- least_squares(system, model$tol, model$singular.ok)
+  c(solved, list(weights = weights, condensed_rows = if (isTRUE(system$is_condensed)) sum(kept)))
 }
 
 # Halves the step from the coefficients `last` until the fit `is_sound`.
@@ -188,7 +190,7 @@ criterion <- function(family, data, y, mu, deviance) {
 }
 
 glm_result <- function(fit, model, data, family, intercept) {
-  step <- fit$step
+  step <- if (is.null(fit$step$condensed_rows)) fit$step else as_of_all_rows(fit$step)
   rank <- step$qr$rank
   terms <- column_names(model$x)
   by_row <- function(values) stats::setNames(to_base(values), data$row_names)

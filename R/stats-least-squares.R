@@ -50,7 +50,7 @@ system_in <- function(factors, x) {
   dimnames(factors) <- NULL
   list(
     x = `colnames<-`(factors[, left, drop = FALSE], column_names(x)),
-    y = factors[, -left, drop = FALSE]
+    y = factors[, -left, drop = FALSE], is_condensed = TRUE
   )
 }
 

@@ -127,3 +127,30 @@ test_that("it fits a matrix beyond the budget, and one on a cluster", {
   local_budget(6000)
   expect_equal(table_of(gpuGlmFit, gpuMatrix(x)), want, tolerance = tolerance)
 })
+
+test_that("a fit to bands of rows has R and the effects, and refuses what needs Q", {
+  withr::local_seed(1)
+  x <- cbind(1, noisy(3000, 2))
+  y <- rpois(3000, 2)
+  want <- stats::glm.fit(x, y, family = poisson())
+  tolerance <- if (has_double()) 1e-8 else 1e-3
+  distributed <- clusterMatrix(local_cluster("PSOCK"), x)
+  streamed <- gpuWrite(vclMatrix(x), withr::local_tempfile())
+  local_budget(1e5)
+  for (design in list(distributed, streamed)) {
+    fit <- structure(gpuGlmFit(design, y, family = poisson()), class = c("glm", "lm"))
+    expect_equal(abs(base::qr.R(fit$qr)), abs(qr.R(want$qr)), tolerance = tolerance)
+    expect_length(fit$effects, 3000)
+    squares <- function(effects) c(unname(effects[1:3])^2, sum(effects[-(1:3)]^2))
+    expect_equal(squares(fit$effects), squares(want$effects), tolerance = tolerance)
+    leverages <- as.vector(rowSums((design %*% solve(fit$R))^2)) * fit$weights
+    expect_equal(leverages, hat(want$qr), tolerance = tolerance)
+    expect_output(str(fit), "qraux")
+    expect_refusals(alist(
+      argument = hat(fit$qr), argument = hatvalues(fit), argument = cooks.distance(fit),
+      argument = qr.Q(fit$qr), argument = qr.X(fit$qr), argument = qr.resid(fit$qr, y),
+      argument = qr.coef(fit$qr, y), argument = qr.qty(fit$qr, vclVector(y)),
+      argument = solve(fit$qr, y)
+    ))
+  }
+})
