@@ -38,13 +38,21 @@ from_parts_of <- function(real, imaginary) {
   map_op("complex", real, imaginary, extents = extents(real))
 }
 
-# `reduce(reducer, x, na.rm)`, though `x` may be complex. A sum is then that of each part.
-reduced <- function(reduce, reducer, x, na.rm) {
+# Whether base R's `f` with `na.rm` skips all of a number that lacks one part, or only that part.
+# For the margins, this has changed between versions of R.
+skips_whole_numbers <- function(f) {
+  probe <- matrix(c(complex(real = 1, imaginary = NaN), 0, 0, 0), 2L)
+  all(Re(f(probe, na.rm = TRUE)) == 0)
+}
+
+# `reduce(reducer, x, na.rm)`, though `x` may be complex. A sum or mean is then that of each part,
+# and skips what the base function `like` does.
+reduced <- function(reduce, reducer, x, na.rm, like = get(reducer, baseenv())) {
   if (!is.complex(x) || !reducer %in% c("sum", "mean")) {
     return(reduce(if (is.complex(x) && reducer == "prod") "complex_prod" else reducer, x, na.rm))
   }
   parts <- list(Re(x), Im(x))
-  if (na.rm) parts <- lapply(parts, fill_where, is.na(x), NA)
+  if (na.rm && skips_whole_numbers(like)) parts <- lapply(parts, fill_where, is.na(x), NA)
   from_parts_of(reduce(reducer, parts[[1L]], na.rm), reduce(reducer, parts[[2L]], na.rm))
 }
 

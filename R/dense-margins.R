@@ -10,12 +10,15 @@ check_matrix <- function(x, name = "x") {
   x
 }
 
+base_margin <- function(reducer, margin) {
+  get(paste0(c("row", "col")[margin], c(sum = "Sums", mean = "Means")[[reducer]]), baseenv())
+}
+
 #' @export
 reduce_lines.deviceArray <- function(reducer, x, margin, na.rm = FALSE) {
   result <- if (is.complex(x)) {
-    # Base R skips a missing part here, and not the whole number.
-    along <- function(reducer, x, ...) cpp_reduce_lines(reducer, x, margin, check_flag(na.rm))
-    reduced(along, reducer, x, FALSE)
+    along <- function(reducer, x, na.rm) cpp_reduce_lines(reducer, x, margin, na.rm)
+    reduced(along, reducer, x, check_flag(na.rm), like = base_margin(reducer, margin))
   } else {
     cpp_reduce_lines(reducer, x, margin, check_flag(na.rm))
   }

@@ -83,6 +83,19 @@ test_that("sums, subscripts and changes of shape are base R's", {
   })
 })
 
+test_that("`na.rm` skips a part or the whole number, as the R that is running does", {
+  expect_complex_lines({
+    list(rowSums(N, TRUE), colSums(N, TRUE), rowMeans(N, TRUE), colMeans(N, TRUE))
+    list(sum(N, na.rm = TRUE), mean(N, 0, TRUE), colSums(w(array(N[], c(5, 2, 2))), TRUE))
+  })
+  z <- complex_samples()$N
+  by_parts <- function(x, ...) sum(Re(x), ...) + 1i * sum(Im(x), ...)
+  by_numbers <- function(x, ...) sum(x[!is.na(x)])
+  for (f in c(by_parts, by_numbers)) {
+    expect_equal(reduced(cpp_reduce, "sum", wrap(z), TRUE, like = f), f(z, na.rm = TRUE))
+  }
+})
+
 test_that("products are base R's, and crossprod() does not conjugate", {
   expect_complex_lines({
     list(Z %*% Q, crossprod(Z), tcrossprod(Z, W), crossprod(X, Z), Z %*% t(I), V %*% Z, V %o% V)
