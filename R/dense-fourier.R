@@ -82,12 +82,23 @@ set_device_function("mvfft", function(z, inverse = FALSE) {
   if (is.matrix(z)) transformed(z, nrow(z), inverse)
 })
 
+# In two equal steps, since the product of the `factors` may be out of range, and so may `x` times
+# one of them. They are powers of two.
+times_both <- function(x, factors) {
+  exponent <- sum(log2(factors))
+  if (exponent == 0) x else x * 2^(exponent %/% 2) * 2^(exponent - exponent %/% 2)
+}
+
 # The complex cells of the convolution of two device objects, which have the same extents.
 circular_convolution <- function(x, y, conj) {
-  spectra <- lapply(list(x, y), transformed_cells, extents(x), FALSE)
+  # A spectrum can be far larger than its values, and than the result.
+  units <- vapply(list(x, y), function(v) taming_scales(max(Mod(v)), Re(v)), 0)
+  tamed <- Map(function(v, unit) if (unit == 1) v else v / unit, list(x, y), units)
+  spectra <- lapply(tamed, transformed_cells, extents(x), FALSE)
   if (!any(vapply(spectra, is.null, NA))) {
     product <- spectra[[1L]] * if (conj) Conj(spectra[[2L]]) else spectra[[2L]]
-    transformed_cells(product / length(x), extents(x), TRUE)
+    sums <- transformed_cells(product / length(x), extents(x), TRUE)
+    if (!is.null(sums)) times_both(sums, units)
   }
 }
 

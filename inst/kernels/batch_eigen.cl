@@ -21,8 +21,15 @@ __kernel void batch_eigen(TEAM, __global T* values, __global T* vectors) {
   DECLARE_TEAM;
   const int players = n + n % 2, cosines = 2 * n, sines = cosines + 1, norms = sines + 1;
   FOR_LANES (i, 0, n) {
-    FOR_STEPS (j, 0, n) W(i, j) = a[max(i, j) + min(i, j) * n], W(i, n + j) = i == j;
+    T size = 0;
+    FOR_STEPS (j, 0, n) {
+      W(i, j) = a[max(i, j) + min(i, j) * n], W(i, n + j) = i == j;
+      size = fmax(size, fabs(W(i, j)));
+    }
+    W(i, norms) = size;
   }
+  SYNC;
+  const int exponent = tame_columns(w, n, pitch, lane, lanes, 0, n, norms);
   FOR_SHARE (sweep, 0, MOST_SWEEPS) turned[sweep] = 0;
   const T norm = one_norm(w, n, pitch, lane, lanes, norms), epsilon = JOIN(EPSILON_, T);
 
@@ -66,7 +73,7 @@ __kernel void batch_eigen(TEAM, __global T* values, __global T* vectors) {
   FOR_LANES (j, 0, n) {
     int rank = fails ? j : 0;
     FOR_STEPS (i, 0, fails ? 0 : n) rank += W(i, i) > W(j, j) || (W(i, i) == W(j, j) && i < j);
-    values[member * n + rank] = fails ? NA(T) : W(j, j);
+    values[member * n + rank] = fails ? NA(T) : untamed(W(j, j), exponent);
     FOR_STEPS (i, 0, vectors ? n : 0)
       vectors[(member * n + rank) * n + i] = fails ? NA(T) : W(i, n + j);
   }

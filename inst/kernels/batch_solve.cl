@@ -9,11 +9,22 @@ __kernel void batch_solve(TEAM, __global const T* b, long b_offset, long b_apart
   DECLARE_TEAM;
   const int probe = n + sides;
   FOR_LANES (i, 0, n) {
-    FOR_STEPS (j, 0, n) W(i, j) = a[i + j * n];
-    FOR_STEPS (j, 0, sides) W(i, n + j) = b ? b[b_offset + member * b_apart + i + j * n] : i == j;
-    W(i, probe) = 0;
+    T a_size = 0, b_size = 0;
+    FOR_STEPS (j, 0, n) {
+      W(i, j) = a[i + j * n];
+      a_size = fmax(a_size, fabs(W(i, j)));
+    }
+    FOR_STEPS (j, 0, sides) {
+      W(i, n + j) = b ? b[b_offset + member * b_apart + i + j * n] : i == j;
+      b_size = fmax(b_size, fabs(W(i, n + j)));
+    }
+    W(i, probe) = a_size, W(i, probe + 1) = b_size;
   }
+  SYNC;
+  const int a_exponent = tame_columns(w, n, pitch, lane, lanes, 0, n, probe);
+  const int b_exponent = tame_columns(w, n, pitch, lane, lanes, n, probe, probe + 1);
   const T norm = one_norm(w, n, pitch, lane, lanes, probe + 1);
+  FOR_LANES (i, 0, n) W(i, probe) = 0;
   int failure = isfinite(norm) ? 0 : NOT_FINITE, sign = 1;
 
   for (int k = 0; k < n; k++) {
@@ -53,12 +64,13 @@ __kernel void batch_solve(TEAM, __global const T* b, long b_offset, long b_apart
   if (wanted != member) return;
   FOR_LANES (i, 0, n) {
     FOR_STEPS (j, 0, sides)
-      out[(member * sides + j) * n + i] = failure ? NA(T) : W(i, n + j) / W(i, i);
+      out[(member * sides + j) * n + i] =
+          failure ? NA(T) : untamed(W(i, n + j) / W(i, i), b_exponent - a_exponent);
   }
   if (lane > 0) return;
   failures[member] = failure;
   if (sides > 0) return;
-  T modulus = 0;
+  T modulus = n * a_exponent * log((T)2);
   for (int k = 0; k < n; k++) modulus += log(fabs(W(k, k)));
   out[2 * member] = failure == NOT_FINITE ? NA(T) : modulus;
   out[2 * member + 1] = failure ? 1 : sign;

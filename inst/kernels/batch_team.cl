@@ -34,6 +34,22 @@
 #define FOR_LANES(i, first, end) for (int i = (first) + lane; i < (end); i += lanes)
 #define FOR_STEPS(j, first, end) _Pragma("unroll 4") for (int j = (first); j < (end); j++)
 
+// If the greatest of the sizes in column `sizes` is extreme, this divides some columns by a power
+// of two near it, which rounds nothing. It gives the exponent.
+INLINE int tame_columns(SPACE T* w, int n, int pitch, int lane, int lanes, int first, int end,
+                        int sizes) {
+  T largest = 0;
+  FOR_STEPS (i, 0, n) largest = fmax(largest, W(i, sizes));
+  if (largest == 0 || isinf(largest) || (largest > 0x1p-32f && largest < 0x1p32f)) return 0;
+  const int exponent = ilogb(largest);
+  FOR_LANES (i, 0, n) {
+    ROLLED for (int j = first; j < end; j++) W(i, j) = ldexp(W(i, j), -exponent);
+  }
+  return exponent;
+}
+
+INLINE T untamed(T x, int exponent) { return exponent == 0 ? x : ldexp(x, exponent); }
+
 // Gives the greatest sum of the sizes in a column, or NaN. It uses column `spare`.
 INLINE T one_norm(SPACE T* w, int n, int pitch, int lane, int lanes, int spare) {
   SYNC;

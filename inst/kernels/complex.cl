@@ -24,14 +24,21 @@ INLINE T TYPED(times)(T a, T b) {
   return TYPED(plain_product)(TYPED(direction)(a), TYPED(direction)(b)) * (PART)INFINITY;
 }
 
+// In this unit, a sum of the parts does not overflow, and their products keep their digits.
+INLINE float TYPED(unit_for)(T z) {
+  const PART size = fmax(fabs(z.x), fabs(z.y));
+  return size > 2 ? 2 : size < 0x1p-64f ? 0x1p-64f : 1;
+}
+
 // Smith's method, which squares nothing.
 INLINE T TYPED(over)(T a, T b) {
   if (b.x == 0 && b.y == 0) return a / b.x;
   if ((isinf(b.x) || isinf(b.y)) && isfinite(a.x) && isfinite(a.y)) return 0;
-  if (fmax(fabs(b.x), fabs(b.y)) > 2) a /= 2, b /= 2;
+  const float a_unit = TYPED(unit_for)(a), b_unit = TYPED(unit_for)(b);
+  a *= (PART)(1 / a_unit), b *= (PART)(1 / b_unit);
   if (fabs(b.x) <= fabs(b.y)) a = TYPED(over_i)(a), b = TYPED(over_i)(b);
   const PART ratio = b.y / b.x;
-  return (T)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio);
+  return (T)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio) * (PART)(a_unit / b_unit);
 }
 
 INLINE T TYPED(root)(T z) {
@@ -74,11 +81,21 @@ INLINE T TYPED(power)(T a, T b) {
   return b.x < 0 ? TYPED(over)((T)(1, 0), z) : z;
 }
 
+// From here on, sinh(x) and cosh(x) are half of e^x, whose parts may fit where they do not.
+INLINE bool TYPED(is_far_out)(T z) { return fabs(z.x) > 64 && isfinite(z.x) && z.y != 0; }
+
+INLINE T TYPED(half_exp)(T z) {
+  const PART root = exp(fabs(z.x) / 2);
+  return (T)(cos(z.y), sin(z.y)) * (root / 2) * root;
+}
+
 INLINE T TYPED(sinh)(T z) {
+  if (TYPED(is_far_out)(z)) return TYPED(half_exp)(z) * (T)(sign(z.x), 1);
   return (T)(z.x == 0 ? 0 : sinh(z.x) * cos(z.y), z.y == 0 ? 0 : cosh(z.x) * sin(z.y));
 }
 
 INLINE T TYPED(cosh)(T z) {
+  if (TYPED(is_far_out)(z)) return TYPED(half_exp)(z) * (T)(1, sign(z.x));
   return (T)(cosh(z.x) * cos(z.y), z.x == 0 || z.y == 0 ? 0 : sinh(z.x) * sin(z.y));
 }
 
@@ -96,8 +113,12 @@ INLINE T TYPED(beside_cut)(T z) {
 // The arc sine or cosine.
 INLINE T TYPED(arc)(T z, bool is_cosine) {
   z = TYPED(beside_cut)(z);
+  // Far out, shrinking z keeps its angle, and takes the logarithm of the factor from its height.
+  const PART shrinkage = fmax(fabs(z.x), fabs(z.y)) > 0x1p64f ? 16 : 1;
+  z /= shrinkage;
   const T below = TYPED(root)((T)(1 - z.x, -z.y)), above = TYPED(root)((T)(1 + z.x, z.y));
-  const PART height = asinh(below.x * above.y - below.y * above.x);
+  const PART lowered = asinh(below.x * above.y - below.y * above.x);
+  const PART height = shrinkage == 1 ? lowered : lowered + copysign(log((PART)16), lowered);
   return is_cosine ? (T)(2 * atan2(below.x, above.x), -height)
                    : (T)(atan2(z.x, below.x * above.x - below.y * above.y), height);
 }

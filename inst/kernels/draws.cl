@@ -12,8 +12,9 @@ INLINE T TYPED(gaussian)(uint4 bits) {
 }
 
 INLINE T TYPED(draw_uniform)(uint4 stream, T least, T most) {
-  if (!isfinite(most - least) || most < least) return NAN;
-  return least + (most - least) * TYPED(uniform)(philox(stream, 0).xy);
+  if (!isfinite(least) || !isfinite(most) || most < least) return NAN;
+  const T u = TYPED(uniform)(philox(stream, 0).xy);
+  return isinf(most - least) ? least * (1 - u) + most * u : least + (most - least) * u;
 }
 
 INLINE T TYPED(draw_normal)(uint4 stream, T mean, T sd) {

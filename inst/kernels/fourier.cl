@@ -137,13 +137,17 @@ INLINE Line line_at(long number, long inner, long parts) {
   return (Line){number % inner, number / inner % parts, number / inner / parts};
 }
 
+// A power of two that brings points of this size far from both ends of the range.
+INLINE PART taming(PART size) { return size > 1 ? 0x1p-64f : 0x1p64f; }
+
 // The axis has `parts` * N points, and `done` is as above, for the launches. If it IS_PADDED, only
 // so many points of it are read and written, and they are multiplied by the conjugates of `before`
 // and by `after`, where those are given. The signs multiply imaginary parts, and `scale` real ones.
+// `sizes` tames the input if there is a `before`, and otherwise undoes that in the output.
 __kernel void fourier(__global const T* in, long offset, __global T* out, long lines, long inner,
                       long parts, long done, long in_length, long out_length,
-                      __global const T* before, __global const T* after, PART in_sign, PART scale,
-                      PART out_sign) {
+                      __global const T* before, __global const T* after, __global const PART* sizes,
+                      PART in_sign, PART scale, PART out_sign) {
   __local PART shared[(LINES * N + BANKS - 1) / BANKS * BANKS];
   const Seat reading = seat_for(READS_ACROSS), writing = seat_for(WRITES_ACROSS);
   if (!READS_ACROSS) inner = 1;
@@ -153,13 +157,14 @@ __kernel void fourier(__global const T* in, long offset, __global T* out, long l
   const Line from =
       line_at(min((long)GROUP_ACROSS * LINES + reading.line, lines - 1), inner, parts);
   in += offset + from.inside + from.outside * in_length * inner;
+  const PART tamed = IS_PADDED && before ? taming(sizes[from.outside]) : 1;
   FOR_BUTTERFLIES (b, j, FIRST_RADIX, reading.lane) {
     T* own = x + b * FIRST_RADIX;
     FOR_POINTS (t, FIRST_RADIX) {
       const long point = from.part + (j + t * (N / FIRST_RADIX)) * parts;
       const bool is_read = EXISTS(j, FIRST_RADIX) && (!IS_PADDED || point < in_length);
       own[t] = is_read ? in[point * inner] * (T)(1, in_sign) : 0;
-      if (IS_PADDED && before && is_read) own[t] = times(own[t], conjugate(before[point]));
+      if (IS_PADDED && before && is_read) own[t] = times(own[t] * tamed, conjugate(before[point]));
     }
     if (done == 1) continue;
     const long speed = from.part % done;
@@ -174,6 +179,10 @@ __kernel void fourier(__global const T* in, long offset, __global T* out, long l
   const long number = GROUP_ACROSS * LINES + writing.line;
   const Line to = line_at(number, inner, parts);
   out += to.inside + to.outside * out_length * inner;
+  if (IS_PADDED && sizes && !before && number < lines) {
+    const PART unit = 1 / taming(sizes[to.outside]);
+    scale *= unit, out_sign *= unit;
+  }
   const long first = to.part / done * done * N + to.part % done;
   FOR_BUTTERFLIES (b, j, LAST_RADIX, writing.lane) {
     FOR_POINTS (t, LAST_RADIX) {

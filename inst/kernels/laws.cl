@@ -69,14 +69,14 @@ static T TYPED(qnorm)(T p, T mean, T sd, T form) {
   if (TYPED(is_end)(tail)) return TYPED(end_of)(tail, -INFINITY, INFINITY);
   if (sd <= 0) return sd < 0 ? NAN : mean;
   const T z = TYPED(normal_deviate)(tail.log_p, TYPED(from_middle)(p, form));
-  return mean + sd * (tail.is_upper ? z : -z);
+  return fma(sd, tail.is_upper ? z : -z, mean);
 }
 
 // Logistic and exponential
 
 static T TYPED(dlogis)(T x, T location, T scale, T form) {
   if (scale <= 0) return NAN;
-  const T z = fabs((x - location) / scale);
+  const T z = fabs(TYPED(score)(x, location, scale));
   return TYPED(density)(-z - 2 * log1p(exp(-z)) - log(scale), form);
 }
 
@@ -86,19 +86,21 @@ static T TYPED(qlogis)(T p, T location, T scale, T form) {
   if (scale <= 0) return scale < 0 ? NAN : location;
   const T middle = TYPED(from_middle)(p, form);
   const T z = middle < (T)0.25f ? 2 * atanh(2 * middle) : log1p(-exp(tail.log_p)) - tail.log_p;
-  return location + scale * (tail.is_upper ? z : -z);
+  return fma(scale, tail.is_upper ? z : -z, location);
 }
 
 static T TYPED(dexp)(T x, T scale, T form) {
   if (scale <= 0) return NAN;
   if (x < 0) return TYPED(density)(-INFINITY, form);
-  return IS_LOG(form) ? -x / scale - log(scale) : exp(-x / scale) / scale;
+  return IS_LOG(form) ? -x / scale - log(scale) : TYPED(exp_over)(-x / scale, scale);
 }
 
 static T TYPED(pexp)(T x, T scale, T form) {
   if (scale < 0) return NAN;
-  return x <= 0 ? TYPED(exactly)(0, form)
-                : TYPED(probability)((Tail){-x / scale, 0, 0, true}, form);
+  if (x <= 0) return TYPED(exactly)(0, form);
+  const bool underflows = x / scale < JOIN(LEAST_, T);
+  return TYPED(probability)(
+      (Tail){underflows ? log(x) - log(scale) : -x / scale, 0, 0, !underflows}, form);
 }
 
 static T TYPED(qexp)(T p, T scale, T form) {
@@ -121,9 +123,11 @@ static T TYPED(dgamma)(T x, T shape, T scale, T form) {
 static T TYPED(pgamma)(T x, T shape, T scale, T form) {
   const T z = x / scale;
   if (shape < 0 || scale <= 0 || isnan(z)) return NAN;
-  if (z <= 0 || isinf(z) || shape == 0) return TYPED(exactly)(z > 0, form);
+  if (x <= 0 || isinf(scale)) return TYPED(exactly)(0, form);
+  if (isinf(z) || shape == 0) return TYPED(exactly)(1, form);
   if (isinf(shape)) return TYPED(exactly)(0, form);
-  return TYPED(probability)(TYPED(gamma_tail)(shape, z, log(z)), form);
+  const T log_z = isnormal(z) ? log(z) : log(x) - log(scale);
+  return TYPED(probability)(TYPED(gamma_tail)(shape, z, log_z), form);
 }
 
 static T TYPED(qgamma)(T p, T shape, T scale, T form) {
@@ -131,7 +135,8 @@ static T TYPED(qgamma)(T p, T shape, T scale, T form) {
   if (TYPED(is_end)(tail)) return TYPED(end_of)(tail, 0, INFINITY);
   if (shape < 0 || scale < 0) return NAN;
   if (shape == 0 || isinf(shape)) return shape;
-  return scale * exp(TYPED(invert_tail)(shape, INFINITY, tail.log_p, tail.is_upper));
+  const T root = exp(TYPED(invert_tail)(shape, INFINITY, tail.log_p, tail.is_upper) / 2);
+  return scale * root * root;
 }
 
 // Beta
@@ -182,9 +187,14 @@ INLINE Share TYPED(t_share)(T size, T df) {
   return TYPED(share_of_odds)(df / size / size, log(df) - 2 * log(size));
 }
 
+// Whether the law is the normal one at x, to rounding. The odds may then overflow.
+INLINE bool TYPED(is_normal_at)(T x, T df) {
+  return isinf(df) || (df > 1 / (EPSILON * EPSILON) && fabs(x) < 1 / sqrt(sqrt(EPSILON)));
+}
+
 static T TYPED(dt)(T x, T df, T form) {
   if (df <= 0) return NAN;
-  if (isinf(df) || isinf(x)) return TYPED(normal_density)(x, 0, 1, IS_LOG(form));
+  if (TYPED(is_normal_at)(x, df) || isinf(x)) return TYPED(normal_density)(x, 0, 1, IS_LOG(form));
   const T size = fmax(fabs(x), EPSILON * fmin(df, (T)1));
   const T log_kernel = TYPED(beta_kernel)(df / 2, (T)0.5f, TYPED(t_share)(size, df));
   return TYPED(density)(log_kernel - log(size), form);
@@ -194,7 +204,7 @@ static T TYPED(pt)(T x, T df, T form) {
   if (df <= 0) return NAN;
   if (x == 0 || isinf(x)) return TYPED(exactly)(x == 0 ? (T)0.5f : x > 0, form);
   const T log_p =
-      isinf(df)
+      TYPED(is_normal_at)(x, df)
           ? TYPED(log_normal)(-fabs(x))
           : TYPED(log_tail)(TYPED(beta_tail)(df / 2, (T)0.5f, TYPED(t_share)(fabs(x), df)), false) -
                 log((T)2);

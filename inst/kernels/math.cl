@@ -173,11 +173,19 @@ INLINE T TYPED(trigamma)(T x) {
   return x < 0 ? PI * PI / (sinpi(x) * sinpi(x)) - sum : sum;
 }
 
-// (x - location) / scale. With `limit`, a scale of 0 is a step at the location.
+// (x - location) / scale, even if the difference overflows.
+INLINE T TYPED(score)(T x, T location, T scale) {
+  const bool overflows = isinf(x - location);
+  return (overflows ? x / 2 - location / 2 : x - location) / scale * (overflows ? 2 : 1);
+}
+
+// The score, where R has one. With `limit`, a scale of 0 is a step at the location.
 INLINE T TYPED(standardise)(T x, T location, T scale, bool limit) {
   if (scale < 0 || (scale == 0 && !limit) || (isinf(x) && x == location)) return NAN;
-  if (limit && (scale == 0 || isinf(x - location))) return x < location ? -INFINITY : INFINITY;
-  return (x - location) / scale;
+  if (limit && (scale == 0 || isinf(x) || isinf(location))) {
+    return x < location ? -INFINITY : INFINITY;
+  }
+  return TYPED(score)(x, location, scale);
 }
 
 INLINE T TYPED(log_logistic)(T z) { return fmin(z, (T)0) - log1p(exp(-fabs(z))); }
@@ -190,16 +198,22 @@ INLINE T TYPED(log_normal)(T z) {
   if (z > -10) return log(TYPED(normal)(z));
   T fraction = -z;
   for (int term = 16; term > 0; term--) fraction = -z + term / fraction;
-  return -(z * z + log(2 * PI)) / 2 - log(fraction);
+  return -(z / 2 * z + log(2 * PI) / 2) - log(fraction);
+}
+
+// e^x / divisor, in halves, since e^x may be out of range where the quotient is not.
+INLINE T TYPED(exp_over)(T x, T divisor) {
+  const T root = exp(x / 2);
+  return root / divisor * root;
 }
 
 INLINE T TYPED(normal_density)(T x, T mean, T sd, bool as_log) {
   if (sd < 0 || (isinf(x) && x == mean && !isinf(sd))) return NAN;
   if (sd == 0 && x == mean) return INFINITY;
   if (sd == 0 || isinf(sd)) return as_log ? -INFINITY : 0;
-  const T z = (x - mean) / sd, square = z * z;
-  if (as_log) return -(square + log(2 * PI)) / 2 - log(sd);
+  const T z = TYPED(score)(x, mean, sd), square = z * z;
+  if (as_log) return -(z / 2 * z + log(2 * PI) / 2) - log(sd);
   // The rounding of the square would otherwise cost digits in the tails.
   const T lost = isinf(square) ? 0 : fma(z, z, -square);
-  return exp(-square / 2) * (1 - lost / 2) / (sqrt(2 * PI) * sd);
+  return TYPED(exp_over)(-square / 2, sd) * ((1 - lost / 2) / sqrt(2 * PI));
 }

@@ -125,8 +125,9 @@ Work transformed(const Work& x, const Axis& axis, const Ends& ends) {
          device.seconds_at_worst(operations, part)},
         {in.memory(), in.layout().offset, out.memory(), axes * parts, axis.inner, parts, done,
          is_first ? axis.given : axis.length, out_length, memory_if(is_first, ends.before),
-         memory_if(is_last, ends.after), real(is_first && ends.conjugates_input ? -1 : 1),
-         real(scale), real(is_last && ends.conjugates_output ? -scale : scale)},
+         memory_if(is_last, ends.after), memory_if(ends.before ? is_first : is_last, ends.sizes),
+         real(is_first && ends.conjugates_input ? -1 : 1), real(scale),
+         real(is_last && ends.conjugates_output ? -scale : scale)},
         in.array().bytes() + out.array().bytes());
     in = out;
     done *= points;

@@ -18,6 +18,9 @@ struct Ends {
   std::optional<Work> after = std::nullopt;   // it multiplies the output
   double scale = 1;
   bool conjugates_output = false;
+  // The largest size among the points of each slab of inner x length. A transform with `before`
+  // starts by bringing that far from both ends of the range, and one without ends by undoing this.
+  std::optional<Work> sizes = std::nullopt;
 };
 
 // The cells of `x` are inner x `given` x the rest. The middle axis is padded with zeros to `length`

@@ -4,6 +4,7 @@
 #include "fourier/launch.h"
 #include "fuse/convert.h"
 #include "fuse/expression.h"
+#include "fuse/reduce.h"
 #include "index/selection.h"
 #include "memory/footprint.h"
 
@@ -43,10 +44,16 @@ class Transform {
                          {is_inverse_, std::nullopt, std::nullopt, 1, is_inverse_})
           .array();
     }
-    const Work product =
-        transformed(points, {inner, length_, padded_, padded_}, {is_inverse_, chirp_, spectrum_});
+    // The convolution's sums can be far larger than the transform's own.
+    const Index slab = inner * length_;
+    const Array slabs = reshaped(points.array(), slab, x.size() / slab);
+    const Work sizes = Work::reading(reduce("max", map("Mod", {slabs}, slabs), Along::cols, true),
+                                     part_type(type));
+    const Work product = transformed(points, {inner, length_, padded_, padded_},
+                                     {is_inverse_, chirp_, spectrum_, 1, false, sizes});
+    const double scale = 1 / static_cast<double>(padded_);
     return transformed(product, {inner, padded_, padded_, length_},
-                       {true, std::nullopt, chirp_, 1 / static_cast<double>(padded_), !is_inverse_})
+                       {true, std::nullopt, chirp_, scale, !is_inverse_, sizes})
         .array();
   }
 
