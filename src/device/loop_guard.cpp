@@ -19,9 +19,12 @@ std::string with_loop_guards(const std::string& source) {
   std::string guarded = source;
   for (std::size_t at = 0; (at = guarded.find("__kernel ", at)) != std::string::npos;) {
     at = guarded.find('(', guarded.find("void ", at));
-    guarded.insert(at + 1, "LOOP_GUARD_PARAMETER, ");
+    guarded.insert(at + 1, "volatile __global LoopReport* loop_report, ");
     at = guarded.find('{', at);
-    guarded.insert(at + 1, " LOOP_GUARD;");
+    guarded.insert(at + 1, "\n#define return return run_closing_loop(loop_report)\n");
+    // Only a function's closing brace starts a line.
+    at = guarded.find("\n}", at);
+    guarded.insert(at, "\nreturn;\n#undef return");
   }
   return guarded;
 }

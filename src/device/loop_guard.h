@@ -12,7 +12,8 @@ namespace gpumat {
 
 bool cuts_loops_short(const DeviceInfo& device);
 
-// `source` with the closing loop in each kernel, and a new first parameter for its report.
+// `source` with the closing loop wherever a kernel returns, and a new first parameter for its
+// report.
 std::string with_loop_guards(const std::string& source);
 
 // The report of one launch of such a kernel. Making it sets that first argument.
