@@ -77,7 +77,7 @@ applied_to_columns <- function(name, columns, x, axes, arguments) {
   if (!is.null(result)) as_applied(result, x, axes)
 }
 
-# Of a complex line, sum() skips whole numbers for `na.rm`, where rowSums() skips parts.
+# Of a complex line, sum() skips whole numbers for `na.rm`, where rowSums() may skip parts.
 applied_names <- function(x, has_arguments) {
   if (!is.complex(x)) {
     return(c(names(line_functions), names(column_functions)))

@@ -6,6 +6,7 @@ NULL
 #' `vclRandom()` draws from a distribution, and `vclSample()` draws positions as [sample.int()]
 #' does. They use the counter-based generator Philox-4x32-10. It takes its key from R's own
 #' generator, so [set.seed()] makes them repeat. The numbers are not those of `runif()` or its kin.
+#' Without `prob`, a sample's cost depends on its size, and not on `n`.
 #'
 #' | `distribution` | Parameters, as in base R |
 #' |---|---|
@@ -155,8 +156,8 @@ first_distinct <- function(n, shape, weights, context) {
   drawn <- draw(size + spare)
   repeat {
     sorted <- cpp_sort(drawn, FALSE, TRUE)
-    first_rows <- cells_in_columns(sorted[[2L]], cpp_count_preceding(sorted[[1L]], drawn, FALSE) + 1L)
-    is_new <- first_rows == cpp_line_numbers(drawn, 1L)
+    first_equal <- cpp_count_preceding(sorted[[1L]], drawn, FALSE) + 1L
+    is_new <- cells_in_columns(sorted[[2L]], first_equal) == cpp_line_numbers(drawn, 1L)
     kept <- cpp_which(is_new & cpp_scan("integer_sum", is_new, TRUE) <= as.integer(size))
     if (length(kept) == prod(shape)) {
       return(cpp_reshape(cells_at(drawn, kept), shape))

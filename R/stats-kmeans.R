@@ -105,8 +105,8 @@ plain_totals <- function(x, cluster, count) {
   totals
 }
 
-# Those totals with more digits than a float has. Without doubles, a second pass adds up what is left
-# of each point beside a rough mean.
+# Those totals with more digits than a float has. Without doubles, a second pass adds up what is
+# left of each point beside a rough mean.
 cluster_totals <- function(x, cluster, count) {
   totals <- plain_totals(x, cluster, count)
   if (widest_type(cpp_context(x)) == "double" || nrow(x) == 0L) {

@@ -125,7 +125,8 @@ for (type in device_types()) {
 # From the least normal number of the type to nearly the greatest.
 sizes_of <- function(type) {
   top <- largest_exponent[[type]]
-  c(1.25 * 2^c(2 - top, -top / 2 - 3, -top / 4, 0, top / 4, top / 2, top - 10), 15 / 8 * 2^(top - 1))
+  exponents <- c(2 - top, -top / 2 - 3, -top / 4, 0, top / 4, top / 2, top - 10)
+  c(1.25 * 2^exponents, 15 / 8 * 2^(top - 1))
 }
 
 # Wherever `want` fits the type. A complex number is judged as a whole.
