@@ -4,7 +4,8 @@
 #'
 #' @param x,object A device matrix or vector.
 #' @param n,width How many rows and columns to show. For a vector, `n` is how many elements.
-#' @param vec.len,digits.d As in [utils::str()].
+#' @param digits As in [print()].
+#' @param max.level,vec.len,digits.d As in [utils::str()].
 #' @param ... Passed on to [print()], and ignored by `str()`.
 #' @return `print()` gives `x` and `str()` gives `NULL`, invisibly.
 #' @examplesIf nrow(listContexts()) > 0

@@ -27,9 +27,10 @@ made dense.}
 }
 \value{
 The list that \code{glm.fit()} gives, of base objects. Its \code{qr} follows \link{results}. For a
-\link{clusterMatrix}, or a \link[=gpuFileMatrix]{matrix in a file} that streams, \code{qr} and \code{effects} are
-those of the R factors of bands of rows. That serves \code{summary()} and standard errors, but not
-\code{hat()} and the other measures of influence.
+\link{clusterMatrix}, or a \link[=gpuFileMatrix]{matrix in a file} that streams, \code{qr} has R but not Q.
+That serves \code{summary()}, standard errors and \code{qr.R()}. What needs Q, such as \code{hat()} and
+\code{qr.resid()}, is an error. At full rank, the leverages are
+\code{rowSums((x \%*\% solve(fit$R))^2) * fit$weights}.
 }
 \description{
 Fits by iteratively reweighted least squares, with the arguments, steps, warnings and result of

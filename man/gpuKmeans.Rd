@@ -22,7 +22,8 @@ A \code{kmeans} object, of base vectors and matrices.
 \description{
 Runs Lloyd's algorithm, with the steps and the result of \code{kmeans(algorithm = "Lloyd")}. Starts
 are drawn by k-means++ (Arthur and Vassilvitskii, 2007), from R's own generator. A centre that
-loses all its points stays where it is, and may win some back.
+loses all its points stays where it is, and may win some back. The centres of floats
+are kept in double.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

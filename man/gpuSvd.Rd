@@ -33,8 +33,8 @@ multiplies by \code{x}, and centres and scales inside those products, so a spars
 }
 \details{
 \code{prcomp()} of a \link[=vclSparseMatrix]{sparse matrix} with \code{rank.} gets its components from this. As
-in base R, its \code{sdev} has every standard deviation. The later ones come from the cross product,
-so they keep half the digits of the first, and they take most of the time for a large matrix.
+in base R, its \code{sdev} has every standard deviation. Those take most of the time for a large
+matrix, and several times as long if they span many orders of magnitude.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -8,9 +8,9 @@
 \usage{
 \method{print}{deviceArray}(x, ..., n = NULL, width = NULL)
 
-\method{str}{deviceArray}(object, vec.len = 5L, digits.d = 3L, ...)
+\method{str}{deviceArray}(object, max.level = NA, vec.len = 5L, digits.d = 3L, ...)
 
-\method{print}{vclSparseMatrix}(x, ..., n = NULL, width = NULL)
+\method{print}{vclSparseMatrix}(x, digits = NULL, ..., n = NULL, width = NULL)
 }
 \arguments{
 \item{x, object}{A device matrix or vector.}
@@ -19,7 +19,9 @@
 
 \item{n, width}{How many rows and columns to show. For a vector, \code{n} is how many elements.}
 
-\item{vec.len, digits.d}{As in \code{\link[utils:str]{utils::str()}}.}
+\item{max.level, vec.len, digits.d}{As in \code{\link[utils:str]{utils::str()}}.}
+
+\item{digits}{As in \code{\link[=print]{print()}}.}
 }
 \value{
 \code{print()} gives \code{x} and \code{str()} gives \code{NULL}, invisibly.

@@ -45,6 +45,7 @@ A \code{vclMatrix}, of integers for \code{vclSample()}.
 \code{vclRandom()} draws from a distribution, and \code{vclSample()} draws positions as \code{\link[=sample.int]{sample.int()}}
 does. They use the counter-based generator Philox-4x32-10. It takes its key from R's own
 generator, so \code{\link[=set.seed]{set.seed()}} makes them repeat. The numbers are not those of \code{runif()} or its kin.
+Without \code{prob}, a sample's cost depends on its size, and not on \code{n}.
 }
 \details{
 \tabular{ll}{

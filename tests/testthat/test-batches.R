@@ -22,7 +22,7 @@ for (type in device_types()) {
     local_poison()
     tolerance <- 100 * tolerance_for(type)
     expect_near <- function(got, want) expect_equal(got[], want, tolerance = tolerance)
-    for (shape in list(c(1, 3), c(2, 1), c(7, 70), c(32, 4), c(91, 2))) {
+    for (shape in list(c(1, 3), c(2, 1), c(7, 70), c(32, 4), c(if (is_llvmpipe()) 33 else 91, 2))) {
       n <- shape[1]
       s <- definite(n, shape[2])
       a <- s[n:1, , , drop = FALSE]

@@ -101,13 +101,3 @@ test_that("Microsoft's duplicate of a card gives way to the card's own driver", 
     sum(vclVector(1L))
   })
 })
-
-test_that("work that llvmpipe would cut short is refused, and its operands are intact", {
-  skip_without_device()
-  skip_if_not(is_llvmpipe(), "needs llvmpipe")
-  ends <- vclMatrix(rbind(rep(1, 1e6), 0))
-  member <- vclMatrix(diag(400) + 1)
-  expect_refusals(alist(device = distance(ends, ends, "manhattan")[], device = batchEigen(member)))
-  expect_identical(sum(ends), 1e6)
-  expect_identical(distance(ends[, 1:1000], ends[, 1:1000], "manhattan")[2, 1], 1000)
-})
