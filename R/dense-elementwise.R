@@ -15,8 +15,15 @@
 #' only its result takes memory. A chain is cut after about 30 steps. Numbers and sizes are not part
 #' of a kernel, so a loop compiles it once. `options(gpumat.fusion = FALSE)` turns this off.
 #'
-#' A warning that depends on the values, such as `NaNs produced`, therefore comes when a result is
-#' next read or [synchronize()] is called.
+#' @section Warnings:
+#' Some warnings depend on the values: `NaNs produced` from `log()`, `sqrt()` and the distributions,
+#' or an integer overflow. Inside `tryCatch(warning = )`, `suppressWarnings()` or any other handler
+#' of warnings, such a step runs at once and warns in its own call. So it does if `options(warn =)`
+#' is negative or 2. That costs a wait for the device, and ends the fused chain. knitr, Shiny and
+#' testthat have such a handler around all code.
+#'
+#' Elsewhere nothing waits, and the warning is shown when a result is next read or [synchronize()]
+#' is called. The handlers of that later call do not get it.
 #'
 #' @return A device object, of the `vcl` family if any operand is. Float with double gives double,
 #'   but float with a base R number stays float.

@@ -36,8 +36,10 @@
 #' * Code in a package finds base R's `crossprod()`, `colSums()` or `cor()` before ours, and so
 #'   works on the host. Operators, `%*%` and S3 generics such as `t()` stay on the device.
 #' * A plain vector in our class cannot be [written through][block]. Use `deepcopy()` first.
-#' * Compiled code that keeps a pointer into a shared object of more than 32768 cells, and writes
-#'   through it after gpumat has used the object again, is not noticed. R forbids such a write.
+#' * Compiled code that keeps a pointer into an object of more than 32768 cells, and writes through
+#'   it after gpumat has used the object again, must have made its own copy, as R demands.
+#' * Another thread may read an object while R waits for it. That is no trip, and since it can get
+#'   no error, it reads `NA` for values that are lost, with a warning at the next operation.
 #' @return The base result. Where that is a matrix of the same kind as the input, as from `aperm()`
 #'   or `sweep()`, it goes back to the device.
 #' @seealso [packages] for using gpumat in a package, and with others.

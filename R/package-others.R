@@ -10,13 +10,18 @@
 #' | matrixStats | [its statistics of rows and columns][rowMins] |
 #'
 #' They may be attached in any order. `as(x, "dgCMatrix")` and the like make one of Matrix's
-#' classes, and Matrix itself solves a sparse system of its own.
+#' classes, which `Matrix(x)` cannot. Matrix itself solves a sparse system of its own.
 #'
 #' @section What gpumat masks:
 #' Base R's functions that are not generic, such as `colSums()`, `crossprod()` and `cor()`, are
 #' masked where that leads to work on the device. `embed()`, `formatC()`, `I()`, `rle()`,
 #' `toeplitz()`, `ts()` and `varimax()` are masked because they cannot take an object with a class.
 #' Base data goes straight to the original.
+#'
+#' Where an export hides a function of a package that was attached earlier, such as bit64's
+#' `order()` or dplyr's `slice()`, that function gets every call without a device object. So write
+#' `gpumat::softmax(m)` for a base matrix if another package has a `softmax()`. Only gpuR is
+#' replaced outright.
 #'
 #' @section Using gpumat in your package:
 #' With gpumat in `Imports`, take all of it, and from stats only what it lacks:

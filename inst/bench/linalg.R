@@ -17,7 +17,7 @@ row <- function(code, check, targets = NA, shape = NULL) {
 shape_of <- function(row) sprintf("%.0f x %.0f", row$shape[1], row$shape[2])
 
 # Each check is an error relative to the data, from the result `r`. Base R would take many minutes
-# for all of cor() and dist(), so `some` of their rows and columns are compared.
+# for all of cor() and distance(), so `some` of their rows and columns are compared.
 relative <- function(got, want) sqrt(sum((got - want)^2) / sum(want^2))
 some <- seq(1, 1e4, by = 37)
 rows <- c(
@@ -31,7 +31,7 @@ rows <- c(
   row(qr.Q(qr(a)), relative(r %*% crossprod(r, a), a), 1.5, c(5e4, 60)),
   row(qr.solve(a, b), relative(crossprod(a, a %*% r), crossprod(a, b)), shape = c(1e6, 256)),
   row(cor(a), relative(r[some, some], cor(a[, some][])), shape = c(1e4, 1e4)),
-  row(dist(a), relative(r[some, some], as.matrix(dist(a[some, ][]))), shape = c(2e4, 100))
+  row(distance(a, a), relative(r[some, some], as.matrix(dist(a[some, ][]))), shape = c(2e4, 100))
 )
 rows <- Filter(function(row) grepl(only, paste(deparse(row$code), shape_of(row))), rows)
 

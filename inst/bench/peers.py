@@ -62,7 +62,7 @@ FACTORISATIONS: dict[str, dict[str, Callable[[Tensor, Tensor], object]]] = {
     },
     "qr.solve(a, b)": {"torch.linalg.lstsq": lambda a, s: torch.linalg.lstsq(a, a[:, :1])},
     "cor(a)": {"torch.corrcoef": lambda a, s: torch.corrcoef(a.T)},
-    "dist(a)": {"torch.cdist": lambda a, s: torch.cdist(a, a)},
+    "distance(a, a)": {"torch.cdist": lambda a, s: torch.cdist(a, a)},
 }
 
 # Each takes a general batch or complex matrix, and another that is positive definite if a batch.
