@@ -13,6 +13,14 @@ cpp_download <- function(object, attributes) {
     .Call(`_gpumat_cpp_download`, object, attributes)
 }
 
+cpp_plain_result <- function(object, attributes) {
+    .Call(`_gpumat_cpp_plain_result`, object, attributes)
+}
+
+cpp_origin <- function(x) {
+    .Call(`_gpumat_cpp_origin`, x)
+}
+
 cpp_fill_mirror <- function(pointer) {
     .Call(`_gpumat_cpp_fill_mirror`, pointer)
 }
@@ -49,24 +57,12 @@ cpp_from_integer64 <- function(bits) {
     .Call(`_gpumat_cpp_from_integer64`, bits)
 }
 
-cpp_is_device <- function(x) {
-    .Call(`_gpumat_cpp_is_device`, x)
-}
-
 cpp_is_bare <- function(x) {
     .Call(`_gpumat_cpp_is_bare`, x)
 }
 
-cpp_is_misfit <- function(x) {
-    .Call(`_gpumat_cpp_is_misfit`, x)
-}
-
-cpp_is_unusual <- function(x) {
-    .Call(`_gpumat_cpp_is_unusual`, x)
-}
-
-cpp_is_array <- function(x) {
-    .Call(`_gpumat_cpp_is_array`, x)
+cpp_all_cellwise <- function(operands) {
+    .Call(`_gpumat_cpp_all_cellwise`, operands)
 }
 
 cpp_dim <- function(object) {
@@ -91,6 +87,10 @@ cpp_has_extras <- function(x) {
 
 cpp_relabel <- function(object, labels, in_place) {
     .Call(`_gpumat_cpp_relabel`, object, labels, in_place)
+}
+
+cpp_inherit <- function(result, operands, extras) {
+    .Call(`_gpumat_cpp_inherit`, result, operands, extras)
 }
 
 cpp_batch_product <- function(a, b, dim, dimnames, depth, is_crossed) {
@@ -165,8 +165,8 @@ cpp_map <- function(name, operands, extents) {
     .Call(`_gpumat_cpp_map`, name, operands, extents)
 }
 
-cpp_map_plain <- function(name, operands) {
-    .Call(`_gpumat_cpp_map_plain`, name, operands)
+cpp_operate <- function(name, operands, extras) {
+    .Call(`_gpumat_cpp_operate`, name, operands, extras)
 }
 
 cpp_recycled_extents <- function(name, left, right) {
@@ -237,8 +237,8 @@ cpp_extract <- function(object, subscripts, extents) {
     .Call(`_gpumat_cpp_extract`, object, subscripts, extents)
 }
 
-cpp_lines_bare <- function(object, lines, are_rows, drops) {
-    .Call(`_gpumat_cpp_lines_bare`, object, lines, are_rows, drops)
+cpp_lines_bare <- function(object, lines, are_rows) {
+    .Call(`_gpumat_cpp_lines_bare`, object, lines, are_rows)
 }
 
 cpp_read <- function(object, subscripts) {
@@ -435,6 +435,10 @@ cpp_record_host_work <- function(op, reason, seconds, bytes) {
 
 cpp_stop_profile <- function() {
     .Call(`_gpumat_cpp_stop_profile`)
+}
+
+cpp_exchange_watcher <- function(watcher) {
+    .Call(`_gpumat_cpp_exchange_watcher`, watcher)
 }
 
 cpp_start_progress <- function(steps) {

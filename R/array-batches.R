@@ -46,7 +46,7 @@ cells_beside <- function(x, like) {
 
 # Its `cells` on a device, and its three dimensions and their labels.
 as_batch <- function(x, name, like) {
-  is_ready <- cpp_is_array(x) && !is.complex(x)
+  is_ready <- is_device_array(x) && !is.complex(x)
   if (!is_ready) x <- as_operand(x, name)
   shape <- if (is_ready) cpp_dim(x) else extents(x)
   if (length(shape) > 3L) abort("shape", "`%s` has %d dimensions, and not 3.", name, length(shape))

@@ -18,7 +18,7 @@
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclArray(Titanic, type = "float")
 #' x[, , "Adult", "Yes"] / apply(x[, , "Adult", ], 1:2, sum)
-#' @include core-methods.R
+#' @include core-table.R
 #' @export
 vclArray <- function(data = NA, dim = NULL, dimnames = NULL, type = NULL, ctx_id = NULL) {
   new_array(if (missing(data)) 0 else data, dim, dimnames, type, "vcl", ctx_id)
@@ -46,13 +46,10 @@ new_array <- function(data, shape, labels, type, family, ctx_id) {
   with_dim(cells, shape, labels)
 }
 
-#' @export
-precedence.deviceArrayN <- function(x) 1L
-
 # An array of any kind as a vector, and anything else as it is.
 cells_of <- function(x) {
   if (is_dense(x)) {
-    return(if (cpp_is_array(x)) flattened(x) else x)
+    return(if (is_device_array(x)) flattened(x) else x)
   }
   if (is.array(x) && !is.object(x)) c(x) else x
 }
@@ -71,7 +68,7 @@ with_dim <- function(x, shape, labels = NULL) {
 
 shaped_as <- function(x, model) with_extras(with_dim(x, dim(model), cpp_labels(model)), model)
 
-# The same as drop() leaves them.
+# The cells of `x` with those dimensions as drop() leaves them.
 with_dropped_dim <- function(x, shape, labels) {
   kept <- shape != 1L
   if (sum(kept) >= 2L) {
@@ -80,13 +77,3 @@ with_dropped_dim <- function(x, shape, labels) {
   named <- Filter(Negate(is.null), labels[kept | !any(kept)])
   with_labels(flattened(x), if (length(named) == 1L) unname(named))
 }
-
-set_array_function("dim<-", function(x, value) if (cpp_is_array(x)) with_new_dim(x, value))
-
-set_array_function("dimnames<-", function(x, value) {
-  if (is.array(x)) with_extras(with_dim(x, dim(x), check_dimnames(value, dim(x))), x)
-})
-
-set_array_function("drop", function(x) {
-  if (all(dim(x) != 1L)) x else with_extras(with_dropped_dim(x, dim(x), dimnames(x)), x)
-})

@@ -40,76 +40,24 @@ map_parts <- function(f, operands, shape, ...) {
   on_parts(f, c(lapply(operands, recycled_over, x, shape), list(...)))
 }
 
-operate_on_parts <- function(op, operands) {
+#' @export
+map_cells.clusterArray <- function(x, op, operands, options, extents) {
   operands <- lapply(operands, function(x) if (is_distributed(x)) x else host_operand(x))
-  for (x in operands) if (length(dim(x)) > 2L) check_matrix(x, "y")
-  shape <- cpp_recycled_extents(op, extents(operands[[1L]]), extents(operands[[2L]]))
-  map_parts(op, operands, shape)
+  do.call(map_parts, c(list(op, operands, extents(op, operands)), options))
 }
-
-map_parallel_parts <- function(f, operands, ...) {
-  map_parts(f, operands, extents(model_operand(operands)), ...)
-}
-
-local({
-  for (group in c("Arith", "Compare", "Logic")) {
-    set_cluster_method(group, function(e1, e2) operate_on_parts(.Generic, list(e1, e2)), 2L)
-  }
-  for (name in c("!", "is.na", "is.nan", "is.finite", "is.infinite")) {
-    set_method(name, "clusterArray", function(x) on_parts(.Generic, list(x)))
-  }
-})
-
-set_method("Arith", c("clusterArray", "missing"), function(e1, e2) on_parts(.Generic, list(e1)))
-
-set_method("Math", "clusterArray", function(x) {
-  if (startsWith(.Generic, "cum")) refuse_distributed(.Generic)
-  on_parts(.Generic, list(x))
-})
 
 refuse_distributed <- function(what) {
   abort("argument", "%s does not work on distributed rows. Bring them here with as.matrix().", what)
 }
 
-set_method("Math2", "clusterArray", function(x, digits) {
-  map_parallel_parts(.Generic, c(list(x), if (!missing(digits)) list(digits)))
-})
-
-set_method("log", "clusterArray", function(x, ...) map_parallel_parts("log", list(x, ...)))
-
-set_cluster_method("ifelse", function(test, yes, no) {
-  map_parts("ifelse", list(test, yes, no), extents(test))
-})
-
-set_cluster_method("plogis", function(q, location = 0, scale = 1, lower.tail = TRUE,
-                                      log.p = FALSE) {
-  map_parallel_parts("plogis", list(q, location, scale), lower.tail, log.p)
-})
-
-set_cluster_method("pnorm", function(q, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE) {
-  map_parallel_parts("pnorm", list(q, mean, sd), lower.tail, log.p)
-})
-
-set_cluster_method("dnorm", function(x, mean = 0, sd = 1, log = FALSE) {
-  map_parallel_parts("dnorm", list(x, mean, sd), log)
-})
-
-set_cluster_method("sweep", function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
-  check_whole(MARGIN, 1, length(dim(check_matrix(x))))
-  if (length(STATS) != 1L && length(STATS) != dim(x)[MARGIN]) {
-    abort("shape", "`STATS` has %.0f values, and not 1 or %.0f.", length(STATS), dim(x)[MARGIN])
-  }
-  if (MARGIN == 1 && length(STATS) != 1L) STATS <- aligned(STATS, x)
-  FUN <- match.fun(FUN)
-  on_parts("sweep", list(x, MARGIN, STATS, name_among(FUN, c("pmax", "pmin")) %or% FUN, FALSE, ...))
-})
-
 bind_parts <- function(...) cbind(..., deparse.level = 0)
 
 #' @export
-cbind.clusterArray <- function(..., deparse.level = 1) {
-  operands <- list(...)
-  names(operands) <- argument_labels(as.list(substitute(list(...)))[-1L], deparse.level)
+joined.clusterArray <- function(op, parts, names) {
+  operands <- stats::setNames(parts, names)
+  if (op == "rbind") {
+    return(apply_on_host(op, op, operands))
+  }
   x <- Find(is_distributed, operands)
   # A single number would give a worker without rows one.
   column <- function(y) if (length(y) == 1L && !is_distributed(y)) rep_len(y, sum(x@rows)) else y

@@ -14,6 +14,8 @@
 #' | [gpuGlmFit()], [gpuKmeans()] | base: a few values for each row cross the network |
 #' | `as.matrix()`, `as.vector()`, `x[]`, `x[i, ]`, `head()` | base: those rows cross the network |
 #'
+#' Any other function gets all the rows on the host, as a [trip][fallback].
+#'
 #' A base operand with a value for each row is split among the workers. Two distributed operands
 #' must be split alike, as they are if one was made from the other. An element-wise result whose
 #' rows are not theirs is made on the host. Correlations are Pearson's. `qr.solve()` and `svd()`
@@ -64,26 +66,15 @@ clusterMatrix <- function(cl, x, type = NULL) {
   }
 }
 
-setClass("clusterArray", contains = "VIRTUAL", slots = c(
+setClass("clusterArray", contains = c("gpumatObject", "VIRTUAL"), slots = c(
   handle = "environment", rows = "numeric", cols = "integer", type = "character",
   labels = "list", has_row_names = "logical"
 ))
 setClass("clusterMatrix", contains = "clusterArray")
 setClass("clusterVector", contains = "clusterArray")
 
-is_distributed <- function(x) isS4(x) && inherits(x, "clusterArray")
-
 read_part <- function(reader, worker, type, default_type) {
   old <- options(gpuR.default.type = default_type)
   on.exit(options(old))
   vclMatrix(reader(worker), type = type, ctx_id = currentContext())
-}
-
-# One method for a distributed object as any of the first `count` arguments.
-set_cluster_method <- function(name, definition, count = 1L) {
-  mixes <- expand.grid(rep(list(c("ANY", "deviceArray", "clusterArray")), count))
-  for (row in seq_len(nrow(mixes))) {
-    signature <- vapply(mixes[row, , drop = FALSE], as.character, "", USE.NAMES = FALSE)
-    if ("clusterArray" %in% signature) set_method(name, signature, definition)
-  }
 }

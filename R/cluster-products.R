@@ -4,7 +4,7 @@
 NULL
 
 #' @export
-t.clusterArray <- function(x) {
+transposed.clusterArray <- function(x) {
   abort("argument", "Only rows can be distributed. Write t(x) %%*%% y as crossprod(x, y).")
 }
 
@@ -25,13 +25,13 @@ crossprod_of_parts <- function(x, y) {
   crossprod(as_column_matrix(x), as_column_matrix(y))
 }
 
-set_cluster_method("crossprod", function(x, y = NULL, ...) {
-  if (is.null(y)) {
+distributed_crossprod <- function(x, y) {
+  if (is_distributed(x) && identical(x, y)) {
     return(gram_of_parts(as_column_matrix(x)))
   }
   distributed <- Find(is_distributed, list(x, y))
   sum_over_parts("crossprod_of_parts", aligned(x, distributed), aligned(y, distributed))
-}, 2L)
+}
 
 times_small <- function(x, y) {
   x <- as_column_matrix(x)
@@ -43,19 +43,15 @@ times_small <- function(x, y) {
   on_parts("%*%", list(x, y))
 }
 
-set_cluster_method("%*%", function(x, y) {
-  if (!is.matrix(x) && length(x) == NROW(y)) {
-    crossprod(x, y)
-  } else if (!is_distributed(x)) {
-    crossprod(t(host_operand(x)), y)
+#' @export
+product.clusterArray <- function(op, x, y) {
+  if (op == "crossprod" || op == "%*%" && !is.matrix(x) && length(x) == NROW(y)) {
+    distributed_crossprod(x, y)
+  } else if (op == "%*%" && !is_distributed(x)) {
+    distributed_crossprod(t(host_operand(x)), y)
   } else if (is_distributed(y)) {
-    refuse_distributed("The right factor of %*%")
+    refuse_distributed(paste("The second factor of", op))
   } else {
-    times_small(x, host_operand(y))
+    times_small(x, if (op == "%*%") host_operand(y) else t(as.matrix(host_operand(y))))
   }
-}, 2L)
-
-set_cluster_method("tcrossprod", function(x, y = NULL, ...) {
-  if (is_distributed(y %or% x)) refuse_distributed("The second factor of tcrossprod()")
-  times_small(x, t(as.matrix(host_operand(y))))
-}, 2L)
+}

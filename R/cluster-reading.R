@@ -7,7 +7,6 @@ set_method("dim", "clusterMatrix", function(x) as_count(c(sum(x@rows), x@cols)))
 set_method("length", "clusterArray", function(x) as_count(sum(x@rows) * x@cols))
 set_method("is.matrix", "clusterMatrix", function(x) TRUE)
 set_method("is.numeric", "clusterArray", function(x) x@type != "logical")
-set_cluster_method("typeof", function(x) x@type)
 
 names_of_rows <- function(x) labels_of(x)[1L][[1L]] %or% character(NROW(x))
 
@@ -15,22 +14,19 @@ row_names <- function(x) if (x@has_row_names) unlist(from_parts("names_of_rows",
 
 set_method("names", "clusterVector", function(x) row_names(x))
 
-set_method("names<-", "clusterVector", function(x, value) {
-  on_parts("names<-", list(x, if (!is.null(value)) in_pieces(split_rows(value, x@rows))))
-})
-
 set_method("dimnames", "clusterMatrix", function(x) {
   if (length(x@labels) > 0L || x@has_row_names) {
     stats::setNames(list(row_names(x), column_names(x)), names(x@labels))
   }
 })
 
-set_method("dimnames<-", "clusterMatrix", function(x, value) {
-  value <- check_dimnames(value, dim(x))
-  with_rows <- function(names) replace(value, 1L, list(names))
-  if (!is.null(value[[1L]])) value <- in_pieces(lapply(split_rows(value[[1L]], x@rows), with_rows))
-  on_parts("dimnames<-", list(x, value))
-})
+#' @export
+relabelled.clusterArray <- function(x, labels) {
+  with_rows <- function(names) replace(labels, 1L, list(names))
+  rows <- labels[1L][[1L]]
+  each <- if (is.null(rows)) labels else in_pieces(lapply(split_rows(rows, x@rows), with_rows))
+  on_parts("relabelled", list(x, each))
+}
 
 stacked <- function(pieces, x) {
   if (!is.matrix(x)) {
@@ -50,21 +46,6 @@ with_extras_of_whole <- function(result, x) {
   result
 }
 
-#' @export
-as.matrix.clusterArray <- function(x, ...) as.matrix(gathered(x))
-
-#' @export
-as.data.frame.clusterArray <- function(x, ...) as.data.frame(gathered(x), ...)
-
-#' @export
-c.clusterArray <- function(...) do.call(c, lapply(list(...), to_base))
-
-set_method("as.vector", "clusterArray", function(x, mode) {
-  refuse_flattening_by_matrix(x)
-  as.vector(gathered(x), mode)
-})
-set_method("as.numeric", "clusterArray", function(x, ...) as.numeric(gathered(x)))
-
 lines_of_part <- function(x, rows) if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
 
 columns_of_part <- function(x, columns) x[, columns, drop = FALSE]
@@ -81,29 +62,23 @@ fetch_rows <- function(x, i) {
   lines_of_part(stacked(pieces, x), order(order(worker)))
 }
 
-set_method("[", "clusterArray", function(x, i, j, ..., drop = TRUE) {
+#' @export
+gathered_cells.clusterArray <- function(x, i, j, ..., drop, count) {
   if (missing(i) && missing(j)) {
-    return(gathered(x))
+    return(plain_copy(x))
   }
-  count <- nargs() - 1L - !missing(drop)
   if (count != max(1L, length(dim(x))) || !missing(i) && is_distributed(i)) {
     abort("subscript", "A clusterMatrix takes x[i, j], and a clusterVector x[i], for base i and j.")
   }
   if (!missing(j)) x <- on_parts("columns_of_part", list(x, j))
   result <- if (missing(i)) x else fetch_rows(x, i)
   if (drop) drop(result) else result
-})
+}
 
 as_vector_part <- function(x) with_labels(cpp_reshape(x, nrow(x)), list(rownames(x)))
 
-set_cluster_method("drop", function(x) {
-  if (is.matrix(x) && x@cols == 1L) on_parts("as_vector_part", list(x)) else x
-})
-
 #' @export
-head.clusterArray <- function(x, n = 6L, ...) {
-  fetch_rows(x, utils::head(seq_len(sum(x@rows)), n))
-}
+dropped.clusterArray <- function(x) if (x@cols == 1L) on_parts("as_vector_part", list(x)) else x
 
 #' @export
 print.clusterArray <- function(x, ..., n = NULL, width = NULL) {

@@ -3,20 +3,11 @@
 #' @include cluster-class.R dense-margins.R linalg-qr.R linalg-spectral.R stats-covariance.R
 NULL
 
-set_method("Summary", "clusterArray", function(x, ..., na.rm = FALSE) {
-  summarise(.Generic, list(x, ...), na.rm)
-})
-
 #' @export
-mean.clusterArray <- function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!isTRUE(trim <= 0)) refuse_distributed("A trimmed mean")
-  count <- if (isTRUE(na.rm)) sum(!is.na(x)) else length(x)
-  without_overflow(function(x) sum(x * 1, na.rm = na.rm) / count, x)
+average.clusterArray <- function(x, trim, na.rm) {
+  count <- if (na.rm) sum(!is.na(x)) else length(x)
+  if (trim <= 0) without_overflow(function(x) sum(x * 1, na.rm = na.rm) / count, x)
 }
-
-set_method("anyNA", "clusterArray", function(x, recursive = FALSE) any(is.na(x)))
-
-set_margin_methods(set_cluster_method)
 
 # A base operand beside `x`, or a distributed one as it is.
 distributed_like <- function(operand, x) {
@@ -28,7 +19,8 @@ distributed_like <- function(operand, x) {
 
 matrix_beside <- function(data, part) back_on_device(as.matrix(data), list(part))
 
-covary_distributed <- function(op, x, y, use, method) {
+#' @export
+covariance.clusterArray <- function(op, x, y, use, method) {
   if (method != "pearson") refuse_distributed("A rank correlation")
   operands <- c(list(x), if (!is.null(y)) list(y))
   sides <- lapply(operands, distributed_like, leading_operand(operands))
@@ -36,23 +28,23 @@ covary_distributed <- function(op, x, y, use, method) {
   if (is.matrix(x) || is.matrix(y)) result else c(result)
 }
 
-set_covariance_methods(set_cluster_method, covary_distributed)
-
 stacked_factors <- function(...) do.call(rbind, from_parts("r_factor", ...))
 
 stacked_system <- function(x, y) system_in(stacked_factors(x, aligned(y, x)), x)
 
-set_cluster_method("qr.solve", function(a, b, tol = 1e-7) {
+#' @export
+least_squares_solution.clusterArray <- function(a, b, tol) {
   a <- distributed_like(a, if (is_distributed(a)) a else b)
-  if (missing(tol)) tol <- default_qr_tol(a)
+  tol <- tol %or% default_qr_tol(a)
   system <- stacked_system(a, b)
   solution <- classify_errors(base::qr.solve(system$x, system$y, tol), "numeric")
   labels <- list(column_names(a), column_names(b))
   dimnames(solution) <- if (any(lengths(labels))) labels
   if (is.matrix(b)) solution else solution[, 1L]
-}, 2L)
+}
 
-set_cluster_method("svd", function(x, nu = min(NROW(x), NCOL(x)), nv = min(NROW(x), NCOL(x)), ...) {
+#' @export
+singular_parts.clusterArray <- function(x, nu, nv) {
   if (nu != 0) abort("argument", "svd() on a cluster needs `nu = 0`. x %%*%% v gives the scores.")
   classify_errors(base::svd(stacked_factors(x), 0L, nv), "numeric")
-})
+}

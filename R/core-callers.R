@@ -5,7 +5,7 @@
 users_call <- function() {
   call <- NULL
   for (frame in rev(seq_len(sys.nframe()))) {
-    owner <- environmentName(topenv(environment(sys.function(frame))))
+    owner <- package_at(frame)
     if (owner == "gpumat") {
       call <- sys.call(frame)
     } else if (!owner %in% c("base", "methods")) {
@@ -15,32 +15,56 @@ users_call <- function() {
   without_data(call)
 }
 
+# For the profile: the call that the user wrote, though it may have led to ours through others.
+users_call_text <- function() {
+  frame <- outermost_library_frame(frame_of_reader() %or% (sys.nframe() - 1L))
+  if (is.null(frame)) {
+    return("base R")
+  }
+  call <- without_data(sys.call(frame))
+  if (is.name(call[[1L]]) && nzchar(called_name(frame))) call[[1L]] <- as.name(called_name(frame))
+  substr(deparse(call, 60L, nlines = 1L), 1L, 60L)
+}
+
 # Some dispatch puts values in the call, and saving the condition would then need their data.
 without_data <- function(call) {
-  for (i in seq_along(call)) if (is_device(call[[i]])) call[[i]] <- as.name(class(call[[i]]))
+  for (i in seq_along(call)) if (is_ours(call[[i]])) call[[i]] <- as.name(class(call[[i]]))
   call
 }
 
 # Frames that are on the stack only because they evaluate the user's code.
 evaluators <- c("doTryCatch", "eval", "force", "system.time", "withCallingHandlers", "withVisible")
 
-# The frame by which the user's code set off the running function, such as order()'s for xtfrm().
-# NULL if that is ours, or has no name. A foreign read starts from the frame below foreign_read().
-users_frame <- function(is_foreign) {
-  frame <- sys.nframe()
-  if (is_foreign) {
-    is_start <- function(frame) identical(sys.function(frame), foreign_read)
-    frame <- Find(is_start, seq_len(frame), right = TRUE) - 1L
-  }
+# During a foreign read, the frame whose code is reading.
+frame_of_reader <- function() {
+  is_start <- function(frame) identical(sys.function(frame), foreign_read)
+  start <- Find(is_start, seq_len(sys.nframe()), right = TRUE)
+  if (!is.null(start)) start - 1L
+}
+
+# The frame by which the user's code set off that one, such as order()'s for xtfrm(). NULL if that
+# one is the user's own.
+outermost_library_frame <- function(frame) {
   if (frame == 0L || !is_library_frame(frame)) {
     return(NULL)
   }
   while (!is.null(caller <- library_caller(frame))) frame <- caller
-  if (package_at(frame) != "gpumat" && !called_name(frame) %in% c("FUN", "")) frame
+  frame
+}
+
+# That frame for the running function or for a foreign read. NULL if it is ours, or has no name.
+users_frame <- function(is_foreign) {
+  frame <- outermost_library_frame(if (is_foreign) frame_of_reader() else sys.nframe())
+  is_named <- !is.null(frame) && !called_name(frame) %in% c("FUN", "")
+  if (is_named && package_at(frame) != "gpumat") frame
 }
 
 package_at <- function(frame) {
-  home <- topenv(environment(sys.function(frame)) %or% globalenv())
+  scope <- environment(sys.function(frame)) %or% globalenv()
+  if (!is.null(scope$.masked)) {
+    return("gpumat")
+  }
+  home <- topenv(scope)
   if (isNamespace(home)) environmentName(home) else ""
 }
 
@@ -72,3 +96,15 @@ library_caller <- function(frame) {
 
 # C++ calls this to look for handlers of warnings.
 running_frames <- function() sys.frames()
+
+# Whether the latest call of a function of the table is in another package's code, if perhaps by way
+# of base R's.
+is_called_by_a_package <- function() {
+  is_definition <- function(call) startsWith(deparse(call[[1L]], nlines = 1L), "function_table[[")
+  frame <- sys.parents()[Position(is_definition, sys.calls(), right = TRUE)]
+  repeat {
+    frame <- library_caller(frame)
+    if (is.null(frame) || !package_at(frame) %in% c("base", "methods")) break
+  }
+  !is.null(frame) && package_at(frame) != "gpumat"
+}

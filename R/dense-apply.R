@@ -1,7 +1,7 @@
 # apply(), for the functions that have a form for all lines at once. It is documented with the
 # reductions and with sorting.
 
-#' @include core-methods.R dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
 # Each gives what a function of a line gives for every column, with the row names that all of those
@@ -49,7 +49,7 @@ with_row_names <- function(x, names) with_labels(x, list(names, NULL))
 names_if_sorted_alike <- function(x, decreasing) {
   if (!is.null(rownames(x))) {
     rows <- ordered_columns(x, decreasing)
-    first <- as.vector(rows[, 1L])
+    first <- rows[, 1L]
     if (all(rows == first)) rownames(x)[first]
   }
 }
@@ -85,15 +85,25 @@ applied_names <- function(x, has_arguments) {
   if (!has_arguments) c("sum", "mean", "prod")
 }
 
-set_device_method("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
-  FUN <- match.fun(FUN)
-  name <- name_among(FUN, applied_names(X, ...length() > 0L)) %or% ""
-  if (!all(is_margin(MARGIN), isTRUE(simplify), length(X) > 0L)) name <- ""
-  if (name %in% names(line_functions) && (...length() == 0L || identical(...names(), "na.rm"))) {
-    return(line_functions[[name]](X, MARGIN, ...))
+applied <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
+  axes <- axes_of(X, MARGIN)
+  has_lines <- length(dim(X)) == length(axes) + 1L
+  # Of a slice that is a matrix, these are not those of its cells.
+  unsuited <- if (!has_lines) c("var", "diff", "rev")
+  name <- name_among(FUN, setdiff(applied_names(X, ...length() > 0L), unsuited))
+  if (any(is.null(axes), is.null(name), !isTRUE(simplify), length(X) == 0L)) {
+    return(NULL)
   }
-  result <- if (name %in% names(column_functions) && is.matrix(X)) {
-    applied_to_columns(name, as_given(X, MARGIN), X, MARGIN, list(...))
+  # Either way round, the slices of the first or the last axes need no copy.
+  margin <- 1L + are_last(axes, dim(X))
+  slices <- if (is.matrix(X) && has_lines) X else slices_of(X, axes, margin == 2L)
+  if (name %in% names(line_functions)) {
+    is_known <- ...length() == 0L || identical(...names(), "na.rm")
+    return(if (is_known) on_margins(line_functions[[name]](slices, margin, ...), X, axes))
   }
-  if (is.null(result)) on_host(base::apply) else as_result(result)
-})
+  columns <- with_lines_as_columns(slices, margin)
+  if (has_lines) columns <- with_row_names(columns, dimnames(X)[-axes][[1L]])
+  applied_to_columns(name, columns, X, axes, list(...))
+}
+
+declare("apply", applied, takes = c(any_rank, "complex"), on_host = list(in_double = TRUE))

@@ -3,32 +3,21 @@
 #' @include dense-classes.R
 NULL
 
-primitive_operators <- mget(unlist(lapply(getGroupMembers("Ops"), getGroupMembers)), baseenv())
+operator_names <- c(getGroupMembers("Ops", recursive = TRUE), "pmax", "pmin")
 
-# Whether a function is known to work cell by cell on the device.
-is_operator <- function(f) {
-  for (operator in primitive_operators) {
-    if (identical(f, operator)) {
-      return(TRUE)
-    }
-  }
-  !is.null(name_among(f, c("pmax", "pmin")))
-}
+# The name of a function that is known to work cell by cell on the device, or NULL.
+operator_name <- function(f) if (is.character(f)) f else name_among(f, operator_names)
 
 # The name by which base R or this package knows `f`, if it is one of `names`.
 name_among <- function(f, names) {
   f <- underlying_function(f)
-  for (home in list(topenv(), asNamespace("stats"))) {
-    for (name in names) {
-      if (identical(f, get0(name, home))) {
-        return(name)
-      }
+  stats <- asNamespace("stats")
+  for (name in names) {
+    if (identical(f, stats[[name]] %or% baseenv()[[name]]) || identical(f, masks[[name]])) {
+      return(name)
     }
   }
 }
-
-# Our own version of an operator, in case the user passed base R's.
-device_version <- function(f) if (is.primitive(f)) f else get(name_among(f, c("pmax", "pmin")))
 
 # A pending matrix that repeats `values`, which has one for each row or for each column.
 broadcast <- function(values, like, margin, extents = cpp_dim(like)) {
@@ -36,47 +25,56 @@ broadcast <- function(values, like, margin, extents = cpp_dim(like)) {
 }
 
 #' @export
-by_line.deviceArray <- function(x, op, values, margin) get(op)(x, broadcast(values, x, margin))
-
-is_margin <- function(margin) {
-  is.numeric(margin) && length(margin) == 1L && any(margin == 1:2, na.rm = TRUE)
+by_line.deviceArray <- function(x, op, values, margin) {
+  (if (is.function(op)) op else get(op))(x, broadcast(values, x, margin))
 }
 
-set_device_method("sweep", function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
-  FUN <- match.fun(FUN)
-  STATS <- if (is.object(STATS)) STATS else c(STATS)
-  shape <- cpp_dim(x)
-  count <- length(STATS)
-  fits <- !is.null(shape) && is_margin(MARGIN) && (count == 1 || count == shape[MARGIN])
-  if (!fits || !is_operator(FUN) || !all_cellwise(list(x, STATS))) {
-    return(back_on_device(on_host(base::sweep), list(x)))
-  }
-  device_version(FUN)(x, broadcast(STATS, x, if (count == 1) 1L else MARGIN, shape), ...)
-})
+# Whether `values` has one value, or one for each cell of those `axes` of `x`.
+fits_axes <- function(values, stats_dim, x, axes) {
+  (is_distributed(values) || all_cellwise(list(values))) &&
+    (length(stats_dim) < 2L || length(axes) == 1L || identical(stats_dim, dim(x)[axes])) &&
+    length(values) %in% c(1, prod(dim(x)[axes]))
+}
 
-set_device_method("outer", function(X, Y, FUN = "*", ...) {
-  is_product <- identical(FUN, "*")
-  FUN <- match.fun(FUN)
+swept <- function(x, MARGIN, STATS, FUN, check.margin, ...) {
+  # A cluster's workers can run any function, where the host might have no room.
+  op <- operator_name(FUN) %or% if (is_distributed(x)) FUN
+  axes <- axes_of(x, MARGIN)
+  values <- cells_of(STATS)
+  if (is.null(op) || is.null(axes) || !fits_axes(values, dim(STATS), x, axes)) {
+    return(NULL)
+  }
+  if (is_sparse(x)) x <- if (is_zero(get(op)(0, values))) as_floating(x) else dense_of(x)
+  if (length(dim(x)) == 2L && length(axes) == 1L && ...length() == 0L) {
+    by_line(x, op, values, axes)
+  } else if (is_dense(x) && length(x) > 0L) {
+    shaped_as(swept_cells(x, dim(x), axes, values, get(op), ...), x)
+  }
+}
+
+declare("sweep", swept, takes = c(any_kind, "complex"))
+
+all_pairs <- quote(prod(length(X), length(Y)))
+
+declare("outer", function(X, Y, FUN, ...) {
+  op <- operator_name(FUN)
   operands <- list(X, Y)
-  if (!is_operator(FUN) || !all_cellwise(operands) || is.matrix(X) || is.matrix(Y)) {
-    reserve_on_host(prod(lengths(operands)))
-    return(back_on_device(on_host(base::outer), operands))
+  if (is.null(op) || !all_cellwise(operands) || !is.null(c(dim(X), dim(Y)))) {
+    return(NULL)
   }
   like <- Find(is_device, operands)
   shape <- c(length(X), length(Y))
   down <- broadcast(X, like, 1L, shape)
   across <- broadcast(Y, like, 2L, shape)
-  if (is_product && !is_floating(across)) down <- as_floating(down)
-  with_labels(device_version(FUN)(down, across, ...), list(names(X), names(Y)))
-}, 2L)
+  if (identical(FUN, "*") && !is_floating(across)) down <- as_floating(down)
+  with_labels(get(op)(down, across, ...), list(names(X), names(Y)))
+}, 2L, c("dense", "complex"), recalls = 2, on_host = list(cells = all_pairs))
 
-set_device_method("kronecker", function(X, Y, FUN = "*", make.dimnames = FALSE, ...) {
-  is_product <- identical(FUN, "*")
-  f <- match.fun(FUN)
+declare("kronecker", function(X, Y, FUN = "*", make.dimnames = FALSE, ...) {
+  op <- operator_name(FUN)
   operands <- list(X, Y)
-  if (!all(is_operator(f), all_cellwise(operands), !make.dimnames, is.matrix(X), is.matrix(Y))) {
-    reserve_on_host(prod(lengths(operands)))
-    return(back_on_device(on_host(base::kronecker), operands))
+  if (is.null(op) || !all(all_cellwise(operands), !make.dimnames, is.matrix(X), is.matrix(Y))) {
+    return(NULL)
   }
   like <- Find(is_device, operands)
   repeated <- function(x, each, times) {
@@ -85,6 +83,6 @@ set_device_method("kronecker", function(X, Y, FUN = "*", make.dimnames = FALSE, 
   }
   left <- repeated(X, dim(Y), c(1L, 1L))
   right <- repeated(Y, c(1L, 1L), dim(X))
-  if (is_product && !is_floating(right)) left <- as_floating(left)
-  device_version(f)(left, right, ...)
-}, 2L)
+  if (identical(FUN, "*") && !is_floating(right)) left <- as_floating(left)
+  get(op)(left, right, ...)
+}, 2L, c("dense", "complex"), on_host = list(cells = all_pairs, to_matrix = TRUE))

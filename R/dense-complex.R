@@ -14,10 +14,6 @@
 #' Base R's other functions get a host copy. Where a part is infinite, the two may differ in which
 #' parts of the result are `NaN`.
 #'
-#' A real device object with base R's complex numbers, as in `x * 1i`, follows
-#' [`gpumat.results`][results], and so gives a base matrix by default. Convert it first, by
-#' `vclMatrix(x, type = "dcomplex")`, to stay on the device either way.
-#'
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' z <- vclMatrix(outer(-1:1, 1:2 * 1i, "+"), type = "fcomplex")
@@ -26,13 +22,8 @@
 #' @name complex-numbers
 NULL
 
-# Whether a complex result of these operands stays on the device.
-keeps_complex <- function(operands) {
-  keeps_results() || any(vapply(operands, function(x) isS4(x) && is.complex(x), NA))
-}
-
 from_parts_of <- function(real, imaginary) {
-  if (!is_device(real)) {
+  if (!is_dense(real)) {
     return(complex(real = real, imaginary = imaginary))
   }
   map_op("complex", real, imaginary, extents = extents(real))
@@ -61,7 +52,7 @@ rounded_parts <- function(op, operands) {
   x <- operands[[1L]]
   digits <- operands[[2L]]
   if (!all_plain(list(digits)) || length(digits) != 1L) {
-    return(apply_on_host(op, op, operands))
+    return(NULL)
   }
   parts <- list(Re(x), Im(x))
   if (op == "signif") {

@@ -49,7 +49,7 @@ construct <- function(data, extents, labels, type, family, context) {
 constructors_data <- function(data, ctx_id, flattens = TRUE) {
   if (is_stored(data)) {
     stored_matrix(data, ctx_id)
-  } else if (flattens && cpp_is_array(data)) {
+  } else if (flattens && is_device_array(data)) {
     flattened(data)
   } else {
     any_operand(data, "data")
@@ -194,7 +194,10 @@ as.gpuVector <- function(object, type = NULL, ...) gpuVector(object, type = type
 
 local({
   for (root in c("vclMatrix", "gpuMatrix", "vclVector", "gpuVector")) {
-    setAs("ANY", root, function(from, to) get(to, topenv())(from), where = topenv())
+    # From a class that ours extend, R would try to fill in the rest.
+    for (from in c("ANY", "matrix", "array", "numeric", "integer", "logical", "complex")) {
+      setAs(from, root, function(from, to) get(to, topenv())(from), where = topenv())
+    }
   }
 })
 setAs("deviceArray", "matrix", function(from) as.matrix(from))

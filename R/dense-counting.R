@@ -1,6 +1,6 @@
 # Equal values, and values in bins. They are documented with sorting.
 
-#' @include core-methods.R dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
 is_repeat <- function(x, from_last) {
@@ -19,31 +19,32 @@ is_repeat <- function(x, from_last) {
 }
 
 # `finish` gets the vector, whether each value is a repeat, and the direction.
-set_repeats_function <- function(name, finish) {
-  set_device_function(name, function(x, incomparables = FALSE, fromLast = FALSE) {
-    if (is_sortable(x) && !is.matrix(x) && isFALSE(incomparables) && is_flag(fromLast)) {
+declare_repeats <- function(name, finish, ...) {
+  declare(name, ..., definition = function(x, incomparables = FALSE, ..., fromLast = FALSE) {
+    is_usual <- isFALSE(incomparables) && ...length() == 0L && is_flag(fromLast)
+    if (is_usual && is_sortable(x) && !is.matrix(x)) {
       finish(x, is_repeat(flattened(x), fromLast), fromLast)
     }
   })
 }
 
-set_repeats_function("duplicated", function(x, repeats, from_last) as_result(repeats))
+declare_repeats("duplicated", function(x, repeats, from_last) plain_if_vector(repeats),
+  vectors = "host"
+)
 
-set_repeats_function("unique", function(x, repeats, from_last) {
-  as_result(cells_at(x, cpp_which(!repeats)))
-})
+declare_repeats("unique", function(x, repeats, from_last) cells_at(x, cpp_which(!repeats)))
 
-set_repeats_function("anyDuplicated", function(x, repeats, from_last) {
+declare_repeats("anyDuplicated", function(x, repeats, from_last) {
   reducer <- if (from_last) "which_max_last" else "which_max"
   if (any(repeats)) cpp_reduce(reducer, repeats, TRUE) else 0L
 })
 
-set_device_function("tabulate", function(bin, nbins = max(1L, bin, na.rm = TRUE)) {
+declare("tabulate", takes = any_rank, function(bin, nbins) {
   if (!is_sortable(bin) || !is.numeric(bin) || !is_count(trunc(nbins)) || nbins >= 2^30) {
     return(NULL)
   }
   bin <- flattened(cast(bin, "integer"))
-  as_result(cpp_bin_totals(bin, nbins, NULL) %or% counted_by_sorting(bin, trunc(nbins)))
+  cpp_bin_totals(bin, nbins, NULL) %or% counted_by_sorting(bin, trunc(nbins))
 })
 
 counted_by_sorting <- function(bin, nbins) {
@@ -53,7 +54,7 @@ counted_by_sorting <- function(bin, nbins) {
 
 # Both as vectors of one type that holds their values exactly, or NULL if the device has none.
 comparable <- function(operands) {
-  operands <- lapply(operands, key_beside, Find(is_device, operands))
+  operands <- lapply(operands, key_beside, Find(is_dense, operands))
   if (!any(vapply(operands, is.null, NA))) {
     types <- unique(types_of(operands))
     lapply(operands, cpp_cast, if (length(types) == 1L) types else "double", FALSE)
@@ -62,10 +63,10 @@ comparable <- function(operands) {
 
 is_sorted <- function(x) !anyNA(x) && all(rows_after(x, 1L) >= rows_after(x, 0L, length(x) - 1L))
 
-set_device_function("findInterval", function(x, vec, rightmost.closed = FALSE, all.inside = FALSE,
-                                             left.open = FALSE) {
+declare("findInterval", operands = 2L, takes = any_rank, function(x, vec, rightmost.closed,
+                                                                  all.inside, left.open) {
   is_usual <- all(
-    all_plain(list(x, vec)), length(vec) >= 2L, length(vec) < 2^30,
+    all_cellwise(list(x, vec)), length(vec) >= 2L, length(vec) < 2^30,
     vapply(list(rightmost.closed, all.inside, left.open), is_flag, NA)
   )
   both <- if (is_usual) comparable(list(x = x, vec = vec))
@@ -79,5 +80,5 @@ set_device_function("findInterval", function(x, vec, rightmost.closed = FALSE, a
     found <- fill_where(found, both$x == end, if (left.open) 1L else last - 1L)
   }
   if (all.inside) found <- pmin(pmax(found, 1L), last - 1L)
-  as_result(fill_where(found, is.na(both$x), NA))
+  fill_where(found, is.na(both$x), NA)
 })

@@ -35,120 +35,107 @@
 #' sweep(x, 2, colSums(x), "/")
 #' @name elementwise
 #' @aliases pmax pmin ifelse sweep outer
-#' @include dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
 # One step of the op table in src/fuse/ops.cpp. The result has no attributes.
 map_op <- function(op, ..., extents = NULL) cpp_map(op, list(...), extents)
 
-map_unary <- function(op, x, extras = TRUE) {
-  result <- .Call(`_gpumat_cpp_map_plain`, op, list(x))
-  if (!is.null(result)) {
-    return(result)
+map_unary <- function(op, x, extras = TRUE) .Call(`_gpumat_cpp_operate`, op, list(x), extras)
+
+extents_of_operation <- function(op, operands) {
+  if (length(operands) == 1L) {
+    return(extents(operands[[1L]]))
   }
-  if (is_device(x)) inherit(map_op(op, x), list(x), extras) else apply_on_host(op, op, list(x))
+  for (x in operands) if (length(dim(x)) > 2L) check_matrix(x, "y")
+  cpp_recycled_extents(op, extents(operands[[1L]]), extents(operands[[2L]]))
 }
 
-operate <- function(op, e1, e2, extras) {
-  operands <- list(e1, e2)
-  if (!is_any_operand(e1) || !is_any_operand(e2)) {
-    return(apply_on_host(op, op, operands))
-  }
-  if (all_cellwise(operands)) {
-    return(inherit(map_op(op, e1, e2), operands, extras))
-  }
-  # Base R's complex numbers met real ones of ours.
-  wide <- lapply(operands, in_result_type)
-  if (any(vapply(wide, is.null, NA))) {
-    return(apply_on_host(op, op, operands))
-  }
-  download(inherit(cpp_map(op, wide, NULL), operands, extras))
+# Their shortcut takes all operands that are dense or base R's.
+for (group in c("Arith", "Compare", "Logic")) {
+  declare_cellwise(group, function(op, e1, e2) {
+    if (missing(e2)) map_unary(op, e1, typeof(e1) != "logical") else with_matrix_class(op, e1, e2)
+  }, 2L, TRUE, extents_of_operation, shortcut = bquote(
+    if (!missing(e2)) .Call(`_gpumat_cpp_operate`, .Generic, list(e1, e2), .(group == "Arith"))
+  ))
 }
+rm(group)
 
-# Each closure that these go round saves a tenth of their time.
-local({
-  for (group in c("Arith", "Compare", "Logic")) {
-    method <- bquote(function(e1, e2) {
-      result <- .Call(`_gpumat_cpp_map_plain`, .Generic, list(e1, e2))
-      if (is.null(result)) operate(.Generic, e1, e2, .(group == "Arith")) else result
-    })
-    set_device_method(group, eval(method, topenv()), 2L, takes_misfits = TRUE)
-  }
+declare_cellwise("!", function(x) map_unary("!", x, typeof(x) == "logical"), complex = TRUE)
+
+declare_cellwise(c("is.na", "is.nan", "is.finite", "is.infinite"), complex = TRUE, function(op, x) {
+  map_unary(op, x, FALSE)
 })
 
-set_method("Arith", c("deviceArray", "missing"), function(e1, e2) {
-  map_unary(.Generic, e1, typeof(e1) != "logical")
-})
+declare_cellwise("Math", function(op, x) map_unary(op, x),
+  complex = TRUE, shortcut = quote(.Call(`_gpumat_cpp_operate`, .Generic, list(x), TRUE))
+)
 
-set_method("!", "deviceArray", function(x) map_unary("!", x, typeof(x) == "logical"))
-
-local({
-  for (name in c("is.na", "is.nan", "is.finite", "is.infinite")) {
-    set_method(name, "deviceArray", function(x) map_unary(.Generic, x, FALSE))
-  }
-})
-
-set_method("Math", "deviceArray", function(x) {
-  if (startsWith(.Generic, "cum")) cumulate(.Generic, x) else map_unary(.Generic, x)
-})
+declare_cellwise("Complex", function(op, z) map_unary(op, z), complex = TRUE)
 
 # A function of several numbers recycles them silently. Its result is like the first of the longest,
 # unless one is empty.
 model_operand <- function(operands) {
   sizes <- vapply(operands, length, 0)
-  operands[[if (any(sizes == 0)) which.min(sizes) else which.max(sizes)]]
+  operands[[if (any(sizes == 0)) base::which.min(sizes) else base::which.max(sizes)]]
 }
 
+extents_of_longest <- function(operands) extents(model_operand(operands))
+
+# `...` are numbers that the op takes after the operands. NULL unless those are all numbers.
 map_parallel <- function(op, operands, ...) {
-  model <- model_operand(operands)
-  inherit(cpp_map(op, c(operands, ...), extents(model)), list(model))
+  if (all_cellwise(operands)) {
+    model <- model_operand(operands)
+    inherit(cpp_map(op, c(operands, ...), extents(model)), list(model))
+  }
 }
 
-map_or_fall_back <- function(op, operands) {
-  if (all_cellwise(operands)) map_parallel(op, operands) else apply_on_host(op, op, operands)
-}
-
-set_device_method("Math2", function(x, digits) {
-  if (missing(digits)) digits <- if (.Generic == "round") 0L else 6L
-  (if (is.complex(x)) rounded_parts else map_or_fall_back)(.Generic, list(x, digits))
+declare_cellwise("Math2", complex = TRUE, function(op, x, digits) {
+  if (missing(digits)) digits <- if (op == "round") 0L else 6L
+  (if (is.complex(x)) rounded_parts else map_parallel)(op, list(x, digits))
 })
 
-set_device_method("log", function(x, ...) {
-  if (...length() == 0L) map_unary("log", x) else map_or_fall_back("log", list(x, ...))
+declare_cellwise("log", complex = TRUE, function(x, ...) {
+  if (...length() == 0L) map_unary("log", x) else map_parallel("log", list(x, ...))
 })
 
-set_device_method("Complex", function(z) map_unary(.Generic, z))
-
+#' @export
 cast.deviceArray <- function(x, type) inherit(cpp_cast(x, type, TRUE), list(x))
 
 # Base R keeps the attributes of the first operand alone.
-extents_of_extreme <- function(operands, sizes = vapply(operands, length, 0)) {
+extents_of_extreme <- function(op, operands, sizes = vapply(operands, length, 0)) {
   longest <- if (any(sizes == 0)) 0 else max(sizes)
   if (sizes[1L] == longest) extents(operands[[1L]]) else longest
 }
 
 # The commonest case in loops, as in pmax(x, 0), is one step. NULL for any other.
-bounded_by_number <- function(name, operands, na.rm) {
+bounded_by_number <- function(op, operands, na.rm) {
   is_pair <- length(operands) == 2L && identical(na.rm, FALSE) && is_number(operands[[2L]])
-  if (is_pair && is.null(attributes(operands[[2L]]))) {
-    .Call(`_gpumat_cpp_map_plain`, name, operands)
+  if (is_pair && is.null(attributes(operands[[2L]])) && is_dense(operands[[1L]])) {
+    if (!is.complex(operands[[1L]])) .Call(`_gpumat_cpp_operate`, op, operands, TRUE)
   }
 }
 
-#' @export
-parallel_extreme.deviceArray <- function(name, operands, na.rm) {
+parallel_extreme <- function(op, ..., na.rm = FALSE) {
+  operands <- list(...)
   sizes <- vapply(operands, length, 0)
-  if (!all_plain(operands) || any(sizes == 0) || any(max(sizes) %% sizes != 0)) {
-    return(apply_on_host(name, original_of(name), c(operands, na.rm = na.rm)))
+  if (!all_cellwise(operands) || any(sizes == 0) || any(max(sizes) %% sizes != 0)) {
+    return(NULL)
   }
   first <- operands[[1L]]
-  shape <- extents_of_extreme(operands, sizes)
-  op <- if (check_flag(na.rm)) paste0(name, "_skipping") else name
-  like <- if (is_device(first)) first else Find(is_device, operands)
-  result <- cpp_broadcast(first, like, shape, FALSE)
+  shape <- extents_of_extreme(op, operands, sizes)
+  if (check_flag(na.rm)) op <- paste0(op, "_skipping")
+  result <- cpp_broadcast(first, Find(is_dense, operands), shape, FALSE)
   for (x in operands[-1L]) result <- map_op(op, result, x, extents = shape)
   inherit(result, list(first))
 }
+
+for (op in c("pmax", "pmin")) {
+  declare_cellwise(op, parallel_extreme,
+    extents = extents_of_extreme, shortcut = bquote(bounded_by_number(.(op), list(...), na.rm))
+  )
+}
+rm(op)
 
 # Whether any cell is TRUE, and whether any is FALSE, in one wait. A float's mean may round to 1.
 truths_in <- function(test) {
@@ -157,13 +144,17 @@ truths_in <- function(test) {
   c(if (is_rounded) cpp_reduce("any", test, TRUE) else share < 1, share > 0) & !is.na(share)
 }
 
-set_device_method("ifelse", function(test, yes, no) {
+chosen_by <- function(test, yes, no) {
   # Base R evaluates a branch, and takes its type, only if some cell uses it.
   uses <- truths_in(test)
   branches <- list(if (uses[1L]) yes else NA, if (uses[2L]) no else NA)
   is_empty <- cpp_length(branches[[1L]]) == 0L || cpp_length(branches[[2L]]) == 0L
   if (is_empty || !all_cellwise(branches)) {
-    return(apply_on_host("ifelse", base::ifelse, c(list(test), branches)))
+    return(back_on_device(apply_on_host("ifelse", base::ifelse, c(list(test), branches)), list(test)))
   }
   inherit(cpp_map("ifelse", c(list(test), branches), extents(test)), list(test))
-})
+}
+
+declare_cellwise("ifelse", chosen_by,
+  extents = function(op, operands) extents(operands[[1L]]), recalls = Inf
+)

@@ -3,8 +3,14 @@
 #' @include dense-classes.R
 NULL
 
-#' @export
-isSymmetric.deviceMatrix <- function(object, ...) isSymmetric.matrix(object, ...)
+declare("isSymmetric", takes = c("dense", "sparse", "complex"), function(object, ...) {
+  if (!is_sparse(object)) {
+    return(if (is.matrix(object)) isSymmetric.matrix(object, ...))
+  }
+  if (!anyNA(object) && ...length() == 0L) {
+    identical(rownames(object), colnames(object)) && is_symmetric_to_rounding(object)
+  }
+}, on_host = list(to_matrix = TRUE))
 
 # A sufficient test. Base R settles the other cases, and words the differences.
 surely_equal <- function(target, current, tolerance = sqrt(.Machine$double.eps), ...) {
@@ -21,14 +27,9 @@ surely_equal <- function(target, current, tolerance = sqrt(.Machine$double.eps),
   isTRUE(all(is.finite(gap) & gap <= tolerance * abs(wide(target))))
 }
 
-#' @rawNamespace S3method(base::all.equal, deviceArray)
-all.equal.deviceArray <- function(target, current, ...) {
+declare("all.equal", operands = 2L, recalls = Inf, function(target, current, ...) {
   if (surely_equal(target, current, ...)) {
     return(TRUE)
   }
-  all.equal(to_base(target), to_base(current), ...)
-}
-
-set_device_method("all.equal", function(target, current, ...) {
-  all.equal.deviceArray(target, current, ...)
-}, 2L)
+  base::all.equal(plain_copy(target), plain_copy(current), ...)
+}, takes = c(any_kind, "misfit", "complex"))

@@ -11,19 +11,16 @@
 #' What does not fit the [budget][gpuMemoryLimit] goes in tiles, unless a prime factor of a length
 #' is itself too large for that. Then base R does it.
 #'
-#' @return Complex numbers with the attributes of the input, where [`gpumat.results`][results] wants
-#'   them. Those that stay on the device are `"fcomplex"` if the input is of floats. `convolve()` of
-#'   real numbers gives real ones.
+#' @return A device object of complex numbers, with the attributes of the input. It is `"fcomplex"`
+#'   if the input is of floats. `convolve()` of real numbers gives real ones.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
-#' old <- options(gpumat.results = "device")
 #' x <- vclMatrix(volcano, type = "float")
 #' blur <- vclMatrix(row(volcano) <= 3 & col(volcano) <= 3, type = "float") / 9
 #' Re(fft(fft(x) * fft(blur), inverse = TRUE)) / length(x)
-#' options(old)
 #' @name fourier
 #' @aliases fft mvfft convolve
-#' @include core-methods.R
+#' @include core-table.R
 NULL
 
 # Along the axis of length `n` whose points are `inner` cells apart. NULL if it is too large.
@@ -48,9 +45,12 @@ in_two_steps <- function(x, inner, n, inverse) {
   if (!is.null(whole)) permuted_cells(whole, shape, c(1L, 3L, 2L, 4L))
 }
 
+# A new object, so that it can be discarded.
+as_transformable <- function(z) flattened(if (is.complex(z)) z else as_floating(z))
+
 # The cells, transformed along the first axes, which have these `lengths`.
 transformed_cells <- function(z, lengths, inverse) {
-  x <- if (is_dense(z) && is_flag(inverse) && length(z) > 0L) in_result_type(flattened(z))
+  x <- if (is_dense(z) && is_flag(inverse) && length(z) > 0L) as_transformable(z)
   for (axis in seq_along(lengths)) {
     if (is.null(x)) {
       return(NULL)
@@ -65,22 +65,17 @@ transformed_cells <- function(z, lengths, inverse) {
 
 transformed <- function(z, lengths, inverse) {
   x <- transformed_cells(z, lengths, inverse)
-  if (!is.null(x)) as_result(shaped_as(x, z))
+  if (!is.null(x)) shaped_as(x, z)
 }
 
-transformed_whole <- function(z, inverse = FALSE) transformed(z, extents(z), inverse)
-
-set_device_function("fft", transformed_whole)
-set_array_function("fft", transformed_whole)
+declare("fft", function(z, inverse) transformed(z, extents(z), inverse),
+  takes = c(any_rank, "complex"), vectors = "device"
+)
 
 # Base R would read past the dimensions of an array that has only one.
-set_array_function("mvfft", function(z, inverse = FALSE) {
-  transformed(z, nrow(check_matrix(z, "z")), inverse)
-})
-
-set_device_function("mvfft", function(z, inverse = FALSE) {
-  if (is.matrix(z)) transformed(z, nrow(z), inverse)
-})
+declare("mvfft", function(z, inverse) transformed(z, nrow(check_matrix(z, "z")), inverse),
+  takes = c(any_rank, "complex")
+)
 
 # In two equal steps, since the product of the `factors` may be out of range, and so may `x` times
 # one of them. They are powers of two.
@@ -118,12 +113,10 @@ convolution <- function(x, y, conj, type) {
   }
 }
 
-set_device_function("convolve", function(x, y, conj = TRUE,
-                                         type = c("circular", "open", "filter")) {
-  type <- match.arg(type)
-  wide <- lapply(list(x, y), in_result_type)
-  wide <- lapply(wide, function(v) if (is_device(v)) v else back_on_device(v, wide))
-  is_usual <- all(is_flag(conj), vapply(wide, is_device, NA), lengths(wide) > 1L)
-  sums <- if (is_usual) convolution(wide[[1L]], wide[[2L]], conj, type)
-  if (!is.null(sums)) as_result(if (is.numeric(x) && is.numeric(y)) Re(sums) else sums)
-})
+declare("convolve", function(x, y, conj, type) {
+  type <- match.arg(type, c("circular", "open", "filter"))
+  sides <- lapply(list(x, y), function(v) if (is_device(v)) v else back_on_device(v, list(x, y)))
+  is_usual <- all(is_flag(conj), vapply(sides, is_device, NA), lengths(sides) > 1L)
+  sums <- if (is_usual) convolution(sides[[1L]], sides[[2L]], conj, type)
+  if (!is.null(sums)) if (is.numeric(x) && is.numeric(y)) Re(sums) else sums
+}, 2L, c("dense", "complex"), "like_input")

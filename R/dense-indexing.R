@@ -9,9 +9,9 @@
 #' costs only the cells written: the new value takes over the memory, and an older one that is used
 #' again rebuilds itself then.
 #'
-#' @return A result that keeps two dimensions is a device matrix. One that drops to a vector is a
-#'   base vector, and so is any part of a device vector, unless [results] stay on the device. `x[]`
-#'   and `x[, ]` download all of `x`, whether it is a matrix or a vector.
+#' @return A result that keeps two dimensions is a device matrix. One that drops to a vector is
+#'   [plain][results], and so is any part of a device vector. `x[]` and `x[, ]` download all of `x`,
+#'   whether it is a matrix or a vector.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(mtcars)
@@ -44,20 +44,20 @@ picked_extents <- function(x, subscripts) {
 extract_lines <- function(x, subscripts, drop) {
   shape <- picked_extents(x, subscripts)
   labels <- picked_labels(x, subscripts)
-  drops <- drop && any(shape == 1L)
-  if (!drops || (prod(shape) != 1L && keeps_results())) {
-    part <- with_labels(cpp_extract(x, subscripts, shape), labels)
-    return(if (drops) drop(part) else part)
+  if (!drop || all(shape != 1L)) {
+    return(with_labels(cpp_extract(x, subscripts, shape), labels))
   }
   values <- cpp_read(x, subscripts)
-  if (length(labels) == 0L) values else base::drop(array(values, shape, labels))
+  named <- Filter(Negate(is.null), labels[shape != 1L | all(shape == 1L)])
+  if (length(named) == 1L) names(values) <- named[[1L]]
+  values
 }
 
 extract_cells <- function(x, i) {
-  positions <- (if (isS4(i)) device_cells(x, i)) %or%
-    positions_in(linear_subscript(x, i), length(x), names(x))
-  stays <- length(positions) != 1L && keeps_results()
-  values <- if (stays) cells_at(x, positions) else cpp_read(x, list(positions))
+  positions <- device_cells(x, i) %or% positions_in(linear_subscript(x, i), length(x), names(x))
+  # dplyr makes a blank vector of the same class by v[rep(NA_integer_, n)], which picks no cell.
+  is_blank <- is.null(dim(x)) && !isS4(i) && length(i) > 1L && is.na(i[1L]) && all(is.na(i))
+  values <- if (is_blank) cells_at(x, positions) else cpp_read(x, list(positions))
   if (!is.null(names(x))) {
     labels <- names(x)[to_base(positions)]
     names(values) <- if (is.character(i)) names(setNames(nm = names(x))[i]) else labels
@@ -65,35 +65,47 @@ extract_cells <- function(x, i) {
   values
 }
 
-set_method("[", "deviceArray", function(x, i, j, ..., drop = TRUE) {
-  count <- nargs() - 1L - !missing(drop)
-  if (cpp_is_misfit(x)) {
+#' @export
+gathered_cells.deviceArray <- function(x, i, j, ..., drop, count) {
+  if (is_misfit(x)) {
     return(if (count <= 1L) download(x)[i] else download(x)[i, j, ..., drop = isTRUE(drop)])
   }
   # gpuR's scripts read a vector by v[, ].
-  if (missing(i) && missing(j) && count <= 2L - is.matrix(x)) {
-    return(download(x))
+  if (missing(i) && missing(j) && count <= 1L + is.null(dim(x))) {
+    return(plain_copy(x))
   }
   check_rank(x, count)
   if (count <= 1L) {
-    return(extract_cells(x, i))
+    return(if (is_device(x)) extract_cells(x, i) else extract_array_cells(x, i))
   }
-  batch_of(x, i, j, drop) %or% extract_from_matrix(x, i, j, drop)
-})
-
-# The commonest case in loops, some rows or some columns, needs nothing more. NULL for any other.
-batch_of <- function(x, i, j, drop) {
-  if (missing(i) != missing(j)) {
-    lines <- if (missing(i)) j else i
-    drops <- !isS4(lines) && length(lines) == 1L && isTRUE(drop) && keeps_results()
-    .Call(`_gpumat_cpp_lines_bare`, x, lines, missing(j), drops)
+  if (is_device(x)) {
+    return(extract_from_matrix(x, i, j, drop))
   }
+  subscripts <- axis_subscripts(x, count)
+  extract_axes(x, subscripts, drop)
 }
+
+# Loops take some rows or some columns at each turn, or store one.
+declare("[", function(x, i, j, ..., drop = TRUE, subscript_count) {
+  gathered_cells(x, i, j, ..., drop = drop, count = subscript_count)
+}, takes = c(any_kind, "misfit", "complex"), vectors = "device", shortcut = quote(
+  if (nargs() == 3L && missing(drop) && missing(i) != missing(j)) {
+    .Call(`_gpumat_cpp_lines_bare`, x, if (missing(i)) j else i, missing(j))
+  }
+))
+
+declare("[<-", function(x, i, j, ..., value, subscript_count) {
+  scattered_cells(x, i, j, ..., value = value, count = subscript_count)
+}, takes = c(any_kind, "misfit", "complex"), vectors = "device", shortcut = quote(
+  if (nargs() == 4L && missing(i) != missing(j)) {
+    .Call(`_gpumat_cpp_assign_bare`, x, if (missing(i)) j else i, missing(j), value)
+  }
+))
 
 extract_from_matrix <- function(x, i, j, drop) {
   drop <- !isFALSE(as.logical(drop))
   if (missing(i) && missing(j) && drop) {
-    return(download(x)[, ])
+    return(plain_copy(x)[, ])
   }
   subscripts <- list(
     if (!missing(i)) line_subscript(x, i, 1L), if (!missing(j)) line_subscript(x, j, 2L)
@@ -101,17 +113,21 @@ extract_from_matrix <- function(x, i, j, drop) {
   extract_lines(x, subscripts, drop)
 }
 
-set_method("[[", "deviceArray", function(x, i, j, ...) {
-  if (cpp_is_misfit(x) || ...length() > 0L) {
-    pick <- if (missing(j)) function(x) x[[i, ...]] else function(x) x[[i, j, ...]]
-    return(apply_on_host("[[", pick, list(x)))
+# The subscripts of `[[` as those of `[`. NULL if base R must make sense of them.
+single_cell <- function(x, subscripts) {
+  if (!is.null(names(subscripts)) && !all(names(subscripts) %in% c("i", "j", ""))) {
+    return(NULL)
   }
-  check_rank(x, if (missing(j)) 1L else 2L)
-  cpp_read(x, if (missing(j)) {
-    list(single_position(i, length(x), names(x)))
-  } else {
-    Map(single_position, list(i, j), dim(x), dimnames(x) %or% list(NULL))
-  })
+  check_rank(x, length(subscripts))
+  if (length(subscripts) == 1L) {
+    return(list(single_position(subscripts[[1L]], length(x), names(x))))
+  }
+  unname(Map(single_position, subscripts, dim(x), dimnames(x) %or% list(NULL)))
+}
+
+declare("[[", takes = c(any_rank, "complex"), function(x, i, j, ...) {
+  cell <- single_cell(x, given_values(environment(), c("i", "j", "...")))
+  if (!is.null(cell)) cpp_read(x, if (length(cell) > 2L) for_axes(cell, dim(x)) else cell)
 })
 
 # An object that is written through keeps its type, so the values must survive conversion to it.
@@ -150,7 +166,7 @@ write_cells <- function(x, subscripts, value, in_place = FALSE) {
 # It stays pending, and needs no positions.
 #' @export
 fill_where.deviceArray <- function(x, mask, value) {
-  if (!is_device(mask)) mask <- cpp_broadcast(mask, x, extents(x), FALSE)
+  if (!is_dense(mask)) mask <- cpp_broadcast(mask, x, extents(x), FALSE)
   result <- map_op("ifelse", map_op("is_true", mask), value, x, extents = extents(x))
   inherit(result, list(x))
 }
@@ -182,7 +198,7 @@ assign_cells <- function(x, i, value) {
   if (is_full_mask(x, i) && length(value) == 1L && !cpp_writes_through(x)) {
     return(fill_where(x, i, value))
   }
-  positions <- if (isS4(i)) device_cells(x, i)
+  positions <- device_cells(x, i)
   if (is.null(positions)) {
     i <- linear_subscript(x, i)
     positions <- positions_in(i, length(x), names(x))
@@ -205,7 +221,7 @@ assign_on_host <- function(x, subscripts, value) {
 assign_into <- function(x, subscripts, value) {
   value <- cells_of(value)
   if (is_plain_number(value) && !is_device(value)) value <- host_data(value, "value")
-  if (!is_device(value) && !is_plain_number(value) && !all_cellwise(list(x, value))) {
+  if (!all_cellwise(list(value)) && !is_plain_number(value)) {
     everything <- function(i) i %or% TRUE
     return(assign_on_host(x, lapply(subscripts, everything), value))
   }
@@ -219,19 +235,23 @@ assign_into <- function(x, subscripts, value) {
   write_cells(x, subscripts, value)
 }
 
-set_method("[<-", "deviceArray", function(x, i, j, ..., value) {
-  count <- nargs() - 2L
-  if (cpp_is_misfit(x)) {
-    x <- download(x)
-    if (count <= 1L) x[i] <- value else x[i, j, ...] <- value
-    return(x)
-  }
-  # Loops store a row or a column at each turn.
-  result <- if (count == 2L && missing(i) != missing(j)) {
-    .Call(`_gpumat_cpp_assign_bare`, x, if (missing(i)) j else i, missing(j), value)
-  }
-  if (!is.null(result)) {
-    return(result)
+# Base R's own `[<-` on a host copy, for whatever a kind's method leaves to it.
+#' @export
+scattered_cells.default <- function(x, i, j, ..., value, count) {
+  result <- trip_with(list(x, value), "[<-", "no method", {
+    copy <- to_base(x)
+    if (count <= 1L) copy[i] <- to_base(value) else copy[i, j, ...] <- to_base(value)
+    copy
+  })
+  back_on_device(result, list(x))
+}
+
+#' @export
+scattered_cells.deviceArray <- function(x, i, j, ..., value, count) {
+  if (!is_device(x)) {
+    is_usual <- is_dense(x) && all_cellwise(list(value))
+    result <- if (is_usual) assign_in_array(x, i, j, ..., value = cells_of(value), count = count)
+    return(result %or% NextMethod())
   }
   check_rank(x, count)
   subscripts <- if (count <= 1L) {
@@ -240,20 +260,14 @@ set_method("[<-", "deviceArray", function(x, i, j, ..., value) {
     list(if (!missing(i)) line_subscript(x, i, 1L), if (!missing(j)) line_subscript(x, j, 2L))
   }
   assign_into(x, subscripts, value)
-})
+}
 
-set_method("[[<-", "deviceArray", function(x, i, j, ..., value) {
-  if (cpp_is_misfit(x) || ...length() > 0L) {
-    return(on_host(`[[<-`, "[[<-"))
-  }
+declare("[[<-", takes = c(any_rank, "complex"), vectors = "device", function(x, i, j, ..., value) {
   if (length(value) != 1L) abort("shape", "`[[<-` takes one value, not %s.", describe(value))
-  check_rank(x, if (missing(j)) 1L else 2L)
-  subscripts <- if (!missing(j)) {
-    Map(single_position, list(i, j), dim(x), dimnames(x) %or% list(NULL))
-  } else if (length(i) == 1L && (is.character(i) || isTRUE(i[] > length(x)))) {
-    list(i)
-  } else {
-    list(single_position(i, length(x), names(x)))
+  subscripts <- given_values(environment(), c("i", "j", "..."))
+  grows <- length(subscripts) == 1L && length(i) == 1L && (is.character(i) || isTRUE(i[] > length(x)))
+  cell <- if (grows) list(i) else single_cell(x, subscripts)
+  if (!is.null(cell) && (is_device(x) || all_cellwise(list(value)))) {
+    do.call(`[<-`, c(list(x), cell, list(value = value)))
   }
-  assign_into(x, subscripts, value)
 })

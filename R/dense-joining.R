@@ -32,11 +32,11 @@ as_line <- function(x, like, extent, name, across, number) {
   with_labels(cpp_broadcast(x, like, shape, FALSE), if (across == 1L) labels else rev(labels))
 }
 
-bind <- function(op, parts, code, deparse.level) {
-  names <- argument_labels(code, deparse.level)
+#' @export
+joined.deviceArray <- function(op, parts, names) {
   present <- !vapply(parts, is.null, NA)
   across <- if (op == "cbind") 1L else 2L
-  extent <- if (all_cellwise(parts[present])) shared_extent(op, parts, across)
+  extent <- if (all(vapply(parts[present], is_any_operand, NA))) shared_extent(op, parts, across)
   if (!isTRUE(extent > 0)) {
     result <- apply_on_host(op, op, stats::setNames(parts, names))
     return(back_on_device(result, parts))
@@ -59,33 +59,20 @@ joined_labels <- function(lines, across) {
   if (across == 1L) labels else rev(labels)
 }
 
-#' @export
-cbind.deviceArray <- function(..., deparse.level = 1) {
-  bind("cbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
-}
-
-#' @export
-rbind.deviceArray <- function(..., deparse.level = 1) {
-  bind("rbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
-}
-
-local({
-  for (name in c("cbind2", "rbind2")) {
-    pair <- function(x, y, ...) {
-      bind(sub("2", "", .Generic), c(list(x), if (!missing(y)) list(y)), list(NULL, NULL), 0)
-    }
-    set_device_method(name, pair, 2L)
-    set_method(name, c("deviceArray", "missing"), pair)
-  }
+declare(c("cbind", "rbind"), takes = c(any_kind, "complex"), function(op, ..., deparse.level = 1) {
+  joined(op, list(...), argument_labels(as.list(substitute(list(...)))[-1L], deparse.level))
 })
 
-#' @export
-c.deviceArray <- function(..., recursive = FALSE, use.names = TRUE) {
+declare(c("cbind2", "rbind2"), operands = 2L, takes = c(any_kind, "complex"), function(op, x, y) {
+  joined(sub("2", "", op), c(list(x), if (!missing(y)) list(y)), character(2L - missing(y)))
+})
+
+concatenated <- function(..., recursive = FALSE, use.names = TRUE) {
   parts <- Filter(Negate(is.null), list(...))
   if (!all_cellwise(parts)) {
-    return(apply_on_host("c", c, c(parts, recursive = recursive, use.names = use.names)))
+    return(NULL)
   }
-  flat <- function(x) if (is_device(x)) cpp_reshape(x, length(x)) else c(x)
+  flat <- function(x) if (is_dense(x)) flattened(x) else if (is.null(dim(x))) x else c(x)
   result <- cpp_join(lapply(unname(parts), flat), FALSE)
   if (!use.names || (is.null(names(parts)) && !any(lengths(lapply(parts, names))))) {
     return(result)
@@ -93,6 +80,8 @@ c.deviceArray <- function(..., recursive = FALSE, use.names = TRUE) {
   stand_ins <- lapply(parts, function(x) stats::setNames(raw(length(x)), names(x)))
   with_labels(result, list(names(unlist(stand_ins))))
 }
+
+declare("c", concatenated, takes = c(any_rank, "complex"), vectors = "device")
 
 # The length of what rep() gives, if its arguments are sound.
 repeated_length <- function(count, times = 1, length.out = NA, each = 1, ...) {
@@ -106,7 +95,7 @@ repeated_length <- function(count, times = 1, length.out = NA, each = 1, ...) {
   }
 }
 
-set_device_method("rep", function(x, ...) {
+declare("rep", takes = c(any_rank, "complex"), vectors = "like_input", function(x, ...) {
   arguments <- lapply(list(...), to_base)
   reserve_on_host(do.call(repeated_length, c(list(as.double(length(x))), arguments)))
   positions <- classify_errors(do.call(rep, c(list(seq_along(x)), arguments)))

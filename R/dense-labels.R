@@ -40,20 +40,8 @@ with_extras <- function(result, x) {
   result
 }
 
-inherit_from <- function(result, x, extras) {
-  if (has_labels(x) && identical(extents(x), extents(result))) {
-    result <- with_labels(result, labels_of(x))
-  }
-  if (extras && length(x) == length(result)) with_extras(result, x) else result
-}
-
-# Gives `result` the attributes of the operands that have its extents. Earlier operands win.
+# Gives `result` the attributes of the operands that have its size, by the rule of
+# src/bridge/attributes.h.
 inherit <- function(result, operands, extras = TRUE) {
-  if (cpp_all_bare(operands)) {
-    return(result)
-  }
-  for (x in operands[seq.int(length(operands), 1L)]) {
-    if (!cpp_is_bare(x)) result <- inherit_from(result, x, extras)
-  }
-  result
+  .Call(`_gpumat_cpp_inherit`, result, operands, extras)
 }

@@ -25,21 +25,20 @@ reduce_lines.deviceArray <- function(reducer, x, margin, na.rm = FALSE) {
   if (cpp_is_bare(x)) result else with_labels(result, list(cpp_labels(x)[[margin]]))
 }
 
-set_margin_methods <- function(set_one) {
-  for (side in 1:2) {
-    for (name in c("Sums", "Means")) {
-      method <- bquote(function(x, na.rm = FALSE, dims = 1, ...) {
-        if (!missing(dims)) check_whole(dims, 1, 1)
-        reduce_lines(.(c(Sums = "sum", Means = "mean")[[name]]), x, .(side), na.rm)
-      })
-      set_one(paste0(c("row", "col")[side], name), eval(method, topenv()))
-    }
+declare(c("rowSums", "rowMeans", "colSums", "colMeans"), function(op, x, na.rm, dims) {
+  shape <- dim(x)
+  if (length(shape) < 2L) check_matrix(x)
+  if (!identical(dims, 1L)) check_whole(dims, 1, length(shape) - 1L)
+  margin <- if (startsWith(op, "row")) 1L else 2L
+  reducer <- if (endsWith(op, "Sums")) "sum" else "mean"
+  if (length(shape) == 2L) {
+    return(reduce_lines(reducer, x, margin, na.rm))
   }
-}
+  values <- reduce_lines(reducer, as_matrix_at(x, shape, dims), margin, na.rm)
+  on_margins(values, x, base::which((seq_along(shape) <= dims) == (margin == 1L)))
+}, takes = c(any_kind, "complex"))
 
-set_margin_methods(set_device_method)
-
-set_device_method("max.col", function(m, ties.method = c("random", "first", "last")) {
+declare("max.col", function(m, ties.method) {
   ties.method <- match.arg(ties.method, c("random", "first", "last"))
   m <- as_column_matrix(m)
   reducer <- if (ties.method == "last") "which_max_last" else "which_max"
@@ -47,12 +46,12 @@ set_device_method("max.col", function(m, ties.method = c("random", "first", "las
   if (ties.method == "random") {
     # Base R takes values within 1e-5 of the row's largest size for equal.
     slack <- 2e-5 * reduce_lines("max", fill_where(abs(m), !is.finite(m), 0), 1L)
-    tied <- cpp_which(rowSums(m >= reduce_lines("max", m, 1L) - slack) > 1)
+    tied <- cpp_which(row_sums(m >= reduce_lines("max", m, 1L) - slack) > 1)
     if (length(tied) > 0L) {
       columns[tied] <- apply_on_host("max.col", base::max.col, list(m[tied, , drop = FALSE]))
     }
   }
-  as_result(columns)
+  columns
 })
 
 # The groups' `names` and `sizes`, and the `rows` in their order, or NULL if they are in it.
@@ -73,8 +72,8 @@ groups_on_device <- function(group) {
   list(names = cpp_read(keys, list(ends)), sizes = diff(c(0L, download(ends))), rows = sorted[[2L]])
 }
 
-#' @export
-rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
+declare("rowsum", function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
+  group <- recalled(group, as_double = TRUE)
   if (!is.numeric(x)) abort("type", "`x` must be numeric, not %s.", typeof(x))
   x <- as_column_matrix(x)
   if (length(group) != nrow(x)) {
@@ -89,7 +88,7 @@ rowsum.deviceArray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   stays <- is_near && !anyNA(group)
   groups <- if (stays) groups_on_device(group) else groups_on_host(to_base(group), reorder)
   sums_by_sorting(x, groups, na.rm)
-}
+})
 
 # A few groups that are numbered from 1 need no sort. NULL for others, or if a sum is not finite.
 sums_in_bins <- function(x, group) {

@@ -43,8 +43,7 @@
 #'   `gpuMatrix`. It is float if an operand is float and no device operand is double, and otherwise
 #'   double. A cell that both `NA` and `NaN` reach is `NA`.
 #'
-#'   There are two exceptions. As in gpuR, the inner product of two device vectors by `%*%` is a
-#'   base 1 x 1 matrix. And `%o%` of a matrix has more than two dimensions, so it is a base array.
+#'   As in gpuR, the inner product of two device vectors by `%*%` is a base 1 x 1 matrix.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(mtcars[c("wt", "hp")])
@@ -52,7 +51,7 @@
 #' solve(crossprod(x), crossprod(x, mtcars$mpg))
 #' @name products
 #' @aliases crossprod tcrossprod %o%
-#' @include dense-classes.R
+#' @include dense-broadcast.R
 NULL
 
 # C++ calls the next two, and only when it must, because small products are short of time.
@@ -82,30 +81,34 @@ side_labels <- function(x, side, extent) {
   }
 }
 
-# Going round cpp_product() saves a tenth of a small product's time.
-set_device_method("%*%", function(x, y) .Call(`_gpumat_cpp_product`, "%*%", x, y), 2L, TRUE)
+#' @export
+product.deviceArray <- function(op, x, y) cpp_product(op, x, y) %or% with_matrix_class(op, x, y)
+
+# Its shortcut saves a fifth of a small product's time.
+declare_product <- function(op, definition, right, ...) {
+  declare(op, definition, 2L, c("dense", "sparse", "cluster", "complex"), ..., shortcut = bquote(
+    if (isS4(x) || isS4(y)) .Call(`_gpumat_cpp_product`, .(op), x, .(right))
+  ))
+}
+
+declare_product("%*%", function(x, y) product("%*%", x, y), quote(y))
+
+local({
+  across <- function(op, x, y = NULL) product(op, x, y %or% x)
+  declare_product("crossprod", across, quote(if (is.null(y)) x else y))
+  declare_product("tcrossprod", across, quote(if (is.null(y)) x else y), recalls = 2)
+})
 
 set_method("%*%", c("deviceVector", "deviceVector"), function(x, y) {
-  result <- cpp_product("%*%", x, y)
+  result <- cpp_product("%*%", x, y) %or% (to_base(x) %*% to_base(y))
   if (length(x) == length(y)) to_base(result) else result
 })
 
-local({
-  for (name in c("crossprod", "tcrossprod")) {
-    method <- function(x, y = NULL, ...) {
-      .Call(`_gpumat_cpp_product`, .Generic, x, if (is.null(y)) x else y)
-    }
-    set_device_method(name, method, 2L, takes_misfits = TRUE)
-  }
-})
-
-set_device_method("%o%", function(X, Y) {
+declare("%o%", function(X, Y) {
   x <- any_operand(X, "X")
   y <- any_operand(Y, "Y")
-  if (length(dim(x)) > 1L || length(dim(y)) > 1L) {
-    reserve_on_host(prod(length(x), length(y)))
-    return(on_host(base::`%o%`))
+  if (length(dim(x)) <= 1L && length(dim(y)) <= 1L) {
+    labels <- lapply(list(x, y), function(side) dimnames(side) %or% list(names(side)))
+    with_labels(cpp_product("tcrossprod", x, y), do.call(c, labels))
   }
-  labels <- lapply(list(x, y), function(side) dimnames(side) %or% list(names(side)))
-  with_labels(cpp_product("tcrossprod", x, y), do.call(c, labels))
-}, 2L)
+}, 2L, c("dense", "complex"), recalls = 2, on_host = list(cells = all_pairs))

@@ -21,18 +21,31 @@ NULL
 # An object that was saved in format 1 is no R vector: only its pointer knows its shape and values.
 is_format_1 <- function(x) is_device(x) && !is.atomic(x)
 
-download <- function(x) {
-  if (cpp_is_bare(x)) {
-    return(cpp_download(x, list(dim = cpp_dim(x))))
-  }
+# Those of base R's own object, in an order in which they can be set.
+kept_attributes <- function(x) {
   kept <- base_attributes(x)
   if (is_format_1(x)) kept <- c(list(dim = dim(x), dimnames = dimnames(x), names = names(x)), kept)
-  cpp_download(x, kept[order(names(kept) != "dim")])
+  kept[base::order(names(kept) != "dim")]
 }
 
-set_method("typeof", "deviceArray", function(x) {
-  if (is_dense(x)) cpp_type(x) else base::typeof(x)
-})
+download <- function(x) {
+  cpp_download(x, if (cpp_is_bare(x)) list(dim = cpp_dim(x)) else kept_attributes(x))
+}
+
+element_type <- function(x) {
+  switch(kind_of(x),
+    dense = ,
+    array = cpp_type(x),
+    sparse = cpp_type(x@values),
+    cluster = x@type,
+    base::typeof(x)
+  )
+}
+
+declare("typeof", element_type,
+  takes = c(any_kind, "misfit", "qr", "complex"), vectors = "host", recalls = Inf,
+  shortcut = quote(element_type(x))
+)
 
 # R would answer these by itself, but for objects of format 1.
 set_method("dim", "deviceArray", function(x) cpp_dim(x))
@@ -49,34 +62,39 @@ set_method("names", "deviceArray", function(x) {
   if (is_format_1(x) && !is.matrix(x)) labels_of(x)[1L][[1L]] else attr(x, "names")
 })
 
-set_method("as.vector", "deviceArray", function(x, mode) {
-  refuse_flattening_by_matrix(x)
-  as.vector(cpp_download(x, list(names = names(x))), mode)
-})
+# All of the values, as a dense base object.
+plain_copy <- function(x) copy_for_caller(x, if (is_sparse(x)) sparse_corner(x, x@Dim) else to_base(x))
 
-local({
-  for (name in c("as.numeric", "as.integer", "as.logical", "as.character", "as.complex")) {
-    set_method(name, "deviceArray", function(x, ...) callGeneric(cpp_download(x, list()), ...))
+# The values alone.
+plain_cells <- function(x, names = NULL) {
+  if (is_sparse(x) || is_distributed(x)) {
+    return(stats::setNames(c(plain_copy(x)), names))
   }
-})
-
-#' @export
-as.matrix.deviceArray <- function(x, ...) as.matrix(download(x))
-
-#' @export
-as.array.deviceArray <- function(x, ...) as.array(download(x))
-
-#' @export
-as.list.deviceArray <- function(x, ...) as.list(download(x))
-
-#' @export
-as.data.frame.deviceArray <- function(x, ...) {
-  call_on_copies(as.data.frame, given_arguments(environment(), c("x", "...")))
+  copy_for_caller(x, cpp_download(x, list(names = names)))
 }
 
-#' @export
-summary.deviceArray <- function(object, ...) on_host(summary, reason = "display")
+declare_reading <- function(names, definition) {
+  declare(names, definition, takes = c(any_kind, "misfit", "complex"), vectors = "host")
+}
 
-#' @importFrom graphics image
-#' @export
-image.deviceArray <- function(x, ...) on_host(image, reason = "display")
+declare_reading("as.vector", function(x, mode = "any") {
+  refuse_flattening_by_matrix(x)
+  as.vector(plain_cells(x, names(x)), mode)
+})
+
+declare_reading(
+  c("as.numeric", "as.integer", "as.logical", "as.character", "as.complex"),
+  function(op, x, ...) original_of(op)(plain_cells(x), ...)
+)
+
+declare_reading(c("as.matrix", "as.array", "as.list"), function(op, x, ...) {
+  original_of(op)(plain_copy(x))
+})
+
+# A vector's column is named after the code that gave it.
+declare_reading("as.data.frame", function(x, ..., matched_call) {
+  given <- given_arguments(environment(), c("x", "..."))
+  given$code[[1L]] <- matched_call$x
+  given$values[[1L]] <- plain_copy(x)
+  call_on_copies(as.data.frame, given)
+})

@@ -27,79 +27,75 @@ as_column_matrix.deviceArray <- function(x) {
 }
 
 #' @export
-t.deviceArray <- function(x) {
-  if (.Call(`_gpumat_cpp_is_bare`, x)) {
-    return(.Call(`_gpumat_cpp_transpose`, x))
-  }
-  if (cpp_is_misfit(x)) {
-    return(with_our_class_too(t(download(x))))
-  }
+transposed.deviceArray <- function(x) {
   labels <- labels_of(x)
   labels <- if (length(labels) == 1L) c(list(NULL), labels) else rev(labels)
   with_extras(with_labels(cpp_transpose(x), labels), x)
 }
 
-set_device_method("dim<-", function(x, value) {
-  if (is.null(value) && !is.matrix(x)) {
+declare("t", function(x) transposed(x),
+  takes = c("dense", "sparse", "cluster", "complex"),
+  shortcut = quote(if (.Call(`_gpumat_cpp_is_bare`, x)) .Call(`_gpumat_cpp_transpose`, x))
+)
+
+declare("dim<-", takes = c(any_rank, "complex"), vectors = "device", function(x, value) {
+  if (is.null(value) && is.null(dim(x))) {
     return(x)
   }
-  if (!is.null(value) && length(value) != 2L && !keeps_results()) {
-    return(apply_on_host("dim<-", `dim<-`, list(x, value)))
-  }
-  with_new_dim(x, value)
-})
-
-with_new_dim <- function(x, value) {
   shape <- if (!is.null(value)) unname(vapply(trunc(value), check_whole, 0, name = "dim"))
   if (!is.null(shape) && prod(shape) != length(x)) {
     abort("shape", "dims %s do not match the length, %.0f.", format_extents(shape), length(x))
   }
   with_extras(with_dim(x, shape), x)
-}
+})
 
-set_device_method("dimnames<-", function(x, value) {
-  if (is.matrix(x)) {
-    return(with_labels(x, check_dimnames(value, dim(x))))
+#' @export
+relabelled.deviceArray <- function(x, labels) with_labels(x, labels)
+
+declare("dimnames<-", takes = c(any_kind, "complex"), vectors = "device", function(x, value) {
+  if (!is.null(dim(x))) {
+    return(relabelled(x, check_dimnames(value, dim(x))))
   }
   if (length(value) > 0L) abort("shape", "A vector cannot have dimnames. Use names().")
   x
 })
 
-set_device_method("names<-", function(x, value) {
-  if (!is.matrix(x)) {
+declare("names<-", takes = c(any_kind, "complex"), vectors = "device", function(x, value) {
+  if (is.null(dim(x))) {
     cells <- raw(if (is.null(value)) 0L else length(x))
-    stand_in <- classify_errors(`names<-`(cells, value), "shape")
-    return(with_labels(x, list(names(stand_in))))
+    return(relabelled(x, list(names(classify_errors(`names<-`(cells, value), "shape")))))
   }
-  if (is.null(value)) x else apply_on_host("names<-", `names<-`, list(x, value))
+  if (is.null(value) && length(dim(x)) > 1L) x
 })
 
-set_device_method("length<-", function(x, value) {
+declare("length<-", takes = c("dense", "complex"), vectors = "device", function(x, value) {
   reserve_on_host(check_whole(value, 0, max_length))
   positions <- seq_len(length(x))[seq_len(value)]
   names <- if (!is.null(names(x))) c(names(x), character(value))[seq_len(value)]
   with_labels(cpp_extract(x, list(positions), value), list(names))
 })
 
-set_device_method("drop", function(x) {
-  if (all(cpp_dim(x) != 1L)) {
-    return(x)
-  }
-  if (cpp_is_bare(x)) {
-    return(cpp_reshape(x, cpp_length(x)))
-  }
-  named <- Filter(Negate(is.null), labels_of(x)[length(x) == 1L | dim(x) != 1L])
-  with_extras(with_labels(cpp_reshape(x, length(x)), if (length(named) == 1L) unname(named)), x)
-})
+#' @export
+dropped.deviceArray <- function(x) {
+  with_extras(with_dropped_dim(x, dim(x), dimnames(x)), x)
+}
+
+declare("drop", function(x) if (all(dim(x) != 1L)) x else dropped(x),
+  takes = c(any_kind, "complex"), vectors = "device", recalls = Inf,
+  shortcut = quote(if (isS4(x) && cpp_is_bare(x) && any(cpp_dim(x) == 1L)) flattened(x))
+)
 
 diagonal_positions <- function(shape) seq(1, by = shape[1L] + 1, length.out = min(shape))
 
-diagonal_of <- function(x, names) {
-  count <- min(dim(x))
-  labels <- lapply(labels_of(x), `[`, seq_len(count))
-  same <- names && length(labels) > 0L && identical(labels[[1L]], labels[[2L]])
-  cells <- cpp_extract(x, list(diagonal_positions(dim(x))), count)
-  with_labels(cells, if (same) list(labels[[1L]]))
+#' @export
+diagonal_cells.deviceArray <- function(x) {
+  cpp_extract(x, list(diagonal_positions(dim(x))), min(dim(x)))
+}
+
+named_diagonal <- function(x, names) {
+  labels <- lapply(dimnames(x), `[`, seq_len(min(dim(x))))
+  are_same <- names && length(labels) > 0L && identical(labels[[1L]], labels[[2L]])
+  with_labels(diagonal_cells(x), if (are_same) list(labels[[1L]]))
 }
 
 # Zeros of the type, family and device of `like`, with `values` on the diagonal.
@@ -118,15 +114,11 @@ diagonal_matrix <- function(x, shape, names) {
   with_labels(result, if (keeps_names) list(names(x), names(x)))
 }
 
-refuse_shape_of_diagonal <- function() {
-  abort("argument", "`nrow` and `ncol` cannot be given when `x` is a matrix.")
-}
-
-set_device_method("diag", function(x = 1, nrow, ncol, names = TRUE) {
+declare("diag", takes = c("dense", "sparse", "complex"), recalls = 2, function(x, nrow, ncol, names) {
   has_shape <- !missing(nrow) || !missing(ncol)
-  if (is.matrix(x)) {
-    if (has_shape) refuse_shape_of_diagonal()
-    return(diagonal_of(x, names))
+  if (length(dim(x)) == 2L) {
+    if (has_shape) abort("argument", "`nrow` and `ncol` cannot be given when `x` is a matrix.")
+    return(named_diagonal(x, names))
   }
   if (length(x) == 1L && !has_shape) {
     return(back_on_device(base::diag(as.vector(x)), list(x)))
@@ -135,43 +127,23 @@ set_device_method("diag", function(x = 1, nrow, ncol, names = TRUE) {
   diagonal_matrix(x, c(rows, if (missing(ncol)) rows else check_whole(ncol)), names)
 })
 
-set_device_method("diag<-", function(x, value) {
+declare("diag<-", function(x, value) {
   positions <- diagonal_positions(dim(check_matrix(x)))
   if (!length(value) %in% c(1L, length(positions))) {
     text <- "The diagonal has %d cells, but `value` has %.0f."
     abort("shape", text, length(positions), length(value))
   }
   assign_into(x, list(positions), value)
-})
-
-set_device_method("upper.tri", function(x, diag = FALSE) {
-  cpp_compare_positions(if (diag) "<=" else "<", x)
-})
-
-set_device_method("lower.tri", function(x, diag = FALSE) {
-  cpp_compare_positions(if (diag) ">=" else ">", x)
-})
+}, takes = c("dense", "complex"), recalls = Inf, on_host = list(to_matrix = TRUE))
 
 #' @importFrom utils head tail
-#' @export
-head.deviceMatrix <- function(x, ...) {
-  with_our_class_too(if (is.array(x)) utils::head.matrix(x, ...) else head(download(x), ...))
-}
+NULL
 
-#' @export
-tail.deviceMatrix <- function(x, ...) {
-  with_our_class_too(if (is.array(x)) utils::tail.matrix(x, ...) else tail(download(x), ...))
-}
+# Base R's own methods do these by subscripts.
+declare(c("head", "tail"), takes = c(any_kind, "complex"), function(op, x, ...) {
+  utils::getS3method(op, if (is.null(dim(x))) "default" else "array")(x, ...)
+})
 
-#' @export
-head.deviceArrayN <- head.deviceMatrix
-
-#' @export
-tail.deviceArrayN <- tail.deviceMatrix
-
-#' @export
-subset.deviceMatrix <- function(x, subset = TRUE, select, drop = FALSE, ...) {
-  columns <- stats::setNames(as.list(seq_len(ncol(x))), colnames(x))
-  picked <- if (missing(select)) TRUE else eval(substitute(select), columns, parent.frame())
-  x[subset & !is.na(subset), picked, drop = drop]
-}
+declare(c("upper.tri", "lower.tri"), takes = c("dense", "complex"), function(op, x, diag) {
+  cpp_compare_positions(paste0(if (op == "upper.tri") "<" else ">", if (diag) "="), x)
+}, recalls = Inf)

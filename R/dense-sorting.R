@@ -13,7 +13,7 @@
 #' The sort is stable. Partial sorts, random ties, `incomparables`, Hommel's method, keys that are
 #' not numbers and lines of 2^30 values or more go through a [host copy][fallback].
 #'
-#' @return What base R gives, unless [results] stay on the device.
+#' @return Base R's values. Sorted values, positions and counts are [plain][results].
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(USArrests)
@@ -22,11 +22,11 @@
 #' head(apply(x, 2, rank), 3)
 #' @name sorting
 #' @aliases order rank tabulate findInterval p.adjust
-#' @include core-methods.R dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
 # Sums of two positions must fit an integer.
-is_sortable <- function(x) is_device(x) && cpp_length(x) < 2^30
+is_sortable <- function(x) is_dense(x) && cpp_length(x) < 2^30
 
 flattened <- function(x) cpp_reshape(x, cpp_length(x))
 
@@ -68,14 +68,17 @@ picked <- function(x, positions) {
   with_labels(cells_at(x, positions), list(if (!is.null(names(x))) names(x)[download(positions)]))
 }
 
-set_device_function("sort", function(x, decreasing = FALSE, na.last = NA) {
-  if (!is_sortable(x) || !is_flag(decreasing) || !is_na_place(na.last)) {
+# An array of one dimension keeps it through sort() and rev(), and so may an empty one.
+loses_its_dim <- function(x) is_device(x) || length(dim(x)) > 2L && length(x) > 0L
+
+declare("sort", takes = any_rank, function(x, decreasing = FALSE, na.last = NA) {
+  if (!is_sortable(x) || !loses_its_dim(x) || !is_flag(decreasing) || !is_na_place(na.last)) {
     return(NULL)
   }
   values <- flattened(x)
   arranged <- if (is.null(names(x))) sorted_columns else ordered_columns
   result <- placing_missing(arranged(values, decreasing), count_missing(values), na.last)
-  as_result(if (is.null(names(x))) result else picked(x, result))
+  if (is.null(names(x))) result else picked(x, result)
 })
 
 # The last key is sorted first, since the sort keeps ties in order.
@@ -96,25 +99,23 @@ order_by <- function(keys, na.last, decreasing) {
 # A base key keeps its precision, whatever the others have.
 key_beside <- function(key, like) {
   type <- typeof(key)
-  if (is_device(key)) {
+  if (is_dense(key)) {
     flattened(key)
   } else if (type != "double" || deviceHasDouble(context_idx = cpp_context(like))) {
     construct(key, length(key), NULL, type, family_of(like), cpp_context(like))
   }
 }
 
-set_device_function("order", function(..., na.last = TRUE, decreasing = FALSE, method = "auto") {
+declare("order", takes = any_rank, function(..., na.last, decreasing, method) {
   keys <- list(...)
-  like <- Find(is_device, keys)
+  like <- Find(is_dense, keys)
   is_usual <- all(
-    all_plain(keys), lengths(keys) == length(like), is_sortable(like), is_na_place(na.last),
+    all_cellwise(keys), lengths(keys) == length(like), is_sortable(like), is_na_place(na.last),
     is.logical(decreasing), !anyNA(decreasing), length(decreasing) %in% c(1L, length(keys)),
     method[1L] %in% c("auto", "radix", "shell")
   )
   keys <- if (is_usual) lapply(keys, key_beside, like) else list(NULL)
-  if (!any(vapply(keys, is.null, NA))) {
-    as_result(order_by(keys, na.last, rep_len(decreasing, length(keys))))
-  }
+  if (!any(vapply(keys, is.null, NA))) order_by(keys, na.last, rep_len(decreasing, length(keys)))
 })
 
 # Missing values rank last, as ties.
@@ -157,7 +158,7 @@ ranks_with_missing <- function(x, ties, na.last) {
   map_op("ifelse", is_missing, seen, ranks + missing, extents = extents(x))
 }
 
-set_device_function("rank", function(x, na.last = TRUE, ties.method = "average") {
+declare("rank", takes = any_rank, function(x, na.last, ties.method) {
   ties <- tie_methods[pmatch(ties.method[1L], tie_methods)]
   keeps_na <- identical(na.last, "keep")
   if (!is_sortable(x) || is.na(ties) || !(keeps_na || is_na_place(na.last))) {
@@ -170,14 +171,16 @@ set_device_function("rank", function(x, na.last = TRUE, ties.method = "average")
   } else {
     ranks_with_missing(values, ties, !isFALSE(na.last))
   }
-  as_result(with_labels(ranks, list(names(x))))
+  with_labels(ranks, list(names(x)))
 })
 
-set_device_function("rev", function(x) {
+declare("rev", takes = c(any_rank, "complex"), vectors = "like_input", function(x) {
   if (length(x) == 0L && is_device(x)) {
-    return(as_result(x))
+    return(x)
   }
-  if (is_sortable(x)) as_result(with_labels(reversed_columns(flattened(x)), list(rev(names(x)))))
+  if (is_sortable(x) && loses_its_dim(x)) {
+    with_labels(reversed_columns(flattened(x)), list(rev(names(x))))
+  }
 })
 
 # Of a matrix with more than lag * differences rows.
@@ -197,7 +200,6 @@ usual_differences <- function(x, lag, differences) {
   }
 }
 
-set_device_function("diff", function(x, lag = 1L, differences = 1L) {
-  result <- usual_differences(x, lag, differences)
-  if (!is.null(result)) as_result(result)
-})
+declare("diff", function(x, lag = 1L, differences = 1L) usual_differences(x, lag, differences),
+  takes = c("dense", "complex"), vectors = "like_input", on_host = list(to_matrix = TRUE)
+)

@@ -7,7 +7,7 @@ out_of_bounds <- function(what, extent) {
 
 host_subscript <- function(i, extent) {
   if (!is_device(i)) {
-    return(if (cpp_is_misfit(i)) download(i) else i)
+    return(if (is_device_array(i) || is_misfit(i)) download(i) else i)
   }
   if (typeof(i) == "float" && any(abs(i) >= 2^24, na.rm = TRUE)) {
     abort("subscript", 'A float cannot tell subscripts from 2^24 on apart. Use type = "integer".')
@@ -21,10 +21,19 @@ is_beside <- function(i, x) is_device(i) && cpp_context(i) == cpp_context(x)
 # A subscript of `x` as integers that stay on the device. NULL if base R must make sense of it: if
 # it leaves out, recycles or reaches past the end.
 device_positions <- function(x, i, extent) {
+  # The host can check a short plain result sooner.
+  is_checked <- !isS4(i) && is.integer(i) && !is.null(cpp_origin(i)) && length(i) < long_vector
+  if (is_checked && !isTRUE(min(i) >= 1L && max(i) <= extent)) {
+    return(NULL)
+  }
+  if (is.integer(i)) i <- recalled(i)
   if (!is_beside(i, x) || extent > .Machine$integer.max) {
     return(NULL)
   }
   i <- flattened(i)
+  if (is_checked) {
+    return(i)
+  }
   if (typeof(i) == "logical") {
     return(if (length(i) == extent && !anyNA(i)) cpp_which(i))
   }
@@ -32,7 +41,7 @@ device_positions <- function(x, i, extent) {
   if (cpp_reduce("all", i >= 1L & i <= last, TRUE)) cast(i, "integer")
 }
 
-# The same for a single subscript, which may be a matrix with a row for each cell.
+# Those positions for a single subscript, which may be a matrix with a row for each cell.
 device_cells <- function(x, i) {
   if (!is_matrix_subscript(x, i)) {
     return(device_positions(x, i, length(x)))
@@ -73,9 +82,9 @@ line_positions <- function(x, i, margin) {
   positions
 }
 
-# The same, but on the device if the subscript is.
+# The lines that a subscript picks, on the device if it is or has been there.
 line_subscript <- function(x, i, margin) {
-  (if (isS4(i)) device_positions(x, i, dim(x)[margin])) %or% line_positions(x, i, margin)
+  device_positions(x, i, dim(x)[margin]) %or% line_positions(x, i, margin)
 }
 
 # A matrix with a row for each cell, as positions in R's order. A zero drops its row.

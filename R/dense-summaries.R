@@ -6,12 +6,12 @@
 #'
 #' | Functions | Result |
 #' |---|---|
-#' | `sum`, `prod`, `mean`, `min`, `max`, `range`, `any`, `all`, `anyNA`, `norm` | base R |
-#' | `which`, `which.max`, `which.min`, `max.col` | base R, or see [results] |
-#' | `cumsum`, `cumprod`, `cummax`, `cummin` | device vector |
-#' | `rowSums`, `colSums`, `rowMeans`, `colMeans`, and [more][rowMins] | device vector |
-#' | `apply` with `sum`, `prod`, `mean`, `min`, `max`, `var`, `sd`, `any` or `all` | device vector |
-#' | `rowsum` | device matrix |
+#' | `sum`, `prod`, `mean`, `min`, `max`, `range`, `any`, `all`, `anyNA`, `norm` | [plain][results] |
+#' | `which`, `which.max`, `which.min`, `max.col` | plain |
+#' | `rowSums`, `colSums`, `rowMeans`, `colMeans`, and [more][rowMins] | plain |
+#' | `apply` with `sum`, `prod`, `mean`, `min`, `max`, `var`, `sd`, `any` or `all` | plain |
+#' | `cumsum`, `cumprod`, `cummax`, `cummin` | a device vector, if of one |
+#' | `rowsum` | a device matrix |
 #'
 #' Where both `NA` and `NaN` reach a result, it is `NA`. `max.col()` breaks ties at random on the
 #' host, and draws random numbers for the tied rows only.
@@ -65,11 +65,10 @@ summarise <- function(op, operands, na.rm) {
   }))
 }
 
-set_device_method("Summary", function(x, ..., na.rm = FALSE) {
-  # The commonest case in loops needs nothing more.
-  result <- if (...length() == 0L) .Call(`_gpumat_cpp_summary_plain`, .Generic, x, na.rm)
-  if (is.null(result)) summarise(.Generic, list(x, ...), na.rm) else result
-})
+declare("Summary", function(op, x, ..., na.rm = FALSE) summarise(op, list(x, ...), na.rm),
+  takes = c(any_kind, "complex"),
+  shortcut = quote(if (...length() == 0L) .Call(`_gpumat_cpp_summary_plain`, .Generic, x, na.rm))
+)
 
 # R comes here only if the first or second argument is an S4 object, as in max(0, x).
 local({
@@ -85,16 +84,17 @@ local({
   }
 })
 
+declare("mean", takes = c(any_kind, "complex"), function(x, trim = 0, na.rm = FALSE, ...) {
+  if (is_number(trim)) average(x, trim, isTRUE(na.rm))
+})
+
 #' @export
-mean.deviceArray <- function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!isTRUE(trim <= 0) || !is_device(x)) {
-    return(on_host(mean))
-  }
-  reduced(cpp_reduce, "mean", x, isTRUE(na.rm))
+average.deviceArray <- function(x, trim, na.rm) {
+  if (trim <= 0) reduced(cpp_reduce, "mean", x, na.rm)
 }
 
-set_device_method("anyNA", function(x, recursive = FALSE) {
-  cpp_reduce("any", map_op("is.na", x), FALSE)
+declare("anyNA", takes = c(any_kind, "complex"), function(x, recursive = FALSE) {
+  if (is_distributed(x)) any(is.na(x)) else cpp_reduce("any", map_op("is.na", values_of(x)), FALSE)
 })
 
 running <- function(op, x, by_column) {
@@ -107,33 +107,31 @@ running <- function(op, x, by_column) {
   sums + cpp_scan("max", sums * 0L, by_column)
 }
 
-cumulate <- function(op, x) {
-  if (!is_device(x)) {
-    return(apply_on_host(op, op, list(x)))
-  }
+declare(c("cumsum", "cumprod", "cummax", "cummin"), function(op, x) {
+  if (is_sparse(x)) x <- as_floating(dense_of(x))
   with_labels(running(op, x, FALSE), list(names(x)))
-}
+}, takes = c(any_rank, "sparse", "complex"), vectors = "like_input")
 
-set_device_method("which", function(x, arr.ind = FALSE, useNames = TRUE) {
+#' @export
+true_positions.deviceArray <- function(x) if (length(x) <= .Machine$integer.max) cpp_which(x)
+
+declare("which", takes = c(any_rank, "sparse"), recalls = Inf, function(x, arr.ind, useNames) {
   if (typeof(x) != "logical") abort("type", "`x` must be logical, not %s.", typeof(x))
-  if (length(x) > .Machine$integer.max) {
-    return(on_host(base::which))
+  found <- plain_if_vector(true_positions(x))
+  if (is.null(found) || length(dim(x)) == 1L) {
+    return(NULL)
   }
-  found <- cpp_which(x)
-  if (arr.ind && is.matrix(x)) {
-    return(arrayInd(download(found), dim(x), dimnames(x), useNames))
+  if (check_flag(arr.ind) && !is.null(dim(x))) {
+    return(arrayInd(found, dim(x), any_labels(dimnames(x)), useNames))
   }
-  if (useNames && !is.null(names(x))) names(found) <- names(x)[download(found)]
-  as_result(found)
+  if (useNames && !is.null(names(x))) names(found) <- names(x)[found]
+  found
 })
 
-which_extreme <- function(reducer, x) {
-  found <- cpp_reduce(reducer, x, TRUE)
+declare(c("which.max", "which.min"), takes = any_rank, recalls = Inf, function(op, x) {
+  found <- cpp_reduce(chartr(".", "_", op), x, TRUE)
   if (is.na(found)) integer() else stats::setNames(found, names(x)[found])
-}
-
-set_device_method("which.max", function(x) which_extreme("which_max", x))
-set_device_method("which.min", function(x) which_extreme("which_min", x))
+})
 
 # Squares overflow or vanish long before the norm does. Then the largest cell is scaled to 1.
 frobenius_norm <- function(x) {
@@ -145,27 +143,22 @@ frobenius_norm <- function(x) {
   if (is.finite(largest) && largest > 0) largest * sqrt(sum((x / largest)^2)) else largest
 }
 
-matrix_norm <- function(x, type, ...) {
-  refuse_dots(...)
+matrix_norm <- function(x, type = "O") {
   kind <- if (is.character(type) && length(dim(x)) == 2L && length(x) > 0L) toupper(type[1L])
   if (identical(kind, "2")) {
-    return(if (anyNA(x)) NA_real_ else svd(x, nu = 0L, nv = 0L)$d[1L])
+    return(if (anyNA(x)) NA_real_ else svd(as_operand(x, "x"), nu = 0L, nv = 0L)$d[1L])
   }
   if (!isTRUE(kind %in% c("O", "1", "I", "F", "E", "M"))) {
-    return(on_host(base::norm))
+    return(NULL)
   }
   x <- as_floating(x)
   switch(EXPR = kind,
-    I = max(rowSums(abs(x))),
+    I = max(row_sums(abs(x))),
     M = max(abs(x)),
     F = ,
     E = frobenius_norm(x),
-    max(colSums(abs(x)))
+    max(column_sums(abs(x)))
   )
 }
 
-set_device_method("norm", matrix_norm)
-set_method("norm", c("deviceArray", "missing"), function(x, type, ...) norm(x, "O", ...))
-
-# R's own generic passes a missing `type` on, which the base function then refuses.
-set_method("norm", c("ANY", "missing"), function(x, type, ...) norm(x, "O", ...))
+declare("norm", matrix_norm, takes = c("dense", "sparse"))

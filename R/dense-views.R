@@ -67,7 +67,7 @@ shared_vector <- function(object, type) {
 #' @export
 deepcopy <- function(object, ..., source = FALSE) {
   refuse_dots(...)
-  if (cpp_is_array(object)) {
+  if (is_device_array(object)) {
     return(shaped_as(cpp_copy(object), object))
   }
   check_device(object)

@@ -11,12 +11,16 @@
 #' @return A data frame of class `gpuProfile`, heaviest row first, with the columns
 #' * `op`: the operation. A fused kernel lists its steps;
 #' * `phase`: `"kernel"`, `"compile"`, `"upload"`, `"download"`, `"allocate"`, `"free"`,
-#'   `"collect"`, `"spill"`, `"convert"` (on the host) or `"host"` (a [fallback]);
+#'   `"collect"`, `"spill"`, `"convert"` (on the host), `"host"` (a [fallback]) or `"wait"`;
 #' * `engine`: the [product engine][products], `"fused"`, or empty;
 #' * `calls`, `seconds`: for kernels, by the device's own clock. A spill or a fallback includes the
 #'   time of its download;
 #' * `bytes`: what was moved or allocated, or the least that a kernel must read and write;
+#' * `call`: for a download or a wait, the call in your code that led to it;
 #' * `reason`: why work [went to the host][fallback], or empty.
+#'
+#' Its attribute `"waits"` counts the times that R waited for the device: once for each download, and
+#' once for each call of the phase `"wait"`.
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(volcano, type = "float")
 #' profile <- gpuProfile(median(exp(-crossprod(scale(x)) / 100)))
@@ -31,8 +35,12 @@ gpuProfile <- function(expr) {
     force(expr)
     settle()
   })
+  rows <- rows[rows$phase != "wait" | !startsWith(rows$call, "gpuProfile("), ]
   rows <- rows[order(rows$seconds, decreasing = TRUE), ]
-  structure(rows, row.names = seq_len(nrow(rows)), class = c("gpuProfile", class(rows)))
+  structure(rows,
+    row.names = seq_len(nrow(rows)), class = c("gpuProfile", class(rows)),
+    waits = sum(rows$calls[rows$phase %in% c("download", "wait")])
+  )
 }
 
 profile_costs <- function(expr) {
@@ -62,7 +70,8 @@ print.gpuProfile <- function(x, n = 20L, ...) {
   print_columns(
     c(
       list(op = strtrim(shown$op, 36L), phase = shown$phase, engine = shown$engine),
-      if (any(nzchar(shown$reason))) list(reason = shown$reason)
+      if (any(nzchar(shown$reason))) list(reason = shown$reason),
+      if (any(nzchar(shown$call))) list(call = strtrim(shown$call, 30L))
     ),
     list(
       calls = sprintf("%.0f", shown$calls), ms = three_digits(1e3 * shown$seconds),
@@ -70,6 +79,8 @@ print.gpuProfile <- function(x, n = 20L, ...) {
     )
   )
   if (nrow(x) > n) writeLines(sprintf("... and %d lighter", nrow(x) - nrow(shown)))
+  waits <- attr(x, "waits") %or% 0
+  if (waits > 0) writeLines(sprintf("R waited for the device %.0f %s.", waits, ngettext(waits, "time", "times")))
   invisible(x)
 }
 

@@ -27,7 +27,7 @@ gpuGRM <- function(x, method = c("VanRaden", "GCTA")) {
   # In one pass: 2 for any other number, and else 1 for a missing call.
   worst <- max(0L, fill_where(2L * (x < 0L | x > 2L), is.na(x), 1L))
   if (worst == 2L) abort("numeric", "`x` must count an allele from 0 to 2, or be NA.")
-  means <- as.vector(colMeans(x, na.rm = TRUE))
+  means <- as.vector(column_means(x, na.rm = TRUE))
   variances <- zero_if_missing(means * (1 - means / 2))
   if (!any(variances > 0)) abort("numeric", "No variant of `x` has both alleles.")
   # In float, the late centring would cancel too many digits.
@@ -43,6 +43,6 @@ gpuGRM <- function(x, method = c("VanRaden", "GCTA")) {
 
 # The products of rows, as they would be had each column been centred first.
 doubly_centred <- function(products) {
-  means <- rowMeans(products)
+  means <- reduce_lines("mean", products, 1L)
   products - outer(means, means, "+") + mean(means)
 }

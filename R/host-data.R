@@ -7,7 +7,7 @@ host_data <- function(data, name = "data") UseMethod("host_data")
 
 #' @export
 host_data.default <- function(data, name = "data") {
-  if (is_device(data) || cpp_is_misfit(data)) data <- download(data)
+  if (is_dense(data) || is_misfit(data)) data <- download(data)
   if (is.data.frame(data)) {
     data <- data_frame_as_matrix(data, name)
   } else if (isS4(data) && length(dim(data)) == 2L) {
@@ -58,10 +58,10 @@ as_operand <- function(x, name) {
   }
 }
 
-# The same where bytes are welcome, which base R's arithmetic refuses.
+# An operand that may also be bytes, which base R's arithmetic refuses.
 as_data <- function(x, name) if (is_stored(x)) stored_matrix(x) else as_operand(x, name)
 
-# The same where complex data is welcome.
+# An operand that may also be complex.
 any_operand <- function(x, name) {
   if (!is.complex(x)) as_operand(x, name) else if (is_device(x)) x else to_base(x)
 }
@@ -93,10 +93,10 @@ all_plain <- function(operands) {
   cpp_all_bare(operands) || all(vapply(operands, is_plain_operand, NA))
 }
 
-# The same where complex numbers are welcome.
-all_cellwise <- function(operands) {
-  all_plain(operands) || all(vapply(operands, is_any_operand, NA)) && keeps_complex(operands)
-}
+# Whether all are dense objects or base R's numbers, of any rank and complex or not.
+all_cellwise <- function(operands) .Call(`_gpumat_cpp_all_cellwise`, operands)
+
+all_real_cells <- function(operands) all_cellwise(operands) && !any(vapply(operands, is.complex, NA))
 
 # Refuses so many cells like those of `x` with our error, before R tries to allocate them.
 reserve_on_host <- function(cells, x = 0) {

@@ -18,6 +18,7 @@
 #' |---|---|---|
 #' | no method | `cut()`, `density()`, `plot()`, `apply()` with any function, text | all three |
 #' | foreign read | `lm()` or `qunif()` of more than 32768 cells | all three |
+#' | package's copy | `as.matrix()` of as many, inside `kmeans()` or `limma::lmFit()` | `"strict"` |
 #' | too large | a factorisation or sparse work beyond the [budget][gpuMemory] | `"strict"` |
 #' | unusual input | a factorisation of `NA`, or `chol(pivot = TRUE)` | `"strict"` |
 #' | host engine | a factorisation with `gpumat.engine = "host"` | `"strict"` |
@@ -25,14 +26,12 @@
 #' | display | `summary()`, `image()` | `"strict"` |
 #' | faster there | a small factorisation | none: `"strict"` keeps it on the device |
 #'
-#' Reading a few values is no trip. Nor are `x[]`, `as.matrix()` and their kin, even where a
-#' function such as `kmeans()` calls them itself.
+#' Reading a few values is no trip. Nor are `x[]`, `as.matrix()` and their kin in your own code.
 #'
 #' @section Limits:
-#' * `identical()`, `is.vector()`, `unclass()` and `attributes()` see the class and the slots. So a
-#'   function that insists on `is.vector()`, such as `PP.test()` or `stack()`, needs `x[]`.
-#' * `inherits(x, "matrix")` is `FALSE`. So a generic of another package, such as
-#'   `lattice::levelplot()`, finds its method for `"matrix"` or `"numeric"` only for `x[]`.
+#' * `is.vector()`, `unclass()` and `attributes()` see the class and the slots. So a function that
+#'   insists on `is.vector()` needs `v[]` of a device vector. `identical()` compares two device
+#'   objects by class and value, and never finds one identical to a base object.
 #' * Code in a package finds base R's `crossprod()`, `colSums()` or `cor()` before ours, and so
 #'   works on the host. Operators, `%*%` and S3 generics such as `t()` stay on the device.
 #' * A plain vector in our class cannot be [written through][block]. Use `deepcopy()` first.
@@ -40,8 +39,7 @@
 #'   it after gpumat has used the object again, must have made its own copy, as R demands.
 #' * Another thread may read an object while R waits for it. That is no trip, and since it can get
 #'   no error, it reads `NA` for values that are lost, with a warning at the next operation.
-#' @return The base result. Where that is a matrix of the same kind as the input, as from `aperm()`
-#'   or `sweep()`, it goes back to the device.
+#' @return The base result, in the place that all [results] have.
 #' @seealso [packages] for using gpumat in a package, and with others.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
@@ -55,63 +53,26 @@
 #' @eval paste("@aliases", paste(refusing_functions, collapse = " "))
 #' @import stats
 #' @importFrom grDevices as.raster
-#' @include dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
-# Puts a base result where the first device object among `operands` is.
-back_on_device <- function(result, operands) {
-  ours <- Filter(is_device, operands)
-  is_kept <- is_plain_operand(result) || is_any_operand(result) && keeps_complex(ours)
-  if (!is_kept || length(ours) == 0L) {
-    return(result)
-  }
-  type <- if (is.double(result) || is.complex(result)) {
-    cpp_common_type(cpp_part_type(floating_type_of(ours)), typeof(result), FALSE)
-  } else {
-    typeof(result)
-  }
-  family <- if ("vcl" %in% vapply(ours, family_of, "")) "vcl" else "gpu"
-  context <- cpp_context(ours[[1L]])
-  with_extras(construct(result, extents(result), labels_of(result), type, family, context), result)
-}
+# Their methods for matrices or numbers would take many small steps on the device, or copy our class
+# to their results. mtfrm() came with R 4.2.
+declare(vectors = "host", c(
+  "as.Date", "as.POSIXct", "as.POSIXlt", "as.table", "by", "cut", "format", "lengths", "merge",
+  intersect("mtfrm", names(baseenv())), "plot", "pretty", "rep.int", "rep_len", "split", "toString",
+  "xtfrm", "aggregate", "as.ts", "density", "na.fail", "qqnorm", "t.test", "barplot", "boxplot",
+  "relist", "contour", "hist", "lines", "pairs", "persp", "points", "as.raster"
+))
+declare(c("diffinv", "na.omit"))
+declare("summary", vectors = "host", on_host = list(reason = "display"))
+declare("image", vectors = "host", on_host = list(reason = "display", to_matrix = TRUE))
 
-#' @export
-aperm.deviceArray <- function(a, perm, ...) back_on_device(on_host(base::aperm), list(a))
-
-#' @rawNamespace S3method(utils::relist, deviceArray)
-relist.deviceArray <- function(flesh, skeleton = attr(flesh, "skeleton")) {
-  apply_on_host("relist", utils::relist, list(flesh, skeleton))
-}
-
-# Their methods for matrices or numbers would not be found, or their default ones would take many
-# small steps on the device. Those that have a device function try that first.
-s3_fallbacks <- list(
-  base = c(
-    "anyDuplicated", "as.Date", "as.POSIXct", "as.POSIXlt", "as.table", "by", "cut", "diff",
-    "duplicated", "format", "merge", "mtfrm", "plot", "pretty", "rep.int", "rep_len", "rev", "sort",
-    "split", "toString", "unique"
-  ),
-  stats = c(
-    "aggregate", "as.ts", "density", "diffinv", "median", "na.fail", "na.omit", "qqnorm",
-    "quantile", "t.test"
-  ),
-  graphics = c("barplot", "boxplot", "contour", "hist", "lines", "pairs", "persp", "points"),
-  grDevices = "as.raster"
-)
-
-register_s3_fallbacks <- function() {
-  for (package in names(s3_fallbacks)) {
-    home <- asNamespace(package)
-    # mtfrm() came with R 4.2.
-    for (name in intersect(s3_fallbacks[[package]], names(home))) {
-      body <- call("on_host", call("::", as.name(package), as.name(name)), name)
-      if (name %in% names(device_functions)) body <- call("on_device_or_host", name)
-      method <- as.function(c(formals(home[[name]]), body), topenv())
-      registerS3method(name, "deviceArray", method, home)
-    }
-  }
-  register_for_misfits()
-}
+# These refuse or mangle any vector that has a class, so their masks download it.
+refusing_functions <- c("embed", "formatC", "I", "rle", "toeplitz", "ts", "varimax")
+declare(c("formatC", "I", "rle", "ts", "varimax"), vectors = "host")
+declare("toeplitz", on_host = list(cells = quote(length(x)^2)))
+declare("embed", on_host = list(cells = quote(max(0, NROW(x) - dimension + 1) * dimension * NCOL(x))))
 
 # Base R's generics whose methods for matrices differ from their default ones.
 matrix_generics <- c(
@@ -127,19 +88,9 @@ register_for_misfits <- function() {
   }
   for (class in concrete_classes) {
     registerS3method("[", class, function(x, ...) to_base(x)[...], baseenv())
-    for (name in c("all.equal", "as.data.frame", "as.matrix", "print")) {
-      registerS3method(name, class, get(paste0(name, ".deviceArray")), baseenv())
+    registerS3method("print", class, print.deviceArray, baseenv())
+    for (name in c("all.equal", "as.data.frame", "as.matrix")) {
+      registerS3method(name, class, s3_entries[[name]], baseenv())
     }
   }
 }
-
-# These refuse or mangle any vector that has a class, so their masks download it.
-refusing_functions <- c("embed", "formatC", "I", "rle", "toeplitz", "ts", "varimax")
-
-# The cells that two of them give, which base R would start on though it cannot finish.
-growing_results <- alist(
-  toeplitz = length(x)^2, embed = max(0, NROW(x) - dimension + 1) * dimension * NCOL(x)
-)
-
-set_method("xtfrm", "deviceArray", function(x) on_host(xtfrm))
-set_method("lengths", "deviceArray", function(x, use.names = TRUE) on_host(lengths))

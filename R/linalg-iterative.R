@@ -49,6 +49,7 @@ gpuSolve <- function(a, b, method = c("cg", "bicgstab", "gmres"),
   scaled <- equilibrated(system$a, if (method == "cg") "symmetric" else "rows")
   result <- iterate_on(system, method, preconditioner, scaled)
   if (!all(result$converged)) warn(paste(method, not_converged(result, system)))
+  result$x <- plain_if_vector(result$x)
   result
 }
 
@@ -104,7 +105,7 @@ taming_scale <- function(a) {
 }
 
 inverse_diagonal <- function(a) {
-  diagonal <- diag(a, names = FALSE)
+  diagonal <- diagonal_cells(a)
   n <- nrow(a)
   values <- 1 / fill_where(diagonal, diagonal == 0, 1)
   rows <- list(starts = 0:n, columns = seq_len(n) - 1L, values = values, Dim = dim(a))

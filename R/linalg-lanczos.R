@@ -48,7 +48,7 @@ noise_source <- function(n, like) {
   }
 }
 
-column_lengths <- function(x) sqrt(as.vector(colSums(x^2)))
+column_lengths <- function(x) sqrt(as.vector(column_sums(x^2)))
 
 lanczos <- function(a, k, tol, maxit) {
   n <- nrow(a)

@@ -35,18 +35,19 @@ qr_blocked <- function(x, tol) {
 
 default_qr_tol <- function(x) if (typeof(x) == "float") 1e-5 else 1e-7
 
-#' @export
-qr.deviceArray <- function(x, tol = default_qr_tol(x), LAPACK = FALSE, ..., inplace = FALSE) {
+qr_of <- function(x, tol = default_qr_tol(x), LAPACK = FALSE, ..., inplace = FALSE) {
   if (check_flag(inplace)) {
-    result <- qr.deviceArray(x, tol, LAPACK)
+    result <- qr_of(x, tol, LAPACK)
     write_cells(x, list(NULL), result$qr, in_place = TRUE)
     return(result)
   }
-  x <- as_column_matrix(x)
+  x <- as_column_matrix(if (is_sparse(x)) dense_of(x) else x)
   blocked <- function(x) if (isFALSE(LAPACK) && is_number(tol)) qr_blocked(x, tol)
   keep <- function(result, operands) as_device_qr(keeping("qr")(result, operands))
   factorise("qr", base::qr, list(x), list(tol = tol, LAPACK = LAPACK), cubic_work(x), blocked, keep)
 }
+
+declare("qr", qr_of, takes = c(any_rank, "sparse", "complex"))
 
 # The first element of each of the first `count` reflectors. The last row never has one.
 leading_elements <- function(qr, count = qr$rank) qr$qraux[seq_len(min(count, nrow(qr$qr) - 1L))]
@@ -99,28 +100,30 @@ coefficients_by_qr <- function(qr, y) {
   })
 }
 
-qr_methods <- list(
-  qr.coef = function(qr, y) coefficients_by_qr(qr, y),
-  qr.qy = function(qr, y) transform_by_qr("qr.qy", qr, y, function(qr, y) reflect(qr, y, FALSE)),
-  qr.qty = function(qr, y) transform_by_qr("qr.qty", qr, y, function(qr, y) reflect(qr, y, TRUE)),
-  qr.resid = function(qr, y) {
-    transform_by_qr("qr.resid", qr, y, function(qr, y) project(qr, y, qr$rank, FALSE))
-  },
-  qr.fitted = function(qr, y, k = qr$rank) {
-    fitted <- function(qr, y) if (is_number(k) && k %in% seq_len(qr$rank)) project(qr, y, k, TRUE)
-    transform_by_qr("qr.fitted", qr, y, fitted, k)
-  }
-)
-
-# A decomposition of ours, or a device object, as either of the first two arguments.
-set_qr_method <- function(name, definition) {
-  set_device_method(name, definition, 2L)
-  for (second in c("ANY", "deviceArray")) set_method(name, c("gpuQR", second), definition)
+# Each takes a decomposition of ours, or a device object, as either of its first two arguments.
+declare_on_qr <- function(name, definition) {
+  declare(name, definition, 2L, c("dense", "qr", "complex"), recalls = Inf)
 }
 
-local(for (name in names(qr_methods)) set_qr_method(name, qr_methods[[name]]))
+reflected_by_qr <- function(qr, y, transposed) {
+  op <- if (transposed) "qr.qty" else "qr.qy"
+  transform_by_qr(op, qr, y, function(qr, y) reflect(qr, y, transposed))
+}
 
-set_method("qr.Q", "gpuQR", function(qr, complete = FALSE, Dvec) {
+declare_on_qr("qr.coef", coefficients_by_qr)
+declare_on_qr("qr.qy", function(qr, y) reflected_by_qr(qr, y, FALSE))
+declare_on_qr("qr.qty", function(qr, y) reflected_by_qr(qr, y, TRUE))
+
+declare_on_qr("qr.resid", function(qr, y) {
+  transform_by_qr("qr.resid", qr, y, function(qr, y) project(qr, y, qr$rank, FALSE))
+})
+
+declare_on_qr("qr.fitted", function(qr, y, k) {
+  fitted <- function(qr, y) if (is_number(k) && k %in% seq_len(qr$rank)) project(qr, y, k, TRUE)
+  transform_by_qr("qr.fitted", qr, y, fitted, k)
+})
+
+declare("qr.Q", takes = "qr", function(qr, complete, Dvec) {
   count <- if (check_flag(complete)) nrow(qr$qr) else min(dim(qr$qr))
   on_lapack <- function(packed, complete) base::qr.Q(qr_on_host(qr, packed), complete)
   blocked <- function(packed) {
@@ -131,23 +134,27 @@ set_method("qr.Q", "gpuQR", function(qr, complete = FALSE, Dvec) {
   if (missing(Dvec)) q else q * broadcast(Dvec[seq_len(count)], q, 2L)
 })
 
-set_method("qr.R", "gpuQR", function(qr, complete = FALSE, ...) {
+declare("qr.R", takes = "qr", function(qr, complete) {
   packed <- qr$qr
   if (!check_flag(complete)) packed <- packed[seq_len(min(dim(packed))), , drop = FALSE]
   upper_part(packed)
 })
 
-set_qr_method("qr.solve", function(a, b, tol = 1e-7) {
+declare("qr.solve", function(a, b, tol, given) least_squares_solution(a, b, given$tol),
+  operands = 2L, takes = c("dense", "cluster", "qr", "complex"), recalls = Inf
+)
+
+#' @export
+least_squares_solution.default <- function(a, b, tol) {
   if (!inherits(a, "qr")) {
     if (!is_device(a)) a <- back_on_device(host_data(a, "a") + 0, list(b))
-    a <- if (missing(tol)) qr(a) else qr(a, tol = tol)
+    a <- if (is.null(tol)) qr(a) else qr(a, tol = tol)
   }
-  solution <- solve.gpuQR(a, b)
+  solution <- solved_by_qr(a, b)
   fill_where(solution, is.na(solution), 0)
-})
+}
 
-#' @rawNamespace S3method(base::solve, gpuQR)
-solve.gpuQR <- function(a, b, ...) {
+solved_by_qr <- function(a, b) {
   shape <- dim(a$qr)
   if (a$rank != min(shape)) abort("numeric", "singular matrix 'a' in 'solve'")
   if (!missing(b)) {
@@ -161,13 +168,7 @@ qr_on_host <- function(qr, packed) {
   structure(replace(qr, "qr", list(packed)), class = "qr")
 }
 
-set_method("qr.X", "gpuQR", function(qr, complete = FALSE, ncol) {
-  arguments <- c(list(complete), if (!missing(ncol)) list(ncol))
-  rebuild <- function(packed) do.call(base::qr.X, c(list(qr_on_host(qr, packed)), arguments))
-  back_on_device(apply_on_host("qr.X", rebuild, list(qr$qr)), list(qr$qr))
-})
-
 #' @export
-kappa.gpuQR <- function(z, ...) {
-  apply_on_host("kappa", function(packed) kappa(qr_on_host(z, packed), ...), list(z$qr))
-}
+to_base.gpuQR <- function(x) qr_on_host(x, to_base(x$qr))
+
+declare(c("qr.X", "kappa"), takes = "qr")

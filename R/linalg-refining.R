@@ -17,7 +17,7 @@ equilibrated <- function(a, way) {
     rows <- reciprocal_powers(sizes)
     return(list(a = by_line(a, "*", rows, 1L), rows = rows, cols = 1))
   }
-  both <- reciprocal_powers(sqrt(abs(diag(a, names = FALSE))))
+  both <- reciprocal_powers(sqrt(abs(diagonal_cells(a))))
   list(a = by_line(by_line(a, "*", both, 1L), "*", both, 2L), rows = both, cols = both)
 }
 
@@ -25,7 +25,7 @@ equilibrated <- function(a, way) {
 absolute_product <- function(a) {
   sizes <- abs(a)
   function(x) {
-    sums <- if (is_sparse(a)) sizes %*% abs(x) else rowSums(by_line(abs(a), "*", abs(x), 2L))
+    sums <- if (is_sparse(a)) sizes %*% abs(x) else row_sums(by_line(abs(a), "*", abs(x), 2L))
     with_labels(cpp_reshape(sums, nrow(a)), NULL)
   }
 }
@@ -39,7 +39,7 @@ least_share <- c(double = 1e-4, float = 1e-1)
 # the entries of a and b under which the solution is exact.
 judge_of <- function(a) {
   times <- absolute_product(a)
-  units <- if (nrow(a) > 0L) reciprocal_powers(with_labels(colSums(abs(a)), NULL))
+  units <- if (nrow(a) > 0L) reciprocal_powers(with_labels(column_sums(abs(a)), NULL))
   reaches <- if (nrow(a) > 0L) list(times(1 + 0 * units), times(units))
   function(x, b) {
     left <- with_labels(b - drop(a %*% x), NULL)

@@ -19,13 +19,13 @@ rspectra_on_host <- function(name, a, ...) {
 
 # `center` and `scale` as vectors, since a function cannot give them.
 with_column_statistics <- function(opts, a) {
-  if (isTRUE(opts$center)) opts$center <- as.vector(colMeans(a))
+  if (isTRUE(opts$center)) opts$center <- as.vector(column_means(a))
   if (isTRUE(opts$scale)) {
     center <- if (is.numeric(opts$center)) opts$center else 0
     squares <- if (is_sparse(a)) {
-      colSums(a^2) - 2 * center * colSums(a) + nrow(a) * center^2
+      column_sums(a^2) - 2 * center * column_sums(a) + nrow(a) * center^2
     } else {
-      colSums(by_line(a, "-", center, 2L)^2)
+      column_sums(by_line(a, "-", center, 2L)^2)
     }
     opts$scale <- sqrt(as.vector(squares))
   }

@@ -87,7 +87,7 @@ probes <- function(n) {
 probe_margin <- 1000
 
 check_condition <- function(a, lu, probed, tol) {
-  bound <- max(colSums(abs(a))) * max(abs(download(probed))) * probe_margin * nrow(a)
+  bound <- max(column_sums(abs(a))) * max(abs(download(probed))) * probe_margin * nrow(a)
   rcond <- if (isTRUE(bound * tol < 1)) Inf else lu_rcond(a, lu, enough = 1e6 * tol)
   if (rcond < tol) {
     abort("numeric", "system is computationally singular: reciprocal condition number = %g", rcond)
@@ -109,11 +109,15 @@ solve_blocked <- function(a, b, tol) {
   solution
 }
 
-#' @rawNamespace S3method(base::solve, deviceArray)
-solve.deviceArray <- function(a, b, tol, ...) {
+#' @export
+solved.default <- function(a, b, tol, ...) {
   if (inherits(a, "qr")) {
-    return(solve.gpuQR(a, b))
+    return(solved_by_qr(a, b))
   }
+  if (isS4(a) && !is_ours(a)) {
+    return(solved_by_matrix_package(a, b, ...))
+  }
+  if (!missing(b) && isS4(b)) b <- if (is_device(b)) b else as_operand(b, "b")
   operands <- c(list(a), if (!missing(b)) list(b))
   if (missing(tol)) tol <- epsilon_for(floating_type_of(operands))
   blocked <- function(a, b = NULL) {
@@ -124,10 +128,11 @@ solve.deviceArray <- function(a, b, tol, ...) {
   factorise("solve", base::solve, operands, list(tol = tol, ...), cubic_work(a), blocked)
 }
 
-set_device_method("solve", function(a, b, ...) solve.deviceArray(a, b, ...), 2L)
+declare("solve", function(a, b, tol, ...) solved(a, b, tol, ...),
+  operands = 2L, takes = c("dense", "sparse", "qr", "complex")
+)
 
-#' @export
-determinant.deviceArray <- function(x, logarithm = TRUE, ...) {
+declare("determinant", on_host = list(to_matrix = TRUE), function(x, logarithm = TRUE, ...) {
   check_flag(logarithm)
   blocked <- function(x) {
     if (!is_square(x)) {
@@ -141,10 +146,10 @@ determinant.deviceArray <- function(x, logarithm = TRUE, ...) {
   factorise(
     "determinant", base::determinant, list(x), list(logarithm), cubic_work(x), blocked, keeping()
   )
-}
+})
 
-rcond_of <- function(x, norm = c("O", "I", "1"), triangular = FALSE, ...) {
-  norm <- if (classify_errors(match.arg(norm)) == "I") "I" else "O"
+declare("rcond", function(x, norm, triangular, ...) {
+  norm <- if (match.arg(norm, c("O", "I", "1")) == "I") "I" else "O"
   blocked <- function(x) {
     if (!is.matrix(x) || check_flag(triangular)) {
       return(NULL)
@@ -155,10 +160,4 @@ rcond_of <- function(x, norm = c("O", "I", "1"), triangular = FALSE, ...) {
   factorise(
     "rcond", base::rcond, list(x), list(norm, triangular, ...), cubic_work(x), blocked, keeping()
   )
-}
-
-set_device_method("rcond", function(x, norm, ...) rcond_of(x, norm, ...))
-set_method("rcond", c("deviceArray", "missing"), function(x, norm, ...) rcond_of(x, ...))
-
-# R's own generic passes a missing `norm` on, which the base function then refuses.
-set_method("rcond", c("ANY", "missing"), function(x, norm, ...) rcond(x, "O", ...))
+})

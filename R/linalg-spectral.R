@@ -31,7 +31,7 @@ eigen_blocked <- function(x, with_vectors) {
   if (with_vectors) structure(result, class = "eigen") else result
 }
 
-set_device_method("eigen", function(x, symmetric, only.values = FALSE, EISPACK = FALSE) {
+declare("eigen", takes = c("dense", "complex"), function(x, symmetric, only.values) {
   x <- with_labels(as_column_matrix(x), NULL)
   if (missing(symmetric)) symmetric <- is_symmetric_to_rounding(x)
   arguments <- list(check_flag(symmetric), check_flag(only.values))
@@ -54,13 +54,17 @@ is_symmetric_to_rounding <- function(x) {
   !isTRUE(total > 0 && total > 100 * epsilon_of(x) * sum(abs(x) * (gaps > 0)))
 }
 
-set_device_method("svd", function(x, nu = min(NROW(x), NCOL(x)), nv = min(NROW(x), NCOL(x)),
-                                  LINPACK = FALSE, ...) {
-  if (!isFALSE(LINPACK)) refuse_dots(LINPACK = LINPACK)
+declare("svd", takes = c("dense", "cluster", "complex"), function(x, nu, nv, given) {
+  all <- min(NROW(x), NCOL(x))
+  singular_parts(x, given$nu %or% all, given$nv %or% all)
+})
+
+#' @export
+singular_parts.deviceArray <- function(x, nu, nv) {
   x <- as_column_matrix(x)
   blocked <- function(x) {
     is_up_to <- function(count, most) is_number(count) && count %in% 0:most
     if (is_up_to(nu, nrow(x)) && is_up_to(nv, ncol(x))) Filter(Negate(is.null), cpp_svd(x, nu, nv))
   }
   factorise("svd", base::svd, list(x), list(nu, nv), cubic_work(x), blocked, keeping("u", "v"))
-})
+}

@@ -16,23 +16,21 @@ chol_blocked <- function(x) {
   inherit(result$factor, list(x))
 }
 
-#' @export
-chol.deviceArray <- function(x, pivot = FALSE, ...) {
+declare("chol", on_host = list(to_matrix = TRUE), function(x, pivot = FALSE, ...) {
   factorise("chol", base::chol, list(x), list(pivot = pivot, ...), cubic_work(x), function(x) {
     if (is_square(x) && isFALSE(pivot)) chol_blocked(x)
   })
-}
+})
 
 # The leading k x k block, if that can be inverted as a triangle.
 invertible_block <- function(x, k) {
   if (is.matrix(x) && is_number(k) && k %in% seq_len(min(dim(x)))) {
     block <- leading_block(x, k, k)
-    if (all(diag(block) != 0)) block
+    if (all(diagonal_cells(block) != 0)) block
   }
 }
 
-set_device_method("chol2inv", function(x, size = NCOL(x), LINPACK = FALSE, ...) {
-  if (!isFALSE(LINPACK)) refuse_dots(LINPACK = LINPACK)
+declare("chol2inv", function(x, size) {
   factorise("chol2inv", base::chol2inv, list(x), list(size), cubic_work(x), function(x) {
     r <- invertible_block(x, size)
     if (!is.null(r)) tcrossprod(cpp_solve_triangular(r, identity_like(r, size), FALSE, FALSE))
@@ -53,12 +51,10 @@ substitute_in <- function(op, f, r, x, k, upper.tri, transpose) {
   })
 }
 
-set_device_method("backsolve", function(r, x, k = ncol(r), upper.tri = TRUE,
-                                        transpose = FALSE, ...) {
+declare("backsolve", operands = 2L, function(r, x, k, upper.tri, transpose) {
   substitute_in("backsolve", base::backsolve, r, x, k %or% 1L, upper.tri, transpose)
-}, 2L)
+})
 
-set_device_method("forwardsolve", function(l, x, k = ncol(l), upper.tri = FALSE,
-                                           transpose = FALSE) {
+declare("forwardsolve", operands = 2L, function(l, x, k, upper.tri, transpose) {
   substitute_in("forwardsolve", base::forwardsolve, l, x, k %or% 1L, upper.tri, transpose)
-}, 2L)
+})

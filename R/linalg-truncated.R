@@ -56,10 +56,10 @@ column_setting <- function(asked, x, usual, name) {
 # columns as long as the shorter side of `x` to the longer one, and `back` is its transpose.
 scaled_operator <- function(x, center, scale) {
   is_own_mean <- identical(center, TRUE)
-  center <- column_setting(center, x, colMeans(x), "center")
+  center <- column_setting(center, x, column_means(x), "center")
   # Centring first spares the products a cancellation, and leaves a sparse matrix sparse.
   if (is_own_mean) x <- centred(x)
-  shift <- if (is_own_mean) as.vector(colMeans(x)) else rep_len(unname(center) + 0, ncol(x))
+  shift <- if (is_own_mean) as.vector(column_means(x)) else rep_len(unname(center) + 0, ncol(x))
   scale <- column_setting(scale, x, spreads_about(x, shift), "scale")
   check_rescalable(scale)
   divisors <- rep_len(if (is.numeric(scale)) unname(scale) else 1, ncol(x))
@@ -68,7 +68,7 @@ scaled_operator <- function(x, center, scale) {
   shift <- back_on_device(as.matrix(shift / divisors / unit), list(values_of(x)))
   products <- list(
     function(v) by_line(with_labels(x %*% v, NULL), "-", flattened(crossprod(shift, v)), 2L),
-    function(u) with_labels(crossprod(x, u), NULL) - tcrossprod(shift, colSums(u))
+    function(u) with_labels(crossprod(x, u), NULL) - tcrossprod(shift, column_sums(u))
   )
   names(products) <- if (is_wide(x)) c("back", "forth") else c("forth", "back")
   c(products, list(x = x, unit = unit, center = center, scale = scale))
@@ -76,7 +76,7 @@ scaled_operator <- function(x, center, scale) {
 
 # The root mean square of each column about `shift`, as scale() has it.
 spreads_about <- function(x, shift) {
-  gaps <- (as.vector(colMeans(x)) - shift) * sqrt(nrow(x) / max(1, nrow(x) - 1))
+  gaps <- (as.vector(column_means(x)) - shift) * sqrt(nrow(x) / max(1, nrow(x) - 1))
   Mod(complex(real = if (nrow(x) > 1L) as.vector(colSds(x)) else 0, imaginary = gaps))
 }
 

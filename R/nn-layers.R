@@ -118,7 +118,7 @@ biasAdd <- function(x, bias) {
     text <- "`bias` has %.0f values, but the %d columns of `x` are not so many equal channels."
     abort("shape", text, length(bias), ncol(x))
   }
-  x + broadcast(rep(bias, each = ncol(x) / length(bias)), x, 2L)
+  x + broadcast(rep(cells_of(drop(bias)), each = ncol(x) / length(bias)), x, 2L)
 }
 
 #' @rdname conv2d
@@ -138,7 +138,7 @@ reluBackward <- function(x, dout) {
 softmax <- function(x) {
   x <- as_floating(device_matrices(x = x)$x)
   weights <- exp(x - broadcast(reduce_lines("max", x, 1L), x, 1L))
-  weights / broadcast(rowSums(weights), x, 1L)
+  weights / broadcast(row_sums(weights), x, 1L)
 }
 
 # The named arguments, on the device of the first that is on one, or else on the current one.

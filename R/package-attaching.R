@@ -2,31 +2,36 @@
 # order() or dplyr's slice(), and that function must still get all data that is not ours. The
 # namespace is not involved: code that imports gpumat hides nothing but base R.
 
+# Each is made when it is first used.
+attach_masks <- function(place) {
+  lapply(names(masks), function(name) delayedAssign(name, attached_mask(name), assign.env = place))
+}
+
 hidden_function <- function(name, place) get0(name, parent.env(place), mode = "function")
 
 # gpumat replaces gpuR, and its masks already stand in for base R's own functions.
 hides_a_stranger <- function(name, place) {
   hidden <- hidden_function(name, place)
   is_original <- name %in% names(masks) && identical(hidden, original_of(name))
-  !is.null(hidden) && !is_original && !identical(hidden, place[[name]]) &&
+  !is.null(hidden) && !is_original && !identical(hidden, get(name, topenv())) &&
     environmentName(topenv(environment(hidden))) != "gpuR"
 }
 
 # The arguments of an export that may hold a device object.
-operand_names <- function(f) {
-  arguments <- names(formals(f))
+exports_operands <- function(name, arguments) {
+  if (name %in% names(masks)) {
+    return(operand_names(function_table[[name]], arguments))
+  }
   usual <- c("x", "y", "X", "Y", "a", "b", "bias", "dout", "filter")
-  environment(f)$.operands %or% union(arguments[1L], intersect(arguments, usual))
+  names(arguments)[seq_along(arguments) == 1L | names(arguments) %in% usual]
 }
 
-has_our_class <- function(x) is_ours(x) || cpp_is_misfit(x) || inherits(x, "gpuQR")
-
-# A function that tells whether its arguments are meant for `f`. It evaluates only the operands,
-# since the hidden function may quote the others.
-test_of_calls <- function(f) {
-  arguments <- formals(f)
-  operands <- operand_names(f)
-  test <- if (length(operands) == 0L) FALSE else any_argument(operands, quote(has_our_class))
+# A function that tells whether its arguments are meant for that export. It evaluates only the
+# operands, since the hidden function may quote the others.
+test_of_calls <- function(name) {
+  arguments <- formals(get(name, topenv()))
+  operands <- exports_operands(name, arguments)
+  test <- call("concern_us", listing(operands, operands))
   if (!"..." %in% names(arguments)) {
     arguments <- c(arguments, formals(function(...) NULL))
     test <- bquote(...length() == 0L && (.(test)))
@@ -37,7 +42,7 @@ test_of_calls <- function(f) {
 # The export of that name for `place` on the search path.
 yielding_version <- function(name, place) {
   ours <- get(name, topenv())
-  is_for_us <- test_of_calls(ours)
+  is_for_us <- test_of_calls(name)
   call <- call(name, quote(...))
   force(place)
   structure(yields = name, function(...) {
@@ -62,6 +67,9 @@ yield_to_hidden_functions <- function(place) {
 underlying_function <- function(f) {
   if (!is.null(attr(f, "yields"))) {
     return(underlying_function(hidden_function(attr(f, "yields"), environment(f)$place)))
+  }
+  if (!is.null(environment(f)$.masked)) {
+    return(original_of(environment(f)$.masked))
   }
   if (isS4(f) && is(f, "standardGeneric") && isS4(f@default)) as(f@default, "function") else f
 }

@@ -6,9 +6,13 @@ is_frame_of <- function(frame, package, name) {
 }
 
 # Matrix() takes every S4 object that is not its own for a vector, and would make one column of it.
-# Our method of as.vector() calls this, and base R's function has called that.
-refuse_flattening_by_matrix <- function(x, caller = sys.parent(3L)) {
-  if (length(dim(x)) == 2L && is_frame_of(caller, "Matrix", "Matrix")) {
+refuse_flattening_by_matrix <- function(x) {
+  if (length(dim(x)) != 2L || !isNamespaceLoaded("Matrix")) {
+    return()
+  }
+  # The callers are our definition of as.vector(), its entry, base R's function, and then this one.
+  caller <- sys.parent(4L)
+  if (is_frame_of(caller, "Matrix", "Matrix")) {
     text <- 'Matrix() would lose the dimensions of a device matrix. Use as(x, "Matrix").'
     signal_error("type", text, call = sys.call(caller))
   }

@@ -6,8 +6,6 @@
 #'   \item{`gpuR.default.type`}{The type that double data gets when a constructor's `type` is
 #'     `NULL`. Unset, doubles stay doubles.}
 #'   \item{`gpumat.fusion`}{`FALSE` evaluates each [element-wise][elementwise] operation at once.}
-#'   \item{`gpumat.results`}{`"device"` keeps the [results] of `sort()`, `x[, j]` and their like on
-#'     the device.}
 #'   \item{`gpumat.fallback`}{`"allow"`, `"warn"`, `"error"` or `"strict"`: what a
 #'     [trip to the host][fallback] does.}
 #'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].
@@ -42,22 +40,28 @@ state <- new.env(parent = emptyenv())
   cpp_set_kernel_directory(system.file("kernels", package = pkgname))
   # A driver that is still working while the process exits can crash it.
   reg.finalizer(state, function(state) if (is.null(state$unloaded)) cpp_drain_devices(), TRUE)
-  start_masks()
-  register_s3_fallbacks()
-  setHook(packageEvent("Matrix", "onLoad"), add_matrix_methods)
-  if (isNamespaceLoaded("Matrix")) add_matrix_methods()
+  register_originals()
+  register_s3_entries()
+  register_for_misfits()
+  for (package in names(joining_hooks)) {
+    setHook(packageEvent(package, "onLoad"), joining_hooks[[package]])
+    if (isNamespaceLoaded(package)) joining_hooks[[package]]()
+  }
 }
 
 # The compiled code stays, because objects that are still around need their finalizers.
 .onUnload <- function(libpath) {
   cpp_drain_devices()
   cpp_empty_pools()
-  remove_hook(packageEvent("Matrix", "onLoad"), add_matrix_methods)
+  for (package in names(joining_hooks)) {
+    remove_hook(packageEvent(package, "onLoad"), joining_hooks[[package]])
+  }
   state$unloaded <- TRUE
 }
 
 .onAttach <- function(libname, pkgname) {
   place <- as.environment("package:gpumat")
+  attach_masks(place)
   yield_to_hidden_functions(place)
   # The exports now change nothing for other data, so library() need not list what they hide.
   place$.conflicts.OK <- TRUE
@@ -74,5 +78,5 @@ remove_hook <- function(event, hook) {
 }
 
 # Dispatch gives each method the first. The others are in the defaults of base R's own functions,
-# which their generics copy.
+# which their masks copy.
 utils::globalVariables(c(".Generic", "nc", "nr", "nseries", "R"))

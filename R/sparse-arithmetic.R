@@ -21,24 +21,20 @@ stored_if_true <- function(x) {
   if (is_floating(x)) x else with_dimnames(cpp_drop_zeros(x) %or% x, x@Dimnames)
 }
 
-set_method("Math", "vclSparseMatrix", function(x) {
-  f <- get(.Generic)
-  if (startsWith(.Generic, "cum")) f(as_floating(dense_of(x))) else map_entries(x, f)
-})
-
-set_method("Math2", "vclSparseMatrix", function(x, digits) {
-  f <- get(.Generic)
-  if (missing(digits)) digits <- if (.Generic == "round") 0L else 6L
-  if (length(digits) == 1L) map_entries(x, function(x) f(x, digits)) else f(dense_of(x), digits)
-})
-
-set_method("log", "vclSparseMatrix", function(x, ...) log(dense_of(x), ...))
-
-local({
-  for (name in c("!", "is.na", "is.nan", "is.finite", "is.infinite")) {
-    set_method(name, "vclSparseMatrix", function(x) map_entries(x, get(.Generic), x@values))
+#' @export
+map_cells.vclSparseMatrix <- function(x, op, operands, options, extents) {
+  if (length(operands) == 2L && op %in% getGroupMembers("Ops", recursive = TRUE)) {
+    return(operate_sparse(op, operands[[1L]], operands[[2L]]))
   }
-})
+  f <- function(...) do.call(op, c(list(...), options))
+  others <- operands[-1L]
+  if (!is_sparse(operands[[1L]]) || !all(lengths(others) == 1L, !vapply(others, is_sparse, NA))) {
+    return(do.call(f, lapply(operands, function(x) if (is_sparse(x)) dense_of(x) else x)))
+  }
+  asks_of_values <- op == "!" || startsWith(op, "is.")
+  values <- if (asks_of_values) x@values else real_values(x)
+  map_entries(x, function(first) do.call(f, c(list(first), others)), values)
+}
 
 check_same_dim <- function(op, e1, e2) {
   if (!identical(dim(e1), dim(e2))) {
@@ -69,7 +65,7 @@ is_scaling <- function(other, x) {
 }
 
 operate_sparse <- function(op, e1, e2) {
-  sides <- list(beside(e1, e2, "e1"), beside(e2, e1, "e2"))
+  sides <- list(uploaded_beside(e1, e2, "e1"), uploaded_beside(e2, e1, "e2"))
   if (all(lengths(lapply(sides, dim)) == 2L)) check_same_dim(op, sides[[1L]], sides[[2L]])
   f <- get(op)
   sparse <- vapply(sides, is_sparse, NA)
@@ -89,24 +85,14 @@ operate_sparse <- function(op, e1, e2) {
   }
   result <- if (all(sparse)) operate_on_both(op, f, x, other) else operate_on_one(ordered, x, other)
   labels <- Find(function(labels) any(lengths(labels)), lapply(sides, dimnames))
-  stored_if_true(with_dimnames(result %or% by_matrix(op, sides), labels))
+  stored_if_true(with_dimnames(result %or% by_matrix_package(op, sides), labels))
 }
-
-local({
-  for (group in c("Arith", "Compare", "Logic")) {
-    set_sparse_method(group, function(e1, e2) operate_sparse(as.vector(.Generic), e1, e2))
-  }
-})
-
-set_method("Arith", c("vclSparseMatrix", "missing"), function(e1, e2) {
-  map_entries(e1, get(.Generic))
-})
 
 without_missing <- function(x) with_values(x, fill_where(x@values, is.na(x@values), FALSE))
 
 line_totals <- function(x, margin) {
   op <- c("rowSums", "colSums")[margin]
-  cpp_sparse_sums(x, margin) %or% back_on_device(by_matrix(op, list(x)), list(x@values))
+  cpp_sparse_sums(x, margin) %or% back_on_device(by_matrix_package(op, list(x)), list(x@values))
 }
 
 # Each line's sum over `count`.
@@ -126,37 +112,17 @@ sparse_means <- function(x, margin, na.rm = FALSE) {
   sparse_sums(x, margin, na.rm, count)
 }
 
-set_margin_methods(function(name, method) set_method(name, "vclSparseMatrix", method))
-
 # The entries, and one zero for all the cells that are not stored.
 summarised_parts <- function(x) {
   if (is_sparse(x)) list(x@values, if (length(x@values) < length(x)) FALSE) else list(x)
 }
 
-set_method("Summary", "vclSparseMatrix", function(x, ..., na.rm = FALSE) {
-  summarise(.Generic, list(x, ...), na.rm)
-})
-
-set_method("anyNA", "vclSparseMatrix", function(x, recursive = FALSE) anyNA(x@values))
-
-set_method("diag", "vclSparseMatrix", function(x = 1, nrow, ncol, names = TRUE) {
-  if (!missing(nrow) || !missing(ncol)) refuse_shape_of_diagonal()
-  count <- min(x@Dim)
-  rows <- cpp_rows_of_entries(x)
-  cells <- if (is.null(rows)) {
-    back_on_device(by_matrix("diag", list(x)), list(x@values))
-  } else {
-    sums <- sparse_sums(with_values(x, fill_where(x@values, rows != x@columns, FALSE)), 1L)
-    cast(cpp_block(sums, 1, count), typeof(x))
-  }
-  labels <- lapply(x@Dimnames, `[`, seq_len(count))
-  with_labels(cells, if (names && identical(labels[[1L]], labels[[2L]])) list(labels[[1L]]))
-})
-
 #' @export
-isSymmetric.vclSparseMatrix <- function(object, ...) {
-  if (anyNA(object) || ...length() > 0L) {
-    return(by_matrix("isSymmetric", list(object), "sparse", ...))
+diagonal_cells.vclSparseMatrix <- function(x) {
+  rows <- cpp_rows_of_entries(x)
+  if (is.null(rows)) {
+    return(back_on_device(unname(by_matrix_package("diag", list(x))), list(x@values)))
   }
-  identical(object@Dimnames[[1L]], object@Dimnames[[2L]]) && is_symmetric_to_rounding(object)
+  sums <- sparse_sums(with_values(x, fill_where(x@values, rows != x@columns, FALSE)), 1L)
+  cast(cpp_block(sums, 1, min(x@Dim)), typeof(x))
 }

@@ -8,8 +8,8 @@
 #' | `%*%`, `crossprod()`, `tcrossprod()` | sparse if both operands are, and otherwise dense |
 #' | `t()`, `x[i, j]`, `dimnames<-` | sparse. What drops to a vector is a base vector |
 #' | operators, [Math], `round()`, `is.na()` | sparse if zeros stay zero, and otherwise dense |
-#' | `rowSums()`, `colSums()`, `rowMeans()`, `colMeans()`, `diag()` | a `vclVector` |
-#' | `colVars()`, `rowMaxs()` and [their relatives][rowMins] | a `vclVector` |
+#' | `rowSums()`, `colSums()`, `rowMeans()`, `colMeans()`, `diag()` | [plain][results] |
+#' | `colVars()`, `rowMaxs()` and [their relatives][rowMins] | plain |
 #' | `cov()`, `cor()` | a `vclMatrix`. `x` stays sparse unless `use` must drop rows |
 #' | Matrix's `triu()`, `tril()` and `band()` | sparse |
 #' | `sum()`, `mean()`, `sd()`, `norm()`, `which()` and the rest of [Summary] | base R's |
@@ -29,7 +29,8 @@
 #' memory.
 #'
 #' Work that does not fit goes to the Matrix package on the host, and so do `[<-`, `x[i]`,
-#' `cbind()`, `rbind()`, `kronecker()`, `determinant()` and `chol()`.
+#' `cbind()`, `rbind()`, `kronecker()`, `determinant()`, `chol()`, `diag<-` and `diff()`. Any other
+#' function gets a dense [host copy][fallback].
 #'
 #' @param x Any of the Matrix package's matrices, a base matrix, or a device matrix. It may have up
 #'   to 2^31 - 2 entries.
@@ -71,6 +72,7 @@ vclSparseMatrix <- function(x, type = NULL, ctx_id = NULL) {
 }
 
 setClass("vclSparseMatrix",
+  contains = "gpumatObject",
   slots = c(
     starts = "deviceVector", columns = "deviceVector", values = "deviceVector", Dim = "integer",
     Dimnames = "list", .pattern = "externalptr"
@@ -81,20 +83,17 @@ setClass("vclSparseMatrix",
 # C++ calls this once, and copies the answer.
 new_sparse_prototype <- function() new("vclSparseMatrix")
 
-is_sparse <- function(x) isS4(x) && !is.null(attr(x, ".pattern"))
-
-is_host_sparse <- function(x) isS4(x) && !is_device(x) && is(x, "sparseMatrix")
+is_host_sparse <- function(x) isS4(x) && !is_ours(x) && is(x, "sparseMatrix")
 
 is_any_sparse <- function(x) is_sparse(x) || is_host_sparse(x)
 
-values_of <- function(x) if (is_sparse(x)) x@values else x
-
-# One method for a sparse matrix of ours on either side.
-set_sparse_method <- function(name, definition) {
-  for (other in c("ANY", "deviceArray", "vclSparseMatrix")) {
-    set_method(name, c("vclSparseMatrix", other), definition)
-    set_method(name, c(other, "vclSparseMatrix"), definition)
-  }
+# The dense object that holds its numbers.
+values_of <- function(x) {
+  switch(kind_of(x),
+    sparse = x@values,
+    qr = x$qr,
+    x
+  )
 }
 
 with_dimnames <- function(x, dimnames) {

@@ -4,7 +4,7 @@
 NULL
 
 # An operand beside one of ours. Matrix's sparse and diagonal matrices come to its device.
-beside <- function(x, other, name) {
+uploaded_beside <- function(x, other, name) {
   if (is_sparse(x)) {
     return(x)
   }
@@ -16,39 +16,21 @@ beside <- function(x, other, name) {
   vclSparseMatrix(x, type, cpp_context(like))
 }
 
-mixed <- function(name, x, y) get(name)(beside(x, y, "x"), beside(y, x, "y"))
-
-local({
-  operator <- function(e1, e2) mixed(.Generic, e1, e2)
-  across <- function(x, y = NULL, ...) mixed(.Generic, x, y)
-  methods <- list(
-    Arith = operator, Compare = operator, Logic = operator, crossprod = across, tcrossprod = across,
-    "%*%" = function(x, y) mixed(.Generic, x, y)
-  )
-  # Dispatch adds up the distances to a method's classes. Ours must be nearer than Matrix's own
-  # methods for one of its classes and anything.
-  for (ours in c("gpuMatrix", "vclMatrix", "gpuVector", "vclVector", "vclSparseMatrix")) {
-    for (theirs in c("denseMatrix", "sparseMatrix")) {
-      for (name in names(methods)) {
-        method <- `environment<-`(methods[[name]], topenv())
-        set_method(name, c(ours, theirs), method)
-        set_method(name, c(theirs, ours), method)
-      }
-      set_method("solve", c(ours, theirs), function(a, b, ...) solve(a, as.matrix(b), ...))
-    }
-    for (theirs in c("denseMatrix", "sparseMatrix", "MatrixFactorization")) {
-      set_method("solve", c(theirs, ours), function(a, b, ...) solve_beside(a, b, ...))
-    }
+# The function named `op` of a dense object and another package's matrix. NULL for other operands.
+with_matrix_class <- function(op, x, y) {
+  is_foreign <- function(x) isS4(x) && !is_ours(x) && (is(x, "Matrix") || is_stored(x))
+  if (is_foreign(x) || is_foreign(y)) {
+    get(op)(uploaded_beside(x, y, "x"), uploaded_beside(y, x, "y"))
   }
-})
+}
 
 # Matrix solves its sparse systems directly, where ours would iterate.
-solve_beside <- function(a, b, ...) {
+solved_by_matrix_package <- function(a, b, ...) {
   b <- as_operand(b, "b")
   if (is(a, "denseMatrix") && !is(a, "MatrixFactorization")) {
     return(solve(as.matrix(a), b, ...))
   }
-  solution <- by_matrix("solve", list(a, as_column_matrix(b)), "sparse", ...)
+  solution <- by_matrix_package("solve", list(a, as_column_matrix(b)), "sparse", ...)
   shaped_like(as_operand(solution, "b"), b, rownames(solution))
 }
 

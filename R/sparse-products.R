@@ -3,29 +3,22 @@
 #' @include sparse-class.R dense-products.R
 NULL
 
-sparse_product <- function(op, x, y) {
-  left <- beside(x, y, "x")
-  right <- beside(y, x, "y")
-  result <- cpp_sparse_product(op, left, right, FALSE) %or% by_matrix(op, list(left, right))
+#' @export
+product.vclSparseMatrix <- function(op, x, y) {
+  cpp_sparse_product(op, x, y, TRUE) %or% labelled_sparse_product(op, x, y)
+}
+
+labelled_sparse_product <- function(op, x, y) {
+  left <- uploaded_beside(x, y, "x")
+  right <- uploaded_beside(y, x, "y")
+  result <- cpp_sparse_product(op, left, right, FALSE) %or% by_matrix_package(op, list(left, right))
   labels <- product_labels(result, op, left, right)
   if (is_sparse(result)) with_dimnames(result, labels) else with_labels(result, labels)
 }
 
-local({
-  times <- function(x, y) cpp_sparse_product("%*%", x, y, TRUE) %or% sparse_product("%*%", x, y)
-  across <- function(x, y = NULL, ...) {
-    if (is.null(y)) y <- x
-    cpp_sparse_product(.Generic, x, y, TRUE) %or% sparse_product(as.vector(.Generic), x, y)
-  }
-  for (name in c("%*%", "crossprod", "tcrossprod")) {
-    method <- `environment<-`(if (name == "%*%") times else across, topenv())
-    set_sparse_method(name, method)
-  }
-})
-
 #' @export
-t.vclSparseMatrix <- function(x) {
-  with_dimnames(cpp_sparse_transpose(x) %or% by_matrix("t", list(x)), rev(x@Dimnames))
+transposed.vclSparseMatrix <- function(x) {
+  with_dimnames(cpp_sparse_transpose(x) %or% by_matrix_package("t", list(x)), rev(x@Dimnames))
 }
 
 # The rows (margin 1) or columns of the identity that pick `positions` out of `x`.
@@ -54,8 +47,8 @@ pick_lines <- function(x, i, margin) {
   with_dimnames(cpp_with_values(picked, cast(picked@values, typeof(x))), labels)
 }
 
-set_method("[", "vclSparseMatrix", function(x, i, j, ..., drop = TRUE) {
-  count <- nargs() - 1L - !missing(drop)
+#' @export
+gathered_cells.vclSparseMatrix <- function(x, i, j, ..., drop, count) {
   check_rank(x, count)
   if (count <= 1L) {
     return(if (missing(i)) as.matrix(x) else sparse_fallback("[", list(x, i)))
@@ -63,28 +56,21 @@ set_method("[", "vclSparseMatrix", function(x, i, j, ..., drop = TRUE) {
   if (!missing(i)) x <- pick_lines(x, i, 1L)
   if (!missing(j)) x <- pick_lines(x, j, 2L)
   if (isFALSE(as.logical(drop)) || all(x@Dim != 1L)) x else base::drop(as.matrix(x))
-})
+}
 
-sparse_fallback <- function(op, operands, f = op) by_matrix(op, operands, "no method", f = f)
+sparse_fallback <- function(op, operands, f = op) by_matrix_package(op, operands, "no method", f = f)
 
-set_method("[<-", "vclSparseMatrix", function(x, i, j, ..., value) {
-  count <- nargs() - 2L
+#' @export
+scattered_cells.vclSparseMatrix <- function(x, i, j, ..., value, count) {
   check_rank(x, count)
   subscripts <- list(if (missing(i)) TRUE else i, if (missing(j)) TRUE else j)
   sparse_fallback("[<-", c(list(x), subscripts[seq_len(count)], list(value = value)))
-})
-
-#' @export
-cbind.vclSparseMatrix <- function(..., deparse.level = 1) {
-  bind_sparse("cbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
 }
 
 #' @export
-rbind.vclSparseMatrix <- function(..., deparse.level = 1) {
-  bind_sparse("rbind", list(...), as.list(substitute(list(...)))[-1L], deparse.level)
+joined.vclSparseMatrix <- function(op, parts, names) {
+  sparse_fallback(op, stats::setNames(parts, names), function(...) get(op)(..., deparse.level = 0))
 }
 
-bind_sparse <- function(op, parts, code, deparse.level) {
-  names(parts) <- argument_labels(code, deparse.level)
-  sparse_fallback(op, parts, function(...) get(op)(..., deparse.level = 0))
-}
+#' @export
+dropped.vclSparseMatrix <- function(x) dropped(dense_of(x))

@@ -5,13 +5,10 @@ NULL
 
 set_method("dim", "vclSparseMatrix", function(x) x@Dim)
 set_method("dimnames", "vclSparseMatrix", function(x) x@Dimnames)
-set_method("typeof", "vclSparseMatrix", function(x) typeof(x@values))
-
 set_method("length", "vclSparseMatrix", function(x) as_count(prod(x@Dim)))
 
-set_method("dimnames<-", "vclSparseMatrix", function(x, value) {
-  with_dimnames(x, check_dimnames(value, x@Dim))
-})
+#' @export
+relabelled.vclSparseMatrix <- function(x, labels) with_dimnames(x, labels)
 
 # The first rows and columns as a base matrix. Only those rows are downloaded.
 sparse_corner <- function(x, shown) {
@@ -28,15 +25,7 @@ sparse_corner <- function(x, shown) {
   result
 }
 
-#' @export
-as.matrix.vclSparseMatrix <- function(x, ...) sparse_corner(x, x@Dim)
-
 setAs("vclSparseMatrix", "matrix", function(from) as.matrix(from))
-
-set_method("as.vector", "vclSparseMatrix", function(x, mode) {
-  refuse_flattening_by_matrix(x)
-  as.vector(as.matrix(x), mode)
-})
 
 host_sparse <- function(x) {
   if (!requireNamespace("Matrix", quietly = TRUE)) {
@@ -59,7 +48,7 @@ setAs("ANY", "vclSparseMatrix", function(from) vclSparseMatrix(from))
 
 # `f` of host copies, with a matrix result back on the device. `f` may be the name of a function
 # of the Matrix package.
-by_matrix <- function(op, operands, reason = "too large", ..., f = op) {
+by_matrix_package <- function(op, operands, reason = "too large", ..., f = op) {
   force(f)
   ours <- lapply(operands, values_of)
   arguments <- list(...)
@@ -71,7 +60,7 @@ by_matrix <- function(op, operands, reason = "too large", ..., f = op) {
     type <- if (is(result, "dMatrix")) floating_type_of(ours)
     return(vclSparseMatrix(result, type, cpp_context(Find(is_device, ours))))
   }
-  if (isS4(result) || is.matrix(result)) back_on_device(as.matrix(result), ours) else result
+  if (is(result, "Matrix") || is.matrix(result)) back_on_device(as.matrix(result), ours) else result
 }
 
 #' @rdname print.deviceArray
@@ -96,9 +85,3 @@ print.vclSparseMatrix <- function(x, digits = NULL, ..., n = NULL, width = NULL)
 }
 
 set_method("show", "vclSparseMatrix", function(object) print.vclSparseMatrix(object))
-
-#' @export
-image.vclSparseMatrix <- function(x, ...) {
-  copy <- host_sparse(x)
-  Matrix::image(copy, ...)
-}

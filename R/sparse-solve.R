@@ -5,7 +5,7 @@ NULL
 
 # Each is a method, a preconditioner, and a way to equilibrate.
 solver_plans <- function(a) {
-  is_definite <- all(diag(a) > 0) && is_symmetric_to_rounding(a)
+  is_definite <- all(diagonal_cells(a) > 0) && is_symmetric_to_rounding(a)
   c(
     if (is_definite) list(c("cg", "jacobi", "symmetric")),
     list(c("bicgstab", "jacobi", "rows"), c("bicgstab", "jacobi", "uniform")),
@@ -26,8 +26,8 @@ probe_tolerance <- c(double = 1e-4, float = 5e-2)
 # A singular matrix can solve some right-hand sides, but almost never a random one: that keeps a
 # part of about the size of one entry outside its range.
 seems_regular <- function(a, plan, maxit) {
-  sums <- rowSums(abs(a))
-  if (all(2 * abs(diag(a)) > sums * (1 + 64 * epsilon_of(a)))) {
+  sums <- row_sums(abs(a))
+  if (all(2 * abs(diagonal_cells(a)) > sums * (1 + 64 * epsilon_of(a)))) {
     return(TRUE)
   }
   noise <- fixed_noise(nrow(a), a)
@@ -62,22 +62,16 @@ solve_by_iteration <- function(system) {
   abort("numeric", "solve() %s %s", not_converged(result, system), advice)
 }
 
-#' @rawNamespace S3method(base::solve, vclSparseMatrix)
-solve.vclSparseMatrix <- function(a, b, tol = NULL, ..., maxit = NULL) {
+#' @export
+solved.vclSparseMatrix <- function(a, b, tol, ..., maxit = NULL) {
   refuse_dots(...)
+  if (missing(tol)) tol <- NULL
   if (missing(b)) {
     b <- with_labels(identity_like(a@values, nrow(a)), list(NULL, rownames(a)))
   }
   system <- linear_system(a, b, tol, maxit)
   outcome <- unless_out_of_memory(list(solve_by_iteration(system)))
   reason <- if (is.null(outcome)) "too large" else "sparse"
-  directly <- function() by_matrix("solve", list(system$a, as_column_matrix(system$b)), reason)
+  directly <- function() by_matrix_package("solve", list(system$a, as_column_matrix(system$b)), reason)
   outcome[[1L]] %or% shaped_like(directly(), system$b, colnames(a))
 }
-
-local({
-  for (other in c("ANY", "deviceArray")) {
-    method <- function(a, b, ...) solve.vclSparseMatrix(a, b, ...)
-    set_method("solve", c("vclSparseMatrix", other), method)
-  }
-})

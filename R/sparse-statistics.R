@@ -1,22 +1,10 @@
-# Statistics of sparse matrices, by the steps of core-generics.R. None makes its operand dense.
+# Statistics of sparse matrices, by the steps of core-primitives.R. None makes its operand dense.
 
 #' @include sparse-class.R stats-covariance.R
 NULL
 
 #' @export
-precedence.vclSparseMatrix <- function(x) 1L
-
-#' @export
 cast.vclSparseMatrix <- function(x, type) with_values(x, cast(x@values, type))
-
-#' @export
-parallel_extreme.vclSparseMatrix <- function(name, operands, na.rm) {
-  f <- function(...) get(name)(..., na.rm = na.rm)
-  if (is_sparse(operands[[1L]]) && all(lengths(operands[-1L]) == 1L)) {
-    return(map_entries(operands[[1L]], function(x) do.call(f, c(list(x), operands[-1L]))))
-  }
-  do.call(f, lapply(operands, as_operand, "..."))
-}
 
 if_it_fits <- function(result) {
   result %or% abort("memory", "The sparse matrix does not fit. Raise gpuMemoryLimit().")
@@ -80,7 +68,7 @@ deviation_sums.vclSparseMatrix <- function(x, margin, center, na.rm) {
 # mean of any other is less than its standard deviation, so taking it out later cancels little.
 #' @export
 centred.vclSparseMatrix <- function(x, na.rm = FALSE) {
-  means <- as.vector(colMeans(x, na.rm = na.rm))
+  means <- as.vector(column_means(x, na.rm = na.rm))
   is_full <- is.finite(means) & 2 * as.vector(unstored(x, 2L)) < nrow(x)
   if (!any(is_full)) {
     return(x)
@@ -92,13 +80,14 @@ centred.vclSparseMatrix <- function(x, na.rm = FALSE) {
 #' @export
 centred_products.vclSparseMatrix <- function(x, y) {
   products <- as_operand(crossprod(x, y), "x")
-  products - nrow(x) * tcrossprod(colMeans(x), colMeans(y %or% x))
+  products - nrow(x) * tcrossprod(column_means(x), column_means(y %or% x))
 }
 
 # Whole columns stay sparse. Picking rows or ranking them takes a dense matrix.
-covary_sparse <- function(op, x, y, use, method) {
+#' @export
+covariance.vclSparseMatrix <- function(op, x, y, use, method) {
   operands <- lapply(c(list(x), if (!is.null(y)) list(y)), function(side) {
-    if (is_sparse(side)) side else beside(side, Find(is_sparse, list(x, y)), "y")
+    if (is_sparse(side)) side else uploaded_beside(side, Find(is_sparse, list(x, y)), "y")
   })
   is_complete <- match_use(use) == "everything" || !any(vapply(operands, anyNA, NA))
   if (method != "pearson" || !is_complete) operands <- lapply(operands, as_operand, "x")
@@ -106,9 +95,8 @@ covary_sparse <- function(op, x, y, use, method) {
   covary(op, operands[[1L]], operands[2L][[1L]], use, method)
 }
 
-set_covariance_methods(function(name, method, count) set_sparse_method(name, method), covary_sparse)
-
-set_method("sd", "vclSparseMatrix", function(x, na.rm = FALSE) {
+#' @export
+spread.vclSparseMatrix <- function(x, na.rm) {
   values <- real_values(x)
   scale <- taming_scales(max(0, abs(values), na.rm = TRUE), values)
   center <- mean(x, na.rm = na.rm) / scale
@@ -116,7 +104,7 @@ set_method("sd", "vclSparseMatrix", function(x, na.rm = FALSE) {
   zeros <- length(x) - length(values)
   squares <- sum((values / scale - center)^2, na.rm = na.rm) + zeros * center^2
   if (count < 2) NA_real_ else sqrt(squares / (count - 1)) * scale
-})
+}
 
 # The trimmed mean of the entries and of so many zeros, without listing those.
 trimmed_mean <- function(entries, zeros, trim) {
@@ -130,21 +118,11 @@ trimmed_mean <- function(entries, zeros, trim) {
 }
 
 #' @export
-mean.vclSparseMatrix <- function(x, trim = 0, na.rm = FALSE, ...) {
-  refuse_dots(...)
-  if (!is_number(trim)) abort("argument", "`trim` must be a number, not %s.", describe(trim))
-  count <- length(x) - if (check_flag(na.rm)) sum(is.na(x@values)) else 0
+average.vclSparseMatrix <- function(x, trim, na.rm) {
+  count <- length(x) - if (na.rm) sum(is.na(x@values)) else 0
   if (trim <= 0 || count == 0 || !na.rm && anyNA(x)) {
     return(without_overflow(function(x) sum(x, na.rm = na.rm) / count, x))
   }
   zeros <- length(x) - length(x@values)
   apply_on_host("mean", function(entries) trimmed_mean(entries, zeros, trim), list(x@values))
-}
-
-set_method("norm", c("vclSparseMatrix", "ANY"), function(x, type, ...) sparse_norm(x, type, ...))
-set_method("norm", c("vclSparseMatrix", "missing"), function(x, type, ...) sparse_norm(x, "O", ...))
-
-sparse_norm <- function(x, type, ...) {
-  is_by_entries <- is.character(type) && toupper(type[1L]) %in% c("O", "1", "I", "F", "E", "M")
-  matrix_norm(if (is_by_entries && length(x) > 0L) x else dense_of(x), type, ...)
 }

@@ -1,6 +1,6 @@
 # p.adjust(), which is documented with sorting.
 
-#' @include core-methods.R dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
 # Each method scales the p-values by their ranks among n tests, and then makes them monotone:
@@ -23,14 +23,15 @@ adjusted_stepwise <- function(p, method, count, n) {
   map_op("ifelse", is.na(p), p, cpp_assign(p, sorted[2L], monotone, FALSE), extents = length(p))
 }
 
-set_device_function("p.adjust", function(p, method = "holm", n = count) {
+declare("p.adjust", vectors = "like_input", on_host = list(in_double = TRUE), function(p, method, n, given) {
   methods <- c(names(stepwise_methods), "hommel", "bonferroni", "none")
   method <- methods[pmatch(method[1L], methods)]
-  values <- if (is_sortable(p)) in_result_type(flattened(as_floating(p)))
+  values <- if (is_sortable(p)) in_double(flattened(as_floating(p)))
   if (is.null(values) || method %in% c(NA, "hommel")) {
     return(NULL)
   }
   count <- length(p) - count_missing(values)
+  n <- given$n %or% count
   if (!is_number(n) || n < count) {
     return(NULL)
   }
@@ -39,5 +40,5 @@ set_device_function("p.adjust", function(p, method = "holm", n = count) {
     bonferroni = pmin(n * values, 1),
     adjusted_stepwise(values, stepwise_methods[[method]], count, n)
   )
-  as_result(with_labels(adjusted, list(names(p))))
+  with_labels(adjusted, list(names(p)))
 })

@@ -28,7 +28,7 @@ match_use <- function(use) {
 # The second pass takes out the rounding of the first mean.
 #' @export
 centred.default <- function(x, na.rm = FALSE) {
-  for (pass in 1:2) x <- by_line(x, "-", colMeans(x, na.rm = na.rm), 2L)
+  for (pass in 1:2) x <- by_line(x, "-", column_means(x, na.rm = na.rm), 2L)
   x
 }
 
@@ -54,7 +54,7 @@ surveyed <- function(x) {
 }
 
 unit_columns <- function(x) {
-  lengths <- sqrt(pmax(colSums(x^2) - if (is_sparse(x)) colSums(x)^2 / nrow(x) else 0, 0))
+  lengths <- sqrt(pmax(column_sums(x^2) - if (is_sparse(x)) column_sums(x)^2 / nrow(x) else 0, 0))
   by_line(x, "/", fill_where(lengths, lengths == 0, 1), 2L)
 }
 
@@ -124,8 +124,8 @@ shared_rows <- function(sides, correlate) {
 
   is_sound <- variations[[1L]] > squares[[1L]] / 64 & variations[[2L]] > squares[[2L]] / 64
   doubtful <- counts >= 2 & (is.na(is_sound) | !is_sound)
-  rows <- which(rowSums(doubtful) > 0)
-  cols <- which(colSums(doubtful) > 0)
+  rows <- which(row_sums(doubtful) > 0)
+  cols <- which(column_sums(doubtful) > 0)
   if (length(rows) > 0L) {
     columns <- list(x[, rows, drop = FALSE], y[, cols, drop = FALSE])
     f <- if (correlate) stats::cor else stats::cov
@@ -193,41 +193,39 @@ covary <- function(op, x, y, use, method) {
   if (has_matrix) `dimnames<-`(result, if (any(lengths(labels))) labels) else as.vector(result)
 }
 
-set_covariance_methods <- function(set_one, covary) {
-  force(covary)
-  for (name in c("cov", "cor")) {
-    set_one(name, function(x, y = NULL, use = "everything",
-                              method = c("pearson", "kendall", "spearman")) {
-      method <- classify_errors(match.arg(method, c("pearson", "kendall", "spearman")))
-      covary(as.vector(.Generic), x, y, use, method)
-    }, 2L)
-  }
-  set_one("var", function(x, y = NULL, na.rm = FALSE, use) {
-    if (missing(use)) use <- if (check_flag(na.rm)) "na.or.complete" else "everything"
-    covary("var", x, y, use, "pearson")
-  }, 2L)
-}
+#' @export
+covariance.deviceArray <- covary
 
-set_covariance_methods(set_device_method, covary)
+declare(c("cov", "cor"), function(op, x, y, use, method) {
+  covariance(op, x, y, use, match.arg(method, c("pearson", "kendall", "spearman")))
+}, 2L, c("dense", "sparse", "cluster"))
 
-set_device_method("sd", function(x, na.rm = FALSE) {
+declare("var", function(x, y, na.rm, use) {
+  if (missing(use)) use <- if (check_flag(na.rm)) "na.or.complete" else "everything"
+  covariance("var", x, y, use, "pearson")
+}, 2L, c("dense", "sparse", "cluster"))
+
+declare("sd", function(x, na.rm) spread(x, na.rm), takes = c(any_rank, "sparse"))
+
+#' @export
+spread.deviceArray <- function(x, na.rm) {
   x <- cpp_reshape(x, length(x))
   variance <- var(x, na.rm = na.rm)
   scale <- if (has_left_range(variance, x)) taming_scales(max(0, abs(x), na.rm = TRUE), x) else 1
   sqrt(if (scale == 1) variance else var(x / scale, na.rm = na.rm)) * scale
-})
+}
 
-set_device_method("cov2cor", function(V) {
+declare("cov2cor", on_host = list(to_matrix = TRUE), function(V) {
   if (!is_square(V) || !is.numeric(V)) abort("shape", "`V` is not a square numeric matrix.")
-  scales <- 1 / sqrt(as.vector(diag(V)))
+  scales <- 1 / sqrt(as.vector(diagonal_cells(V)))
   if (!all(is.finite(scales))) warn("diag(.) had 0 or NA entries; non-finite result is doubtful")
   `diag<-`(V * broadcast(scales, V, 1L) * broadcast(scales, V, 2L), value = 1)
 })
 
-set_device_method("mahalanobis", function(x, center, cov, inverted = FALSE, ...) {
+declare("mahalanobis", operands = 3L, function(x, center, cov, inverted, ...) {
   if (!is_device(x)) x <- back_on_device(host_data(x, "x") + 0, list(center, cov))
   if (!is.matrix(x)) x <- t(x)
   if (!isFALSE(center)) x <- sweep(x, 2L, center)
   if (!check_flag(inverted)) cov <- solve(cov, ...)
-  with_labels(rowSums(x %*% cov * x), list(rownames(x)))
-}, 3L)
+  with_labels(row_sums(x %*% cov * x), list(rownames(x)))
+})

@@ -52,28 +52,26 @@ power_of <- function(method, p) {
   p
 }
 
-set_device_method("dist", function(x, method = "euclidean", diag = FALSE, upper = FALSE, p = 2) {
+declare("dist", function(x, method, diag, upper, p, matched_call) {
   method <- match_metric(method, c(device_metrics, "canberra", "binary"))
   points <- as_column_matrix(x)
   if (!method %in% device_metrics) {
     reserve_on_host(choose(nrow(points), 2))
     result <- apply_on_host("dist", stats::dist, list(points, method, diag, upper))
-    return(`attr<-`(result, "call", match.call()))
+    return(`attr<-`(result, "call", matched_call))
   }
   cpp_pairwise_distances(as_floating(points), method, power_of(method, p), list(
     Size = nrow(points), Labels = rownames(points), Diag = diag, Upper = upper, method = method,
-    p = if (method == "minkowski") p, call = match.call(), class = "dist"
+    p = if (method == "minkowski") p, call = matched_call, class = "dist"
   ))
 })
 
-#' @export
-as.dist.deviceArray <- function(m, diag = FALSE, upper = FALSE) {
-  if (!is_device(m) || !is_square(m)) {
-    return(on_host(stats::as.dist))
+declare("as.dist", function(m, diag = FALSE, upper = FALSE, matched_call) {
+  if (is_square(m)) {
+    structure(
+      (if (is.numeric(m)) m else as_floating(m))[lower.tri(m)],
+      Labels = rownames(m) %or% colnames(m), Size = nrow(m), call = matched_call, class = "dist",
+      Diag = diag, Upper = upper
+    )
   }
-  structure(
-    m[lower.tri(m)],
-    Labels = rownames(m) %or% colnames(m), Size = nrow(m), call = match.call(), class = "dist",
-    Diag = diag, Upper = upper
-  )
-}
+})

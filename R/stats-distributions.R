@@ -13,18 +13,19 @@
 #' `log.p` beyond. With shapes or sizes in the millions, R's own error can be the larger.
 #' Non-central laws (`ncp`) and all others go through a [host copy][fallback].
 #'
-#' @return `dnorm()`, `pnorm()` and `plogis()` give a device object. The others give base R's
-#'   doubles, and compute in double for that, unless [results] stay on the device. On the device
-#'   a float stays a float, whose probabilities end at 1e-38: use `log.p` for smaller ones.
+#' @return A device object. That of `dnorm()`, `pnorm()` and `plogis()` has the type of the input, so
+#'   a float's probabilities end at 1e-38: use `log.p` for smaller ones. The others compute and give
+#'   doubles. A device without doubles gives their logarithms and quantiles in float, and leaves
+#'   the rest to base R.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' t <- vclVector(c(-40, -2, 0.5, 7))
 #' p <- 2 * pt(-abs(t), df = 1000)
 #' p
-#' qchisq(vclVector(p), df = 1, lower.tail = FALSE)
+#' qchisq(p, df = 1, lower.tail = FALSE)
 #' @name distributions
 #' @eval paste("@aliases pnorm dnorm plogis", paste(distribution_functions, collapse = " "))
-#' @include core-methods.R dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
 # From R's parameters to those of the ops in src/fuse/ops.cpp, which are named after `as`.
@@ -53,19 +54,20 @@ form_of <- function(lower.tail = TRUE, log.p = FALSE, log = log.p) {
   if (is_flag(lower.tail) && is_flag(log)) (!lower.tail) + 2L * log
 }
 
-distribution_function <- function(op, law) {
-  force(op)
+distribution_function <- function(step, law) {
+  force(step)
   known <- names(formals(law$parameters))
-  function(...) {
-    given <- list(...)
+  function(given) {
     is_form <- names(given) %in% names(formals(form_of))
     form <- do.call(form_of, given[is_form])
-    numbers <- lapply(given[!is_form], in_result_type)
-    is_usual <- all((names(numbers) %in% known) == (seq_along(numbers) > 1L), all_plain(numbers))
-    parameters <- if (is_usual) do.call(law$parameters, numbers[-1L])
+    # A float has the range for a logarithm or a quantile, which a device without doubles can give.
+    has_range <- startsWith(step, "q") || isTRUE(form >= 2L)
+    numbers <- lapply(given[!is_form], function(x) in_double(x) %or% if (has_range) x)
+    is_known <- all((names(numbers) %in% known) == (seq_along(numbers) > 1L))
+    parameters <- if (is_known && all_real_cells(numbers)) do.call(law$parameters, numbers[-1L])
     if (!is.null(form) && !is.null(parameters)) {
-      variant <- if ("mu" %in% names(given)) paste0(op, "_mu") else op
-      as_result(map_parallel(variant, c(unname(numbers[1L]), parameters), form))
+      variant <- if ("mu" %in% names(given)) paste0(step, "_mu") else step
+      map_parallel(variant, c(unname(numbers[1L]), parameters), form)
     }
   }
 }
@@ -73,8 +75,8 @@ distribution_function <- function(op, law) {
 distribution_functions <- unlist(lapply(names(laws), function(name) {
   law <- laws[[name]]
   lapply(law$kinds %or% c("d", "p", "q"), function(kind) {
-    op <- paste0(kind, law$as %or% name)
-    set_device_function(paste0(kind, name), distribution_function(op, law))
+    definition <- distribution_function(paste0(kind, law$as %or% name), law)
+    declare_cellwise(paste0(kind, name), definition, 4L, on_host = list(in_double = TRUE))
     paste0(kind, name)
   })
 }))
@@ -83,31 +85,20 @@ distribution_functions <- unlist(lapply(names(laws), function(name) {
 
 standardised_tail <- function(score, cumulative, operands, lower.tail, log.p) {
   z <- if (identical(operands[-1L], list(0, 1))) operands[[1L]] else map_parallel(score, operands)
-  map_unary(if (check_flag(log.p)) paste0("log_", cumulative) else cumulative,
-    x = if (check_flag(lower.tail)) z else -z
-  )
+  if (!is.null(z)) {
+    op <- if (check_flag(log.p)) paste0("log_", cumulative) else cumulative
+    map_unary(op, if (check_flag(lower.tail)) z else -z)
+  }
 }
 
-set_device_method("plogis", function(q, location = 0, scale = 1, lower.tail = TRUE, log.p = FALSE) {
-  operands <- list(q, location, scale)
-  if (!all_plain(operands)) {
-    return(on_host(stats::plogis))
-  }
-  standardised_tail("logistic_score", "plogis", operands, lower.tail, log.p)
-}, 3L)
+declare_cellwise("plogis", operands = 3L, function(q, location, scale, lower.tail, log.p) {
+  standardised_tail("logistic_score", "plogis", list(q, location, scale), lower.tail, log.p)
+})
 
-set_device_method("pnorm", function(q, mean = 0, sd = 1, lower.tail = TRUE, log.p = FALSE) {
-  operands <- list(q, mean, sd)
-  if (!all_plain(operands)) {
-    return(on_host(stats::pnorm))
-  }
-  standardised_tail("normal_score", "pnorm", operands, lower.tail, log.p)
-}, 3L)
+declare_cellwise("pnorm", operands = 3L, function(q, mean, sd, lower.tail, log.p) {
+  standardised_tail("normal_score", "pnorm", list(q, mean, sd), lower.tail, log.p)
+})
 
-set_device_method("dnorm", function(x, mean = 0, sd = 1, log = FALSE) {
-  operands <- list(x, mean, sd)
-  if (!all_plain(operands)) {
-    return(on_host(stats::dnorm))
-  }
-  map_parallel(if (check_flag(log)) "log_dnorm" else "dnorm", operands)
-}, 3L)
+declare_cellwise("dnorm", operands = 3L, function(x, mean, sd, log) {
+  map_parallel(if (check_flag(log)) "log_dnorm" else "dnorm", list(x, mean, sd))
+})

@@ -33,7 +33,8 @@ gpuGlmFit <- function(x, y, weights = NULL, start = NULL, etastart = NULL, musta
   }
   control <- classify_errors(do.call(stats::glm.control, as.list(control)))
   if (NCOL(x) == 0L || NROW(x) < NCOL(x)) {
-    return(on_host(stats::glm.fit, reason = "unusual input"))
+    given <- given_values(environment(), names(formals()))
+    return(apply_on_host("glm.fit", stats::glm.fit, given, "unusual input"))
   }
   design <- observations(x)
   given <- lapply(mget(c("y", "weights", "start", "etastart", "mustart", "offset")), to_base)

@@ -44,7 +44,7 @@ gpuKmeans <- function(x, centers, iter.max = 100L, nstart = 1L) {
 squares_between <- function(centres, sizes) {
   centres <- centres[sizes > 0L, , drop = FALSE]
   sizes <- sizes[sizes > 0L]
-  sum(sizes * sweep(centres, 2L, colSums(sizes / sum(sizes) * centres))^2)
+  sum(sizes * sweep(centres, 2L, column_sums(sizes / sum(sizes) * centres))^2)
 }
 
 given_centres <- function(centers, x) {
@@ -66,7 +66,7 @@ scattered_centres <- function(x, count) {
   while (nrow(centres) < count) {
     newest <- centres[nrow(centres), , drop = FALSE]
     nearest <- pmin(for_each_row("distances_to", x, newest), nearest)
-    lengths <- if (is_distributed(nearest)) to_base(nearest) else nearest
+    lengths <- if (is_distributed(nearest)) to_base(nearest) else flattened(nearest)
     running <- cumsum(lengths^2)
     total <- running[length(running)]
     if (has_left_range(total, x)) {
@@ -131,7 +131,7 @@ cluster_squares <- function(x, cluster, centres) {
   rounded <- back_on_device(centres, list(x))
   own <- rounded[cluster, , drop = FALSE]
   count <- nrow(centres)
-  totals_of <- function(gaps) plain_totals(as_column_matrix(rowSums(gaps^2)), cluster, count)
+  totals_of <- function(gaps) plain_totals(as_column_matrix(row_sums(gaps^2)), cluster, count)
   totals <- totals_of(x - own)
   squares <- totals[, 2L]
   unit <- 2^(4.5 * ordinary_exponent(x))
@@ -140,7 +140,7 @@ cluster_squares <- function(x, cluster, centres) {
   if (any(is_huge)) squares[is_huge] <- totals_of(x / unit - own / unit)[is_huge, 2L] * unit * unit
   if (any(is_tiny)) squares[is_tiny] <- totals_of((x - own) * unit)[is_tiny, 2L] / unit / unit
   # Those are about the rounded centres, and so larger by the squares of the rounding.
-  slips <- rowSums((centres - download(rounded))^2)
+  slips <- row_sums((centres - download(rounded))^2)
   ifelse(totals[, 1L] > 0, squares - totals[, 1L] * slips, 0)
 }
 

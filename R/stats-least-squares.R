@@ -14,7 +14,7 @@
 #' lm.fit(x, mtcars$mpg)$coefficients
 #' @name linear-models
 #' @aliases lm.fit lm.wfit
-#' @include core-methods.R dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
 weighted_rows <- function(x, y, roots) {
@@ -69,10 +69,9 @@ least_squares <- function(system, tol, singular.ok) {
   list(qr = decomposition, effects = effects, top = top, coefficients = coefficients)
 }
 
-# A model's `qr`, where results are wanted. Its `fields` have the order that stats gives them.
+# A model's `qr`. Its `fields` have the order that stats gives them.
 reported_qr <- function(decomposition, tol, fields = c("qr", "rank", "qraux", "pivot", "tol")) {
   parts <- c(unclass(decomposition), tol = tol)[fields]
-  if (is_device(parts$qr)) parts$qr <- as_result(parts$qr)
   if (is_device(parts$qr)) as_device_qr(parts) else structure(parts, class = "qr")
 }
 
@@ -110,8 +109,8 @@ linear_fit <- function(x, y, weights, offset, tol, singular.ok) {
   coefficients <- `dimnames<-`(solved$coefficients, list(terms, colnames(y)))
   list(
     coefficients = if (is.matrix(y)) coefficients else stats::setNames(c(coefficients), terms),
-    residuals = as_result(residuals), fitted.values = as_result(y - residuals),
-    effects = as_result(shaped_like(solved$effects, y, effect_names(solved, terms))),
+    residuals = plain_if_vector(residuals), fitted.values = plain_if_vector(y - residuals),
+    effects = plain_if_vector(shaped_like(solved$effects, y, effect_names(solved, terms))),
     weights = weights, rank = solved$qr$rank, assign = attr(x, "assign"),
     qr = reported_qr(solved$qr, tol, c("qr", "qraux", "pivot", "tol", "rank")),
     df.residual = nrow(system$x) - solved$qr$rank
@@ -122,27 +121,25 @@ linear_fit <- function(x, y, weights, offset, tol, singular.ok) {
 usual_linear_fit <- function(x, y, weights, offset, method, tol, singular.ok) {
   is_finite_for_rows <- function(v) is_plain_operand(v) && NROW(v) == NROW(x) && all_finite(v)
   is_usual <- is_device(x) && is.matrix(x) && all(
-    length(x) > 0L, length(y) > 0L, identical(method, "qr"), is_number(tol %or% 0),
+    length(x) > 0L, length(y) > 0L, identical(method, "qr"), is_number(tol),
     is_flag(singular.ok), NCOL(offset) == 1L, !is.matrix(weights),
     vapply(Filter(Negate(is.null), list(x, y, weights, offset)), is_finite_for_rows, NA)
   )
   if (is_usual && !is.null(weights)) is_usual <- all(weights >= 0) && any(weights > 0)
-  x <- if (is_usual) in_result_type(as_floating(x))
+  x <- if (is_usual) in_double(as_floating(x))
   if (!is.null(x)) {
     sides <- in_common_type(list(x, y))
-    tol <- tol %or% default_qr_tol(sides[[1L]])
     linear_fit(sides[[1L]], sides[[2L]], to_base(weights), c(offset), tol, singular.ok)
   }
 }
 
-set_device_function("lm.fit", function(x, y, offset = NULL, method = "qr", tol = NULL,
-                                       singular.ok = TRUE) {
+declare("lm.fit", operands = 2L, recalls = Inf, function(x, y, offset, method, tol, singular.ok) {
   usual_linear_fit(x, y, NULL, offset, method, tol, singular.ok)[c(
     "coefficients", "residuals", "effects", "rank", "fitted.values", "assign", "qr", "df.residual"
   )]
 })
 
-set_device_function("lm.wfit", function(x, y, w, offset = NULL, method = "qr", tol = NULL,
-                                        singular.ok = TRUE) {
+declare("lm.wfit", operands = 3L, recalls = Inf, function(x, y, w, offset, method, tol,
+                                                          singular.ok) {
   if (!is.null(w)) usual_linear_fit(x, y, w, offset, method, tol, singular.ok)
 })

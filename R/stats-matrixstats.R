@@ -11,7 +11,7 @@
 #'   before `rows` or `cols` pick some. For a base matrix,
 #'   any argument of the function in matrixStats.
 #' @param useNames Whether the result has the names of the rows or columns.
-#' @return A device vector. A line without values has the minimum `Inf` and the maximum `-Inf`.
+#' @return A [plain][results] vector. A line without values has the minimum `Inf` and the maximum `-Inf`.
 #' @seealso [reductions]
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(airquality)
@@ -73,7 +73,7 @@ line_statistic <- function(name) {
     if (!is.null(rows)) x <- keep_rows(x, rows)
     if (!is.null(cols)) x <- x[, cols, drop = FALSE]
     result <- if (takes_center) statistic(x, margin, na.rm, center) else statistic(x, margin, na.rm)
-    if (isFALSE(useNames)) `names<-`(result, NULL) else result
+    plain_if_vector(if (isFALSE(useNames)) `names<-`(result, NULL) else result)
   }
 }
 

@@ -41,7 +41,7 @@ gpuKnn <- function(x, k, query = NULL) {
 # One cell of each column. A point's copies can crowd it out, and then it is the last.
 is_self <- function(index) {
   found <- index == col(index)
-  found[nrow(index), colSums(found) == 0] <- TRUE
+  found[nrow(index), column_sums(found) == 0] <- TRUE
   found
 }
 
@@ -105,10 +105,10 @@ spare_candidates <- 8L
 # A product of floats bounds the squared distances from below, and only the points with the least
 # bounds are measured. A query `is_sure` if its k-th neighbour is nearer than all the other bounds.
 nearest_by_bounds <- function(x, query, k) {
-  centre <- colMeans(x)
+  centre <- column_means(x)
   unit <- power_of_two_near(max(abs(sweep(x, 2L, centre)), abs(sweep(query, 2L, centre))))
   rough <- function(points) cast(sweep(points, 2L, centre) / unit, "float")
-  lowered_norms <- function(points) rowSums(points^2) * (1 - (ncol(x) + 8) * 2^-21) - 2^-80
+  lowered_norms <- function(points) row_sums(points^2) * (1 - (ncol(x) + 8) * 2^-21) - 2^-80
   points <- rough(x)
   filling <- matrix(c(double(ncol(x)), 32 * ncol(x), 0), group_length, ncol(x) + 2L, byrow = TRUE)
   points <- rbind(
@@ -135,12 +135,12 @@ nearest_by_bounds <- function(x, query, k) {
 nearest_among <- function(x, query, candidates, k, unit) {
   rows_of <- function(points, rows) cpp_extract(points, list(rows, NULL), c(length(rows), ncol(x)))
   gaps <- (rows_of(x, candidates) - rows_of(query, cpp_line_numbers(candidates, 2L))) / unit
-  for_each_candidate <- function(terms) cpp_reshape(rowSums(terms), dim(candidates))
+  for_each_candidate <- function(terms) cpp_reshape(row_sums(terms), dim(candidates))
   squares <- for_each_candidate(gaps^2)
   places <- rows_after(ordered_columns(squares), 0L, k)
   list(
     index = cells_in_columns(candidates, places), squares = cells_in_columns(squares, places),
-    is_in_range = colSums(for_each_candidate(gaps != 0 & abs(gaps) < 2^-50)) == 0
+    is_in_range = column_sums(for_each_candidate(gaps != 0 & abs(gaps) < 2^-50)) == 0
   )
 }
 

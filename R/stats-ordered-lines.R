@@ -13,7 +13,7 @@
 #'   values have the rank `NA`.
 #' @param preserveShape Unless it is `TRUE`, the ranks of each column are a row of the result.
 #' @param lag,differences As in [diff()].
-#' @return A device vector with a value for each line, or a device matrix. Quantiles have a row for
+#' @return A [plain][results] vector with a value for each line, or a device matrix. Quantiles have a row for
 #'   each line.
 #' @seealso [sorting]
 #' @examplesIf nrow(listContexts()) > 0
@@ -48,21 +48,21 @@ quantiles_of_columns <- function(x, lines, probs = seq(0, 1, 0.25), na.rm = FALS
   if (check_flag(drop)) drop(values) else values
 }
 
-as_given <- function(x, lines) if (lines == 1L) t(x) else x
+with_lines_as_columns <- function(x, lines) if (lines == 1L) t(x) else x
 
 ranks_of_columns <- function(x, lines, ties.method = "max", preserveShape = FALSE) {
   ties <- classify_errors(match.arg(ties.method, c(tie_methods, "dense")))
   ranks <- with_labels(ranks_keeping_na(x, ties), labels_of(x))
-  if (check_flag(preserveShape)) as_given(ranks, lines) else t(ranks)
+  if (check_flag(preserveShape)) with_lines_as_columns(ranks, lines) else t(ranks)
 }
 
 cumsums_of_columns <- function(x, lines) {
-  as_given(with_labels(running("cumsum", x, TRUE), labels_of(x)), lines)
+  with_lines_as_columns(with_labels(running("cumsum", x, TRUE), labels_of(x)), lines)
 }
 
 diffs_of_columns <- function(x, lines, lag = 1L, differences = 1L) {
   is_empty <- check_whole(lag, 1) * check_whole(differences, 1) >= nrow(x)
-  as_given(if (is_empty) x[0L, , drop = FALSE] else column_differences(x, lag, differences), lines)
+  with_lines_as_columns(if (is_empty) x[0L, , drop = FALSE] else column_differences(x, lag, differences), lines)
 }
 
 ordered_statistics <- list(
@@ -72,6 +72,10 @@ ordered_statistics <- list(
 
 run_ordered_statistic <- function(name, given) {
   x <- given$x
+  if (is_sparse(x) || is_distributed(x)) {
+    on_copy <- function(x) pass_to_matrix_stats(name, replace(given, "x", list(as.matrix(x))))
+    return(placed_from_host(apply_on_host(name, on_copy, list(x)), list(vectors = "plain"), list(x)))
+  }
   if (!is_device(x)) {
     return(pass_to_matrix_stats(name, given))
   }
@@ -84,7 +88,7 @@ run_ordered_statistic <- function(name, given) {
   if (!is.null(given$cols)) x <- x[, given$cols, drop = FALSE]
   if (length(check_matrix(x)) >= 2^31) abort("shape", "`x` must have fewer than 2^31 cells.")
   x <- with_labels(x, if (!isFALSE(given$useNames)) unname(labels_of(x)))
-  do.call(statistic, c(list(as_given(x, lines), lines), own))
+  plain_if_vector(do.call(statistic, c(list(with_lines_as_columns(x, lines), lines), own)))
 }
 
 # Its own arguments stand between those that all of them have.

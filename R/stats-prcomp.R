@@ -1,12 +1,12 @@
 # prcomp(), which is documented in ?spectral and ?gpuSvd.
 
-#' @export
-prcomp.deviceArray <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL,
-                               rank. = NULL, ...) {
-  if (cpp_is_unusual(x)) {
-    return(on_host(stats::prcomp))
-  }
+declare("prcomp", function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL, rank. = NULL,
+                           ...) {
   chkDots(...)
+  (if (is_sparse(x)) truncated_components else all_components)(x, retx, center, scale., tol, rank.)
+}, takes = c("dense", "sparse", "cluster"))
+
+all_components <- function(x, retx, center, scale., tol, rank.) {
   x <- scale(x, center, scale.)
   used <- lapply(
     c(center = "scaled:center", scale = "scaled:scale"), function(name) attr(x, name) %or% FALSE
@@ -18,14 +18,9 @@ prcomp.deviceArray <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, to
   result
 }
 
-#' @export
-prcomp.clusterMatrix <- prcomp.deviceArray
-
-#' @export
-prcomp.vclSparseMatrix <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL,
-                                   rank. = NULL, ...) {
-  chkDots(...)
-  values <- if (!is.null(rank.) && length(x) > 0L) in_result_type(real_values(x))
+# A sparse matrix is never centred, so only its leading components can be found.
+truncated_components <- function(x, retx, center, scale., tol, rank.) {
+  values <- if (!is.null(rank.) && length(x) > 0L) in_double(real_values(x))
   if (is.null(values)) {
     on_dense <- function(x) stats::prcomp(as.matrix(x), retx, center, scale., tol, rank.)
     return(apply_on_host("prcomp", on_dense, list(x), "sparse"))
@@ -37,8 +32,7 @@ prcomp.vclSparseMatrix <- function(x, retx = TRUE, center = TRUE, scale. = FALSE
   result <- components(x, parts, parts[c("center", "scale")], tol)
   labels <- list(rownames(x), colnames(result$rotation))
   scores <- with_labels(scores[, seq_along(labels[[2L]]), drop = FALSE], labels)
-  result$rotation <- as_result(result$rotation)
-  if (check_flag(retx)) result$x <- as_result(scores)
+  if (check_flag(retx)) result$x <- scores
   result
 }
 

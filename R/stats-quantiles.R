@@ -1,6 +1,6 @@
 # Medians and quantiles, of a vector or of every column. They are documented with sorting.
 
-#' @include core-methods.R dense-classes.R
+#' @include core-table.R dense-classes.R
 NULL
 
 # How many values each column has for its quantiles: none if an NA spoils them. It is one number
@@ -62,7 +62,7 @@ column_mads <- function(x, center, constant, na.rm) {
   constant * column_medians(abs(by_line(x, "-", center %or% column_medians(x, na.rm), 2L)), na.rm)
 }
 
-set_device_function("median", function(x, na.rm = FALSE) {
+declare("median", takes = any_rank, function(x, na.rm = FALSE) {
   if (is_sortable(x) && is_flag(na.rm)) {
     found <- quantile_neighbours(flattened(x), 0.5, na.rm)
     if (found$weights == 0) as.vector(found$low) else mean(c(found$low[], found$high[]))
@@ -77,8 +77,8 @@ are_quantile_arguments <- function(probs, na.rm, type) {
 # `...` may have the digits, where R is new enough.
 quantile_names <- function(probs, ...) names(quantile(0, probs, ...))
 
-set_device_function("quantile", function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = TRUE,
-                                         type = 7, digits = 7) {
+declare("quantile", takes = any_rank, function(x, probs = seq(0, 1, 0.25), na.rm = FALSE,
+                                               names = TRUE, type = 7, digits = 7) {
   if (!is_sortable(x) || !are_quantile_arguments(probs, na.rm, type) || (!na.rm && anyNA(x))) {
     return(NULL)
   }

@@ -1,13 +1,13 @@
 # scale(), which is documented with the element-wise operations.
 
-#' @export
-scale.deviceArray <- function(x, center = TRUE, scale = TRUE) {
-  if (any(cpp_is_unusual(x), is.complex(center), is.complex(scale))) {
-    return(on_host(base::scale))
+# It is masked for a plain result that has been given dimensions.
+declare("scale", takes = c("dense", "sparse", "cluster"), is_masked = TRUE, function(x, center = TRUE, scale = TRUE) {
+  if (is.complex(center) || is.complex(scale)) {
+    return(NULL)
   }
-  x <- as_column_matrix(x)
+  x <- as_column_matrix(if (is_sparse(x)) dense_of(x) else x)
   is_own_mean <- identical(center, TRUE)
-  center <- column_statistic(center, x, colMeans(x, na.rm = TRUE))
+  center <- column_statistic(center, x, column_means(x, na.rm = TRUE))
   gaps <- if (is.null(center)) x else by_line(x, "-", center, 2L)
   result <- if (is.logical(scale) && !is_ours(scale) && check_flag(scale)) {
     standardised(x, center, gaps, is_own_mean)
@@ -15,14 +15,14 @@ scale.deviceArray <- function(x, center = TRUE, scale = TRUE) {
     divided_by(gaps, column_statistic(scale, x, NULL))
   }
   if (is.null(center)) result else `attr<-`(result, "scaled:center", to_base(center))
-}
+})
 
 divided_by <- function(x, scale, shown = to_base(scale)) {
   if (is.null(scale)) x else `attr<-`(by_line(x, "/", scale, 2L), "scaled:scale", shown)
 }
 
 root_mean_squares <- function(x) {
-  sqrt(colSums(x^2, na.rm = TRUE) / pmax(reduce_lines("integer_sum", !is.na(x), 2L) - 1L, 1L))
+  sqrt(column_sums(x^2, na.rm = TRUE) / pmax(reduce_lines("integer_sum", !is.na(x), 2L) - 1L, 1L))
 }
 
 # `gaps` are `x` less `center`. Extreme columns are done again at an ordinary size.
@@ -34,7 +34,7 @@ standardised <- function(x, center, gaps, is_own_mean) {
     if (any(units != 1)) {
       tamed <- by_line(x, "/", units, 2L)
       # A subnormal mean has lost digits.
-      center <- if (is_own_mean) colMeans(tamed, na.rm = TRUE) else as.vector(center %or% 0) / units
+      center <- if (is_own_mean) column_means(tamed, na.rm = TRUE) else as.vector(center %or% 0) / units
       gaps <- by_line(tamed, "-", center, 2L)
       scale <- root_mean_squares(gaps)
       shown <- to_base(scale) * units
@@ -42,9 +42,6 @@ standardised <- function(x, center, gaps, is_own_mean) {
   }
   divided_by(gaps, scale, shown)
 }
-
-#' @export
-scale.clusterArray <- scale.deviceArray
 
 # What `center` or `scale` asks for: nothing, the usual statistic, or the user's own. Unlike base R,
 # it takes one value for all the columns.

@@ -39,6 +39,8 @@ back, as base R objects.
 }
 
 
+Any other function gets all the rows on the host, as a \link[=fallback]{trip}.
+
 A base operand with a value for each row is split among the workers. Two distributed operands
 must be split alike, as they are if one was made from the other. An element-wise result whose
 rows are not theirs is made on the host. Correlations are Pearson's. \code{qr.solve()} and \code{svd()}

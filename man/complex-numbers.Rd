@@ -20,10 +20,6 @@ function of \link{Math} and \link{Math2} that base R defines for complex numbers
 \code{solve()}, \code{qr()}, \code{eigen()} and \code{svd()} run in LAPACK, and their results go back to the device.
 Base R's other functions get a host copy. Where a part is infinite, the two may differ in which
 parts of the result are \code{NaN}.
-
-A real device object with base R's complex numbers, as in \code{x * 1i}, follows
-\code{\link[=results]{gpumat.results}}, and so gives a base matrix by default. Convert it first, by
-\code{vclMatrix(x, type = "dcomplex")}, to stay on the device either way.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

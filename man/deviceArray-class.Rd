@@ -18,6 +18,9 @@ a \code{\link[=vclArray]{vclArray()}} of another rank, \code{deviceArrayN}. \lin
 \code{dvclMatrixBlock} and \code{dvclVectorSlice}. As in gpuR, slices of a \code{vclVector} also belong to
 \code{vclVectorSlice}.
 
+Matrices also extend \code{"matrix"}, arrays \code{"array"}, and vectors \code{"numeric"} or the like, so that
+other packages' methods for those are found. \code{gpumatObject} stands for any object of ours.
+
 Each object is also an R vector of its type, with real \code{dim}, \code{dimnames} and \code{names}: see
 \link{fallback}. Other code may change those, or copy the slots to another vector. The vector is then
 what counts, and not the class or the slots.
@@ -25,14 +28,14 @@ what counts, and not the class or the slots.
 \section{Slots}{
 
 \describe{
-\item{\code{address}}{The pointer to the data.}
+\item{\code{address}}{Empty, except in an object of \link[=saving]{format 1}, where it leads to the data.}
 
 \item{\code{.context_index,.platform_index,.device_index}}{The device that the object was made on,
 counted from 1.}
 
 \item{\code{.platform,.device}}{The names of its platform and device.}
 
-\item{\code{.labels}}{The dimnames, or a list of a vector's names. Empty if there are none.}
+\item{\code{.labels}}{Likewise empty, except that format 1 keeps its dimnames or names there.}
 }}
 
 \section{Writes by reference}{
@@ -90,6 +93,7 @@ is(x, "vclMatrix")
 \alias{gpuMatrix-class}
 \alias{gpuQR-class}
 \alias{gpuVector-class}
+\alias{gpumatObject-class}
 \alias{igpuArray-class}
 \alias{igpuMatrix-class}
 \alias{igpuMatrixBlock-class}

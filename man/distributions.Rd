@@ -33,9 +33,10 @@
 \alias{dnbinom}
 \title{Distributions}
 \value{
-\code{dnorm()}, \code{pnorm()} and \code{plogis()} give a device object. The others give base R's
-doubles, and compute in double for that, unless \link{results} stay on the device. On the device
-a float stays a float, whose probabilities end at 1e-38: use \code{log.p} for smaller ones.
+A device object. That of \code{dnorm()}, \code{pnorm()} and \code{plogis()} has the type of the input, so
+a float's probabilities end at 1e-38: use \code{log.p} for smaller ones. The others compute and give
+doubles. A device without doubles gives their logarithms and quantiles in float, and leaves
+the rest to base R.
 }
 \description{
 These take base R's arguments, any of which may be on the device, and \link[=elementwise]{fuse} with
@@ -59,6 +60,6 @@ Non-central laws (\code{ncp}) and all others go through a \link[=fallback]{host 
 t <- vclVector(c(-40, -2, 0.5, 7))
 p <- 2 * pt(-abs(t), df = 1000)
 p
-qchisq(vclVector(p), df = 1, lower.tail = FALSE)
+qchisq(p, df = 1, lower.tail = FALSE)
 \dontshow{\}) # examplesIf}
 }

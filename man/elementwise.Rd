@@ -30,9 +30,18 @@ Shapes and types are checked at once, but the work waits until the result is nee
 operations then runs as one kernel, together with a \link[=reductions]{reduction} that follows it, and
 only its result takes memory. A chain is cut after about 30 steps. Numbers and sizes are not part
 of a kernel, so a loop compiles it once. \code{options(gpumat.fusion = FALSE)} turns this off.
+}
 
-A warning that depends on the values, such as \verb{NaNs produced}, therefore comes when a result is
-next read or \code{\link[=synchronize]{synchronize()}} is called.
+\section{Warnings}{
+
+Some warnings depend on the values: \verb{NaNs produced} from \code{log()}, \code{sqrt()} and the distributions,
+or an integer overflow. Inside \code{tryCatch(warning = )}, \code{suppressWarnings()} or any other handler
+of warnings, such a step runs at once and warns in its own call. So it does if \code{options(warn =)}
+is negative or 2. That costs a wait for the device, and ends the fused chain. knitr, Shiny and
+testthat have such a handler around all code.
+
+Elsewhere nothing waits, and the warning is shown when a result is next read or \code{\link[=synchronize]{synchronize()}}
+is called. The handlers of that later call do not get it.
 }
 
 \examples{

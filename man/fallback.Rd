@@ -11,8 +11,7 @@
 \alias{varimax}
 \title{Device objects in ordinary R}
 \value{
-The base result. Where that is a matrix of the same kind as the input, as from \code{aperm()}
-or \code{sweep()}, it goes back to the device.
+The base result, in the place that all \link{results} have.
 }
 \description{
 A dense device object is a real R vector or matrix, whose values are downloaded when something
@@ -33,6 +32,7 @@ computed with. \code{x[]} makes either plain.
    Reason \tab Such as \tab Minded by \cr
    no method \tab \code{cut()}, \code{density()}, \code{plot()}, \code{apply()} with any function, text \tab all three \cr
    foreign read \tab \code{lm()} or \code{qunif()} of more than 32768 cells \tab all three \cr
+   package's copy \tab \code{as.matrix()} of as many, inside \code{kmeans()} or \code{limma::lmFit()} \tab \code{"strict"} \cr
    too large \tab a factorisation or sparse work beyond the \link[=gpuMemory]{budget} \tab \code{"strict"} \cr
    unusual input \tab a factorisation of \code{NA}, or \code{chol(pivot = TRUE)} \tab \code{"strict"} \cr
    host engine \tab a factorisation with \code{gpumat.engine = "host"} \tab \code{"strict"} \cr
@@ -42,22 +42,22 @@ computed with. \code{x[]} makes either plain.
 }
 
 
-Reading a few values is no trip. Nor are \code{x[]}, \code{as.matrix()} and their kin, even where a
-function such as \code{kmeans()} calls them itself.
+Reading a few values is no trip. Nor are \code{x[]}, \code{as.matrix()} and their kin in your own code.
 }
 
 \section{Limits}{
 
 \itemize{
-\item \code{identical()}, \code{is.vector()}, \code{unclass()} and \code{attributes()} see the class and the slots. So a
-function that insists on \code{is.vector()}, such as \code{PP.test()} or \code{stack()}, needs \code{x[]}.
-\item \code{inherits(x, "matrix")} is \code{FALSE}. So a generic of another package, such as
-\code{lattice::levelplot()}, finds its method for \code{"matrix"} or \code{"numeric"} only for \code{x[]}.
+\item \code{is.vector()}, \code{unclass()} and \code{attributes()} see the class and the slots. So a function that
+insists on \code{is.vector()} needs \code{v[]} of a device vector. \code{identical()} compares two device
+objects by class and value, and never finds one identical to a base object.
 \item Code in a package finds base R's \code{crossprod()}, \code{colSums()} or \code{cor()} before ours, and so
 works on the host. Operators, \code{\%*\%} and S3 generics such as \code{t()} stay on the device.
 \item A plain vector in our class cannot be \link[=block]{written through}. Use \code{deepcopy()} first.
-\item Compiled code that keeps a pointer into a shared object of more than 32768 cells, and writes
-through it after gpumat has used the object again, is not noticed. R forbids such a write.
+\item Compiled code that keeps a pointer into an object of more than 32768 cells, and writes through
+it after gpumat has used the object again, must have made its own copy, as R demands.
+\item Another thread may read an object while R waits for it. That is no trip, and since it can get
+no error, it reads \code{NA} for values that are lost, with a warning at the next operation.
 }
 }
 

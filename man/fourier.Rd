@@ -7,9 +7,8 @@
 \alias{convolve}
 \title{The fast Fourier transform}
 \value{
-Complex numbers with the attributes of the input, where \code{\link[=results]{gpumat.results}} wants
-them. Those that stay on the device are \code{"fcomplex"} if the input is of floats. \code{convolve()} of
-real numbers gives real ones.
+A device object of complex numbers, with the attributes of the input. It is \code{"fcomplex"}
+if the input is of floats. \code{convolve()} of real numbers gives real ones.
 }
 \description{
 \code{fft()} transforms a device vector, matrix or \link[=vclArray]{array} along all of its axes, and
@@ -26,10 +25,8 @@ is itself too large for that. Then base R does it.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-old <- options(gpumat.results = "device")
 x <- vclMatrix(volcano, type = "float")
 blur <- vclMatrix(row(volcano) <= 3 & col(volcano) <= 3, type = "float") / 9
 Re(fft(fft(x) * fft(blur), inverse = TRUE)) / length(x)
-options(old)
 \dontshow{\}) # examplesIf}
 }

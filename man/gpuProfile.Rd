@@ -26,13 +26,17 @@ A data frame of class \code{gpuProfile}, heaviest row first, with the columns
 \itemize{
 \item \code{op}: the operation. A fused kernel lists its steps;
 \item \code{phase}: \code{"kernel"}, \code{"compile"}, \code{"upload"}, \code{"download"}, \code{"allocate"}, \code{"free"},
-\code{"collect"}, \code{"spill"}, \code{"convert"} (on the host) or \code{"host"} (a \link{fallback});
+\code{"collect"}, \code{"spill"}, \code{"convert"} (on the host), \code{"host"} (a \link{fallback}) or \code{"wait"};
 \item \code{engine}: the \link[=products]{product engine}, \code{"fused"}, or empty;
 \item \code{calls}, \code{seconds}: for kernels, by the device's own clock. A spill or a fallback includes the
 time of its download;
 \item \code{bytes}: what was moved or allocated, or the least that a kernel must read and write;
+\item \code{call}: for a download or a wait, the call in your code that led to it;
 \item \code{reason}: why work \link[=fallback]{went to the host}, or empty.
 }
+
+Its attribute \code{"waits"} counts the times that R waited for the device: once for each download, and
+once for each call of the phase \code{"wait"}.
 }
 \description{
 Runs \code{expr}, and counts what each operation costs. It ends with \code{\link[=synchronize]{synchronize()}}, so pending work

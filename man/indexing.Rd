@@ -4,9 +4,9 @@
 \alias{indexing}
 \title{Index a device object}
 \value{
-A result that keeps two dimensions is a device matrix. One that drops to a vector is a
-base vector, and so is any part of a device vector, unless \link{results} stay on the device. \code{x[]}
-and \code{x[, ]} download all of \code{x}, whether it is a matrix or a vector.
+A result that keeps two dimensions is a device matrix. One that drops to a vector is
+\link[=results]{plain}, and so is any part of a device vector. \code{x[]} and \code{x[, ]} download all of \code{x},
+whether it is a matrix or a vector.
 }
 \description{
 \code{[}, \code{[[} and their assignments take the subscripts that base R does: positive, negative, zero,

@@ -20,7 +20,7 @@ Any package takes a dense device object, and \link[=fallback]{downloads} what it
 
 
 They may be attached in any order. \code{as(x, "dgCMatrix")} and the like make one of Matrix's
-classes, and Matrix itself solves a sparse system of its own.
+classes, which \code{Matrix(x)} cannot. Matrix itself solves a sparse system of its own.
 }
 \section{What gpumat masks}{
 
@@ -28,6 +28,11 @@ Base R's functions that are not generic, such as \code{colSums()}, \code{crosspr
 masked where that leads to work on the device. \code{embed()}, \code{formatC()}, \code{I()}, \code{rle()},
 \code{toeplitz()}, \code{ts()} and \code{varimax()} are masked because they cannot take an object with a class.
 Base data goes straight to the original.
+
+Where an export hides a function of a package that was attached earlier, such as bit64's
+\code{order()} or dplyr's \code{slice()}, that function gets every call without a device object. So write
+\code{gpumat::softmax(m)} for a base matrix if another package has a \code{softmax()}. Only gpuR is
+replaced outright.
 }
 
 \section{Using gpumat in your package}{

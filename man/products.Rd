@@ -16,8 +16,7 @@ A device matrix: a \code{vclMatrix} if either operand is of that family, and oth
 \code{gpuMatrix}. It is float if an operand is float and no device operand is double, and otherwise
 double. A cell that both \code{NA} and \code{NaN} reach is \code{NA}.
 
-There are two exceptions. As in gpuR, the inner product of two device vectors by \code{\%*\%} is a
-base 1 x 1 matrix. And \code{\%o\%} of a matrix has more than two dimensions, so it is a base array.
+As in gpuR, the inner product of two device vectors by \code{\%*\%} is a base 1 x 1 matrix.
 }
 \description{
 \code{\%*\%}, \code{crossprod()}, \code{tcrossprod()} and \code{\%o\%} take any mix of device and base matrices and

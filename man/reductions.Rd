@@ -21,12 +21,12 @@ fixed, so that results repeat exactly.
 \details{
 \tabular{ll}{
    Functions \tab Result \cr
-   \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, \code{anyNA}, \code{norm} \tab base R \cr
-   \code{which}, \code{which.max}, \code{which.min}, \code{max.col} \tab base R, or see \link{results} \cr
-   \code{cumsum}, \code{cumprod}, \code{cummax}, \code{cummin} \tab device vector \cr
-   \code{rowSums}, \code{colSums}, \code{rowMeans}, \code{colMeans}, and \link[=rowMins]{more} \tab device vector \cr
-   \code{apply} with \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{var}, \code{sd}, \code{any} or \code{all} \tab device vector \cr
-   \code{rowsum} \tab device matrix \cr
+   \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, \code{anyNA}, \code{norm} \tab \link[=results]{plain} \cr
+   \code{which}, \code{which.max}, \code{which.min}, \code{max.col} \tab plain \cr
+   \code{rowSums}, \code{colSums}, \code{rowMeans}, \code{colMeans}, and \link[=rowMins]{more} \tab plain \cr
+   \code{apply} with \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{var}, \code{sd}, \code{any} or \code{all} \tab plain \cr
+   \code{cumsum}, \code{cumprod}, \code{cummax}, \code{cummin} \tab a device vector, if of one \cr
+   \code{rowsum} \tab a device matrix \cr
 }
 
 

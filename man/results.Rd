@@ -2,35 +2,48 @@
 % Please edit documentation in R/dense-results.R
 \name{results}
 \alias{results}
-\title{Keep results on the device}
+\title{Where a result lives}
 \description{
-Some functions are mostly used to get values for plain R. They compute on the device, and then
-give a base vector or matrix:
+One rule decides, as in the Matrix package:
 \itemize{
-\item \link[=indexing]{subscripts} that drop to a vector, such as \code{x[, j]} and \code{x[x > 0]};
-\item \code{which()} and \code{max.col()};
-\item the functions of \link{sorting}, and \code{apply()} with them or with \code{cumsum};
-\item the functions of \link{distributions}, except \code{dnorm()}, \code{pnorm()} and \code{plogis()};
-\item \link[=fourier]{fft() and convolve()};
-\item an operator between a real device object and base R's complex numbers, such as \code{x * 1i};
-\item \verb{dim<-} with more than two dimensions.
+\item \strong{A result with dimensions is a device object}: that of \code{x + 1}, \code{pt(x, 3)}, \code{fft(x)},
+\code{diff(x)} or \code{apply(x, 2, order)}, and a model's \code{qr}.
+\item \strong{A vector that comes out of a matrix is plain R}, and so is any vector of positions or of
+picked cells: \code{rowSums()} and its relatives, \code{diag()}, \code{x[, j]}, \code{v[i]}, \code{solve(x, v)},
+\code{which()}, \code{order()}, \code{sort()}. So are single values.
+\item \strong{\code{vclVector()}, \code{drop()} and \code{c()} give device vectors}, and so do arithmetic, distributions,
+\code{cumsum()}, \code{rev()}, \code{rep()}, \code{diff()}, \code{p.adjust()} and \code{fft()} of one.
 }
 }
 \details{
-With \code{options(gpumat.results = "device")} their results stay where they are, as those of all
-other operations do. Set it when they feed more device work, as in a loop. Single values, such as
-\code{x[1, 1]} and \code{median(x)}, and the quantiles of a vector are base R's either way. The default is
-\code{"host"}.
-
-A float that comes back is a double, and one that stays is still a float. So \code{x[, j] == 0.1} can
-hold only on the device, where \code{0.1} is rounded too.
+A subscript of several \code{NA}s and nothing else picks no cell, and leaves a device vector one. \code{x[]},
+\code{as.matrix()} and their kin make any result plain.
+A \link{clusterMatrix} keeps what has its
+rows on the workers, and gives the rest as base R's.
 }
+\section{Plain results remember}{
+
+A plain result has no class, and is an ordinary vector to all other code. But it remembers its
+copy on the device, so \code{x / rowSums(x)}, \code{x[order(s), ]} and \code{vclVector(s)} upload nothing.
+
+\code{outer()}, \code{\%o\%}, \code{diag()} and \code{tcrossprod()} of one give a device matrix, in the type that it had
+there. \code{tabulate()}, \code{order()}, \code{pnorm()} and the other \link[=packages]{masks} use the device for one
+of 32768 values or more, and give plain results.
+
+What base R computes from it, such as \code{s + 1}, has no such copy. It forgets its own when it is
+changed, or read by compiled code that might change it. The copy counts against the
+\link[=gpuMemory]{budget}, and is the first to give way.
+
+A float that comes back is a double. So \code{x[, j] == 0.1} can fail where \code{x == 0.1} holds, since
+\code{0.1} is rounded too on the device.
+}
+
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 x <- vclMatrix(USArrests)
-class(order(x[, "Murder", drop = FALSE]))
-old <- options(gpumat.results = "device")
-x[order(x[, "Murder"])[1:3], ]
-options(old)
+totals <- rowSums(x)
+is.vector(totals)
+x[order(totals)[1:3], ] / 100
+class(outer(totals, totals, "-"))
 \dontshow{\}) # examplesIf}
 }

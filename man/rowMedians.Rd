@@ -133,7 +133,7 @@ values have the rank \code{NA}.}
 \item{lag, differences}{As in \code{\link[=diff]{diff()}}.}
 }
 \value{
-A device vector with a value for each line, or a device matrix. Quantiles have a row for
+A \link[=results]{plain} vector with a value for each line, or a device matrix. Quantiles have a row for
 each line.
 }
 \description{

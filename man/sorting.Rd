@@ -9,7 +9,7 @@
 \alias{p.adjust}
 \title{Sort, rank and count}
 \value{
-What base R gives, unless \link{results} stay on the device.
+Base R's values. Sorted values, positions and counts are \link[=results]{plain}.
 }
 \description{
 These run on the device with base R's arguments, ties, \code{NA} and names, for every type and beyond

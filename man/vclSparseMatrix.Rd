@@ -29,8 +29,8 @@ package is the specification for what follows.
    \code{\%*\%}, \code{crossprod()}, \code{tcrossprod()} \tab sparse if both operands are, and otherwise dense \cr
    \code{t()}, \code{x[i, j]}, \verb{dimnames<-} \tab sparse. What drops to a vector is a base vector \cr
    operators, \link{Math}, \code{round()}, \code{is.na()} \tab sparse if zeros stay zero, and otherwise dense \cr
-   \code{rowSums()}, \code{colSums()}, \code{rowMeans()}, \code{colMeans()}, \code{diag()} \tab a \code{vclVector} \cr
-   \code{colVars()}, \code{rowMaxs()} and \link[=rowMins]{their relatives} \tab a \code{vclVector} \cr
+   \code{rowSums()}, \code{colSums()}, \code{rowMeans()}, \code{colMeans()}, \code{diag()} \tab \link[=results]{plain} \cr
+   \code{colVars()}, \code{rowMaxs()} and \link[=rowMins]{their relatives} \tab plain \cr
    \code{cov()}, \code{cor()} \tab a \code{vclMatrix}. \code{x} stays sparse unless \code{use} must drop rows \cr
    Matrix's \code{triu()}, \code{tril()} and \code{band()} \tab sparse \cr
    \code{sum()}, \code{mean()}, \code{sd()}, \code{norm()}, \code{which()} and the rest of \link{Summary} \tab base R's \cr
@@ -65,7 +65,8 @@ A matrix remembers its transpose once a product or \code{colSums()} has needed i
 memory.
 
 Work that does not fit goes to the Matrix package on the host, and so do \verb{[<-}, \code{x[i]},
-\code{cbind()}, \code{rbind()}, \code{kronecker()}, \code{determinant()} and \code{chol()}.
+\code{cbind()}, \code{rbind()}, \code{kronecker()}, \code{determinant()}, \code{chol()}, \verb{diag<-} and \code{diff()}. Any other
+function gets a dense \link[=fallback]{host copy}.
 }
 
 \examples{

@@ -52,6 +52,27 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_plain_result
+SEXP cpp_plain_result(SEXP object, SEXP attributes);
+RcppExport SEXP _gpumat_cpp_plain_result(SEXP objectSEXP, SEXP attributesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type attributes(attributesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_plain_result(object, attributes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_origin
+SEXP cpp_origin(SEXP x);
+RcppExport SEXP _gpumat_cpp_origin(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_origin(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_fill_mirror
 SEXP cpp_fill_mirror(SEXP pointer);
 RcppExport SEXP _gpumat_cpp_fill_mirror(SEXP pointerSEXP) {
@@ -145,16 +166,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_is_device
-bool cpp_is_device(SEXP x);
-RcppExport SEXP _gpumat_cpp_is_device(SEXP xSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_is_device(x));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_is_bare
 bool cpp_is_bare(SEXP x);
 RcppExport SEXP _gpumat_cpp_is_bare(SEXP xSEXP) {
@@ -165,33 +176,13 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_is_misfit
-bool cpp_is_misfit(SEXP x);
-RcppExport SEXP _gpumat_cpp_is_misfit(SEXP xSEXP) {
+// cpp_all_cellwise
+bool cpp_all_cellwise(SEXP operands);
+RcppExport SEXP _gpumat_cpp_all_cellwise(SEXP operandsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_is_misfit(x));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_is_unusual
-bool cpp_is_unusual(SEXP x);
-RcppExport SEXP _gpumat_cpp_is_unusual(SEXP xSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_is_unusual(x));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_is_array
-bool cpp_is_array(SEXP x);
-RcppExport SEXP _gpumat_cpp_is_array(SEXP xSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_is_array(x));
+    Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_all_cellwise(operands));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -254,6 +245,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
     Rcpp::traits::input_parameter< bool >::type in_place(in_placeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_relabel(object, labels, in_place));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_inherit
+SEXP cpp_inherit(SEXP result, SEXP operands, bool extras);
+RcppExport SEXP _gpumat_cpp_inherit(SEXP resultSEXP, SEXP operandsSEXP, SEXP extrasSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type result(resultSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
+    Rcpp::traits::input_parameter< bool >::type extras(extrasSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_inherit(result, operands, extras));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -441,14 +444,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_map_plain
-SEXP cpp_map_plain(const std::string& name, SEXP operands);
-RcppExport SEXP _gpumat_cpp_map_plain(SEXP nameSEXP, SEXP operandsSEXP) {
+// cpp_operate
+SEXP cpp_operate(const std::string& name, SEXP operands, bool extras);
+RcppExport SEXP _gpumat_cpp_operate(SEXP nameSEXP, SEXP operandsSEXP, SEXP extrasSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
     Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_map_plain(name, operands));
+    Rcpp::traits::input_parameter< bool >::type extras(extrasSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_operate(name, operands, extras));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -644,15 +648,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_lines_bare
-SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows, bool drops);
-RcppExport SEXP _gpumat_cpp_lines_bare(SEXP objectSEXP, SEXP linesSEXP, SEXP are_rowsSEXP, SEXP dropsSEXP) {
+SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows);
+RcppExport SEXP _gpumat_cpp_lines_bare(SEXP objectSEXP, SEXP linesSEXP, SEXP are_rowsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type object(objectSEXP);
     Rcpp::traits::input_parameter< SEXP >::type lines(linesSEXP);
     Rcpp::traits::input_parameter< bool >::type are_rows(are_rowsSEXP);
-    Rcpp::traits::input_parameter< bool >::type drops(dropsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_lines_bare(object, lines, are_rows, drops));
+    rcpp_result_gen = Rcpp::wrap(cpp_lines_bare(object, lines, are_rows));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1204,6 +1207,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_exchange_watcher
+SEXP cpp_exchange_watcher(SEXP watcher);
+RcppExport SEXP _gpumat_cpp_exchange_watcher(SEXP watcherSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type watcher(watcherSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_exchange_watcher(watcher));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_start_progress
 SEXP cpp_start_progress(double steps);
 RcppExport SEXP _gpumat_cpp_start_progress(SEXP stepsSEXP) {
@@ -1635,10 +1648,16 @@ BEGIN_RCPP
 END_RCPP
 }
 
+RcppExport SEXP C_are_among(SEXP, SEXP);
+RcppExport SEXP C_concern_us(SEXP, SEXP);
+RcppExport SEXP C_kind(SEXP);
+
 static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_construct", (DL_FUNC) &_gpumat_cpp_construct, 5},
     {"_gpumat_cpp_random", (DL_FUNC) &_gpumat_cpp_random, 6},
     {"_gpumat_cpp_download", (DL_FUNC) &_gpumat_cpp_download, 2},
+    {"_gpumat_cpp_plain_result", (DL_FUNC) &_gpumat_cpp_plain_result, 2},
+    {"_gpumat_cpp_origin", (DL_FUNC) &_gpumat_cpp_origin, 1},
     {"_gpumat_cpp_fill_mirror", (DL_FUNC) &_gpumat_cpp_fill_mirror, 1},
     {"_gpumat_cpp_type", (DL_FUNC) &_gpumat_cpp_type, 1},
     {"_gpumat_cpp_context", (DL_FUNC) &_gpumat_cpp_context, 1},
@@ -1648,17 +1667,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_as_array", (DL_FUNC) &_gpumat_cpp_as_array, 3},
     {"_gpumat_cpp_copy", (DL_FUNC) &_gpumat_cpp_copy, 1},
     {"_gpumat_cpp_from_integer64", (DL_FUNC) &_gpumat_cpp_from_integer64, 1},
-    {"_gpumat_cpp_is_device", (DL_FUNC) &_gpumat_cpp_is_device, 1},
     {"_gpumat_cpp_is_bare", (DL_FUNC) &_gpumat_cpp_is_bare, 1},
-    {"_gpumat_cpp_is_misfit", (DL_FUNC) &_gpumat_cpp_is_misfit, 1},
-    {"_gpumat_cpp_is_unusual", (DL_FUNC) &_gpumat_cpp_is_unusual, 1},
-    {"_gpumat_cpp_is_array", (DL_FUNC) &_gpumat_cpp_is_array, 1},
+    {"_gpumat_cpp_all_cellwise", (DL_FUNC) &_gpumat_cpp_all_cellwise, 1},
     {"_gpumat_cpp_dim", (DL_FUNC) &_gpumat_cpp_dim, 1},
     {"_gpumat_cpp_length", (DL_FUNC) &_gpumat_cpp_length, 1},
     {"_gpumat_cpp_labels", (DL_FUNC) &_gpumat_cpp_labels, 1},
     {"_gpumat_cpp_all_bare", (DL_FUNC) &_gpumat_cpp_all_bare, 1},
     {"_gpumat_cpp_has_extras", (DL_FUNC) &_gpumat_cpp_has_extras, 1},
     {"_gpumat_cpp_relabel", (DL_FUNC) &_gpumat_cpp_relabel, 3},
+    {"_gpumat_cpp_inherit", (DL_FUNC) &_gpumat_cpp_inherit, 3},
     {"_gpumat_cpp_batch_product", (DL_FUNC) &_gpumat_cpp_batch_product, 6},
     {"_gpumat_cpp_batch_product_bare", (DL_FUNC) &_gpumat_cpp_batch_product_bare, 3},
     {"_gpumat_cpp_batch_factor", (DL_FUNC) &_gpumat_cpp_batch_factor, 5},
@@ -1677,7 +1694,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_forget_kernels", (DL_FUNC) &_gpumat_cpp_forget_kernels, 1},
     {"_gpumat_cpp_see_handlers", (DL_FUNC) &_gpumat_cpp_see_handlers, 1},
     {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},
-    {"_gpumat_cpp_map_plain", (DL_FUNC) &_gpumat_cpp_map_plain, 2},
+    {"_gpumat_cpp_operate", (DL_FUNC) &_gpumat_cpp_operate, 3},
     {"_gpumat_cpp_recycled_extents", (DL_FUNC) &_gpumat_cpp_recycled_extents, 3},
     {"_gpumat_cpp_broadcast", (DL_FUNC) &_gpumat_cpp_broadcast, 4},
     {"_gpumat_cpp_cast", (DL_FUNC) &_gpumat_cpp_cast, 3},
@@ -1695,7 +1712,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_watch_mapped_writes", (DL_FUNC) &_gpumat_cpp_watch_mapped_writes, 1},
     {"_gpumat_cpp_fourier", (DL_FUNC) &_gpumat_cpp_fourier, 4},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 3},
-    {"_gpumat_cpp_lines_bare", (DL_FUNC) &_gpumat_cpp_lines_bare, 4},
+    {"_gpumat_cpp_lines_bare", (DL_FUNC) &_gpumat_cpp_lines_bare, 3},
     {"_gpumat_cpp_read", (DL_FUNC) &_gpumat_cpp_read, 2},
     {"_gpumat_cpp_read_corner", (DL_FUNC) &_gpumat_cpp_read_corner, 2},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
@@ -1745,6 +1762,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_is_profiling", (DL_FUNC) &_gpumat_cpp_is_profiling, 0},
     {"_gpumat_cpp_record_host_work", (DL_FUNC) &_gpumat_cpp_record_host_work, 4},
     {"_gpumat_cpp_stop_profile", (DL_FUNC) &_gpumat_cpp_stop_profile, 0},
+    {"_gpumat_cpp_exchange_watcher", (DL_FUNC) &_gpumat_cpp_exchange_watcher, 1},
     {"_gpumat_cpp_start_progress", (DL_FUNC) &_gpumat_cpp_start_progress, 1},
     {"_gpumat_cpp_step_progress", (DL_FUNC) &_gpumat_cpp_step_progress, 1},
     {"_gpumat_cpp_end_progress", (DL_FUNC) &_gpumat_cpp_end_progress, 1},
@@ -1784,6 +1802,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_is_whole", (DL_FUNC) &_gpumat_cpp_is_whole, 1},
     {"_gpumat_cpp_common_context", (DL_FUNC) &_gpumat_cpp_common_context, 1},
     {"_gpumat_cpp_lend", (DL_FUNC) &_gpumat_cpp_lend, 2},
+    {"C_are_among",               (DL_FUNC) &C_are_among,               2},
+    {"C_concern_us",              (DL_FUNC) &C_concern_us,              2},
+    {"C_kind",                    (DL_FUNC) &C_kind,                    1},
     {NULL, NULL, 0}
 };
 

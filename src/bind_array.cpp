@@ -2,7 +2,8 @@
 
 #include "bridge/dense_vector.h"
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/plain_results.h"
+#include "bridge/primitives.h"
 #include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
@@ -31,12 +32,13 @@ Array from_base(SEXP data, const Placement& where, const Layout& layout) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::string& family,
                    int context) {
-  return guarded([&] {
+  return primitive("construct", {data}, [&] {
     const OpScope scope("construct");
     const Placement where = placement(type, family, context);
     const auto [rows, cols, rank] = Shape::from(extents);
-    const Array x = is_object(data)
-                        ? reshaped_or_streamed(converted(array_to_read(data), where), rows, cols)
+    const std::optional<Array> there =
+        is_object(data) ? array_to_read(data) : remembered_copy(data, where.device);
+    const Array x = there ? reshaped_or_streamed(converted(*there, where), rows, cols)
                     : Rf_xlength(data) == 1 && (rows != 1 || cols != 1)
                         ? filled(where, rows, cols, view_of(data))
                         : from_base(data, where, Layout::dense(rows, cols));
@@ -48,7 +50,7 @@ SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_random(const std::string& op, SEXP parameters, SEXP extents,
                 const std::vector<double>& key, const std::string& type, int context) {
-  return guarded([&] {
+  return primitive("random", {parameters}, [&] {
     const auto [rows, cols, rank] = Shape::from(extents);
     const Placement where = placement(type, "vcl", context);
     std::vector<Term> terms;
@@ -63,7 +65,7 @@ SEXP cpp_random(const std::string& op, SEXP parameters, SEXP extents,
 // attributes.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_download(SEXP object, SEXP attributes) {
-  return guarded([&] {
+  return primitive("download", {object}, [&] {
     Rcpp::RObject values;
     if (is_object(object)) {
       values = base_vector(array_to_read(object));
@@ -77,6 +79,26 @@ SEXP cpp_download(SEXP object, SEXP attributes) {
     set_attributes(values, attributes);
     return values;
   });
+}
+
+// The values of a dense object, with those attributes, as a vector that remembers them.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_plain_result(SEXP object, SEXP attributes) {
+  return primitive("download", {object}, [&] {
+    const Rcpp::Shield<SEXP> values(new_plain_result(array_to_read(object)));
+    set_attributes(values, attributes);
+    return SEXP{values};
+  });
+}
+
+// The type, family and context that a plain result had. NULL for anything else.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_origin(SEXP x) {
+  const Placement* origin = origin_of(x);
+  if (origin == nullptr) return R_NilValue;
+  return Rcpp::List::create(Rcpp::Named("type") = std::string(name(origin->type)),
+                            Rcpp::Named("family") = origin->home == Home::host ? "gpu" : "vcl",
+                            Rcpp::Named("context") = origin->device.index() + 1);
 }
 
 // `pointer` has the address of the vector whose data R is asking for.
@@ -102,12 +124,13 @@ SEXP cpp_device_name(SEXP object) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_transpose(SEXP object) {
-  return guarded([&] { return new_object(array_of(object).transposed(), Rank::matrix); });
+  return primitive("transpose", {object},
+                   [&] { return new_object(array_of(object).transposed(), Rank::matrix); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reshape(SEXP object, SEXP extents) {
-  return guarded([&] {
+  return primitive("reshape", {object}, [&] {
     const auto [rows, cols, rank] = Shape::from(extents);
     return new_object(reshaped_or_streamed(array_of(object), rows, cols), rank);
   });
@@ -115,12 +138,13 @@ SEXP cpp_reshape(SEXP object, SEXP extents) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_as_array(SEXP object, SEXP dim, SEXP dimnames) {
-  return guarded([&] { return new_array_object(array_of(object), dim, dimnames); });
+  return primitive("reshape", {object},
+                   [&] { return new_array_object(array_of(object), dim, dimnames); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_copy(SEXP object) {
-  return guarded([&] {
+  return primitive("copy", {object}, [&] {
     const OpScope scope("copy");
     return new_object(copied(array_of(object)), shape_of(object).rank);
   });

@@ -1,29 +1,21 @@
 // What an object is, and its dimensions and names. None of this moves data.
 
+#include "bridge/attributes.h"
+#include "bridge/kinds.h"
 #include "bridge/objects.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "bridge/vectors.h"
 
 using namespace gpumat;
 
 // [[Rcpp::export(rng = false)]]
-bool cpp_is_device(SEXP x) { return is_object(x); }
-
-// [[Rcpp::export(rng = false)]]
 bool cpp_is_bare(SEXP x) { return is_bare(x); }
 
-// Whether it has our attributes, though no device can take it.
 // [[Rcpp::export(rng = false)]]
-bool cpp_is_misfit(SEXP x) { return is_misfit(x); }
-
-// Whether it is that, or complex. Most methods leave both to base R.
-// [[Rcpp::export(rng = false)]]
-bool cpp_is_unusual(SEXP x) {
-  return has_our_attributes(x) && (TYPEOF(x) == CPLXSXP || !is_object(x));
+bool cpp_all_cellwise(SEXP operands) {
+  const std::vector<SEXP> all = elements_of(operands);
+  return std::all_of(all.begin(), all.end(), is_cellwise);
 }
-
-// [[Rcpp::export(rng = false)]]
-bool cpp_is_array(SEXP x) { return is_array_object(x); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_dim(SEXP object) {
@@ -59,9 +51,18 @@ bool cpp_has_extras(SEXP x) { return has_extras(x); }
 // It changes `object` itself only `in_place`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_relabel(SEXP object, SEXP labels, bool in_place) {
-  return guarded([&]() -> SEXP {
+  return primitive("relabel", {object, labels}, [&]() -> SEXP {
     const Rcpp::Shield<SEXP> result(in_place ? object : new_alias(object));
     replace_labels(result, labels);
     return result;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_inherit(SEXP result, SEXP operands, bool extras) {
+  const std::vector<SEXP> all = elements_of(operands);
+  if (std::all_of(all.begin(), all.end(), is_bare)) return result;
+  return primitive("relabel", {result, operands}, [&] {
+    return with_attributes_of(all, Rcpp::Shield<SEXP>(new_alias(result)), extras);
   });
 }

@@ -2,7 +2,7 @@
 
 #include "batch/batch.h"
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "index/streamed.h"
 
 using namespace gpumat;
@@ -18,7 +18,8 @@ Array batch_of(SEXP x, Index cells) {
 // Zeros unless it is a real array of three dimensions, without labels.
 std::array<int, 3> extents_if_bare(SEXP x) {
   SEXP dim = Rf_getAttrib(x, R_DimSymbol);
-  if (!is_plain_array(x) || XLENGTH(dim) != 3 || Rf_isComplex(x) || !Rf_isNull(labels_of(x))) {
+  if (!is_array_object(x) || Rf_xlength(dim) != 3 || XLENGTH(x) == 0 || Rf_isComplex(x) ||
+      !Rf_isNull(labels_of(x))) {
     return {};
   }
   return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1), INTEGER_ELT(dim, 2)};
@@ -29,7 +30,7 @@ std::array<int, 3> extents_if_bare(SEXP x) {
 // An array of `dim`, whose members are sums of `depth` terms.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_batch_product(SEXP a, SEXP b, SEXP dim, SEXP dimnames, int depth, bool is_crossed) {
-  return guarded([&] {
+  return primitive("batch_product", {a, b}, [&] {
     const BatchSides sides{INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1), depth, is_crossed};
     const Array product =
         batch_product(batch_of(a, sides.rows * depth), batch_of(b, sides.cols * depth), sides,
@@ -52,7 +53,7 @@ SEXP cpp_batch_product_bare(SEXP a, SEXP b, bool is_crossed) {
 // A list of matrices, as batch/batch.h has them. `b` is NULL, or has `width` columns.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_batch_factor(const std::string& what, SEXP a, SEXP b, int n, int width) {
-  return guarded([&] {
+  return primitive("batch_factor", {a, b}, [&] {
     const Placement where = floating_placement({a, Rf_isNull(b) ? a : b});
     const Array x = batch_of(a, Index{n} * n);
     const auto sides = Rf_isNull(b) ? std::nullopt : std::optional(batch_of(b, Index{n} * width));

@@ -13,7 +13,11 @@ using Rcpp::Named;
 namespace {
 
 void wait_for(Device& device) {
-  device.finish();
+  {
+    const OpScope scope("synchronize");
+    const PhaseTimer timer(Phase::wait);
+    device.finish();
+  }
   device.raise_deferred_warnings();
 }
 

@@ -1,7 +1,9 @@
 // Element-wise operations and broadcasts.
 
+#include "bridge/attributes.h"
+#include "bridge/kinds.h"
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
@@ -64,46 +66,27 @@ SEXP apply_op(const std::string& name, const std::vector<SEXP>& operands, SEXP e
   return new_object(std::move(result), rank);
 }
 
-// Of plain arrays with the same dimensions, and bare vectors that are recycled over them. NULL for
-// any other operands.
-SEXP apply_to_arrays(const std::string& name, const std::vector<SEXP>& operands) {
-  const auto model = std::find_if(operands.begin(), operands.end(), is_plain_array);
-  if (model == operands.end()) return R_NilValue;
-  SEXP dim = Rf_getAttrib(*model, R_DimSymbol);
-  SEXP labels = R_NilValue;
-  for (SEXP x : operands) {
-    if (is_plain_array(x) && R_compute_identical(Rf_getAttrib(x, R_DimSymbol), dim, 0) == TRUE) {
-      if (Rf_isNull(labels)) labels = labels_of(x);
-    } else if (!is_bare(x) || Rf_isMatrix(x) || XLENGTH(x) == 0 || XLENGTH(x) > XLENGTH(*model)) {
-      return R_NilValue;
-    }
-  }
-  return guarded(
-      [&] { return new_array_object(mapped(name, operands, R_NilValue).first, dim, labels); });
-}
-
 }  // namespace
 
 // Without `extents`, the operands are an operator's, or a function's one argument.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_map(const std::string& name, SEXP operands, SEXP extents) {
-  return guarded([&] { return apply_op(name, elements_of(operands), extents); });
+  return primitive("map", {operands},
+                   [&] { return apply_op(name, elements_of(operands), extents); });
 }
 
-// The same with labels, if no operand has other attributes to hand on. Otherwise NULL.
+// An operator or a function of one argument, with base R's attributes: `extras` says whether all of
+// them. NULL unless the operands are dense or base R's numbers, and conform.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_map_plain(const std::string& name, SEXP operands) {
+SEXP cpp_operate(const std::string& name, SEXP operands, bool extras) {
   const std::vector<SEXP> all = elements_of(operands);
-  if (!std::all_of(all.begin(), all.end(), is_plain)) return apply_to_arrays(name, all);
-  return guarded([&]() -> SEXP {
+  const bool are_bare = std::all_of(all.begin(), all.end(), is_bare);
+  if (!are_bare && !(std::all_of(all.begin(), all.end(), is_cellwise) && arrays_conform(all))) {
+    return R_NilValue;
+  }
+  return primitive("map", {operands}, [&]() -> SEXP {
     const Rcpp::Shield<SEXP> result(apply_op(name, all, R_NilValue));
-    for (SEXP operand : all) {
-      const Rcpp::Shield<SEXP> labels(labels_of(operand));
-      if (Rf_isNull(labels) || !(shape_of(operand) == shape_of(result))) continue;
-      replace_labels(result, labels);
-      break;
-    }
-    return result;
+    return are_bare ? SEXP{result} : with_attributes_of(all, result, extras);
   });
 }
 
@@ -122,7 +105,7 @@ SEXP cpp_recycled_extents(const std::string& name, SEXP left, SEXP right) {
 // for each column.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row) {
-  return guarded([&] {
+  return primitive("broadcast", {values, like}, [&] {
     const OpScope scope("broadcast");
     const auto [rows, cols, rank] = Shape::from(extents);
     const Placement where = common_placement({values, like});
@@ -140,7 +123,7 @@ SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row) {
 // Unlike the constructors, it leaves the conversion pending.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_cast(SEXP object, const std::string& type, bool may_round) {
-  return guarded([&] {
+  return primitive("cast", {object}, [&] {
     const Array x = array_of(object);
     const Placement where{x.device(), x.device().supported(parse_type(type)), x.home()};
     return new_result(may_round ? recycled(x, where, x.rows(), x.cols()) : widened(x, where),
@@ -150,14 +133,15 @@ SEXP cpp_cast(SEXP object, const std::string& type, bool may_round) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_compare_positions(const std::string& op, SEXP object) {
-  return guarded(
-      [&] { return new_result(row_against_column(op, array_of(object)), Rank::matrix); });
+  return primitive("compare_positions", {object}, [&] {
+    return new_result(row_against_column(op, array_of(object)), Rank::matrix);
+  });
 }
 
 // Each cell's row number, if `margin` is 1, or else its column number.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_line_numbers(SEXP object, int margin) {
-  return guarded([&] {
+  return primitive("line_numbers", {object}, [&] {
     const Array x = array_of(object);
     const Positions numbers{{x.rows(), x.cols(), Index{margin == 1}, Index{margin != 1}, 1}};
     return new_result(recycled(numbers, {x.device(), DType::integer, x.home()}, x.rows(), x.cols()),

@@ -4,7 +4,7 @@
 #include "bridge/dense_vector.h"
 #include "bridge/files.h"
 #include "bridge/objects.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "bridge/stored_form.h"
 #include "bridge/vectors.h"
 #include "file/reading.h"
@@ -21,7 +21,7 @@ SEXP cpp_file_stamp(SEXP path) {
 // `check_size` is given the size of the file that was opened.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_file_matrix(SEXP path, SEXP cells, const Rcpp::Function& check_size, int context) {
-  return guarded([&] {
+  return primitive("file_matrix", {path, cells}, [&] {
     const auto file = std::make_shared<OpenFile>(path_of(path));
     check_size(number(file->stamp().bytes));
     return new_object(file_matrix(file, cells, device_of_context(context)), Rank::matrix);
@@ -31,7 +31,7 @@ SEXP cpp_file_matrix(SEXP path, SEXP cells, const Rcpp::Function& check_size, in
 // The bytes of a raw vector or matrix, as integers.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_raw_matrix(SEXP bytes, int context) {
-  return guarded([&] {
+  return primitive("raw_matrix", {bytes}, [&] {
     const auto [rows, cols, rank] = shape_of(bytes);
     const Stored stored{bytes_in_memory(borrow(bytes)), 0, rows, cols, DType::integer, 8};
     return new_object(stored_matrix(stored, device_of_context(context)), rank);
@@ -40,7 +40,7 @@ SEXP cpp_raw_matrix(SEXP bytes, int context) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_write_matrix(SEXP x, SEXP path, SEXP scratch, SEXP cells) {
-  return guarded([&] {
+  return primitive("write_matrix", {x, path, scratch, cells}, [&] {
     const Array values = array_of(x);
     const auto file = write_matrix(values, path_of(path), path_of(scratch));
     return new_object(file_matrix(file, cells, values.device()), Rank::matrix);

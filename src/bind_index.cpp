@@ -4,8 +4,10 @@
 // may hold NA, and is NULL for all. R has checked them. One on the device is of integers.
 // For an array, the list has the attributes `extents` and `strides`, with a value for each of them.
 
+#include "bridge/dense_vector.h"
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/plain_results.h"
+#include "bridge/primitives.h"
 #include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "fuse/convert.h"
@@ -92,7 +94,7 @@ Array extracted(const Array& x, const Rcpp::List& subscripts) {
 
 bool are_bare_lines(SEXP object, SEXP lines) {
   return is_object(object) && is_bare(object) && Rf_isMatrix(object) && is_bare(lines) &&
-         !is_object(lines) && TYPEOF(lines) != LGLSXP;
+         !is_object(lines) && TYPEOF(lines) != LGLSXP && origin_of(lines) == nullptr;
 }
 
 // The subscripts for those rows or columns, or none unless all are in range.
@@ -134,50 +136,50 @@ Array block_of(SEXP object, SEXP corner, SEXP extents) {
 // The cells as a new object of the given extents.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_extract(SEXP object, const Rcpp::List& subscripts, SEXP extents) {
-  return guarded([&] {
+  return primitive("extract", {object, subscripts}, [&] {
     const OpScope scope("extract");
     const auto [rows, cols, rank] = Shape::from(extents);
     return new_object(reshaped(extracted(array_of(object), subscripts), rows, cols), rank);
   });
 }
 
-// Rows or columns of a bare matrix, by bare positions in range. If `drops`, a single line becomes a
-// vector. NULL for anything else.
+// Rows or columns of a bare matrix, by bare positions in range, at least two of them. NULL for
+// anything else.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows, bool drops) {
+SEXP cpp_lines_bare(SEXP object, SEXP lines, bool are_rows) {
   if (!are_bare_lines(object, lines)) return R_NilValue;
-  return guarded([&]() -> SEXP {
+  return primitive("extract", {object, lines}, [&]() -> SEXP {
     const Shape shape = shape_of(object);
     const Rcpp::List subscripts = subscripts_for(lines, shape, are_rows);
-    if (subscripts.size() == 0 || std::min(shape.rows, shape.cols) < 2 ||
-        XLENGTH(lines) < (drops ? 1 : 2)) {
+    if (subscripts.size() == 0 || std::min(shape.rows, shape.cols) < 2 || XLENGTH(lines) < 2) {
       return R_NilValue;
     }
     const OpScope scope("extract");
-    const Array part = extracted(array_of(object), subscripts);
-    return XLENGTH(lines) == 1 ? new_object(reshaped(part, part.size(), 1), Rank::vector)
-                               : new_object(part, Rank::matrix);
+    return new_object(extracted(array_of(object), subscripts), Rank::matrix);
   });
 }
 
-// The cells as a base vector.
+// The cells as a plain result.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read(SEXP object, const Rcpp::List& subscripts) {
-  return guarded([&] {
+  return primitive("read", {object, subscripts}, [&] {
     const OpScope scope("extract");
     const Array x = array_to_read(object);
-    if (streaming_recipe(x) != nullptr) return base_vector(extracted(x, subscripts));
+    if (streaming_recipe(x) != nullptr) return new_plain_result(extracted(x, subscripts));
     const Selection cells = selection_of(x.layout, subscripts);
     const std::optional<Layout> layout = cells.as_layout();
     const bool is_one_run = layout && layout->is_dense();
-    return base_vector(is_one_run ? Array{x.buffer, *layout} : gather(x.buffer, cells, x.home()));
+    if (!is_one_run) return new_plain_result(gather(x.buffer, cells, x.home()));
+    return new_plain_result({x.buffer, *layout}, is_dense_vector(object)
+                                                     ? live_at(current_handle(object)).variable
+                                                     : nullptr);
   });
 }
 
 // The first rows and columns as a base vector.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read_corner(SEXP object, SEXP extents) {
-  return guarded([&] {
+  return primitive("read", {object}, [&] {
     const Array x = array_to_read(object);
     const Shape corner = Shape::from(extents);
     return base_vector(
@@ -189,7 +191,8 @@ SEXP cpp_read_corner(SEXP object, SEXP extents) {
 // chosen twice only if there is one value.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_place) {
-  return guarded([&] { return assigned(object, subscripts, value, in_place); });
+  return primitive("assign", {object, subscripts, value},
+                   [&] { return assigned(object, subscripts, value, in_place); });
 }
 
 // The same for one whole row or column of a bare matrix, and a bare value of its type that fills
@@ -197,7 +200,7 @@ SEXP cpp_assign(SEXP object, const Rcpp::List& subscripts, SEXP value, bool in_p
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_assign_bare(SEXP object, SEXP line, bool is_row, SEXP value) {
   if (!are_bare_lines(object, line) || XLENGTH(line) != 1 || !is_bare(value)) return R_NilValue;
-  return guarded([&]() -> SEXP {
+  return primitive("assign", {object, line, value}, [&]() -> SEXP {
     const Shape shape = shape_of(object);
     const Rcpp::List subscripts = subscripts_for(line, shape, is_row);
     const bool fills = XLENGTH(value) == 1 || XLENGTH(value) == (is_row ? shape.cols : shape.rows);
@@ -220,14 +223,15 @@ SEXP cpp_writes_through(SEXP object) {
 // The cells from `corner` on, which share the object's memory but not its later changes.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_block(SEXP object, SEXP corner, SEXP extents) {
-  return guarded(
-      [&] { return new_object(block_of(object, corner, extents), Shape::from(extents).rank); });
+  return primitive("block", {object}, [&] {
+    return new_object(block_of(object, corner, extents), Shape::from(extents).rank);
+  });
 }
 
 // The same cells as a view that writes through.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_view(SEXP object, SEXP corner, SEXP extents) {
-  return guarded([&] {
+  return primitive("view", {object}, [&] {
     prepare_to_write(object);
     return new_view(object, block_of(object, corner, extents).layout, Shape::from(extents).rank);
   });
@@ -236,7 +240,7 @@ SEXP cpp_view(SEXP object, SEXP corner, SEXP extents) {
 // All of a matrix as a vector that writes through.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_flat_view(SEXP object) {
-  return guarded([&] {
+  return primitive("view", {object}, [&] {
     prepare_to_write(object);
     if (!array_of(object).layout.is_dense()) {
       if (writes_through(object)) {
@@ -253,13 +257,13 @@ SEXP cpp_flat_view(SEXP object) {
 // The values of the object that the first view was taken of.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_view_parent(SEXP object) {
-  return guarded([&] { return new_parent(object); });
+  return primitive("view_parent", {object}, [&] { return new_parent(object); });
 }
 
 // Parts that have the same number of rows, if `side_by_side`, or else of columns.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_join(SEXP parts, bool side_by_side) {
-  return guarded([&] {
+  return primitive("join", {parts}, [&] {
     const OpScope scope("bind");
     const std::vector<SEXP> all = elements_of(parts);
     const Placement where = common_placement(all);

@@ -1,7 +1,7 @@
 // The iterative solvers. R has checked the shapes, and given each operand the same floating type.
 
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "bridge/sparse.h"
 #include "bridge/vectors.h"
 #include "fuse/convert.h"
@@ -35,7 +35,7 @@ SEXP cpp_check_unknowns(double count, const std::string& type) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_incomplete_inverse(SEXP a, bool is_cholesky) {
-  return guarded([&] {
+  return primitive("incomplete_inverse", {a}, [&] {
     const Incomplete kind = is_cholesky ? Incomplete::cholesky : Incomplete::lu;
     return Rcpp::XPtr<Operator>(new Operator(incomplete_inverse(csr_of(a), kind)));
   });
@@ -44,7 +44,7 @@ SEXP cpp_incomplete_inverse(SEXP a, bool is_cholesky) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_iterate(SEXP a, SEXP preconditioner, SEXP b, const std::string& method, double tolerance,
                  int most_steps) {
-  return guarded([&] {
+  return primitive("iterate", {a, preconditioner, b}, [&] {
     const Array side = array_of(b);
     const Operator matrix = operator_of(a);
     const Operator inverse = operator_of(preconditioner);

@@ -2,7 +2,7 @@
 // of the result.
 
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "bridge/vectors.h"
 #include "fuse/reduce.h"
 #include "linalg/distance.h"
@@ -39,12 +39,12 @@ RObject matrix_of(const std::optional<Work>& x) { return x ? matrix_of(*x) : ROb
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_is_finite(SEXP x) {
-  return guarded([&] { return is_finite(array_of(x)); });
+  return primitive("is_finite", {x}, [&] { return is_finite(array_of(x)); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_lu(SEXP x) {
-  return guarded([&] {
+  return primitive("lu", {x}, [&] {
     const Lu lu = lu_of(array_of(x), common_placement({x}));
     const std::vector<double> diagonal = diagonal_of(lu.factors);
     return List::create(Named("factors") = matrix_of(lu.factors), Named("rows") = lu.rows,
@@ -55,7 +55,7 @@ SEXP cpp_lu(SEXP x) {
 // `minor` is the order of the first leading minor that is not positive, or 0.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_cholesky(SEXP x) {
-  return guarded([&] {
+  return primitive("cholesky", {x}, [&] {
     const Array r = cholesky_of(array_of(x), common_placement({x}));
     const std::vector<double> diagonal = diagonal_of(r);
     const auto bad = std::find_if(diagonal.begin(), diagonal.end(),
@@ -69,7 +69,7 @@ SEXP cpp_cholesky(SEXP x) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_solve_triangular(SEXP t, SEXP b, bool lower, bool unit) {
-  return guarded([&] {
+  return primitive("solve_triangular", {t, b}, [&] {
     return matrix_of(triangular_solution(array_of(t), lower ? Triangle::lower : Triangle::upper,
                                          unit ? Diagonal::ones : Diagonal::stored, array_of(b),
                                          common_placement({t, b})));
@@ -78,7 +78,7 @@ SEXP cpp_solve_triangular(SEXP t, SEXP b, bool lower, bool unit) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_qr(SEXP x, double tolerance) {
-  return guarded([&] {
+  return primitive("qr", {x}, [&] {
     const OpScope scope("qr");
     const Work a = copy_of(x, {x});
     const QrSummary summary = factor_qr(a, tolerance);
@@ -90,12 +90,13 @@ SEXP cpp_qr(SEXP x, double tolerance) {
 // The first columns of Q. There are as many reflectors as `leading`, a base vector, has values.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_first_columns(SEXP qr, SEXP leading, int count) {
-  return guarded([&] { return matrix_of(reflectors_of(qr, leading).first_columns(count)); });
+  return primitive("first_columns", {qr, leading},
+                   [&] { return matrix_of(reflectors_of(qr, leading).first_columns(count)); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reflect(SEXP qr, SEXP leading, SEXP y, bool transposed) {
-  return guarded([&] {
+  return primitive("reflect", {qr, leading, y}, [&] {
     const OpScope scope("reflect");
     const Work c = copy_of(y, {qr, y});
     reflectors_of(qr, leading).apply_to(c, transposed);
@@ -105,7 +106,7 @@ SEXP cpp_reflect(SEXP qr, SEXP leading, SEXP y, bool transposed) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_symmetric_eigen(SEXP x, bool with_vectors) {
-  return guarded([&] {
+  return primitive("symmetric_eigen", {x}, [&] {
     const OpScope scope("eigen");
     const Eigensystem system =
         symmetric_eigensystem(array_of(x), common_placement({x}), with_vectors);
@@ -116,7 +117,7 @@ SEXP cpp_symmetric_eigen(SEXP x, bool with_vectors) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_svd(SEXP x, int nu, int nv) {
-  return guarded([&] {
+  return primitive("svd", {x}, [&] {
     const OpScope scope("svd");
     const SingularSystem system = singular_system(array_of(x), common_placement({x}), nu, nv);
     return List::create(Named("d") = system.values, Named("u") = matrix_of(system.u),
@@ -126,7 +127,7 @@ SEXP cpp_svd(SEXP x, int nu, int nv) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_distances(SEXP x, SEXP y, const std::string& metric, double power) {
-  return guarded([&] {
+  return primitive("distances", {x, y}, [&] {
     return new_object(
         distances(array_of(x), array_of(y), {metric, power}, common_placement({x, y})),
         Rank::matrix);
@@ -136,7 +137,7 @@ SEXP cpp_distances(SEXP x, SEXP y, const std::string& metric, double power) {
 // A base vector with those attributes.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_pairwise_distances(SEXP x, const std::string& metric, double power, SEXP attributes) {
-  return guarded([&] {
+  return primitive("pairwise_distances", {x}, [&] {
     const Array points = array_of(x);
     const Rcpp::RObject packed =
         allocate_vector(points.type(), points.rows() * (points.rows() - 1) / 2);
@@ -149,6 +150,7 @@ SEXP cpp_pairwise_distances(SEXP x, const std::string& metric, double power, SEX
 // `centres` is a base matrix of doubles.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_nearest_centres(SEXP x, SEXP centres) {
-  return guarded(
-      [&] { return new_object(nearest_centres(array_of(x), view_of(centres)), Rank::vector); });
+  return primitive("nearest_centres", {x, centres}, [&] {
+    return new_object(nearest_centres(array_of(x), view_of(centres)), Rank::vector);
+  });
 }

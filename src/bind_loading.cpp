@@ -1,6 +1,7 @@
 // What happens when R loads the compiled code. No driver starts.
 
 #include "bridge/dense_vector.h"
+#include "bridge/plain_results.h"
 #include "bridge/session.h"
 #include "device/system.h"
 
@@ -8,6 +9,7 @@
 void define_classes(DllInfo* /*library*/) {
   gpumat::define_carrier_class();
   gpumat::define_vector_classes();
+  gpumat::define_plain_classes();
   gpumat::Device::check_interrupt = gpumat::check_interrupt;
   gpumat::system::keep_loaded();
 }

@@ -3,7 +3,7 @@
 // `geometry` has the channels, and then pairs for the size, the window, the stride and the padding.
 
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "nn/convolution.h"
 #include "nn/pooling.h"
 
@@ -25,7 +25,7 @@ Windows windows_from(const std::vector<int>& geometry) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_convolve(const std::string& goal, SEXP first, SEXP second,
                   const std::vector<int>& geometry) {
-  return guarded([&] {
+  return primitive("convolve", {first, second}, [&] {
     const Placement where = floating_placement({first, second});
     const auto operation = goal == "output" ? convolve
                            : goal == "data" ? data_gradient
@@ -39,7 +39,7 @@ SEXP cpp_convolve(const std::string& goal, SEXP first, SEXP second,
 // Without a `gradient`, it goes forwards.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_pool(bool is_max, SEXP x, SEXP gradient, const std::vector<int>& geometry) {
-  return guarded([&] {
+  return primitive("pool", {x, gradient}, [&] {
     const bool forwards = Rf_isNull(gradient) != 0;
     const Placement where = floating_placement({x, forwards ? x : gradient});
     const Pooling pooling = is_max ? Pooling::max : Pooling::mean;

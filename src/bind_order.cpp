@@ -1,7 +1,7 @@
 // Sorting and searching the columns of a matrix, or a vector, and putting rows into bins.
 
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "core/profiler.h"
 #include "index/bins.h"
 #include "index/order.h"
@@ -11,7 +11,7 @@ using namespace gpumat;
 // A list of the sorted values, and of their rows or else NULL.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_sort(SEXP x, bool decreasing, bool gives_places) {
-  return guarded([&] {
+  return primitive("sort", {x}, [&] {
     const OpScope scope("sort");
     const Sorted sorted = sorted_columns(array_of(x), {decreasing, gives_places});
     const Rank rank = shape_of(x).rank;
@@ -24,7 +24,7 @@ SEXP cpp_sort(SEXP x, bool decreasing, bool gives_places) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_count_preceding(SEXP sorted, SEXP queries, bool ties) {
-  return guarded([&] {
+  return primitive("count_preceding", {sorted, queries}, [&] {
     const OpScope scope("search");
     common_placement({sorted, queries});
     return new_object(count_preceding(array_of(sorted), array_of(queries), ties),
@@ -36,7 +36,7 @@ SEXP cpp_count_preceding(SEXP sorted, SEXP queries, bool ties) {
 // done by sorting. With `in_double`, floats are added up as doubles.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_bin_totals(SEXP bins, int count, SEXP x, bool in_double = false) {
-  return guarded([&] {
+  return primitive("bin_totals", {bins, x}, [&] {
     const OpScope scope("bins");
     const auto sums = [&](const Array& values) {
       return bin_sums(values, array_of(bins), count, in_double ? DType::float64 : values.type());

@@ -1,8 +1,9 @@
 // %*%, crossprod and tcrossprod.
 
 #include "blas/product.h"
+#include "bridge/kinds.h"
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "bridge/sparse.h"
 #include "bridge/vectors.h"
 #include "sparse/product.h"
@@ -105,15 +106,19 @@ bool is_bare_factor(SEXP x) {
 
 }  // namespace
 
+// NULL unless each operand is a dense vector or matrix, or base R's.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
-  return guarded([&]() -> SEXP {
+  return primitive("product", {x, y}, [&]() -> SEXP {
     if (is_bare(x) && is_bare(y)) return product(op, x, y);
-    if (is_misfit(x) || is_misfit(y)) {
-      return r_function("apply_on_host")(op, op, Rcpp::List::create(x, y));
+    for (SEXP side : {x, y}) {
+      if (!is_object(side) && (Rf_isS4(side) || kind_of(side) != "plain")) return R_NilValue;
     }
-    const Rcpp::RObject left = is_plain(x) ? x : call_quoted("any_operand", x, "x");
-    const Rcpp::RObject right = is_plain(y) ? y : call_quoted("any_operand", y, "y");
+    const auto prepared = [](SEXP side, const char* name) {
+      return is_object(side) ? side : call_quoted("any_operand", side, name);
+    };
+    const Rcpp::RObject left = prepared(x, "x");
+    const Rcpp::RObject right = prepared(y, "y");
     const Rcpp::RObject result = product(op, left, right);
     return r_function("label_product")(result, op, left, right);
   });
@@ -124,5 +129,5 @@ SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_sparse_product(const std::string& op, SEXP x, SEXP y, bool only_bare) {
   if (only_bare && !(is_bare_factor(x) && is_bare_factor(y))) return R_NilValue;
-  return unless_too_large([&] { return sparse_product(op, x, y); });
+  return primitive_if_it_fits("sparse_product", {x, y}, [&] { return sparse_product(op, x, y); });
 }

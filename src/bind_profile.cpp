@@ -1,6 +1,6 @@
-// The profiler.
+// Watching a program: the profiler, and the watcher of primitives.
 
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "core/profiler.h"
 
 using namespace gpumat;
@@ -23,16 +23,21 @@ void cpp_record_host_work(const std::string& op, const std::string& reason, doub
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_stop_profile() {
-  std::vector<std::string> op, phase, engine;
+  std::vector<std::string> op, phase, engine, call;
   std::vector<double> calls, seconds, bytes;
   for (const ProfileRow& row : profiler::stop()) {
     op.push_back(row.op);
     phase.emplace_back(name(row.phase));
     engine.push_back(row.engine);
+    call.push_back(row.call);
     calls.push_back(static_cast<double>(row.calls));
     seconds.push_back(row.seconds);
     bytes.push_back(static_cast<double>(row.bytes));
   }
   return List::create(Named("op") = op, Named("phase") = phase, Named("engine") = engine,
-                      Named("calls") = calls, Named("seconds") = seconds, Named("bytes") = bytes);
+                      Named("calls") = calls, Named("seconds") = seconds, Named("bytes") = bytes,
+                      Named("call") = call);
 }
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_exchange_watcher(SEXP watcher) { return exchange_watcher(watcher); }

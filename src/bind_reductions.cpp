@@ -1,7 +1,7 @@
 // Reductions and scans.
 
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "core/profiler.h"
 #include "fuse/reduce.h"
 
@@ -10,18 +10,18 @@ using namespace gpumat;
 // A base scalar.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce(const std::string& reducer, SEXP x, bool skip_missing) {
-  return guarded([&] {
+  return primitive("reduce", {x}, [&] {
     const OpScope scope(reducer);
     return base_vector(reduce(reducer, array_of(x), Along::all, skip_missing));
   });
 }
 
-// The same for the sum, least or greatest of some real numbers, NA included. Otherwise NULL.
+// The sum, least or greatest of some real numbers, NA included. Otherwise NULL.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_summary_plain(const std::string& name, SEXP x, SEXP na_rm) {
   const bool keeps_missing = Rf_isLogical(na_rm) && XLENGTH(na_rm) == 1 && Rf_asLogical(na_rm) == 0;
   const bool is_direct = name == "sum" || name == "min" || name == "max";
-  return keeps_missing && is_direct && TYPEOF(x) == REALSXP && XLENGTH(x) > 0
+  return keeps_missing && is_direct && TYPEOF(x) == REALSXP && is_object(x) && XLENGTH(x) > 0
              ? cpp_reduce(name, x, false)
              : R_NilValue;
 }
@@ -29,7 +29,7 @@ SEXP cpp_summary_plain(const std::string& name, SEXP x, SEXP na_rm) {
 // `margin` is as in apply().
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce_lines(const std::string& reducer, SEXP x, int margin, bool skip_missing) {
-  return guarded([&] {
+  return primitive("reduce_lines", {x}, [&] {
     const OpScope scope(reducer);
     const Along along = margin == 1 ? Along::rows : Along::cols;
     return new_object(reduce(reducer, array_of(x), along, skip_missing), Rank::vector);
@@ -39,7 +39,7 @@ SEXP cpp_reduce_lines(const std::string& reducer, SEXP x, int margin, bool skip_
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce_groups(const std::string& reducer, SEXP x, SEXP starts, int longest,
                        bool skip_missing) {
-  return guarded([&] {
+  return primitive("reduce_groups", {x, starts}, [&] {
     const OpScope scope(reducer);
     const Array values = array_of(x);
     const Array firsts = operand_array(starts, {values.device(), DType::integer, Home::device});
@@ -49,7 +49,7 @@ SEXP cpp_reduce_groups(const std::string& reducer, SEXP x, SEXP starts, int long
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_scan(const std::string& reducer, SEXP x, bool by_column) {
-  return guarded([&] {
+  return primitive("scan", {x}, [&] {
     const OpScope scope(reducer);
     if (by_column) return new_object(scan_columns(reducer, array_of(x)), Rank::matrix);
     return new_object(scan(reducer, array_of(x)), Rank::vector);
@@ -58,7 +58,7 @@ SEXP cpp_scan(const std::string& reducer, SEXP x, bool by_column) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_which(SEXP x) {
-  return guarded([&] {
+  return primitive("which", {x}, [&] {
     const OpScope scope("which");
     return new_object(which(array_of(x)), Rank::vector);
   });

@@ -1,7 +1,7 @@
 // Sparse matrices, but for their products. Those that may give NULL do so if the budget is short.
 
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "bridge/sparse.h"
 #include "memory/host_room.h"
 #include "sparse/structure.h"
@@ -12,7 +12,7 @@ using namespace gpumat;
 // From three device vectors.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_new_sparse(SEXP starts, SEXP columns, SEXP values, SEXP extents) {
-  return guarded([&] {
+  return primitive("new_sparse", {starts, columns, values}, [&] {
     const Shape shape = Shape::from(extents);
     const Array firsts = array_of(starts);
     const Array places = array_of(columns);
@@ -28,7 +28,8 @@ SEXP cpp_check_sparse(SEXP x) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_with_values(SEXP x, SEXP values) {
-  return guarded([&] { return new_sparse(with_values(csr_of(x).pattern, array_of(values))); });
+  return primitive("with_values", {x, values},
+                   [&] { return new_sparse(with_values(csr_of(x).pattern, array_of(values))); });
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -36,27 +37,30 @@ void cpp_forget_pattern(SEXP x) { forget_pattern(x); }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_to_dense(SEXP x) {
-  return guarded([&] { return new_object(to_dense(csr_of(x)), Rank::matrix); });
+  return primitive("to_dense", {x}, [&] { return new_object(to_dense(csr_of(x)), Rank::matrix); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_to_sparse(SEXP dense) {
-  return unless_too_large([&] { return new_sparse(to_sparse(array_of(dense))); });
+  return primitive_if_it_fits("to_sparse", {dense},
+                              [&] { return new_sparse(to_sparse(array_of(dense))); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_sparse_transpose(SEXP x) {
-  return unless_too_large([&] { return new_sparse(transposed(csr_of(x))); });
+  return primitive_if_it_fits("sparse_transpose", {x},
+                              [&] { return new_sparse(transposed(csr_of(x))); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_drop_zeros(SEXP x) {
-  return unless_too_large([&] { return new_sparse(without_zeros(csr_of(x))); });
+  return primitive_if_it_fits("drop_zeros", {x},
+                              [&] { return new_sparse(without_zeros(csr_of(x))); });
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_on_one_pattern(SEXP x, SEXP y, bool only_shared) {
-  return unless_too_large([&] {
+  return primitive_if_it_fits("on_one_pattern", {x, y}, [&] {
     common_placement({sparse_values(x), sparse_values(y)});
     const auto [first, second] =
         (only_shared ? on_shared_pattern : on_united_pattern)(csr_of(x), csr_of(y));
@@ -69,7 +73,7 @@ SEXP cpp_on_one_pattern(SEXP x, SEXP y, bool only_shared) {
 // `dense` is a matrix, or has a value for each row, or `by_column` for each column.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_cells_under(SEXP x, SEXP dense, bool by_column) {
-  return unless_too_large([&] {
+  return primitive_if_it_fits("cells_under", {x, dense}, [&] {
     Array cells = operand_array(dense, common_placement({sparse_values(x), dense}));
     if (by_column)
       cells.layout = {1, cells.rows(), 0, cells.layout.row_stride, cells.layout.offset};
@@ -80,7 +84,7 @@ SEXP cpp_cells_under(SEXP x, SEXP dense, bool by_column) {
 // From 0.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_rows_of_entries(SEXP x) {
-  return unless_too_large([&] {
+  return primitive_if_it_fits("rows_of_entries", {x}, [&] {
     const OpScope scope("rows", "sparse");
     const Csr a = csr_of(x);
     return new_object(rows_of_entries(a.starts(), a.entries()), Rank::vector);
@@ -89,7 +93,7 @@ SEXP cpp_rows_of_entries(SEXP x) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_sparse_sums(SEXP x, int margin) {
-  return unless_too_large([&] {
+  return primitive_if_it_fits("sparse_sums", {x}, [&] {
     const OpScope scope("sum", "sparse");
     const Csr a = margin == 1 ? csr_of(x) : transposed(csr_of(x));
     const DType type = floating_placement({sparse_values(x)}).type;

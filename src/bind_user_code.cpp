@@ -1,7 +1,7 @@
 // Other people's code on our objects: users' kernels, and the packages that include gpumat.h.
 
 #include "bridge/operands.h"
-#include "bridge/session.h"
+#include "bridge/primitives.h"
 #include "bridge/vectors.h"
 #include "core/profiler.h"
 #include "device/user_kernels.h"
@@ -59,7 +59,7 @@ SEXP cpp_kernel_signatures(int context, const std::string& source) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_run_kernel(int context, const std::string& source, const std::string& name, SEXP arguments,
                     const std::vector<double>& global, const std::vector<double>& local) {
-  return guarded([&] {
+  return primitive("run_kernel", {arguments}, [&] {
     const OpScope scope(name, "user");
     Device& device = device_of_context(context);
     const UserKernel& user = user_kernels(device, source).at(name);
@@ -104,7 +104,7 @@ SEXP cpp_common_context(SEXP objects) {
 // A pointer to gpumat_cells, which the caller must give back.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_lend(SEXP object, bool to_write) {
-  return guarded([&]() -> SEXP {
+  return primitive("lend", {object}, [&]() -> SEXP {
     const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(nullptr, R_NilValue, R_NilValue));
     Pin pin = lend(object, to_write);
     const Array x = array_of(object);

@@ -3,7 +3,7 @@
 #   Rscript arrays.R [regular expression that picks rows] [scale, 1 by default]
 
 source(system.file("bench", "common.R", package = "gpumat"))
-options(gpumat.results = "device", gpumat.fallback = "error")
+options(gpumat.fallback = "error")
 
 # A check gives a part of the result `r`, and base R's for that part.
 row <- function(code, check, target, shapes, types = "double") {

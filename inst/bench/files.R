@@ -4,7 +4,7 @@
 
 source(system.file("bench", "common.R", package = "gpumat"))
 times <- 3
-options(gpumat.results = "device", gpumat.fallback = "error")
+options(gpumat.fallback = "error")
 set.seed(1)
 
 resident_bytes <- function() {

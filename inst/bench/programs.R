@@ -5,7 +5,7 @@
 source(system.file("bench", "common.R", package = "gpumat"))
 source(file.path(here, "programs-in-r.R"))
 times <- 5
-options(gpumat.results = "device", gpumat.fallback = "error")
+options(gpumat.fallback = "error")
 
 # Base R would take minutes at full size, so it checks a tenth of the scale.
 measure <- function(name) {

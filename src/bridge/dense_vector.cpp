@@ -1,10 +1,7 @@
 #include "bridge/dense_vector.h"
 
-#include <R_ext/Altrep.h>
-
-#include <array>
-
 #include "array/streaming.h"
+#include "bridge/altrep.h"
 #include "bridge/operands.h"
 #include "bridge/session.h"
 #include "bridge/stored_form.h"
@@ -43,31 +40,12 @@ struct State {
   bool is_duplicate = false;
 };
 
-constexpr std::array<SEXPTYPE, 4> kTypes{REALSXP, INTSXP, LGLSXP, CPLXSXP};
-std::array<R_altrep_class_t, kTypes.size()> classes;
+VectorClasses classes;
 R_altrep_class_t shelter_class;
-
-R_altrep_class_t class_for(SEXPTYPE type) {
-  return classes.at(std::find(kTypes.begin(), kTypes.end(), type) - kTypes.begin());
-}
 
 State& state_of(SEXP x) { return *reinterpret_cast<State*>(RAW(CAR(R_altrep_data2(x)))); }
 SEXP plain_of(SEXP x) { return CDR(R_altrep_data2(x)); }
 void* cells_of(SEXP x) { return const_cast<void*>(DATAPTR_RO(plain_of(x))); }
-
-// Null if it is not ours. `attr<-` wraps a shared vector, beside two integers that describe it.
-SEXP unwrapped(SEXP x) {
-  while (ALTREP(x) != 0) {
-    const auto is_of = [&](R_altrep_class_t ours) { return R_altrep_inherits(x, ours); };
-    if (std::any_of(classes.begin(), classes.end(), is_of)) return x;
-    SEXP facts = R_altrep_data2(x);
-    if (TYPEOF(R_altrep_data1(x)) != TYPEOF(x) || TYPEOF(facts) != INTSXP || XLENGTH(facts) != 2) {
-      break;
-    }
-    x = R_altrep_data1(x);
-  }
-  return nullptr;
-}
 
 std::uint64_t fingerprint_of(SEXP x) {
   return fingerprint(cells_of(x), state_of(x).length * size_of(type_of(x)));
@@ -279,18 +257,14 @@ void set_shared_methods(R_altrep_class_t ours) {
 }  // namespace
 
 void define_vector_classes() {
-  if (shelter_class.ptr != nullptr) return;
+  // Saved objects hold these classes' names.
+  if (!classes.define("dense")) return;
   shelter_class = R_make_altraw_class("shelter", "gpumat", nullptr);
   R_set_altrep_Length_method(shelter_class, [](SEXP) -> R_xlen_t { return 0; });
   R_set_altvec_Dataptr_method(shelter_class, fetch_in_shelter);
 
-  // Saved objects hold these names.
-  classes = {R_make_altreal_class("dense_double", "gpumat", nullptr),
-             R_make_altinteger_class("dense_integer", "gpumat", nullptr),
-             R_make_altlogical_class("dense_logical", "gpumat", nullptr),
-             R_make_altcomplex_class("dense_complex", "gpumat", nullptr)};
-  std::for_each(classes.begin(), classes.end(), set_shared_methods);
-  const auto [doubles, integers, logicals, complexes] = classes;
+  std::for_each(classes.all.begin(), classes.all.end(), set_shared_methods);
+  const auto [doubles, integers, logicals, complexes] = classes.all;
   R_set_altreal_Elt_method(doubles, element<double>);
   R_set_altinteger_Elt_method(integers, element<int>);
   R_set_altlogical_Elt_method(logicals, element<int>);
@@ -308,25 +282,22 @@ void define_vector_classes() {
 SEXP new_dense_vector(SEXP handle, SEXPTYPE type, Index length) {
   const Rcpp::Shield<SEXP> pair(Rf_cons(Rf_allocVector(RAWSXP, sizeof(State)), R_NilValue));
   new (RAW(CAR(pair))) State{length};
-  return R_new_altrep(class_for(type), handle, pair);
+  return R_new_altrep(classes.of(type), handle, pair);
 }
 
-bool is_dense_vector(SEXP x) { return unwrapped(x) != nullptr; }
+bool is_dense_vector(SEXP x) { return classes.unwrapped(x) != nullptr; }
 
 SEXP current_handle(SEXP vector) {
-  SEXP x = unwrapped(vector);
+  SEXP x = classes.unwrapped(vector);
   take_in_writes(x);
   return R_altrep_data1(x);
 }
 
 void give_handle(SEXP vector, SEXP handle) {
   // A wrapper may share what it wraps.
-  R_set_altrep_data1(vector, unwrapped(vector) == vector
+  R_set_altrep_data1(vector, classes.unwrapped(vector) == vector
                                  ? handle
                                  : new_dense_vector(handle, TYPEOF(vector), XLENGTH(vector)));
-  if (!Rf_isNull(Rf_getAttrib(vector, address_symbol()))) {
-    Rf_setAttrib(vector, address_symbol(), handle);
-  }
 }
 
 void fill_mirror(SEXP vector) { fetch(vector, 0, state_of(vector).length); }

@@ -123,11 +123,6 @@ SEXP loaded_form(SEXP handle) {
   return R_altrep_inherits(form, carrier_class) == TRUE ? R_altrep_data2(form) : form;
 }
 
-SEXP address_symbol() {
-  static SEXP symbol = Rf_install("address");
-  return symbol;
-}
-
 Held held_on_host(SEXP values, Device& device, DType like, Home home, const Window& window) {
   const DType own = type_of(values);
   const bool narrows =

@@ -1,6 +1,6 @@
 #pragma once
 
-// The external pointer in an object's @address, and what it points to.
+// The external pointer inside an object, and what it points to.
 
 #include <Rcpp/Lightest>
 #include <list>
@@ -32,8 +32,6 @@ struct Held {
   std::shared_ptr<Variable> variable;  // null once it is released
   Window window;
 };
-
-SEXP address_symbol();
 
 // The numbers in a plain vector that will not change, in the shape of `window`. They are floats if
 // those that they replace were, `like`, and nothing is lost.

@@ -1,6 +1,7 @@
 #include "bridge/objects.h"
 
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "bridge/dense_vector.h"
@@ -12,8 +13,20 @@
 namespace gpumat {
 namespace {
 
+// Only an object of format 1 keeps anything in these two slots. So identical() finds the slots of
+// other objects equal, and goes on to their values.
+SEXP address_symbol() {
+  static SEXP symbol = Rf_install("address");
+  return symbol;
+}
+
 SEXP labels_symbol() {
   static SEXP symbol = Rf_install(".labels");
+  return symbol;
+}
+
+SEXP context_symbol() {
+  static SEXP symbol = Rf_install(".context_index");
   return symbol;
 }
 
@@ -31,7 +44,7 @@ bool has_array_class(SEXP x) { return class_name(x).find("Array") != std::string
 
 bool is_format_1(SEXP object) { return TYPEOF(object) == S4SXP; }
 
-// Null for a plain vector, whose @address was copied from some other object.
+// Null for a plain vector, whose attributes were copied from some other object.
 SEXP handle_of(SEXP object) {
   if (is_format_1(object)) return Rf_getAttrib(object, address_symbol());
   return is_dense_vector(object) ? current_handle(object) : nullptr;
@@ -39,17 +52,24 @@ SEXP handle_of(SEXP object) {
 
 Window window_of(const Shape& shape) { return {Layout::dense(shape.rows, shape.cols), shape.rank}; }
 
+// The slots may be those of another process, whose context need not be open here.
+Device& device_in_slots(SEXP object) {
+  const int context = Rf_asInteger(Rf_getAttrib(object, context_symbol()));
+  for (Device* device : Device::all_started()) {
+    if (device->index() + 1 == context) return *device;
+  }
+  return current_device();
+}
+
 // A plain vector goes where the object that it took its attributes from is, and like it.
 Held held_for_plain(SEXP object, bool to_compute) {
-  const Variable* model = variable_if_known(Rf_getAttrib(object, address_symbol()));
-  Device* device = to_compute && model != nullptr ? &model->buffer->device() : &Device::absent();
-  if (to_compute && device == &Device::absent()) device = &current_device();
+  Device& device = to_compute ? device_in_slots(object) : Device::absent();
   const std::string_view name = class_name(object);
   const DType like = name[0] == 'f'   ? DType::float32
                      : name[0] == 'c' ? DType::complex64
                                       : type_of(object);
   const Home home = name.find("gpu") == std::string_view::npos ? Home::device : Home::host;
-  return held_on_host(object, *device, like, home, window_of(shape_of(object)));
+  return held_on_host(object, device, like, home, window_of(shape_of(object)));
 }
 
 // A loaded object joins the current context when it is first computed with.
@@ -133,7 +153,6 @@ SEXP prototype_for(const Buffer& buffer, std::string_view rank, bool is_view) {
 SEXP vector_like(SEXP model, SEXP handle, DType type, const Shape& shape) {
   const Rcpp::Shield<SEXP> object(new_dense_vector(handle, r_type(type), shape.size()));
   SHALLOW_DUPLICATE_ATTRIB(object, model);
-  Rf_setAttrib(object, address_symbol(), handle);
   if (shape.rank == Rank::matrix && !Rf_isMatrix(object)) {
     const Rcpp::Shield<SEXP> dim(Rf_allocVector(INTSXP, 2));
     INTEGER(dim)[0] = static_cast<int>(shape.rows);
@@ -158,9 +177,11 @@ Device& current_device() { return device_of_context(Rcpp::as<int>(r_function("op
 
 Shape Shape::from(SEXP extents) {
   const auto numbers = Rcpp::as<std::vector<double>>(extents);
-  const auto rows = static_cast<Index>(numbers.at(0));
-  if (numbers.size() == 1) return {rows, 1, Rank::vector};
-  return {rows, static_cast<Index>(numbers[1]), Rank::matrix};
+  if (numbers.size() == 2) {
+    return {static_cast<Index>(numbers[0]), static_cast<Index>(numbers[1]), Rank::matrix};
+  }
+  const double size = std::accumulate(numbers.begin(), numbers.end(), 1.0, std::multiplies());
+  return {static_cast<Index>(size), 1, Rank::vector};
 }
 
 std::string Shape::describe() const {
@@ -168,8 +189,7 @@ std::string Shape::describe() const {
 }
 
 bool has_our_attributes(SEXP x) {
-  static SEXP symbol = Rf_install(".context_index");
-  if (!Rf_isNull(Rf_getAttrib(x, symbol))) return true;
+  if (!Rf_isNull(Rf_getAttrib(x, context_symbol()))) return true;
   if (!Rf_isVector(x) || Rf_isNull(package_of_class(x))) return false;
   const std::string_view name = class_name(x);
   return CHAR(Rf_asChar(package_of_class(x))) == std::string_view("gpumat") &&
@@ -200,17 +220,8 @@ bool is_bare(SEXP x) {
 
 bool has_extras(SEXP x) {
   const R_xlen_t usual = (Rf_isArray(x) ? 1 : 0) + (Rf_isNull(labels_of(x)) ? 0 : 1);
-  if (!is_dense(x)) return !is_number_vector(x) || count_attributes(x) != usual;
+  if (!is_dense(x)) return count_attributes(x) != usual;
   return is_format_1(x) || count_attributes(x) != usual + attributes_of_prototypes;
-}
-
-bool is_plain(SEXP x) {
-  return is_bare(x) ||
-         (!has_extras(x) && !is_array_object(x) && (Rf_isArray(x) == FALSE || Rf_isMatrix(x)));
-}
-
-bool is_plain_array(SEXP x) {
-  return is_array_object(x) && !has_extras(x) && Rf_isArray(x) && !Rf_isMatrix(x) && XLENGTH(x) > 0;
 }
 
 Array array_of(SEXP object) {
@@ -259,7 +270,14 @@ SEXP new_array_object(Array cells, SEXP dim, SEXP dimnames) {
 SEXP new_alias(SEXP object) {
   SEXP handle = handle_of(object);
   if (handle == nullptr) return Rf_shallow_duplicate(object);
-  return vector_like(object, handle, live_at(handle).variable->buffer->type(), shape_of(object));
+  const Buffer& buffer = *live_at(handle).variable->buffer;
+  const Rcpp::Shield<SEXP> alias(vector_like(object, handle, buffer.type(), shape_of(object)));
+  if (is_format_1(object)) {
+    Rf_setAttrib(alias, address_symbol(), R_MakeExternalPtr(nullptr, R_NilValue, R_NilValue));
+    replace_labels(alias, labels_of(object));
+    Rf_setAttrib(alias, labels_symbol(), Rf_allocVector(VECSXP, 0));
+  }
+  return alias;
 }
 
 SEXP new_view(SEXP parent, const Layout& layout, Rank rank) {
@@ -303,8 +321,10 @@ Pin lend(SEXP object, bool to_write) {
 }
 
 void replace_labels(SEXP object, SEXP labels) {
-  Rf_setAttrib(object, labels_symbol(), labels);
-  if (is_format_1(object)) return;
+  if (is_format_1(object)) {
+    Rf_setAttrib(object, labels_symbol(), labels);
+    return;
+  }
   Rcpp::unwindProtect([&] {
     const bool has_any = Rf_xlength(labels) > 0;
     return Rf_isArray(object)

@@ -18,7 +18,7 @@ struct Shape {
   Index rows, cols;
   Rank rank;
 
-  // From a vector's length, or a matrix's dimensions.
+  // From a vector's length, or dimensions. An array of another rank counts as a vector.
   static Shape from(SEXP extents);
 
   Index size() const { return rows * cols; }
@@ -36,24 +36,15 @@ bool has_our_attributes(SEXP x);
 // Whether this is one of our objects, and of a type and shape that a device can take.
 bool is_object(SEXP x);
 
-// Whether it is of vclArray() or gpuArray(). That is a misfit to all but the R code for arrays, and
-// a vector to array_of().
+// Whether it is of vclArray() or gpuArray(). That is a vector to array_of().
 bool is_array_object(SEXP x);
 
-// Either of those two.
+// Whether it is a vector, a matrix or an array of ours.
 bool is_dense(SEXP x);
-
-inline bool is_misfit(SEXP x) { return has_our_attributes(x) && !is_object(x); }
 
 // Whether it is one of ours, or base R's numbers, with no attribute that a result would inherit.
 // Such operands skip the R code, which takes several times as long as a launch.
 bool is_bare(SEXP x);
-
-// The same, but it may have names or dimnames, and one of ours may be complex.
-bool is_plain(SEXP x);
-
-// The same for an array of ours that has cells, and is no matrix.
-bool is_plain_array(SEXP x);
 
 // False only if it has no attributes but its class, slots, dimensions and labels.
 bool has_extras(SEXP x);
@@ -61,7 +52,7 @@ bool has_extras(SEXP x);
 // A copy, because finalizers that run during the operation may release the object.
 Array array_of(SEXP object);
 
-// The same for reading alone, which a loaded object does without a device.
+// For reading alone, which a loaded object does without a device.
 Array array_to_read(SEXP object);
 
 // Of one of our objects, or of a base vector or matrix.

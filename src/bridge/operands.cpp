@@ -1,10 +1,21 @@
 #include "bridge/operands.h"
 
+#include "bridge/plain_results.h"
 #include "bridge/vectors.h"
 #include "core/error.h"
 #include "core/profiler.h"
 
 namespace gpumat {
+namespace {
+
+// A plain result's copy on the device, in the type of `where`.
+std::optional<Array> recalled(SEXP operand, const Placement& where) {
+  std::optional<Array> copy = remembered_copy(operand, where.device);
+  if (!copy || copy->type() == where.type) return copy;
+  return recycled(*copy, where, copy->rows(), copy->cols());
+}
+
+}  // namespace
 
 Placement common_placement(const std::vector<SEXP>& operands) {
   Device* device = nullptr;
@@ -67,6 +78,7 @@ Shape recycled_shape(const Op& op, Shape x, Shape y) {
 
 Array operand_array(SEXP operand, const Placement& where) {
   if (is_dense(operand)) return array_of(operand);
+  if (std::optional<Array> copy = recalled(operand, where)) return *copy;
   const OpScope scope("operand");
   // Converting on the way up spares a copy on the host.
   const Home home = type_of(operand) == where.type ? Home::host : Home::device;
@@ -79,6 +91,7 @@ Term operand_term(SEXP operand, const Placement& where) {
   const DType own = type_of(operand);
   const DType type = is_floating(own) ? where.type : own;
   if (Rf_xlength(operand) == 1) return Scalar(view_of(operand), type);
+  if (std::optional<Array> copy = recalled(operand, {where.device, type, where.home})) return *copy;
   // A pending result owns what it reads, since other packages write to vectors by reference.
   const Array x =
       from_host({where.device, type, Home::device}, borrow(operand), own, layout_of(operand));

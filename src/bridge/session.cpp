@@ -37,6 +37,7 @@ Rcpp::Function r_function(const char* name) {
 }
 
 SEXP run_guarded(const std::function<SEXP()>& body) {
+  if (profiler::is_on()) profiler::set_call(Rcpp::as<std::string>(r_function("users_call_text")()));
   try {
     const Rcpp::Shield<SEXP> result(with_recovery(body));
     signal_warnings();

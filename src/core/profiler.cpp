@@ -8,20 +8,22 @@ namespace {
 // One for each profile that is open, the innermost last.
 std::vector<std::vector<ProfileRow>> profiles;
 const OpScope* innermost = nullptr;
+std::string users_call;
 
 ProfileRow& row_for(std::vector<ProfileRow>& rows, std::string_view op, Phase phase,
                     std::string_view engine) {
+  const std::string call = phase == Phase::download || phase == Phase::wait ? users_call : "";
   for (ProfileRow& row : rows) {
-    if (row.phase == phase && row.op == op && row.engine == engine) return row;
+    if (row.phase == phase && row.op == op && row.engine == engine && row.call == call) return row;
   }
-  return rows.emplace_back(ProfileRow{std::string(op), phase, std::string(engine)});
+  return rows.emplace_back(ProfileRow{std::string(op), phase, std::string(engine), call});
 }
 
 }  // namespace
 
 std::string_view name(Phase phase) {
-  constexpr std::array kNames{"kernel", "compile", "upload", "download", "allocate",
-                              "free",   "collect", "spill",  "convert",  "host"};
+  constexpr std::array kNames{"kernel",  "compile", "upload",  "download", "allocate", "free",
+                              "collect", "spill",   "convert", "host",     "wait"};
   return kNames[static_cast<std::size_t>(phase)];
 }
 
@@ -34,6 +36,8 @@ std::vector<ProfileRow> profiler::stop() {
   profiles.pop_back();
   return rows;
 }
+
+void profiler::set_call(std::string call) { users_call = std::move(call); }
 
 void profiler::record(Phase phase, double seconds, Index bytes) {
   for (std::vector<ProfileRow>& rows : profiles) {

@@ -26,7 +26,8 @@ enum class Phase : std::uint8_t {
   collect,
   spill,
   convert,
-  host
+  host,
+  wait
 };
 
 std::string_view name(Phase phase);
@@ -35,6 +36,7 @@ struct ProfileRow {
   std::string op;
   Phase phase;
   std::string engine;
+  std::string call;  // the user's, for a download or a wait
   Index calls = 0;
   double seconds = 0;
   Index bytes = 0;
@@ -47,6 +49,9 @@ namespace profiler {
 bool is_on();
 void start();
 std::vector<ProfileRow> stop();
+
+// Names the user's call that the next downloads and waits are for.
+void set_call(std::string call);
 
 // Adds to the row of this phase under the innermost OpScope.
 void record(Phase phase, double seconds, Index bytes);

@@ -269,6 +269,8 @@ cl_mem Device::warning_flags() {
 void Device::raise_deferred_warnings() {
   if (!std::exchange(warnings_expected_, false)) return;
   cl_int found = 0;
+  const OpScope scope("warnings");
+  const PhaseTimer timer(Phase::wait);
   check(cl().EnqueueReadBuffer(queue(), warning_flags(), CL_TRUE, 0, sizeof found, &found, 0,
                                nullptr, nullptr),
         "downloading");

@@ -45,6 +45,8 @@ std::shared_ptr<HostMemory> allocate_on_host(Index bytes) {
 // Every Buffer goes with its last owner, so there is no garbage.
 void collect_garbage(Collection /*depth*/) {}
 
+void forget_copies(const Device& /*device*/) {}
+
 bool is_warning_awaited() { return false; }
 
 // A BLAS call can be neither watched nor interrupted.

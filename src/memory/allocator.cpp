@@ -64,6 +64,7 @@ void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
 // The rungs of the ladder that follow the pool, cheapest first.
 bool Allocator::make_room(Index bytes) {
   if (!has_room(bytes)) collector.run(Collection::minor);
+  if (!has_room(bytes)) forget_copies(device_);
   if (!has_room(bytes) && collector.is_full_one_due()) {
     collector.run(Collection::full);
     if (!has_room(bytes)) collector.note_full_one_in_vain();

@@ -10,6 +10,8 @@
 
 namespace gpumat {
 
+class Device;
+
 // A vector on R's heap. All host copies live there, so that R's collector can see their size.
 class HostMemory {
  public:
@@ -28,6 +30,9 @@ enum class Collection : std::uint8_t { minor, full };
 
 // Runs R's collector, and with it finalizers that destroy Buffers.
 void collect_garbage(Collection depth);
+
+// Drops the copies on that device that are kept only in case they are needed again.
+void forget_copies(const Device& device);
 
 // Whether the running code has a handler that a warning would reach.
 bool is_warning_awaited();

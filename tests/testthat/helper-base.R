@@ -101,3 +101,10 @@ expect_refusals <- function(calls, frame = parent.frame()) {
     expect_error(eval(calls[[i]], frame), class = class, info = deparse1(calls[[i]]))
   }
 }
+
+# A device without doubles computes distributions in float. This makes any device do so.
+local_floats_kept <- function(frame = parent.frame()) {
+  real <- in_double
+  withr::defer(utils::assignInNamespace("in_double", real, "gpumat"), frame)
+  utils::assignInNamespace("in_double", identity, "gpumat")
+}

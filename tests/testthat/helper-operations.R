@@ -38,7 +38,7 @@ operations <- alist(
   sort = list(apply(Deficient, 2, order), order(Column)),
   search = findInterval(V, 0:2),
   column_scan = apply(Deficient, 2, cumsum),
-  distribution = round(keeping_results(qt(pt(V, 3), 3))),
+  distribution = round(qt(pt(V, 3, log.p = TRUE), 3, log.p = TRUE)),
   write = list(`[<-`(A, c(5, 1, 2), 2, value = 9), A),
   join = cbind(A, 1, t(B)),
   solve = solve(Triangle[, 17:1], 1:17),
@@ -59,8 +59,8 @@ operations <- alist(
   file = crossprod(cbind(stored(A)[37:1, -2] + 1, 1)),
   packed = stored(abs(A), "raw") + 1L,
   complex = round(crossprod(sqrt(w(matrix(c(-4, 9, 2i, 0), 2))))),
-  fft = lapply(keeping_results(list(fft(A[1:6, 1:4]), mvfft(B[1:17, 1:2]))), round),
-  convolve = round(keeping_results(convolve(V[1:6], w(3:1), type = "filter"))),
+  fft = lapply(list(fft(A[1:6, 1:4]), mvfft(B[1:17, 1:2])), round),
+  convolve = round(convolve(V[1:6], w(3:1), type = "filter")),
   array = aperm(w(array(1:24, 2:4)))[-1, , 2:1],
   batches = lapply(batches(crossprod(Deficient + diag(6)[, 1:3])), round, 2),
   kernel = twice(t(I)),
@@ -91,7 +91,6 @@ operation_helpers <- list(
   },
   nearest_centres = nearest_centres,
   by_residues = function(code) withr::with_options(list(gpumat.engine = "residue"), code),
-  keeping_results = function(code) withr::with_options(list(gpumat.results = "device"), code),
   with_cooperating = function(groups, code) {
     cpp_set_cooperating_groups(groups)
     on.exit(cpp_set_cooperating_groups(-1L))

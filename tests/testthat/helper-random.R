@@ -73,7 +73,7 @@ random_statement <- function(rows, cols) {
     bquote(.(target) <- stored(.(random_expression(1L)))),
     bquote(.(target) <- through_complex(.(random_name()))),
     bquote(.(target) <- through_array(.(random_name()))),
-    bquote(seen <- c(seen, sort(.(target)), keeping_results(pbinom(.(target), 0, 1))[])),
+    bquote(seen <- c(seen, sort(.(target)), exp(pbinom(.(target), 0, 1, log.p = TRUE))[])),
     bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(cells)]))
   ))
 }
@@ -97,13 +97,11 @@ through_view <- function(x, y) {
 
 # Each counts where `x` is missing, by the long way round.
 through_complex <- function(x) {
-  withr::local_options(gpumat.results = "device")
   z <- is.na(x) * 1i
   if (length(x) == 0L) Im(z) else round(Im(mvfft(mvfft(z), TRUE)) / nrow(x)) + 0
 }
 
 through_array <- function(x) {
-  withr::local_options(gpumat.results = "device")
   members <- aperm(`dim<-`(is.na(x), c(dim(x), 1L)), c(3, 2, 1))
   counts <- if (isS4(x)) batchProduct(2, members) else members * 2
   t(`dim<-`(counts, rev(dim(x))))
@@ -116,7 +114,7 @@ expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = 
   helpers <- c(
     list(seen = NULL, with_first_cell = with_first_cell),
     mget(c("through_view", "through_complex", "through_array"), inherits = TRUE),
-    operation_helpers[c("by_residues", "keeping_results", "stored")]
+    operation_helpers[c("by_residues", "stored")]
   )
   data <- c(random_data(shape[1], shape[2]), helpers)
   statements <- lapply(seq_len(steps), function(step) {

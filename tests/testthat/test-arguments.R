@@ -28,13 +28,15 @@ test_that("an argument that a method would ignore is refused", {
     svd(x, k = 1), chol2inv(x, pivot = TRUE), backsolve(x, 1:2, lower = TRUE), deepcopy(x, TRUE),
     qr.R(qr(x), pivot = TRUE), as.vclVector(x, ctx_id = 1, shared = TRUE)
   )
-  for (code in c(calls, dense_calls)) {
-    expect_error(eval(code), class = "gpumat_argument_error", info = deparse1(code))
+  # A mask has base R's arguments, so R itself refuses any other.
+  expect_refused <- function(code) {
+    error <- expect_error(eval(code), info = deparse1(code))
+    is_unused <- grepl("unused argument", conditionMessage(error))
+    expect_true(is_unused || inherits(error, "gpumat_argument_error"), info = deparse1(code))
   }
+  lapply(c(calls, dense_calls), expect_refused)
   x <- vclSparseMatrix(x)
-  for (code in calls) {
-    expect_error(eval(code), class = "gpumat_argument_error", info = deparse1(code))
-  }
+  lapply(calls, expect_refused)
 })
 
 test_that("`trim` and `exact` are honoured", {
@@ -53,18 +55,13 @@ test_that("`trim` and `exact` are honoured", {
 # Every method of ours, as lists that are named after the function that they stand for.
 method_tables <- function() {
   ours <- asNamespace("gpumat")
-  s3 <- lapply(c("base", "stats", "utils", "graphics", "grDevices"), function(home) {
+  s3 <- lapply(c("base", "utils"), function(home) {
     table <- asNamespace(home)[[".__S3MethodsTable__."]]
-    mget(ls(table, pattern = "[.](device|cluster|vclSparse|gpuQR)[A-Za-z]*$"), table)
+    mget(ls(table, pattern = "[.](device|cluster|vclSparse)[A-Za-z]*$"), table)
   })
   s3 <- unlist(s3)
-  s4 <- do.call(c, lapply(list(ours, generics), function(home) {
-    mget(ls(home, all.names = TRUE, pattern = "^[.]__T__"), home)
-  }))
-  plain <- c(
-    as.list(device_functions), as.list(array_functions),
-    mget(grep("^(row|col)[A-Z]", getNamespaceExports(ours), value = TRUE), ours)
-  )
+  s4 <- mget(ls(ours, all.names = TRUE, pattern = "^[.]__T__"), ours)
+  plain <- c(s3_entries, mget(grep("^(row|col)[A-Z]", getNamespaceExports(ours), value = TRUE), ours))
   c(
     stats::setNames(lapply(s3, list), sub("[.][^.]*$", "", names(s3))), lapply(plain, list),
     stats::setNames(lapply(s4, eapply, unRematchDefinition), gsub("^.__T__|:.*", "", names(s4)))

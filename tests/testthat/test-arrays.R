@@ -68,13 +68,13 @@ test_that("subscripts and assignment are base R's", {
     list(replace(A, A > 0, NA), replace(A, cbind(1, 2, 3), 9), replace(B, 1:24, A))
     list(drop(Four), `dim<-`(A, c(4, 6)), `dim<-`(A, NULL), `dimnames<-`(B, list(1:2)))
     list(`[<-`(E, value = 5), `[[<-`(A, 2, value = 0L), `[[<-`(A, 1, 2, "q", value = 7))
-    keeping_results(`dim<-`(M, c(2, 2, 2)))
+    `dim<-`(M, c(2, 2, 2))
     list(head(A, 1), head(Four, c(NA, 1, -1)), tail(A, c(1, 2, 1)), tail(B, 1, keepnums = FALSE))
     A[, 1]
     A[, , 5]
     `[<-`(A, , , 1, value = 1:4)
   })
-  expect_false(isS4(`dim<-`(vclVector(1:8), c(2, 2, 2))))
+  expect_s4_class(`dim<-`(vclVector(1:8), c(2, 2, 2)), "ivclArray")
 })
 
 test_that("aperm(), sweep() and the margins are base R's", {

@@ -110,6 +110,24 @@ test_that("every export yields to a function that it hides, for as long as that 
   expect_identical(found, list(TRUE, character(), 2:1))
 })
 
+test_that("Bioconductor's generics find our methods, in either order", {
+  skip_without_device()
+  skip_if_not_installed("MatrixGenerics")
+  packages <- c("BiocGenerics", "MatrixGenerics", "gpumat")
+  for (order in list(packages, rev(packages))) {
+    got <- results_after(order, alist(
+      x <- vclMatrix(volcano[rep(1:87, 7), ], type = "float"), options(gpumat.fallback = "strict"),
+      c(rowVars(x)[1], MatrixGenerics::colMaxs(x)[1], colSums(x)[1], which.max(x), sd(x)),
+      c(dim(var(x)), order(x)[1], BiocGenerics::which(x > 194)[1], max(pmax(x, 200)))
+    ))
+    m <- volcano[rep(1:87, 7), ]
+    expect_equal(unname(got[3:4]), tolerance = 1e-5, list(
+      c(var(m[1, ]), max(m[, 1]), sum(m[, 1]), which.max(m), sd(m)),
+      c(61, 61, order(m)[1], which(m > 194)[1], 200)
+    ))
+  }
+})
+
 test_that("work stays on the device where gpumat hides another package", {
   skip_without_device()
   for (package in c("dplyr", "IRanges")) skip_if_not_installed(package)

@@ -132,3 +132,26 @@ test_that("digest() and serialization version 2 see the values", {
     expect_same(loaded + 1, volcano + 1)
   }
 })
+
+test_that("objects are matrices and vectors to other packages' methods, and identical by value", {
+  x <- vclMatrix(data$U)
+  expect_true(inherits(x, "matrix") && is(x, "array") && inherits(vclVector(1L), "integer"))
+  expect_true(identical(x > 0, x > 0) && identical(t(t(x)), x + 0))
+  expect_false(identical(x, x + 1) || identical(x, unname(x)) || identical(x, gpuMatrix(x)))
+  for (package in c("lattice", "Matrix")) skip_if_not_installed(package)
+  expect_same_when_wrapped(data, {
+    list(class(lattice::levelplot(cor(U))), stack(list(a = colMeans(U))))
+    as.matrix(Matrix::Diagonal(x = unname(1 / colSums(abs(U)))))
+  })
+})
+
+test_that("device vectors work in the tidyverse", {
+  for (package in c("dplyr", "vctrs")) skip_if_not_installed(package)
+  expect_same_when_wrapped(data, {
+    list(vctrs::vec_c(Y, 1L, Y), vctrs::vec_slice(Y, 2:3), vctrs::vec_cast(Y > 20, double()))
+    list(dplyr::if_else(Y > 20, Y, 0), dplyr::coalesce(Y, 0), dplyr::lag(Y), dplyr::min_rank(Y))
+    dplyr::arrange(dplyr::filter(dplyr::mutate(mtcars, a = drop(X %*% 1:2)), a > 8), a)$a
+    dplyr::summarise(dplyr::group_by(dplyr::tibble(a = Y, g = Y > 20), g), m = mean(a))$m
+    dplyr::bind_rows(dplyr::tibble(a = Y), dplyr::tibble(a = 1))$a
+  })
+})

@@ -86,7 +86,7 @@ for (kind in cluster_kinds) {
     x <- clusterMatrix(cl, volcano)
     uneven <- clusterMatrix(cl, function(i) matrix(1, c(80, 7)[i], 61))
     expect_error(x + uneven, "43 \\+ 44 .* 80 \\+ 7", class = "gpumat_shape_error")
-    bad <- alist(t(x), x %*% x, cumsum(x), x + diag(2), x[88, ], vclMatrix(x), qr.solve(x * 0, x))
+    bad <- alist(t(x), x %*% x, x + diag(2), x[88, ], vclMatrix(x), qr.solve(x * 0, x))
     for (code in bad) {
       expect_error(eval(code), class = "gpumat_error", info = deparse(code))
     }
@@ -177,9 +177,9 @@ test_that("futures carry device objects", {
   old <- future::plan(future::cluster, workers = local_cluster("PSOCK", 1), .cleanup = FALSE)
   withr::defer(future::plan(old))
   x <- vclMatrix(volcano, type = "float")
-  result <- future::value(future::future(colSums(x * 2)))
-  expect_s4_class(result, "fvclVector")
-  expect_same(result, colSums(volcano * 2))
+  result <- future::value(future::future(x * 2))
+  expect_s4_class(result, "fvclMatrix")
+  expect_same(result, volcano * 2)
 })
 
 test_that("one centre or scale serves every column, on a cluster as on a device", {

@@ -60,7 +60,6 @@ test_that("the functions have base R's branch cuts", {
     "acos", "atan", "asinh", "acosh", "atanh"
   )
   lines <- c(calls_of(functions, f(Grid[Grid != 0, drop = FALSE])), quote(log(Z, 3)))
-  withr::local_options(gpumat.results = "device")
   expect_complex_lines(lines = lines, in_families = "vcl")
 })
 

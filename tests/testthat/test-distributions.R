@@ -94,7 +94,8 @@ test_that("logarithms go on where probabilities end, and huge shapes take no lon
     list(pgamma(2^40 + Z * 2^20, 2^40), pbeta(0.25 + Z * 2^-22, 2^40, 3 * 2^40))
   })
   logs <- -10^(3:9)
-  expect_equal(pnorm(qnorm(vclVector(logs), log.p = TRUE), log.p = TRUE), logs, tolerance = 1e-14)
+  there_and_back <- pnorm(qnorm(vclVector(logs), log.p = TRUE), log.p = TRUE)
+  expect_equal(there_and_back[], logs, tolerance = 1e-14)
 })
 
 test_that("the edges of every domain are R's", {
@@ -115,8 +116,12 @@ test_that("the edges of every domain are R's", {
   }
 })
 
-test_that("floats stay floats on the device, and are as good as floats allow", {
-  withr::local_options(gpumat.results = "device")
+test_that("the probabilities of a float have a double's range", {
+  expect_equal(pt(vclVector(-30, type = "float"), 1000)[] / pt(-30, 1000), 1)
+})
+
+test_that("in float, they are as good as floats allow", {
+  local_floats_kept()
   for (law in c("t", "gamma", "f", "pois")) {
     points <- lapply(points_of(law, 1e-20, 1000), as_float)
     for (name in paste0(c("d", "p"), law)) {
@@ -138,13 +143,11 @@ test_that("arguments, attributes and warnings are base R's", {
     pt(X, -1)
     dpois(X, 2)
     via_host(list(pt(X, 3, ncp = 1), pchisq(X, 3, 1)))
-    pt(X)
     pgamma(X, 1, rate = 2, scale = 2)
   })
 })
 
 test_that("a test statistic and its p-value are one launch", {
-  withr::local_options(gpumat.results = "device")
   r <- vclVector(c(0.25, -0.5))
   expect_identical(cost(gpuProfile(2 * pt(-abs(r) * sqrt(8 / (1 - r^2)), 8)), "kernel"), 1)
 })

@@ -17,7 +17,7 @@ test_that("base functions without a device method give base R's answer", {
     list(var(V), var(X), sd(X), cov(X, x), cor(x, Y), cov2cor(crossprod(Q)), weighted.mean(U, 1:4))
     list(solve(Q), solve(Q[], U), det(Q), chol(crossprod(X)), svd(X)$d, eigen(crossprod(X))$values)
     list(
-      qr.solve(Q, 1:4), backsolve(Q, U), as.dist(distance(X, X))[1:3], dist(X)[1:3], prcomp(X)$sdev,
+      qr.solve(Q, 1:4), backsolve(Q, U), as.dist(Q)[1:3], dist(X)[1:3], prcomp(X)$sdev,
       mahalanobis(X, U[], diag(4))
     )
     list(lm.fit(X, V)$coefficients, t.test(V)[c("p.value", "data.name")], na.omit(N), density(U)$y)
@@ -64,7 +64,8 @@ test_that("every trip has a reason, and each policy minds those that it should",
     "base R: foreign read" = c(0, x + 0), "qr: too large" = without_room(qr(x)),
     "chol: unusual input" = with_option(chol(x, pivot = TRUE), gpumat.engine = "tiled"),
     "chol: host engine" = with_option(chol(x), gpumat.engine = "host"),
-    "ilu0: sparse" = gpuSolve(s, 1:3, "gmres", "ilu0"), "summary: display" = summary(x)
+    "ilu0: sparse" = gpuSolve(s, 1:3, "gmres", "ilu0"), "summary: display" = summary(x),
+    "kmeans: package's copy" = kmeans(x, 1)
   )
   scope <- as.list(environment())
   for (name in names(trips)) {

@@ -11,11 +11,9 @@ test_that("fft() and mvfft() have base R's conventions and attributes", {
   data$Z <- round(8 * complex_noise(5, 4))
   expect_lines_like_base(data, types = c("double", "float"), {
     list(fft(V), fft(Y), fft(Z, inverse = TRUE), fft(J), fft(Y > 0), fft(t(X)), fft(One), fft(O))
-    list(mvfft(Y), mvfft(Z, TRUE), fft(A), fft(fft(A), TRUE), keeping_results(fft(X + 1)))
+    list(mvfft(Y), mvfft(Z, TRUE), fft(A), fft(fft(A), TRUE), fft(X + 1))
     mvfft(V)
   })
-  expect_false(isS4(fft(vclVector(1:4))))
-  withr::local_options(gpumat.results = "device")
   expect_s4_class(fft(gpuMatrix(diag(2), type = "float")), "cgpuMatrix")
 })
 
@@ -25,7 +23,7 @@ test_that("convolve() is base R's, of every type", {
     list(convolve(U, K), convolve(u, U, FALSE), convolve(V, V), convolve(Y, X), convolve(x, Y))
     list(convolve(S, U, type = "o"), convolve(u, S, FALSE, "open"), convolve(S, u, type = "f"))
     list(convolve(C, U), convolve(S, C, type = "filter"), convolve(X, K, type = "o"))
-    list(convolve(U, K, type = "f"), convolve(U > -2, K), keeping_results(convolve(S, S)))
+    list(convolve(U, K, type = "f"), convolve(U > -2, K), convolve(S, S))
     convolve(S, U)
     convolve(U, K, type = "round")
     convolve(U, K, type = NULL)
@@ -40,7 +38,7 @@ test_that("convolve() is base R's, of every type", {
 for (type in device_types()) {
   test_that(paste("every kind of length is as exact as its logarithm allows, in", type), {
     withr::local_seed(1)
-    withr::local_options(gpumat.results = "device", gpumat.fallback = "strict")
+    withr::local_options(gpumat.fallback = "strict")
     local_poison()
     lengths <- c(2, 3, 6, 7, 9, 11, 13, 14, 15, 16, 17, 60, 127, 256, 3000, 4096, 4099, 30030, 2^17)
     if (type == "float" && !is_thorough()) lengths <- c(12, 17, 4096, 30030)
@@ -63,7 +61,7 @@ test_that("a long prime takes a few launches", {
   n <- 100003
   pulse <- vclVector(replace(double(n), 3, 1))
   costs <- profile_costs(got <- fft(pulse))
-  expect_equal(got, exp(-2i * pi * (2 * (0:(n - 1)) %% n) / n))
+  expect_equal(got[], exp(-2i * pi * (2 * (0:(n - 1)) %% n) / n))
   expect_lte(cost(costs, "kernel"), 12)
 })
 
@@ -73,8 +71,8 @@ test_that("transforms go beyond the budget, even if one line does not fit", {
   local_budget(40000)
   for (shape in list(c(16, 300), c(60, 5, 17), 6000)) {
     z <- complex_noise(shape)
-    expect_equal(fft(wrap(z)), fft(z))
-    expect_equal(fft(wrap(Re(z)), TRUE), fft(Re(z), TRUE))
+    expect_equal(fft(wrap(z))[], fft(z))
+    expect_equal(fft(wrap(Re(z)), TRUE)[], fft(Re(z), TRUE))
   }
-  expect_equal(convolve(vclVector(Re(z)), 1:5, type = "o"), convolve(Re(z), 1:5, type = "o"))
+  expect_equal(convolve(vclVector(Re(z)), 1:5, type = "o")[], convolve(Re(z), 1:5, type = "o"))
 })

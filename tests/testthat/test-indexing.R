@@ -74,7 +74,7 @@ test_that("matrix subscripts, masks and `[[` agree", {
 
 test_that("one row or column of a matrix without names is read and written as in base R", {
   expect_lines_like_base(samples(), types = c("double", "float"), {
-    keeping_results(list(X[, 2], X[5, ], I[, 1.9], L[2L, ], X[, 2, drop = FALSE], O[, 1], E[, 1]))
+    list(X[, 2], X[5, ], I[, 1.9], L[2L, ], X[, 2, drop = FALSE], O[, 1], E[, 1])
     list(`[<-`(X, , 2, value = 1:5), `[<-`(X, 5, , value = w(1:4 / 2)), `[<-`(J, 1, , value = NA))
     list(`[<-`(J, , 4.5, value = 0.5), `[<-`(L, 1, , value = J[2, ]), `[<-`(E, , 1, value = 1))
     list(`[<-`(X, 1, , value = 1:2), `[<-`(X, , 0, value = 1), `[<-`(X, -1, , value = 0))
@@ -83,7 +83,7 @@ test_that("one row or column of a matrix without names is read and written as in
     `[<-`(X, , 5, value = 1)
     `[<-`(X, 1, , value = 1:5)
     `[<-`(U, 1, , value = 1)
-    keeping_results(X[6, ])
+    X[6, ]
   })
 })
 

@@ -26,7 +26,7 @@ test_that("every method and preconditioner reaches the true residual", {
     expect_solved(gpuSolve(gpuMatrix(as.matrix(a)), vclVector(b), method), a, b)
   }
   fit <- gpuSolve(vclSparseMatrix(definite, "float"), b)
-  expect_s4_class(fit$x, "fvclVector")
+  expect_identical(cpp_origin(fit$x)$type, "float")
   expect_solved(fit, definite, b, 1e-5)
 })
 

@@ -41,26 +41,23 @@ test_that("lm.fit() and lm.wfit() give base R's list, without leaving the device
   })
 })
 
-test_that("a float is fitted in double, unless results stay on the device", {
+test_that("a float is fitted in double", {
   local_blocked()
   data <- cars_data()
   x <- vclMatrix(data$X, type = "float")
   want <- stats::lm.fit(x[], data$y)
   expect_equal(lm.fit(x, data$y)$coefficients, want$coefficients, tolerance = 1e-12)
-  withr::local_options(gpumat.results = "device")
   got <- lm.fit(x, data$y)
-  expect_s4_class(got$residuals, "fvclVector")
+  expect_true(is.vector(got$residuals))
   expect_s3_class(got$qr, "gpuQR")
-  expect_equal(got$coefficients, want$coefficients, tolerance = 1e-4)
 })
 
-test_that("with results on the device, a longer matrix downloads no more", {
+test_that("a fit downloads three vectors, and not its decomposition", {
   local_blocked()
-  withr::local_options(gpumat.results = "device")
   downloaded <- function(rows) {
     x <- vclMatrix(noisy(rows, 3))
     y <- vclVector(rnorm(rows))
     cost(profile_costs(lm.fit(x, y)), "download", "bytes")
   }
-  expect_identical(downloaded(5000), downloaded(500))
+  expect_identical(downloaded(5000) - downloaded(500), 3 * 8 * 4500)
 })

@@ -96,7 +96,7 @@ test_that("results keep the family and the type, and errors say what is wrong", 
     for (x in list(solve(s), chol(s), qr(s)$qr, eigen(s)$vectors, svd(s)$u, backsolve(s, s))) {
       expect_s4_class(x, "fgpuMatrix")
     }
-    expect_s4_class(solve(s, vclVector(1:4 + 0)), real_class("vclVector"))
+    expect_s4_class(solve(s, vclMatrix(1:4 + 0)), real_class("vclMatrix"))
     s[3, 3] <- -1
     expect_error(chol(s), "leading minor of order 3", class = "gpumat_numeric_error")
     singular <- vclMatrix(hilbert(9), type = "float")

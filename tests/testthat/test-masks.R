@@ -1,14 +1,16 @@
 # What attaching gpumat does to code that never meets a device object.
 skip_on_cran()
 
+both_masks <- function(name) list(imported = get(name), attached = get(name, globalenv()))
+
 test_that("only functions that lead to the device, or cannot take a class, are masked", {
   hides <- function(name) {
     original <- get0(name, asNamespace("stats"))
     is.function(original) && !identical(getExportedValue("gpumat", name), original)
   }
   hidden <- setdiff(Filter(hides, getNamespaceExports("gpumat")), getNamespaceExports("methods"))
-  leading <- c(names(generics$.counts), "pmax", "pmin", masked_functions)
-  expect_setequal(hidden, c(leading, refusing_functions))
+  leading <- Filter(function(name) !is.null(function_table[[name]]$definition), hidden)
+  expect_setequal(setdiff(hidden, leading), c(refusing_functions, "qr.X"))
   shared <- intersect(getNamespaceExports("gpumat"), c(ls(baseenv()), ls(asNamespace("stats"))))
   expect_setequal(setdiff(shared, getNamespaceExports("methods")), hidden)
 })
@@ -19,6 +21,10 @@ test_that("a mask gives base data the original's value, or its very error", {
       list(class(condition), conditionMessage(condition))
     }))
   }
+  fails <- function(name, arguments) {
+    inherits(try(suppressWarnings(do.call(original_of(name), arguments)), TRUE), "try-error")
+  }
+  is_error <- function(x) is.list(x) && identical(x[1L], list(class(simpleError(""))))
   s <- matrix(c(4, 1, 1, 3), 2)
   inputs <- list(
     list(), list(s), list(1:2), list(s, 1:2), list(s, s), list(s, 1, sum), list(qr(s)),
@@ -27,23 +33,35 @@ test_that("a mask gives base data the original's value, or its very error", {
   for (name in names(masks)) {
     for (arguments in inputs) {
       want <- attempt(original_of(name), arguments)
-      expect_equal(attempt(get(name), arguments), want, ignore_attr = "call", info = name)
+      for (mask in both_masks(name)) {
+        got <- attempt(mask, arguments)
+        # Of two mistakes, a mask may meet a missing operand first.
+        if (is_error(got) && grepl("is missing", got[[2L]]) && fails(name, arguments)) next
+        expect_equal(got, want, ignore_attr = "call", info = name)
+      }
     }
   }
+  dist <- both_masks("dist")$attached
   expect_identical(attr(dist(s), "call"), quote(dist(x = s)))
 })
 
 test_that("a mask keeps an argument's conditions, its absence, and the caller", {
   for (name in names(masks)) {
-    code <- call(name, quote(stop(errorCondition("x", class = "mine"))))
-    expect_error(eval(code), class = "mine", info = name)
+    for (mask in both_masks(name)) {
+      expect_error(mask(stop(errorCondition("x", class = "mine"))), class = "mine", info = name)
+    }
   }
   expect_identical((function(b) solve(diag(2), b))(), diag(2))
   twice <- function(x) 2 * x[1L]
-  expect_identical(apply(diag(2), 1, "twice"), c(2, 0))
+  for (apply in both_masks("apply")) expect_identical(apply(diag(2), 1, "twice"), c(2, 0))
   skip_if_not_installed("MASS")
   fit <- suppressWarnings(MASS::fitdistr(c(1, 2, 3, 5, 2.5), dgamma, list(shape = 1, rate = 1)))
   expect_named(fit$estimate, c("shape", "rate"))
+})
+
+test_that("an attached mask calls no other closure than the original does", {
+  depth <- function(f) f(TRUE, sys.nframe() + (function() sys.nframe())(), 0)
+  expect_identical(depth(both_masks("ifelse")$attached), depth(base::ifelse))
 })
 
 test_that("others' methods for the masked generics are found", {

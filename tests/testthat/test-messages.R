@@ -12,7 +12,7 @@ test_that("messages give the sizes, and say what to do", {
     x[1:2, ] <- 1:3, cbind(x, diag(2)), colSums(v), scale(x, 1:3), solve(x),
     solve(crossprod(x) * 0), chol(-crossprod(x)), sqrt(-x)[], block(x, 1, 4, 1, 1), sum(freed),
     vclMatrix("a"), vclMatrix(iris), vclMatrix(1, type = "half"), vclMatrix(1, nrow = -1),
-    gpuMemoryLimit("lots"), withr::with_options(list(gpumat.fallback = "error"), aperm(x)),
+    gpuMemoryLimit("lots"), withr::with_options(list(gpumat.fallback = "error"), pretty(x)),
     vclSparseMatrix(x) %*% x, gpuSolve(x, 1:3)
   )
   local_blocked()

@@ -52,9 +52,10 @@ test_that("either package may be attached first", {
   for (order in list(c("Matrix", "gpumat"), c("gpumat", "Matrix"))) {
     expect_identical(callr::r(args = list(order), function(order) {
       for (package in order) library(package, character.only = TRUE)
+      options(gpumat.fallback = "strict")
       classes <- function(x) c(class(colSums(x)), class(crossprod(x)), class(solve(x)))
       c(classes(vclMatrix(diag(2), type = "float")), classes(Diagonal(2)))
-    }), c("fvclVector", "fvclMatrix", "fvclMatrix", "numeric", "ddiMatrix", "ddiMatrix"))
+    }), c("numeric", "fvclMatrix", "fvclMatrix", "numeric", "ddiMatrix", "ddiMatrix"))
   }
 })
 

@@ -4,7 +4,7 @@ test_that("a profile has a row for each operation and phase, heaviest first", {
   a <- whole(20, 10)
   profile <- gpuProfile(for (i in 1:3) as.matrix(crossprod(vclMatrix(a)) - 1))
   expect_s3_class(profile, "data.frame")
-  expect_named(profile, c("op", "phase", "engine", "calls", "seconds", "bytes", "reason"))
+  expect_named(profile, c("op", "phase", "engine", "calls", "seconds", "bytes", "call", "reason"))
   expect_false(is.unsorted(-profile$seconds))
   row <- function(op, phase) {
     as.list(profile[profile$op == op & profile$phase == phase, c("calls", "bytes")])
@@ -35,4 +35,22 @@ test_that("profiles nest, and end with an error", {
     x + 2L
   })
   expect_identical(c(cost(inner, "kernel"), cost(outer, "kernel")), c(1, 2))
+})
+
+test_that("it names the call behind each download, and counts the waits", {
+  x <- vclMatrix(diag(200) + 1)
+  work <- function() {
+    for (turn in 1:3) mean(x * turn)
+    list(colSums(x), stats::kmeans(x, 1), synchronize(x + 1))
+  }
+  environment(work) <- list2env(list(x = x), parent = globalenv())
+  profile <- gpuProfile(work())
+  reads <- profile[profile$phase == "download", ]
+  expect_mapequal(
+    c(tapply(reads$calls, reads$call, sum)),
+    c("mean(x * turn)" = 3, "colSums(x)" = 1, "stats::kmeans(x, 1)" = 1)
+  )
+  expect_identical(attr(profile, "waits"), 6)
+  expect_output(print(profile), "waited for the device 6 times")
+  expect_identical(attr(gpuProfile(x + 1), "waits"), 0)
 })

@@ -43,7 +43,7 @@ transforms <- list(
   "0" = alist(Arg(Z), Z / Conj(Z)),
   "1" = alist(
     fft(X / 512), mvfft(X[1:37, ] / 256, TRUE), mvfft(P / 2), fft(t(P) / 4), Mod(Z / 2), mean(Z),
-    convolve(X[, 1], wave), convolve(X[, 1], wave[1:2], type = "open"), colMeans(cbind(Z))
+    convolve(drop(X[, 1, drop = FALSE]), wave), convolve(drop(X[, 1, drop = FALSE]), wave[1:2], type = "open"), colMeans(cbind(Z))
   ),
   "2" = alist(convolve(X[, 2] / 8, X[, 3] / 8), Z * Z)
 )
@@ -90,7 +90,6 @@ helpers <- list(
 # The answers at an ordinary size are base R's, or for gpumat's own functions the device's. The
 # scale is a power of two.
 expect_right_at_every_size <- function(lines, type, least = -Inf) {
-  withr::local_options(gpumat.results = "device")
   exponents <- exponents[[type]][exponents[[type]] > if (is_llvmpipe()) -120 else least]
   data <- lapply(exponents, function(exponent) {
     data <- lapply(plain, function(x) wrap(x * 2^exponent, type = type))
@@ -155,7 +154,6 @@ for (type in device_types()) {
 
   test_that(paste("distributions are right at every scale, in", type), {
     skip_on_llvmpipe()
-    withr::local_options(gpumat.results = "device")
     s <- rep(sizes_of(type), each = 8)
     x <- rep(sizes_of(type), 8)
     top <- max(x)
@@ -177,7 +175,12 @@ for (type in device_types()) {
       pt(0.75, s[s > 1]) ~ pt(0.75, s[s > 1]),
       dt(0.75, s[s > 1]) ~ dt(0.75, pmin(s[s > 1], 1e30))
     )
-    on_device <- list(x = wrap(x, type = type), s = wrap(s, type = type))
+    local_floats_kept()
+    # Picked cells would be plain.
+    on_device <- list(
+      x = wrap(x, type = type), s = wrap(s, type = type),
+      `[` = function(v, i) wrap(v[i], type = type)
+    )
     for (case in cases) {
       got <- eval(case[[2L]], on_device)
       expect_near_where_it_fits(got, eval(case[[3L]]), type, deparse1(case[[2L]]))
@@ -189,7 +192,6 @@ for (type in device_types()) {
 
 test_that("columns of opposite extremes do not spoil each other's transforms", {
   skip_on_llvmpipe()
-  withr::local_options(gpumat.results = "device")
   scales <- rep(2^(c(1, -1) * (largest_exponent[[real_type()]] - 4)), each = 37)
   got <- mvfft(wrap(plain$P[, 2] * matrix(scales, 37), type = real_type()))[] / scales
   expect_equal(got, mvfft(plain$P[, c(2, 2)]), tolerance = 100 * tolerance_for(real_type()))
@@ -216,7 +218,7 @@ test_that("floats do not drift over a million values", {
   skip_on_llvmpipe()
   ends <- rbind(x / 10, 0)
   for (method in c("euclidean", "manhattan")) {
-    got <- dist(vclMatrix(ends, type = "float"), method)[2, 1]
+    got <- dist(vclMatrix(ends, type = "float"), method)[1]
     expect_equal(got, c(dist(ends, method)), tolerance = 1e-5)
   }
 })

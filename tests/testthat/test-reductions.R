@@ -77,7 +77,7 @@ test_that("apply() takes the device path for the functions that it knows", {
     ))
   })
   expect_lines_like_base(samples(), lines = c(lines, alist(apply(L, 1, any), apply(L, 2, all))))
-  expect_s4_class(apply(vclMatrix(1, 2, 2), 2, stats::sd), real_class("vclVector"))
+  expect_identical(apply(vclMatrix(1, 2, 2), 2, stats::sd), c(0, 0))
 })
 
 test_that("the functions named after matrixStats' agree with it", {

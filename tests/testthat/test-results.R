@@ -1,26 +1,76 @@
-# Results and subscripts that stay on the device.
+# Plain results that remember their copies, and subscripts that are on the device.
 skip_without_device()
 skip_on_cran()
 
 data <- c(samples(), list(P = c(4L, 1L, NA, 4L), R = c(2, 5, 2), G = c(2L, 7L, 2L, -1L, 7L)))
 
-staying <- alist(
-  Y[, 2], Y[2, ], X[X > 0], V[2:3], V[P], which(V > 0), max.col(X, "first"), sort(V), order(X),
-  rank(V), rev(V), diff(Y), unique(U), duplicated(U), tabulate(J), findInterval(U, -3:0),
-  p.adjust(plogis(V)), apply(Y, 2, median), apply(Y, 1, cumsum), pt(Y, 3)
-)
+moved <- function(code, phase = "upload") cost(gpuProfile(code), phase, "bytes")
 
-test_that("results are base R's by default, and the same values on the device by request", {
-  scope <- list2env(lapply(data, wrap, "gpu"))
-  is_on_device <- function(lines) vapply(lines, function(code) is_device(eval(code, scope)), NA)
-  expect_false(any(is_on_device(staying)))
-  withr::local_options(gpumat.results = "device")
-  expect_true(all(is_on_device(staying)))
-  expect_s4_class(order(scope$V), "igpuVector")
-  expect_false(any(is_on_device(alist(X[1, 1], V[2], X[], median(X), quantile(X), which.max(V)))))
-  expect_lines_like_base(data, lines = staying, in_families = "vcl")
-  withr::local_options(gpumat.results = "gpu")
-  expect_error(sort(scope$V), "gpumat.results", class = "gpumat_argument_error")
+test_that("a plain result is an ordinary vector, wherever it goes", {
+  m <- labelled(whole(90, 3))
+  s <- rowSums(vclMatrix(m, type = "float"))
+  want <- rowSums(m)
+  expect_true(is.vector(s) && identical(s, want))
+  expect_identical(serialize(s, NULL), serialize(want, NULL))
+  changed <- s
+  changed[2] <- 0.1
+  expect_identical(list(s, changed), list(want, replace(want, 2, 0.1)))
+  skip_on_os("windows")
+  expect_identical(parallel::mccollect(parallel::mcparallel(pmax(s, 0)))[[1L]], pmax(want, 0))
+})
+
+test_that("used on the device again, it costs no upload", {
+  m <- whole(90, 4) + 5
+  lines <- alist(
+    x / rowSums(x), sweep(x, 2, colMeans(x)), x[order(x[, 1, drop = FALSE]), ], x * x[, 2],
+    x %*% x[3, ], cbind(x, rowMeans(x)), rowsum(x, max.col(x, "first")), outer(x[, 1], x[, 2], "+"),
+    diag(colSums(x)), replace(x, which(x > 7), 0), x - `names<-`(rowSums(x), 1:90)
+  )
+  for (type in device_types()) {
+    x <- vclMatrix(m, type = type)
+    for (code in lines) {
+      # A single value to write, and the places of a diagonal, do travel.
+      expect_lte(moved(got <- synchronize(eval(code))), 32, label = deparse1(code))
+      expect_s4_class(got, class(x))
+      expect_equal(got[], eval(code, list(x = m)), tolerance = 1e-6)
+    }
+  }
+  s <- rowSums(vclMatrix(m))
+  expect_false(any(c("upload", "kernel", "allocate") %in% profile_costs(vclVector(s))$phase))
+})
+
+test_that("masks keep the work on a long one there, and give plain doubles", {
+  m <- whole(40000, 3)
+  x <- vclMatrix(m, type = "float")
+  lines <- alist(tabulate(max.col(x, "first")), order(rowSums(x)), pnorm(x[, 1]), sd(x[, 2]))
+  for (code in if (has_double()) lines else lines[1L]) {
+    costs <- gpuProfile(got <- eval(code))
+    expect_equal(got, eval(code, list(x = m)), tolerance = 1e-13)
+    expect_identical(cost(costs, "upload"), 0)
+  }
+  nearest <- max.col(x, "first")
+  expect_gt(cost(gpuProfile(tabulate(nearest)), "kernel"), 0)
+})
+
+test_that("it forgets its copy when either changes, or when the room is needed", {
+  m <- whole(5000, 2)
+  x <- vclMatrix(m)
+  first <- x[, 1]
+  sums <- rowSums(x)
+  sums[1] <- 99
+  inplace(`+`, x, 1)
+  expect_same(x * first + sums, (m + 1) * m[, 1] + replace(rowSums(m), 1, 99))
+
+  sums <- rowSums(x)
+  gpuRelease(x)
+  held <- used_after_gc()
+  spills <- gpuMemory()$spills
+  old <- gpuMemoryLimit(held - 1)
+  withr::defer(gpuMemoryLimit(old))
+  expect_identical(gpuMemory()$spills, spills)
+  expect_lte(gpuMemory()$used, held - 5000 * real_bytes())
+  gpuMemoryLimit(old)
+  expect_same(vclVector(sums), rowSums(m + 1))
 })
 
 test_that("subscripts on the device read and write as base R's do", {
@@ -59,20 +109,19 @@ test_that("other groups, and sums that are not finite, are as in base R too", {
   })
 })
 
-test_that("a step of k-means moves only a few numbers, and a range of rows none", {
-  withr::local_options(gpumat.results = "device", gpumat.fallback = "strict")
+test_that("a step of k-means uploads only a few numbers, and a range of rows none", {
+  withr::local_options(gpumat.fallback = "strict")
   set.seed(1)
   a <- rbind(diag(3), -1, noisy(3000, 3))
   x <- vclMatrix(a)
   step <- function(x) {
     nearest <- max.col(tcrossprod(x, x[1:4, ]), "first")
     centres <- unname(rowsum(x, nearest)) / tabulate(nearest, 4)
-    colSums(x - centres[nearest, ]) + colSums(x[order(x[, 1])[1:100], ] * x[x[, 2] > 0, 3][1:100])
+    colSums(x - centres[nearest, ])
   }
-  costs <- gpuProfile(got <- step(x))
-  expect_lt(cost(costs, "upload", "bytes") + cost(costs, "download", "bytes"), 200)
-  expect_equal(got[], step(a), tolerance = 1000 * tolerance_for(typeof(x)))
-  expect_identical(cost(gpuProfile(x[101:2900, 2:3]), "upload"), 0)
+  expect_lt(moved(got <- step(x)), 200)
+  expect_equal(got, step(a), tolerance = 1000 * tolerance_for(typeof(x)))
+  expect_identical(moved(x[101:2900, 2:3]), 0)
 })
 
 test_that("ifelse() waits once, and a plain sum launches nothing else", {

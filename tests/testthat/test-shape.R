@@ -7,7 +7,7 @@ test_that("binding agrees, dimnames included", {
     f(one = 1, V, U), f(X, 1:3), f(X, NULL, L), f(X, Q), f(X, Z), f(t(X), t(Y)), f(V), f(X, "a"),
     f(Y, a = V), f(V, Y), f(Z, Z), f(O, O, 2)
   ))
-  expect_same(cbind(vclMatrix(0, 0, 2), matrix(0, 0, 1)), matrix(0, 0, 3))
+  expect_same(cbind(vclMatrix(0, 0, 2), matrix(0, 0, 1)), cbind(matrix(0, 0, 3)))
   expect_s4_class(cbind(1, gpuMatrix(1, 2, 2, type = "float")), "fgpuMatrix")
 })
 

@@ -64,8 +64,8 @@ test_that("dist gives base R's object", {
   shapes <- list(noisy(600, 2), noisy(2, 3), noisy(1, 3), noisy(0, 3), noisy(3, 0), c(a = 1, b = 4))
   for (a in c(list(data$Y, holed, data$I, awkward), shapes)) {
     for (method in c("euclidean", "man", "maximum", "minkowski", "canberra")) {
-      by_rows <- function(x) dist(x, method, upper = TRUE, p = 3)
-      expect_equal(by_rows(wrap(a)), by_rows(a), tolerance = 1e-13)
+      by_rows <- function(x, dist) dist(x, method, upper = TRUE, p = 3)
+      expect_equal(by_rows(wrap(a), dist), by_rows(a, stats::dist), tolerance = 1e-13)
     }
   }
   x <- gpuMatrix(data$Y, type = "float")

@@ -59,12 +59,11 @@ test_that("prcomp() of a sparse matrix is base R's, with every standard deviatio
   withr::local_seed(1)
   x <- counts(40, 25)
   dimnames(x) <- list(paste0("cell", 1:40), letters[1:25])
-  unsigned <- function(fit) rapply(unclass(fit), abs, "matrix", how = "replace")
+  unsigned <- function(fit) lapply(unclass(fit), function(x) if (is.matrix(x)) abs(x[]) else x)
   for (arguments in list(list(rank. = 3), list(TRUE, FALSE, TRUE, 0.6, 5), list(FALSE), list())) {
     got <- do.call(prcomp, c(list(vclSparseMatrix(x)), arguments))
     expect_equal(unsigned(got), unsigned(do.call(prcomp, c(list(x), arguments))), tolerance = 1e-7)
   }
-  withr::local_options(gpumat.results = "device")
   got <- prcomp(vclSparseMatrix(t(x)), rank. = 2)
   want <- prcomp(t(x), rank. = 2)
   expect_equal(abs(got$x[]), abs(want$x), tolerance = 1e-7)
@@ -73,7 +72,6 @@ test_that("prcomp() of a sparse matrix is base R's, with every standard deviatio
 
 test_that("its small standard deviations are as exact as base R's", {
   withr::local_seed(1)
-  withr::local_options(gpumat.results = "device")
   for (type in device_types()) {
     epsilon <- epsilon_for(type)
     x <- noisy(60, 12) %*% (epsilon^(0:11 / 12) * qr.Q(qr(noisy(12, 12))))

@@ -1,10 +1,10 @@
-# The steps of core-generics.R for distributed objects.
+# The steps of core-primitives.R for distributed objects.
 
 #' @export
-precedence.clusterArray <- function(x) 2L
-
-#' @export
-to_base.clusterArray <- function(x) gathered(x)
+to_base.clusterArray <- function(x) {
+  reserve_on_host(length(x))
+  gathered(x)
+}
 
 #' @export
 host_data.clusterArray <- function(data, name = "data") refuse_distributed("This")
@@ -40,7 +40,7 @@ column_combiners <- list(
   sum = `+`, integer_sum = `+`, prod = `*`, any = `|`, all = `&`, min = base::pmin, max = base::pmax
 )
 
-count_present <- function(x) colSums(!is.na(x))
+count_present <- function(x) column_sums(!is.na(x))
 
 #' @export
 reduce_lines.clusterArray <- function(reducer, x, margin, na.rm = FALSE) {
@@ -65,11 +65,6 @@ combined_columns <- function(reducer, x, na.rm) {
 
 #' @export
 condensed.clusterArray <- function(x, op, na.rm) unlist(from_parts("condensed", x, op, na.rm))
-
-#' @export
-parallel_extreme.clusterArray <- function(name, operands, na.rm) {
-  map_parts(name, operands, extents_of_extreme(operands), na.rm = na.rm)
-}
 
 #' @export
 for_each_row.clusterArray <- function(f, x, ...) on_parts(f, list(x, ...))

@@ -1,25 +1,53 @@
-# The steps that statistics are written in, so that one algorithm serves every kind of matrix.
+# The primitives that differ between kinds of object. Base R's functions are written on these, so
+# that one definition serves every kind. Each has a method for dense objects, and others in
+# cluster-primitives.R and the sparse files. A matrix in a file needs none.
 #
-# Each has a method for dense objects, and others in cluster-generics.R and sparse-statistics.R.
 # The small results of a cluster are base objects, which the default methods take.
 
-# Whose methods run when kinds are mixed: 0 for base data, 1 for a device's and 2 for a cluster's.
-precedence <- function(x) UseMethod("precedence")
-
-#' @export
-precedence.default <- function(x) if (is_device(x)) 1L else 0L
-
-is_ours <- function(x) isS4(x) && (cpp_is_device(x) || precedence(x) > 0L)
-
-leading_operand <- function(operands) {
-  operands[[base::which.max(vapply(operands, function(x) if (isS4(x)) precedence(x) else 0L, 0L))]]
-}
-
 # All of the values, as a base object.
-to_base <- function(x) if (is_device(x)) download(x) else UseMethod("to_base")
+to_base <- function(x) if (is_dense(x)) download(x) else UseMethod("to_base")
 
 #' @export
-to_base.default <- function(x) if (cpp_is_misfit(x)) download(x) else x
+to_base.default <- function(x) if (is_misfit(x)) download(x) else x
+
+# The element-wise function named `op` of the `operands` and `options`, where `x` leads. `extents` is
+# as in declare(). Dense objects need no method, since the definitions are theirs.
+map_cells <- function(x, op, operands, options, extents) UseMethod("map_cells")
+
+# `%*%`, crossprod() or tcrossprod().
+product <- function(op, x, y) UseMethod("product", leading_operand(list(x, y)))
+
+transposed <- function(x) UseMethod("transposed")
+
+# `[` and `[<-`.
+gathered_cells <- function(x, i, j, ..., drop, count) UseMethod("gathered_cells")
+scattered_cells <- function(x, i, j, ..., value, count) UseMethod("scattered_cells")
+
+# cbind() or rbind(). The `names` are those of the parts that are vectors.
+joined <- function(op, parts, names) UseMethod("joined", leading_operand(parts))
+
+# With those dimnames or names, which have been checked.
+relabelled <- function(x, labels) UseMethod("relabelled")
+
+# Without its extents of 1.
+dropped <- function(x) UseMethod("dropped")
+
+diagonal_cells <- function(x) UseMethod("diagonal_cells")
+
+true_positions <- function(x) UseMethod("true_positions")
+
+# The mean and the standard deviation of all the cells. NULL if base R must do it.
+average <- function(x, trim, na.rm) UseMethod("average")
+spread <- function(x, na.rm) UseMethod("spread")
+
+# cov(), cor() or var().
+covariance <- function(op, x, y, use, method) UseMethod("covariance", leading_operand(list(x, y)))
+
+solved <- function(a, b, tol, ...) UseMethod("solved")
+least_squares_solution <- function(a, b, tol) {
+  UseMethod("least_squares_solution", if (!missing(b) && is_distributed(b)) b else a)
+}
+singular_parts <- function(x, nu, nv) UseMethod("singular_parts")
 
 # The same values and attributes in another element type.
 cast <- function(x, type) if (typeof(x) == type) x else UseMethod("cast")
@@ -52,13 +80,23 @@ fill_where <- function(x, mask, value) UseMethod("fill_where")
 #' @export
 fill_where.default <- function(x, mask, value) replace(x, which(rep_len(mask, length(x))), value)
 
-# The operator named `op` of each cell and its row's (margin 1) or column's value.
+# The operator `op`, a name or a function, of each cell and its row's (margin 1) or column's value.
 by_line <- function(x, op, values, margin) UseMethod("by_line")
 
 # One value for each row (margin 1) or column, by a reducer of src/fuse/reducer_table.cpp.
 reduce_lines <- function(reducer, x, margin, na.rm = FALSE) {
   UseMethod("reduce_lines", check_matrix(x))
 }
+
+#' @export
+reduce_lines.default <- function(reducer, x, margin, na.rm = FALSE) {
+  base_margin(reducer, margin)(x, na.rm)
+}
+
+# Unlike base R's functions of those names, these leave their results on the device.
+row_sums <- function(x, na.rm = FALSE) reduce_lines("sum", x, 1L, na.rm)
+column_sums <- function(x, na.rm = FALSE) reduce_lines("sum", x, 2L, na.rm)
+column_means <- function(x, na.rm = FALSE) reduce_lines("mean", x, 2L, na.rm)
 
 # For each line, the `plain` sum of its differences from `center`, and the sum of their `squares`.
 deviation_sums <- function(x, margin, center, na.rm) UseMethod("deviation_sums")
@@ -76,11 +114,6 @@ condensed <- function(x, op, na.rm) UseMethod("condensed")
 
 #' @export
 condensed.default <- function(x, op, na.rm) if (na.rm) x[!is.na(x)] else x
-
-# pmax() or pmin(), by the method of the leading operand.
-parallel_extreme <- function(name, operands, na.rm) {
-  UseMethod("parallel_extreme", leading_operand(operands))
-}
 
 # The function named `f` of `x` and small operands, if it gives a row for each row of `x`, or a sum
 # over them. The sum is a base object.

@@ -1,0 +1,185 @@
+# The entries that R's dispatch needs for a row of the table: S4 methods for primitives, S3 methods
+# for S3 generics, and a mask for any other function. All have the same code, from dispatching().
+
+#' @include core-table.R
+NULL
+
+# These closures dispatch on S4 objects as primitives do.
+has_s4_entry <- function(name) {
+  f <- original_of(name)
+  name != "c" && (is.primitive(f) || isS4(f) || name %in% c("as.vector", "lengths", "kronecker"))
+}
+
+has_s3_entry <- function(name) {
+  calls_method <- function(f) !isS4(f) && "UseMethod" %in% all.names(body(f))
+  name %in% c("c", "cbind", "rbind", "rep.int", "rep_len") || calls_method(original_of(name))
+}
+
+# S3 dispatch sees only the first operand.
+has_mask <- function(row) {
+  !has_s4_entry(row$name) && (!has_s3_entry(row$name) || row$operands > 1L || row$is_masked)
+}
+
+own_arguments <- function(row) {
+  all <- formals(row$definition)
+  all[!names(all) %in% names(supplied_arguments)]
+}
+
+operand_names <- function(row, arguments) {
+  setdiff(utils::head(names(arguments), row$operands), c("ncp", "lower.tail", "log.p", "log"))
+}
+
+# Code for the values of those arguments, with NULL for one that is `optional` and missing.
+values_code <- function(names, optional = names[-1L]) {
+  lapply(lapply(names, as.name), function(x) {
+    if (x != "..." && as.character(x) %in% optional) bquote(if (!missing(.(x))) .(x)) else x
+  })
+}
+
+listing <- function(...) as.call(c(quote(list), values_code(...)))
+
+chained <- function(op, tests) Reduce(function(a, b) call(op, a, b), tests)
+
+# The call of a row's definition from an entry with those `arguments`, and its conditions.
+definition_call <- function(row, arguments, op) {
+  wanted <- names(formals(row$definition))
+  passed <- sapply(intersect(names(arguments), wanted), as.name, simplify = FALSE)
+  if ("FUN" %in% wanted) passed$FUN <- quote(function_named(FUN, parent.frame()))
+  names(passed)[names(passed) == "..."] <- ""
+  last <- as.name(names(arguments)[length(arguments)])
+  supplied <- lapply(supplied_arguments[intersect(names(supplied_arguments), wanted)], function(x) {
+    do.call(bquote, list(x, list(op = op, all = names(arguments), last = last)))
+  })
+  unwanted <- if (!identical(wanted, "given")) setdiff(names(arguments), wanted)
+  is_absent <- lapply(unwanted, function(name) {
+    if (name == "...") quote(...length() == 0L) else call("missing", as.name(name))
+  })
+  operands <- listing(operand_names(row, arguments))
+  list(
+    call = as.call(c(bquote(function_table[[.(row$name)]]$definition), passed, supplied)),
+    test = chained("&&", c(bquote(.Call(C_are_among, .(operands), .(row$takes))), is_absent))
+  )
+}
+
+# The one dispatcher, as the code of an entry that has those `arguments`.
+dispatching <- function(row, arguments) {
+  op <- if (isGroup(row$name)) quote(c(.Generic)) else row$name
+  otherwise <- call("fall_back", row$name, op)
+  if (is.null(row$definition)) {
+    return(otherwise)
+  }
+  defined <- definition_call(row, arguments, op)
+  placed <- switch(row$vectors,
+    plain = quote(plain_if_vector(.result)),
+    like_input = bquote(placed_like(.result, .(listing(operand_names(row, arguments))))),
+    quote(.result)
+  )
+  code <- bquote({
+    .result <- if (.(defined$test)) with_our_class_too(.(defined$call))
+    if (is.null(.result)) .(otherwise) else .(placed)
+  })
+  if (is.null(row$shortcut)) {
+    return(code)
+  }
+  bquote({
+    .result <- .(row$shortcut)
+    if (is.null(.result)) .(code) else .result
+  })
+}
+
+# As match.fun() would find it for the entry. An operator keeps its name, which is all that we need.
+function_named <- function(f, caller) {
+  is_name <- is.name(f) || is.character(f) && length(f) == 1L && !f %in% operator_names
+  if (is_name) get(as.character(f), caller, mode = "function") else f
+}
+
+entry_with <- function(row, arguments) {
+  as.function(c(arguments, dispatching(row, arguments)), topenv())
+}
+
+# Every mix with an object of ours has a signature, so that dispatch is never ambiguous. Ours also
+# extend base R's classes, so they must be nearer than the methods for those and for Matrix's.
+signatures_for <- function(count, others = NULL) {
+  others <- c("ANY", "numeric", "logical", "structure", "array", others)
+  mixes <- expand.grid(rep(list(c("gpumatObject", others)), count), stringsAsFactors = FALSE)
+  all <- lapply(seq_len(nrow(mixes)), function(i) unlist(mixes[i, ], use.names = FALSE))
+  Filter(function(mix) "gpumatObject" %in% mix && mix[1L] != "missing", all)
+}
+
+set_s4_entries <- function(row) {
+  arguments <- if (is.null(row$definition)) formals(getGeneric(row$name)) else own_arguments(row)
+  # A method must have the dots of its generic.
+  if ("..." %in% names(formals(getGeneric(row$name))) && !"..." %in% names(arguments)) {
+    arguments <- c(arguments, alist(... = )) # nolint: spaces_inside_linter.
+  }
+  entry <- entry_with(row, arguments)
+  count <- sum(operand_names(row, arguments) %in% getGeneric(row$name)@signature)
+  for (signature in signatures_for(count, c("Matrix", "missing"))) set_method(row$name, signature, entry)
+}
+
+s3_entry <- function(row) {
+  arguments <- if (is.null(row$definition)) formals(args(original_of(row$name))) else own_arguments(row)
+  if (!"..." %in% names(arguments)) arguments <- c(arguments, formals(function(...) NULL))
+  entry_with(row, arguments)
+}
+
+register_s3_entries <- function() {
+  for (name in names(s3_entries)) {
+    home <- environment(original_of(name)) %or% baseenv()
+    for (class in c("gpumatObject", if ("qr" %in% function_table[[name]]$takes) "gpuQR")) {
+      registerS3method(name, class, s3_entries[[name]], home)
+    }
+  }
+}
+
+# UseMethod() alone can pass a call on as it is: with its promises, its missing arguments and its
+# caller. So each original is also a method of this, for a class of the original's name.
+original <- function(...) NULL
+
+# Code that tells whether a call concerns us. Plain loops pay for each step of it, so it asks
+# whether an argument is missing only if the original can do without it.
+mask_test <- function(row, original) {
+  names <- operand_names(row, formals(original))
+  asks <- function(name) any(grepl(sprintf("missing(%s)", name), deparse(original), fixed = TRUE))
+  is_optional <- function(name) is.call(formals(original)[[name]]) || asks(name)
+  optional <- if (has_s3_entry(row$name)) names[-1L] else Filter(is_optional, names)
+  test <- bquote(.Call(C_concern_us, .(listing(names, optional)), .(row$recalls)))
+  if (is.finite(row$recalls) || "..." %in% names) {
+    return(test)
+  }
+  are_objects <- lapply(values_code(names, optional), function(x) call("is.object", x))
+  call("&&", chained("||", are_objects), test)
+}
+
+# A mask gives all but our objects to the original. An S4 generic in its place would slow base data
+# down, and strip the class from an error in its arguments.
+mask_for <- function(row) {
+  arguments <- formals(original_of(row$name))
+  as.function(envir = topenv(), c(arguments, bquote(
+    if (.(mask_test(row, original_of(row$name)))) {
+      .(dispatching(row, arguments))
+    } else {
+      UseMethod("original", .(structure(list(), class = row$name)))
+    }
+  )))
+}
+
+register_originals <- function() {
+  for (name in names(masks)) registerS3method("original", name, original_of(name), topenv())
+  # The mask of an S3 generic must be that generic too, since others will register methods with it.
+  lapply(intersect(names(masks), names(s3_entries)), function(name) {
+    delayedAssign(name, attached_mask(name), assign.env = topenv())
+  })
+}
+
+# The mask on the search path, where a loop of plain R meets it. Passing a call on would double the
+# time of a small function, so this one goes on with the body of the running R's original.
+attached_mask <- function(name) {
+  original <- original_of(name)
+  code <- body(masks[[name]])
+  helpers <- intersect(all.names(code), setdiff(names(topenv()), names(masks)))
+  code[[4L]] <- body(original)
+  scope <- list2env(c(mget(helpers, topenv()), .masked = name), parent = environment(original))
+  scope$.__S3MethodsTable__. <- environment(original)$.__S3MethodsTable__.
+  compiler::cmpfun(as.function(c(formals(original), code), scope), list(suppressAll = TRUE))
+}

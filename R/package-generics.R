@@ -1,0 +1,56 @@
+# Methods for other packages' generics, which wait until those packages are loaded.
+
+set_foreign_method <- function(package, name, signature, definition) {
+  home <- list2env(list(.packageName = "gpumat"), parent = asNamespace(package))
+  # R says so if it cannot see a class from that namespace.
+  suppressMessages(setMethod(getExportedValue(package, name), signature, definition, home))
+}
+
+# A method that passes the arguments that it was given to our function of that name.
+forwarding_method <- function(name, generic) {
+  given <- call("given_values", quote(environment()), names(formals(generic)))
+  code <- bquote(do.call(our_function(.(name)), .(given), quote = TRUE, envir = parent.frame()))
+  as.function(c(formals(generic), code), topenv())
+}
+
+our_function <- function(name) masks[[name]] %or% s3_entries[[name]] %or% get(name, topenv())
+
+# The package's S4 generics that have the names of our functions find those for our objects.
+join_generics_of <- function(package, partners = NULL) {
+  names <- c(names(masks), names(s3_entries), matrix_stats_names)
+  for (name in intersect(setdiff(names, c("c", "cbind", "rbind")), getNamespaceExports(package))) {
+    generic <- getExportedValue(package, name)
+    if (!is(generic, "standardGeneric")) next
+    count <- min(function_table[[name]]$operands %or% 1L, length(generic@signature))
+    method <- forwarding_method(name, generic)
+    for (signature in signatures_for(count, partners)) {
+      set_foreign_method(package, name, signature, method)
+    }
+  }
+}
+
+# vctrs is the tidyverse's rule for combining vectors. To it, ours are their plain values.
+join_vctrs <- function() {
+  register <- function(generic, class, f) registerS3method(generic, class, f, asNamespace("vctrs"))
+  register("vec_proxy", "deviceArray", function(x, ...) to_base(x))
+  register("vec_restore", "deviceArray", function(x, to, ...) x)
+  common_type <- function(x, y, ...) vctrs::vec_ptype2(to_base(x), to_base(y), ...)
+  cast <- function(x, to, ...) vctrs::vec_cast(to_base(x), to_base(to), ...)
+  # Its methods for pairs are not inherited.
+  ours <- grep("Vector", concrete_classes, value = TRUE)
+  all <- c(ours, "logical", "integer", "double", "complex")
+  for (pair in unique(c(base::outer(ours, all, paste, sep = "."), base::outer(all, ours, paste, sep = ".")))) {
+    register("vec_ptype2", pair, common_type)
+    register("vec_cast", pair, cast)
+  }
+}
+
+joining_hooks <- list(
+  Matrix = function(...) {
+    join_generics_of("Matrix", c("Matrix", "MatrixFactorization"))
+    add_band_methods()
+  },
+  BiocGenerics = function(...) join_generics_of("BiocGenerics"),
+  MatrixGenerics = function(...) join_generics_of("MatrixGenerics"),
+  vctrs = function(...) join_vctrs()
+)

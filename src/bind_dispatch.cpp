@@ -1,0 +1,49 @@
+// The questions of dispatch. Every call of a mask asks one, with plain data too, and none can fail.
+// So they go without Rcpp's wrappers, which would take longer than they do.
+
+#include "bridge/kinds.h"
+#include "bridge/plain_results.h"
+
+using namespace gpumat;
+
+namespace {
+
+bool is_listed(std::string_view word, SEXP words) {
+  for (R_xlen_t i = 0; i < XLENGTH(words); i++) {
+    if (word == CHAR(STRING_ELT(words, i))) return true;
+  }
+  return false;
+}
+
+bool concerns_us(SEXP x, SEXP least_length) {
+  if (Rf_isObject(x)) return (Rf_isS4(x) || TYPEOF(x) == VECSXP) && kind_of(x) != "plain";
+  return origin_of(x) != nullptr && static_cast<double>(XLENGTH(x)) >= Rf_asReal(least_length);
+}
+
+}  // namespace
+
+// Each kind is a whole literal, so it ends in a zero.
+extern "C" SEXP C_kind(SEXP x) { return Rf_mkString(kind_of(x).data()); }
+
+// Whether a mask must look closer: an operand is ours, or a plain result of at least that length.
+extern "C" SEXP C_concern_us(SEXP operands, SEXP least_length) {
+  for (R_xlen_t i = 0; i < XLENGTH(operands); i++) {
+    if (concerns_us(VECTOR_ELT(operands, i), least_length)) return Rf_ScalarLogical(TRUE);
+  }
+  return Rf_ScalarLogical(FALSE);
+}
+
+// Whether some operands are ours, and all of those are of the `kinds`. These include "complex" if
+// any operand may be that.
+extern "C" SEXP C_are_among(SEXP operands, SEXP kinds) {
+  bool has_ours = false;
+  for (R_xlen_t i = 0; i < XLENGTH(operands); i++) {
+    SEXP x = VECTOR_ELT(operands, i);
+    const std::string_view kind = kind_of(x);
+    const bool is_taken = (kind == "plain" || is_listed(kind, kinds)) &&
+                          (TYPEOF(x) != CPLXSXP || is_listed("complex", kinds));
+    if (!is_taken) return Rf_ScalarLogical(FALSE);
+    has_ours |= kind != "plain";
+  }
+  return Rf_ScalarLogical(has_ours ? TRUE : FALSE);
+}

@@ -1,0 +1,23 @@
+#include "bridge/primitives.h"
+
+namespace gpumat {
+namespace {
+
+Rcpp::RObject& current_watcher() {
+  static auto* watcher = new Rcpp::RObject;
+  return *watcher;
+}
+
+}  // namespace
+
+SEXP exchange_watcher(SEXP watcher) { return std::exchange(current_watcher(), watcher); }
+
+SEXP watched(const char* name, Operands operands, SEXP result) {
+  if (current_watcher().isNULL() || Rf_isNull(result)) return result;
+  const Rcpp::RObject kept = result;
+  const Rcpp::Function watcher(current_watcher());
+  watcher(name, Rcpp::List(operands.begin(), operands.end()), kept);
+  return kept;
+}
+
+}  // namespace gpumat
