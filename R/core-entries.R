@@ -21,7 +21,7 @@ has_mask <- function(row) {
 }
 
 own_arguments <- function(row) {
-  all <- formals(row$definition)
+  all <- if (!is.null(row$definition)) formals(row$definition)
   all[!names(all) %in% names(supplied_arguments)]
 }
 
@@ -74,8 +74,12 @@ dispatching <- function(row, arguments) {
     like_input = bquote(placed_like(.result, .(listing(operand_names(row, arguments))))),
     quote(.result)
   )
+  # R never clears this frame or the handler's. A result that stayed in one would count as shared,
+  # and be copied when it is changed.
   code <- bquote({
-    .result <- if (.(defined$test)) with_our_class_too(.(defined$call))
+    on.exit(.result <- NULL)
+    .result <- NULL
+    if (.(defined$test)) with_our_class_too(is.null(.result <- .(defined$call)))
     if (is.null(.result)) .(otherwise) else .(placed)
   })
   if (is.null(row$shortcut)) {
@@ -107,18 +111,20 @@ signatures_for <- function(count, others = NULL) {
 }
 
 set_s4_entries <- function(row) {
-  arguments <- if (is.null(row$definition)) formals(getGeneric(row$name)) else own_arguments(row)
+  arguments <- own_arguments(row) %or% formals(getGeneric(row$name))
   # A method must have the dots of its generic.
   if ("..." %in% names(formals(getGeneric(row$name))) && !"..." %in% names(arguments)) {
     arguments <- c(arguments, alist(... = )) # nolint: spaces_inside_linter.
   }
   entry <- entry_with(row, arguments)
   count <- sum(operand_names(row, arguments) %in% getGeneric(row$name)@signature)
-  for (signature in signatures_for(count, c("Matrix", "missing"))) set_method(row$name, signature, entry)
+  for (signature in signatures_for(count, c("Matrix", "missing"))) {
+    set_method(row$name, signature, entry)
+  }
 }
 
 s3_entry <- function(row) {
-  arguments <- if (is.null(row$definition)) formals(args(original_of(row$name))) else own_arguments(row)
+  arguments <- own_arguments(row) %or% formals(args(original_of(row$name)))
   if (!"..." %in% names(arguments)) arguments <- c(arguments, formals(function(...) NULL))
   entry_with(row, arguments)
 }

@@ -8,7 +8,8 @@ fall_back <- function(name, op) {
   caller <- parent.frame(2L)
   kinds <- vapply(given$values, kind_of, "")
   if (all(kinds == "plain")) {
-    return(with_recalled(row, given$values, caller) %or% call_on_copies(original_of(op), given, caller))
+    result <- with_recalled(row, given$values, caller)
+    return(result %or% call_on_copies(original_of(op), given, caller))
   }
   if (!is.null(row$cell_extents) && any(kinds %in% c("sparse", "cluster"))) {
     return(with_our_class_too(by_map_cells(row, op, given$values)))
@@ -83,7 +84,7 @@ call_on_copies <- function(f, given, caller = globalenv()) {
   copies <- lapply(given$values, function(x) if (is_sparse(x)) as.matrix(x) else to_base(x))
   # S3 methods may call their first argument something else.
   labels <- names(given$values) %or% character(length(texts))
-  if (labels[1L] %in% names(formals(f))[1L] || is.primitive(f) && labels[1L] %in% c("x", "e1", "z")) {
+  if (labels[1L] %in% if (is.primitive(f)) c("x", "e1", "z") else names(formals(f))[1L]) {
     labels[1L] <- ""
   }
   call <- as.call(c(f, stats::setNames(lapply(texts, as.name), labels)))

@@ -10,8 +10,8 @@ to_base <- function(x) if (is_dense(x)) download(x) else UseMethod("to_base")
 #' @export
 to_base.default <- function(x) if (is_misfit(x)) download(x) else x
 
-# The element-wise function named `op` of the `operands` and `options`, where `x` leads. `extents` is
-# as in declare(). Dense objects need no method, since the definitions are theirs.
+# The element-wise function named `op` of the `operands` and `options`, where `x` leads. `extents`
+# is as in declare(). Dense objects need no method, since the definitions are theirs.
 map_cells <- function(x, op, operands, options, extents) UseMethod("map_cells")
 
 # `%*%`, crossprod() or tcrossprod().

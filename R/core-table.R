@@ -45,6 +45,7 @@ declare_cellwise <- function(names, definition, operands = 1L, complex = FALSE,
 long_vector <- 2^15
 
 any_rank <- c("dense", "array")
+any_matrix <- c("dense", "sparse", "cluster")
 any_kind <- c(any_rank, "sparse", "cluster")
 
 # What an entry gives a definition that has an argument of that name: the function's name, its call,

@@ -44,6 +44,10 @@ swept <- function(x, MARGIN, STATS, FUN, check.margin, ...) {
   if (is.null(op) || is.null(axes) || !fits_axes(values, dim(STATS), x, axes)) {
     return(NULL)
   }
+  swept_along(..., x = x, op = op, values = values, axes = axes)
+}
+
+swept_along <- function(..., x, op, values, axes) {
   if (is_sparse(x)) x <- if (is_zero(get(op)(0, values))) as_floating(x) else dense_of(x)
   if (length(dim(x)) == 2L && length(axes) == 1L && ...length() == 0L) {
     by_line(x, op, values, axes)

@@ -84,7 +84,9 @@ local({
   }
   extend("deviceMatrix", "matrix")
   for (class in c("deviceMatrix", "deviceArrayN")) extend(class, "array")
-  in_base <- c(d = "numeric", f = "numeric", i = "integer", l = "logical", z = "complex", c = "complex")
+  in_base <- c(
+    d = "numeric", f = "numeric", i = "integer", l = "logical", z = "complex", c = "complex"
+  )
   for (type in names(in_base)) {
     for (root in c("gpuVector", "vclVector")) extend(paste0(type, root), in_base[[type]])
   }

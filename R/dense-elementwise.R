@@ -150,7 +150,8 @@ chosen_by <- function(test, yes, no) {
   branches <- list(if (uses[1L]) yes else NA, if (uses[2L]) no else NA)
   is_empty <- cpp_length(branches[[1L]]) == 0L || cpp_length(branches[[2L]]) == 0L
   if (is_empty || !all_cellwise(branches)) {
-    return(back_on_device(apply_on_host("ifelse", base::ifelse, c(list(test), branches)), list(test)))
+    result <- apply_on_host("ifelse", base::ifelse, c(list(test), branches))
+    return(back_on_device(result, list(test)))
   }
   inherit(cpp_map("ifelse", c(list(test), branches), extents(test)), list(test))
 }

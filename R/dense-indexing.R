@@ -71,7 +71,7 @@ gathered_cells.deviceArray <- function(x, i, j, ..., drop, count) {
     return(if (count <= 1L) download(x)[i] else download(x)[i, j, ..., drop = isTRUE(drop)])
   }
   # gpuR's scripts read a vector by v[, ].
-  if (missing(i) && missing(j) && count <= 1L + is.null(dim(x))) {
+  if (all(missing(i), missing(j), count <= 1L + is.null(dim(x)))) {
     return(plain_copy(x))
   }
   check_rank(x, count)
@@ -265,7 +265,8 @@ scattered_cells.deviceArray <- function(x, i, j, ..., value, count) {
 declare("[[<-", takes = c(any_rank, "complex"), vectors = "device", function(x, i, j, ..., value) {
   if (length(value) != 1L) abort("shape", "`[[<-` takes one value, not %s.", describe(value))
   subscripts <- given_values(environment(), c("i", "j", "..."))
-  grows <- length(subscripts) == 1L && length(i) == 1L && (is.character(i) || isTRUE(i[] > length(x)))
+  grows <- length(subscripts) == 1L && length(i) == 1L &&
+    (is.character(i) || isTRUE(i[] > length(x)))
   cell <- if (grows) list(i) else single_cell(x, subscripts)
   if (!is.null(cell) && (is_device(x) || all_cellwise(list(value)))) {
     do.call(`[<-`, c(list(x), cell, list(value = value)))

@@ -40,8 +40,8 @@ with_extras <- function(result, x) {
   result
 }
 
-# Gives `result` the attributes of the operands that have its size, by the rule of
-# src/bridge/attributes.h.
+# Gives `result` the attributes of the operands that have its size. The rule for them is
+# in src/bridge/attributes.h.
 inherit <- function(result, operands, extras = TRUE) {
   .Call(`_gpumat_cpp_inherit`, result, operands, extras)
 }

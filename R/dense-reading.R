@@ -63,7 +63,9 @@ set_method("names", "deviceArray", function(x) {
 })
 
 # All of the values, as a dense base object.
-plain_copy <- function(x) copy_for_caller(x, if (is_sparse(x)) sparse_corner(x, x@Dim) else to_base(x))
+plain_copy <- function(x) {
+  copy_for_caller(x, if (is_sparse(x)) sparse_corner(x, x@Dim) else to_base(x))
+}
 
 # The values alone.
 plain_cells <- function(x, names = NULL) {

@@ -9,18 +9,17 @@
 #' * **`vclVector()`, `drop()` and `c()` give device vectors**, and so do arithmetic, distributions,
 #'   `cumsum()`, `rev()`, `rep()`, `diff()`, `p.adjust()` and `fft()` of one.
 #'
-#' A subscript of several `NA`s and nothing else picks no cell, and leaves a device vector one. `x[]`,
-#' `as.matrix()` and their kin make any result plain.
-#' A [clusterMatrix] keeps what has its
+#' A subscript of several `NA`s and nothing else picks no cell, and leaves a device vector one.
+#' `x[]`, `as.matrix()` and their kin make any result plain. A [clusterMatrix] keeps what has its
 #' rows on the workers, and gives the rest as base R's.
 #'
 #' @section Plain results remember:
 #' A plain result has no class, and is an ordinary vector to all other code. But it remembers its
 #' copy on the device, so `x / rowSums(x)`, `x[order(s), ]` and `vclVector(s)` upload nothing.
 #'
-#' `outer()`, `%o%`, `diag()` and `tcrossprod()` of one give a device matrix, in the type that it had
-#' there. `tabulate()`, `order()`, `pnorm()` and the other [masks][packages] use the device for one
-#' of 32768 values or more, and give plain results.
+#' `outer()`, `%o%`, `diag()` and `tcrossprod()` of one give a device matrix, in the type that it
+#' had there. `tabulate()`, `order()`, `pnorm()` and the other [masks][packages] use the device for
+#' one of 32768 values or more, and give plain results.
 #'
 #' What base R computes from it, such as `s + 1`, has no such copy. It forgets its own when it is
 #' changed, and a long one also when compiled code might have done so. The copy counts against the
@@ -77,7 +76,8 @@ back_on_device <- function(result, operands) {
     typeof(result)
   }
   family <- if ("vcl" %in% vapply(ours, family_of, "")) "vcl" else "gpu"
-  inherit(construct(result, extents(result), NULL, type, family, cpp_context(ours[[1L]])), list(result))
+  context <- cpp_context(ours[[1L]])
+  inherit(construct(result, extents(result), NULL, type, family, context), list(result))
 }
 
 # A plain result as the device object that it was, or `as_double` one that is as wide as it is now.

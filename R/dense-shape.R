@@ -114,7 +114,8 @@ diagonal_matrix <- function(x, shape, names) {
   with_labels(result, if (keeps_names) list(names(x), names(x)))
 }
 
-declare("diag", takes = c("dense", "sparse", "complex"), recalls = 2, function(x, nrow, ncol, names) {
+declare("diag", takes = c("dense", "sparse", "complex"), recalls = 2, function(x, nrow, ncol,
+                                                                               names) {
   has_shape <- !missing(nrow) || !missing(ncol)
   if (length(dim(x)) == 2L) {
     if (has_shape) abort("argument", "`nrow` and `ncol` cannot be given when `x` is a matrix.")

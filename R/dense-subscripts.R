@@ -22,18 +22,21 @@ is_beside <- function(i, x) is_device(i) && cpp_context(i) == cpp_context(x)
 # it leaves out, recycles or reaches past the end.
 device_positions <- function(x, i, extent) {
   # The host can check a short plain result sooner.
-  is_checked <- !isS4(i) && is.integer(i) && !is.null(cpp_origin(i)) && length(i) < long_vector
-  if (is_checked && !isTRUE(min(i) >= 1L && max(i) <= extent)) {
+  is_checked <- is_short_plain_result(i)
+  if (is_checked && !isTRUE(min(i) >= 1L & max(i) <= extent)) {
     return(NULL)
   }
   if (is.integer(i)) i <- recalled(i)
-  if (!is_beside(i, x) || extent > .Machine$integer.max) {
-    return(NULL)
+  if (is_beside(i, x) && extent <= .Machine$integer.max) {
+    if (is_checked) flattened(i) else checked_positions(flattened(i), extent)
   }
-  i <- flattened(i)
-  if (is_checked) {
-    return(i)
-  }
+}
+
+is_short_plain_result <- function(i) {
+  !isS4(i) && is.integer(i) && !is.null(cpp_origin(i)) && length(i) < long_vector
+}
+
+checked_positions <- function(i, extent) {
   if (typeof(i) == "logical") {
     return(if (length(i) == extent && !anyNA(i)) cpp_which(i))
   }

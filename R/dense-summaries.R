@@ -6,7 +6,7 @@
 #'
 #' | Functions | Result |
 #' |---|---|
-#' | `sum`, `prod`, `mean`, `min`, `max`, `range`, `any`, `all`, `anyNA`, `norm` | [plain][results] |
+#' | `sum`, `prod`, `mean`, `min`, `max`, `range`, `any`, `all`, `anyNA`, `norm` | plain |
 #' | `which`, `which.max`, `which.min`, `max.col` | plain |
 #' | `rowSums`, `colSums`, `rowMeans`, `colMeans`, and [more][rowMins] | plain |
 #' | `apply` with `sum`, `prod`, `mean`, `min`, `max`, `var`, `sd`, `any` or `all` | plain |

@@ -19,8 +19,8 @@
 #' * `call`: for a download or a wait, the call in your code that led to it;
 #' * `reason`: why work [went to the host][fallback], or empty.
 #'
-#' Its attribute `"waits"` counts the times that R waited for the device: once for each download, and
-#' once for each call of the phase `"wait"`.
+#' Its attribute `"waits"` counts the times that R waited for the device: once for each download,
+#' and once for each call of the phase `"wait"`.
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(volcano, type = "float")
 #' profile <- gpuProfile(median(exp(-crossprod(scale(x)) / 100)))
@@ -80,7 +80,8 @@ print.gpuProfile <- function(x, n = 20L, ...) {
   )
   if (nrow(x) > n) writeLines(sprintf("... and %d lighter", nrow(x) - nrow(shown)))
   waits <- attr(x, "waits") %or% 0
-  if (waits > 0) writeLines(sprintf("R waited for the device %.0f %s.", waits, ngettext(waits, "time", "times")))
+  unit <- ngettext(waits, "time", "times")
+  if (waits > 0) writeLines(sprintf("R waited for the device %.0f %s.", waits, unit))
   invisible(x)
 }
 

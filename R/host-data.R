@@ -96,7 +96,9 @@ all_plain <- function(operands) {
 # Whether all are dense objects or base R's numbers, of any rank and complex or not.
 all_cellwise <- function(operands) .Call(`_gpumat_cpp_all_cellwise`, operands)
 
-all_real_cells <- function(operands) all_cellwise(operands) && !any(vapply(operands, is.complex, NA))
+all_real_cells <- function(operands) {
+  all_cellwise(operands) && !any(vapply(operands, is.complex, NA))
+}
 
 # Refuses so many cells like those of `x` with our error, before R tries to allocate them.
 reserve_on_host <- function(cells, x = 0) {

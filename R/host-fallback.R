@@ -72,7 +72,9 @@ declare("image", vectors = "host", on_host = list(reason = "display", to_matrix 
 refusing_functions <- c("embed", "formatC", "I", "rle", "toeplitz", "ts", "varimax")
 declare(c("formatC", "I", "rle", "ts", "varimax"), vectors = "host")
 declare("toeplitz", on_host = list(cells = quote(length(x)^2)))
-declare("embed", on_host = list(cells = quote(max(0, NROW(x) - dimension + 1) * dimension * NCOL(x))))
+declare("embed", on_host = list(
+  cells = quote(max(0, NROW(x) - dimension + 1) * dimension * NCOL(x))
+))
 
 # Base R's generics whose methods for matrices differ from their default ones.
 matrix_generics <- c(

@@ -49,7 +49,8 @@ trip_with <- function(operands, op, reason, code) {
   if (any(is_away)) host_trip(op, reason, device_bytes(operands), code) else code
 }
 
-# A copy that as.matrix() or its kin make. It is a trip only if another package asks for a large one.
+# A copy that as.matrix() or its kin make. It is a trip only if another package asks for a large
+# one.
 copy_for_caller <- function(x, code) {
   is_minded <- length(x) > few_cells() && (fallback_policy() == "strict" || cpp_is_profiling())
   if (!is_minded || !is_called_by_a_package()) {

@@ -125,7 +125,10 @@ declare_on_qr("qr.fitted", function(qr, y, k) {
 
 declare("qr.Q", takes = "qr", function(qr, complete, Dvec) {
   count <- if (check_flag(complete)) nrow(qr$qr) else min(dim(qr$qr))
-  on_lapack <- function(packed, complete) base::qr.Q(qr_on_host(qr, packed), complete)
+  on_lapack <- function(packed, complete) {
+    reserve_on_host(prod(nrow(packed), count))
+    base::qr.Q(qr_on_host(qr, packed), complete)
+  }
   blocked <- function(packed) {
     if (is.null(attr(qr, "useLAPACK"))) cpp_first_columns(packed, leading_elements(qr), count)
   }

@@ -119,13 +119,17 @@ solved.default <- function(a, b, tol, ...) {
   }
   if (!missing(b) && isS4(b)) b <- if (is_device(b)) b else as_operand(b, "b")
   operands <- c(list(a), if (!missing(b)) list(b))
-  if (missing(tol)) tol <- epsilon_for(floating_type_of(operands))
+  solved_densely(operands, if (missing(tol)) epsilon_for(floating_type_of(operands)) else tol, ...)
+}
+
+solved_densely <- function(operands, tol, ...) {
   blocked <- function(a, b = NULL) {
     if (is_square(a) && NROW(b %or% a) == nrow(a) && is_number(tol)) {
       solve_blocked(a, b %or% with_labels(identity_like(a, nrow(a)), list(NULL, rownames(a))), tol)
     }
   }
-  factorise("solve", base::solve, operands, list(tol = tol, ...), cubic_work(a), blocked)
+  work <- cubic_work(operands[[1L]])
+  factorise("solve", base::solve, operands, list(tol = tol, ...), work, blocked)
 }
 
 declare("solve", function(a, b, tol, ...) solved(a, b, tol, ...),

@@ -66,5 +66,9 @@ singular_parts.deviceArray <- function(x, nu, nv) {
     is_up_to <- function(count, most) is_number(count) && count %in% 0:most
     if (is_up_to(nu, nrow(x)) && is_up_to(nv, ncol(x))) Filter(Negate(is.null), cpp_svd(x, nu, nv))
   }
-  factorise("svd", base::svd, list(x), list(nu, nv), cubic_work(x), blocked, keeping("u", "v"))
+  on_lapack <- function(x, nu, nv) {
+    if (isTRUE(max(nu, nv) > min(dim(x)))) reserve_on_host(sum(dim(x)^2))
+    base::svd(x, nu, nv)
+  }
+  factorise("svd", on_lapack, list(x), list(nu, nv), cubic_work(x), blocked, keeping("u", "v"))
 }

@@ -39,7 +39,8 @@ join_vctrs <- function() {
   # Its methods for pairs are not inherited.
   ours <- grep("Vector", concrete_classes, value = TRUE)
   all <- c(ours, "logical", "integer", "double", "complex")
-  for (pair in unique(c(base::outer(ours, all, paste, sep = "."), base::outer(all, ours, paste, sep = ".")))) {
+  pairs <- function(first, second) base::outer(first, second, paste, sep = ".")
+  for (pair in union(pairs(ours, all), pairs(all, ours))) {
     register("vec_ptype2", pair, common_type)
     register("vec_cast", pair, cast)
   }

@@ -58,7 +58,9 @@ gathered_cells.vclSparseMatrix <- function(x, i, j, ..., drop, count) {
   if (isFALSE(as.logical(drop)) || all(x@Dim != 1L)) x else base::drop(as.matrix(x))
 }
 
-sparse_fallback <- function(op, operands, f = op) by_matrix_package(op, operands, "no method", f = f)
+sparse_fallback <- function(op, operands, f = op) {
+  by_matrix_package(op, operands, "no method", f = f)
+}
 
 #' @export
 scattered_cells.vclSparseMatrix <- function(x, i, j, ..., value, count) {

@@ -72,6 +72,8 @@ solved.vclSparseMatrix <- function(a, b, tol, ..., maxit = NULL) {
   system <- linear_system(a, b, tol, maxit)
   outcome <- unless_out_of_memory(list(solve_by_iteration(system)))
   reason <- if (is.null(outcome)) "too large" else "sparse"
-  directly <- function() by_matrix_package("solve", list(system$a, as_column_matrix(system$b)), reason)
+  directly <- function() {
+    by_matrix_package("solve", list(system$a, as_column_matrix(system$b)), reason)
+  }
   outcome[[1L]] %or% shaped_like(directly(), system$b, colnames(a))
 }

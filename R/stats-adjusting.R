@@ -23,7 +23,8 @@ adjusted_stepwise <- function(p, method, count, n) {
   map_op("ifelse", is.na(p), p, cpp_assign(p, sorted[2L], monotone, FALSE), extents = length(p))
 }
 
-declare("p.adjust", vectors = "like_input", on_host = list(in_double = TRUE), function(p, method, n, given) {
+declare("p.adjust", vectors = "like_input", on_host = list(in_double = TRUE), function(p, method, n,
+                                                                                       given) {
   methods <- c(names(stepwise_methods), "hommel", "bonferroni", "none")
   method <- methods[pmatch(method[1L], methods)]
   values <- if (is_sortable(p)) in_double(flattened(as_floating(p)))

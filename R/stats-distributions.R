@@ -13,10 +13,10 @@
 #' `log.p` beyond. With shapes or sizes in the millions, R's own error can be the larger.
 #' Non-central laws (`ncp`) and all others go through a [host copy][fallback].
 #'
-#' @return A device object. That of `dnorm()`, `pnorm()` and `plogis()` has the type of the input, so
-#'   a float's probabilities end at 1e-38: use `log.p` for smaller ones. The others compute and give
-#'   doubles. A device without doubles gives their logarithms and quantiles in float, and leaves
-#'   the rest to base R.
+#' @return A device object. That of `dnorm()`, `pnorm()` and `plogis()` has the type of the input,
+#'   so a float's probabilities end at 1e-38: use `log.p` for smaller ones. The others compute and
+#'   give doubles. A device without doubles gives their logarithms and quantiles in float, and
+#'   leaves the rest to base R.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' t <- vclVector(c(-40, -2, 0.5, 7))

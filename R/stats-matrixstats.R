@@ -11,7 +11,8 @@
 #'   before `rows` or `cols` pick some. For a base matrix,
 #'   any argument of the function in matrixStats.
 #' @param useNames Whether the result has the names of the rows or columns.
-#' @return A [plain][results] vector. A line without values has the minimum `Inf` and the maximum `-Inf`.
+#' @return A [plain][results] vector. A line without values has the minimum `Inf` and the maximum
+#'   `-Inf`.
 #' @seealso [reductions]
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(airquality)

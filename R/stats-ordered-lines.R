@@ -13,8 +13,8 @@
 #'   values have the rank `NA`.
 #' @param preserveShape Unless it is `TRUE`, the ranks of each column are a row of the result.
 #' @param lag,differences As in [diff()].
-#' @return A [plain][results] vector with a value for each line, or a device matrix. Quantiles have a row for
-#'   each line.
+#' @return A [plain][results] vector with a value for each line, or a device matrix. Quantiles have
+#'   a row for each line.
 #' @seealso [sorting]
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(airquality[1:4])
@@ -62,7 +62,8 @@ cumsums_of_columns <- function(x, lines) {
 
 diffs_of_columns <- function(x, lines, lag = 1L, differences = 1L) {
   is_empty <- check_whole(lag, 1) * check_whole(differences, 1) >= nrow(x)
-  with_lines_as_columns(if (is_empty) x[0L, , drop = FALSE] else column_differences(x, lag, differences), lines)
+  result <- if (is_empty) x[0L, , drop = FALSE] else column_differences(x, lag, differences)
+  with_lines_as_columns(result, lines)
 }
 
 ordered_statistics <- list(
@@ -74,7 +75,8 @@ run_ordered_statistic <- function(name, given) {
   x <- given$x
   if (is_sparse(x) || is_distributed(x)) {
     on_copy <- function(x) pass_to_matrix_stats(name, replace(given, "x", list(as.matrix(x))))
-    return(placed_from_host(apply_on_host(name, on_copy, list(x)), list(vectors = "plain"), list(x)))
+    result <- apply_on_host(name, on_copy, list(x))
+    return(placed_from_host(result, list(vectors = "plain"), list(x)))
   }
   if (!is_device(x)) {
     return(pass_to_matrix_stats(name, given))

@@ -4,7 +4,7 @@ declare("prcomp", function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = 
                            ...) {
   chkDots(...)
   (if (is_sparse(x)) truncated_components else all_components)(x, retx, center, scale., tol, rank.)
-}, takes = c("dense", "sparse", "cluster"))
+}, takes = any_matrix)
 
 all_components <- function(x, retx, center, scale., tol, rank.) {
   x <- scale(x, center, scale.)

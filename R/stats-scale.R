@@ -1,7 +1,7 @@
 # scale(), which is documented with the element-wise operations.
 
 # It is masked for a plain result that has been given dimensions.
-declare("scale", takes = c("dense", "sparse", "cluster"), is_masked = TRUE, function(x, center = TRUE, scale = TRUE) {
+declare("scale", takes = any_matrix, is_masked = TRUE, function(x, center = TRUE, scale = TRUE) {
   if (is.complex(center) || is.complex(scale)) {
     return(NULL)
   }
@@ -34,7 +34,7 @@ standardised <- function(x, center, gaps, is_own_mean) {
     if (any(units != 1)) {
       tamed <- by_line(x, "/", units, 2L)
       # A subnormal mean has lost digits.
-      center <- if (is_own_mean) column_means(tamed, na.rm = TRUE) else as.vector(center %or% 0) / units
+      center <- if (is_own_mean) column_means(tamed, TRUE) else as.vector(center %or% 0) / units
       gaps <- by_line(tamed, "-", center, 2L)
       scale <- root_mean_squares(gaps)
       shown <- to_base(scale) * units

@@ -2,7 +2,7 @@
 
 masks <- lapply(Filter(has_mask, as.list(function_table, sorted = TRUE)), mask_for)
 
-s3_entries <- lapply(Filter(function(row) has_s3_entry(row$name), as.list(function_table)), s3_entry)
+s3_entries <- lapply(mget(Filter(has_s3_entry, names(function_table)), function_table), s3_entry)
 
 local({
   for (row in as.list(function_table)) if (has_s4_entry(row$name)) set_s4_entries(row)

@@ -61,7 +61,8 @@ method_tables <- function() {
   })
   s3 <- unlist(s3)
   s4 <- mget(ls(ours, all.names = TRUE, pattern = "^[.]__T__"), ours)
-  plain <- c(s3_entries, mget(grep("^(row|col)[A-Z]", getNamespaceExports(ours), value = TRUE), ours))
+  by_lines <- grep("^(row|col)[A-Z]", getNamespaceExports(ours), value = TRUE)
+  plain <- c(s3_entries, mget(by_lines, ours))
   c(
     stats::setNames(lapply(s3, list), sub("[.][^.]*$", "", names(s3))), lapply(plain, list),
     stats::setNames(lapply(s4, eapply, unRematchDefinition), gsub("^.__T__|:.*", "", names(s4)))

@@ -15,16 +15,19 @@ test_that("only functions that lead to the device, or cannot take a class, are m
   expect_setequal(setdiff(shared, getNamespaceExports("methods")), hidden)
 })
 
+# Of two mistakes, a mask may meet a missing operand first.
+is_another_mistake <- function(got, name, arguments) {
+  is.list(got) && identical(got[1L], list(class(simpleError("")))) &&
+    grepl("is missing", got[[2L]]) &&
+    inherits(try(suppressWarnings(do.call(original_of(name), arguments)), TRUE), "try-error")
+}
+
 test_that("a mask gives base data the original's value, or its very error", {
   attempt <- function(f, arguments) {
     withr::with_seed(1, tryCatch(do.call(f, arguments), condition = function(condition) {
       list(class(condition), conditionMessage(condition))
     }))
   }
-  fails <- function(name, arguments) {
-    inherits(try(suppressWarnings(do.call(original_of(name), arguments)), TRUE), "try-error")
-  }
-  is_error <- function(x) is.list(x) && identical(x[1L], list(class(simpleError(""))))
   s <- matrix(c(4, 1, 1, 3), 2)
   inputs <- list(
     list(), list(s), list(1:2), list(s, 1:2), list(s, s), list(s, 1, sum), list(qr(s)),
@@ -35,8 +38,7 @@ test_that("a mask gives base data the original's value, or its very error", {
       want <- attempt(original_of(name), arguments)
       for (mask in both_masks(name)) {
         got <- attempt(mask, arguments)
-        # Of two mistakes, a mask may meet a missing operand first.
-        if (is_error(got) && grepl("is missing", got[[2L]]) && fails(name, arguments)) next
+        if (is_another_mistake(got, name, arguments)) next
         expect_equal(got, want, ignore_attr = "call", info = name)
       }
     }

@@ -43,7 +43,8 @@ transforms <- list(
   "0" = alist(Arg(Z), Z / Conj(Z)),
   "1" = alist(
     fft(X / 512), mvfft(X[1:37, ] / 256, TRUE), mvfft(P / 2), fft(t(P) / 4), Mod(Z / 2), mean(Z),
-    convolve(drop(X[, 1, drop = FALSE]), wave), convolve(drop(X[, 1, drop = FALSE]), wave[1:2], type = "open"), colMeans(cbind(Z))
+    convolve(drop(X[, 1, drop = FALSE]), wave),
+    convolve(drop(X[, 1, drop = FALSE]), wave[1:2], type = "open"), colMeans(cbind(Z))
   ),
   "2" = alist(convolve(X[, 2] / 8, X[, 3] / 8), Z * Z)
 )

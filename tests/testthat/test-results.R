@@ -129,3 +129,14 @@ test_that("ifelse() waits once, and a plain sum launches nothing else", {
   expect_identical(cost(gpuProfile(ifelse(x > 0, x, 0)), "download"), 1)
   expect_identical(cost(gpuProfile(sum(x * x)), "kernel"), 1)
 })
+
+test_that("a plain result is not shared, so R changes its attributes without a copy", {
+  skip_if_not(capabilities("profmem"))
+  reshaped <- compiler::cmpfun(function(x) {
+    picked <- x[vclVector(1:100)]
+    tracemem(picked)
+    dim(picked) <- c(10, 10)
+    untracemem(picked)
+  })
+  expect_silent(reshaped(vclMatrix(matrix(1:100 + 0, 20))))
+})

@@ -39,7 +39,8 @@ test_that("objects of format 1 compute, also once saved again, and attach nothin
   before <- search()
   x <- round_trip(readRDS(test_path("fixtures", "format-1.rds")))$integer
   want <- saved_values()$integer
-  expect_equal(list(pt(x, 2)[], rank(x), (t(x) + 1L)[]), list(pt(want, 2), rank(want), t(want) + 1L))
+  got <- list(pt(x, 2)[], rank(x), (t(x) + 1L)[])
+  expect_equal(got, list(pt(want, 2), rank(want), t(want) + 1L))
   expect_identical(search(), before)
 })
 

@@ -51,7 +51,9 @@ inputs <- list(
 keeping_vectors <- c(
   "cumsum", "cumprod", "cummax", "cummin", "rev", "rep", "diff", "p.adjust", "convolve"
 )
-giving_device_vectors <- c("c", "drop", "dim<-", "names<-", "dimnames<-", "length<-", "[<-", "[[<-", "fft")
+giving_device_vectors <- c(
+  "c", "drop", "dim<-", "names<-", "dimnames<-", "length<-", "[<-", "[[<-", "fft"
+)
 giving_base_matrices <- c(
   "as.matrix", "as.array", "duplicated", "lengths", "xtfrm", "mtfrm", "rep_len", "rep.int"
 )

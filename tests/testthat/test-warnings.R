@@ -6,7 +6,8 @@ withr::local_seed(3)
 largest <- .Machine$integer.max
 data <- list(X = matrix(c(-1, 2, 3e9, 4), 2), I = matrix(c(largest, 1L, 2L, 3L), 2))
 warning_lines <- alist(
-  log(X), sqrt(X + 0.5), pgamma(2, X), dpois(X + 0.5, 1), I + 1L, cumsum(I), sweep(I, 1, 1:2, "*") * 2L
+  log(X), sqrt(X + 0.5), pgamma(2, X), dpois(X + 0.5, 1), I + 1L, cumsum(I),
+  sweep(I, 1, 1:2, "*") * 2L
 )
 
 count_warnings <- function(code) {
