@@ -57,12 +57,12 @@ extract_cells <- function(x, i) {
   positions <- device_cells(x, i) %or% positions_in(linear_subscript(x, i), length(x), names(x))
   # dplyr makes a blank vector of the same class by v[rep(NA_integer_, n)], which picks no cell.
   is_blank <- is.null(dim(x)) && !isS4(i) && length(i) > 1L && is.na(i[1L]) && all(is.na(i))
-  values <- if (is_blank) cells_at(x, positions) else cpp_read(x, list(positions))
-  if (!is.null(names(x))) {
-    labels <- names(x)[to_base(positions)]
-    names(values) <- if (is.character(i)) names(setNames(nm = names(x))[i]) else labels
+  picked <- function() if (is_blank) cells_at(x, positions) else cpp_read(x, list(positions))
+  if (is.null(names(x))) {
+    return(picked())
   }
-  values
+  labels <- if (is.character(i)) names(setNames(nm = names(x))[i]) else names(x)[to_base(positions)]
+  `names<-`(picked(), labels)
 }
 
 #' @export

@@ -33,10 +33,10 @@
 \alias{dnbinom}
 \title{Distributions}
 \value{
-A device object. That of \code{dnorm()}, \code{pnorm()} and \code{plogis()} has the type of the input, so
-a float's probabilities end at 1e-38: use \code{log.p} for smaller ones. The others compute and give
-doubles. A device without doubles gives their logarithms and quantiles in float, and leaves
-the rest to base R.
+A device object. That of \code{dnorm()}, \code{pnorm()} and \code{plogis()} has the type of the input,
+so a float's probabilities end at 1e-38: use \code{log.p} for smaller ones. The others compute and
+give doubles. A device without doubles gives their logarithms and quantiles in float, and
+leaves the rest to base R.
 }
 \description{
 These take base R's arguments, any of which may be on the device, and \link[=elementwise]{fuse} with

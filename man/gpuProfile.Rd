@@ -35,8 +35,8 @@ time of its download;
 \item \code{reason}: why work \link[=fallback]{went to the host}, or empty.
 }
 
-Its attribute \code{"waits"} counts the times that R waited for the device: once for each download, and
-once for each call of the phase \code{"wait"}.
+Its attribute \code{"waits"} counts the times that R waited for the device: once for each download,
+and once for each call of the phase \code{"wait"}.
 }
 \description{
 Runs \code{expr}, and counts what each operation costs. It ends with \code{\link[=synchronize]{synchronize()}}, so pending work

@@ -21,7 +21,7 @@ fixed, so that results repeat exactly.
 \details{
 \tabular{ll}{
    Functions \tab Result \cr
-   \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, \code{anyNA}, \code{norm} \tab \link[=results]{plain} \cr
+   \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, \code{anyNA}, \code{norm} \tab plain \cr
    \code{which}, \code{which.max}, \code{which.min}, \code{max.col} \tab plain \cr
    \code{rowSums}, \code{colSums}, \code{rowMeans}, \code{colMeans}, and \link[=rowMins]{more} \tab plain \cr
    \code{apply} with \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{var}, \code{sd}, \code{any} or \code{all} \tab plain \cr

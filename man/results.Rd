@@ -16,9 +16,8 @@ picked cells: \code{rowSums()} and its relatives, \code{diag()}, \code{x[, j]}, 
 }
 }
 \details{
-A subscript of several \code{NA}s and nothing else picks no cell, and leaves a device vector one. \code{x[]},
-\code{as.matrix()} and their kin make any result plain.
-A \link{clusterMatrix} keeps what has its
+A subscript of several \code{NA}s and nothing else picks no cell, and leaves a device vector one.
+\code{x[]}, \code{as.matrix()} and their kin make any result plain. A \link{clusterMatrix} keeps what has its
 rows on the workers, and gives the rest as base R's.
 }
 \section{Plain results remember}{
@@ -26,12 +25,12 @@ rows on the workers, and gives the rest as base R's.
 A plain result has no class, and is an ordinary vector to all other code. But it remembers its
 copy on the device, so \code{x / rowSums(x)}, \code{x[order(s), ]} and \code{vclVector(s)} upload nothing.
 
-\code{outer()}, \code{\%o\%}, \code{diag()} and \code{tcrossprod()} of one give a device matrix, in the type that it had
-there. \code{tabulate()}, \code{order()}, \code{pnorm()} and the other \link[=packages]{masks} use the device for one
-of 32768 values or more, and give plain results.
+\code{outer()}, \code{\%o\%}, \code{diag()} and \code{tcrossprod()} of one give a device matrix, in the type that it
+had there. \code{tabulate()}, \code{order()}, \code{pnorm()} and the other \link[=packages]{masks} use the device for
+one of 32768 values or more, and give plain results.
 
 What base R computes from it, such as \code{s + 1}, has no such copy. It forgets its own when it is
-changed, or read by compiled code that might change it. The copy counts against the
+changed, and a long one also when compiled code might have done so. The copy counts against the
 \link[=gpuMemory]{budget}, and is the first to give way.
 
 A float that comes back is a double. So \code{x[, j] == 0.1} can fail where \code{x == 0.1} holds, since

@@ -133,8 +133,8 @@ values have the rank \code{NA}.}
 \item{lag, differences}{As in \code{\link[=diff]{diff()}}.}
 }
 \value{
-A \link[=results]{plain} vector with a value for each line, or a device matrix. Quantiles have a row for
-each line.
+A \link[=results]{plain} vector with a value for each line, or a device matrix. Quantiles have
+a row for each line.
 }
 \description{
 These have the names and arguments of the matrixStats package, which gets any \code{x} that is not a

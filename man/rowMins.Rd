@@ -65,7 +65,8 @@ any argument of the function in matrixStats.}
 \item{useNames}{Whether the result has the names of the rows or columns.}
 }
 \value{
-A \link[=results]{plain} vector. A line without values has the minimum \code{Inf} and the maximum \code{-Inf}.
+A \link[=results]{plain} vector. A line without values has the minimum \code{Inf} and the maximum
+\code{-Inf}.
 }
 \description{
 These have the names and arguments of the matrixStats package, which gets any \code{x} that is not on

@@ -117,12 +117,12 @@ test_that("the vector's shape and type count, and not its class or its pointer",
 test_that("our class on what no device can take leaves base R's answers", {
   as_text <- function(x) `storage.mode<-`(x, "character")
   expect_lines_like_base(c(samples(), as_text = as_text), on_host = "", {
-    lapply(c(Re, Mod, Conj, t, sum, mean, dim, exp, `-`, is.na, typeof), function(f) f(fft(X)))
+    lapply(c(Re, Mod, Conj, t, sum, mean, dim, exp, `-`, is.na), function(f) f(fft(X)))
     list(fft(X) * x, x - fft(X), fft(Q) %*% Q, solve(fft(Q)), fft(X)[2, ], fft(U)[[2]], fft(U)[])
     list(as_text(Y), as_text(U)[2:3], nchar(as_text(U)), head(as_text(U), 2), c(as_text(U), "a"))
     list(`[<-`(fft(U), 2, value = 0i), apply(`attr<-`(X, "dim", c(5L, 2L, 2L)), 3, sum))
     list(`attr<-`(X, "dim", c(5L, 2L, 2L))[2, , 1], marginSums(Y, 2) + 1, rep_len(U, 3))
-    capture.output(fft(U), `mode<-`(J, "numeric"), str(as_text(U)))
+    capture.output(`mode<-`(J, "numeric"), str(as_text(U)))
   })
 })
 

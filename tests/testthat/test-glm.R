@@ -22,7 +22,7 @@ expect_like_glm <- function(call, tolerance = 1e-8) {
   others <- c("call", "method", "control", "family", if (!is_full) c("qr", "R"))
   parts <- setdiff(names(want$fit), others)
   expect_identical(names(got$fit), names(want$fit))
-  got$fit["qr"] <- list(to_base(got$fit$qr))
+  if (!is.null(got$fit$qr)) got$fit$qr <- to_base(got$fit$qr)
   expect_equal(got$fit[parts], want$fit[parts], tolerance = tolerance, info = deparse1(call))
   expect_identical(got$said, want$said)
 }

@@ -133,7 +133,7 @@ test_that("ifelse() waits once, and a plain sum launches nothing else", {
 test_that("a plain result is not shared, so R changes its attributes without a copy", {
   skip_if_not(capabilities("profmem"))
   reshaped <- compiler::cmpfun(function(x) {
-    picked <- x[vclVector(1:100)]
+    picked <- x[drop(vclSample(100))]
     tracemem(picked)
     dim(picked) <- c(10, 10)
     untracemem(picked)

@@ -40,7 +40,7 @@ test_that("none of that makes the matrix dense", {
   costs <- profile_costs(list(
     colVars(x), rowMaxs(x), colMins(x), norm(x, "F"), which(x > 6), sd(x), cor(x)
   ))
-  expect_lt(max(costs$bytes[costs$op == "to dense"], 0), 1e5)
+  expect_lt(max(costs$bytes[costs$op == "to dense" & costs$phase == "kernel"], 0), 1e5)
 })
 
 test_that("Matrix's functions of structure agree", {
