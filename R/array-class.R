@@ -8,7 +8,7 @@
 #' * `apply()` of a reduction, of `cumsum` or of a function of [sorting], over any margins;
 #' * [fft()][fourier], and [many small matrix problems at once][batches].
 #'
-#' Other functions get a host copy, and give base R's result. Names on `dim` itself, as in
+#' Other functions work on a host copy. Names on `dim` itself, as in
 #' `c(time = 4)`, are dropped: use those of `dimnames`.
 #'
 #' @param data As in [vclMatrix()], or an array.

@@ -42,11 +42,21 @@ with_recalled <- function(row, values, caller) {
   if (!are_among(values[is_operand], row$takes)) {
     return(NULL)
   }
-  defined <- definition_call(row, arguments, row$name)
-  attempt <- as.function(c(arguments, bquote(if (.(defined$test)) .(defined$call))), topenv())
-  result <- do.call(attempt, values, quote = TRUE, envir = caller)
+  result <- do.call(attempt_for(row, arguments), values, quote = TRUE, envir = caller)
   has_matrix <- any(vapply(values[is_operand], function(x) is_dense(x) && is.array(x), NA))
   if (makes_matrix || has_matrix || !is_dense(result)) plain_if_vector(result) else download(result)
+}
+
+attempts <- new.env()
+
+# A function of the original's `arguments` that calls the row's definition, or gives NULL.
+attempt_for <- function(row, arguments) {
+  if (is.null(attempts[[row$name]])) {
+    defined <- definition_call(row, arguments, row$name)
+    code <- bquote(if (.(defined$test)) .(defined$call))
+    attempts[[row$name]] <- as.function(c(arguments, code), topenv())
+  }
+  attempts[[row$name]]
 }
 
 # `f` of host copies of a list of operands, for a step that must leave the device.

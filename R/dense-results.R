@@ -9,9 +9,9 @@
 #' * **`vclVector()`, `drop()` and `c()` give device vectors**, and so do arithmetic, distributions,
 #'   `cumsum()`, `rev()`, `rep()`, `diff()`, `p.adjust()` and `fft()` of one.
 #'
-#' A subscript of several `NA`s and nothing else picks no cell, and leaves a device vector one.
 #' `x[]`, `as.matrix()` and their kin make any result plain. A [clusterMatrix] keeps what has its
-#' rows on the workers, and gives the rest as base R's.
+#' rows on the workers, and gives the rest as base R's. A subscript of several `NA`s and nothing
+#' else picks no cell, so it leaves a device vector on the device.
 #'
 #' @section Plain results remember:
 #' A plain result has no class, and is an ordinary vector to all other code. But it remembers its

@@ -1,6 +1,7 @@
 #' Shape and join device objects
 #'
-#' These follow base R, dimnames included, and keep their result on the device:
+#' These follow base R, dimnames included, and work on the device. Only `diag(x)` gives a
+#' [plain][results] vector.
 #' * `cbind()`, `rbind()`, `c()` and `rep()`. For `c()`, the first argument must be on a device;
 #' * `dim<-`, `dimnames<-`, `names<-`, `drop()` and `t()`, which move no data;
 #' * `diag()`, `diag<-`, `upper.tri()` and `lower.tri()`;

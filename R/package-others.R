@@ -7,10 +7,13 @@
 #' | Matrix | operators, products and `solve()` with its dense, diagonal and sparse classes |
 #' | irlba | the products of `irlba()`, for dense and sparse matrices |
 #' | RSpectra | the products of `svds()`, `eigs()` and `eigs_sym()`, unless there is a `sigma` |
-#' | matrixStats | [its statistics of rows and columns][rowMins] |
+#' | matrixStats, MatrixGenerics | [their statistics of rows and columns][rowMins] |
+#' | BiocGenerics | its generics for base R's functions, such as `colSums()` and `order()` |
 #'
-#' They may be attached in any order. `as(x, "dgCMatrix")` and the like make one of Matrix's
-#' classes, which `Matrix(x)` cannot. Matrix itself solves a sparse system of its own.
+#' They may be attached in any order. A device matrix inherits from `"matrix"`, so any package's
+#' methods for that are found, and a device vector may be a column in dplyr. `as(x, "dgCMatrix")`
+#' and the like make one of Matrix's classes, which `Matrix(x)` cannot. Matrix itself solves a
+#' sparse system of its own.
 #'
 #' @section What gpumat masks:
 #' Base R's functions that are not generic, such as `colSums()`, `crossprod()` and `cor()`, are

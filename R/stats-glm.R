@@ -15,7 +15,7 @@
 #'   made dense.
 #' @param y,weights,start,etastart,mustart,offset,family,control,intercept,singular.ok As in
 #'   [stats::glm.fit()].
-#' @return The list that `glm.fit()` gives, of base objects. Its `qr` follows [results]. For a
+#' @return The list that `glm.fit()` gives, of base objects but for the matrix in `qr`. For a
 #'   [clusterMatrix], or a [matrix in a file][gpuFileMatrix] that streams, `qr` has R but not Q.
 #'   That serves `summary()`, standard errors and `qr.R()`. What needs Q, such as `hat()` and
 #'   `qr.resid()`, is an error. At full rank, the leverages are

@@ -6,8 +6,8 @@
 #' the Gaussian.
 #'
 #' @inheritSection solve-methods Where the work runs
-#' @return Base R's list, computed in double. If [results] stay on the device, so do the parts that
-#'   have a row for each observation, and a float `x` is fitted in float, with `tol = 1e-5`.
+#' @return Base R's list, computed in double. By the rule for [results], its matrices are on the
+#'   device and its vectors are plain.
 #' @usage NULL
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(model.matrix(~ wt + hp, mtcars))

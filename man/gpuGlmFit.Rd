@@ -26,7 +26,7 @@ made dense.}
 \code{\link[stats:glm]{stats::glm.fit()}}.}
 }
 \value{
-The list that \code{glm.fit()} gives, of base objects. Its \code{qr} follows \link{results}. For a
+The list that \code{glm.fit()} gives, of base objects but for the matrix in \code{qr}. For a
 \link{clusterMatrix}, or a \link[=gpuFileMatrix]{matrix in a file} that streams, \code{qr} has R but not Q.
 That serves \code{summary()}, standard errors and \code{qr.R()}. What needs Q, such as \code{hat()} and
 \code{qr.resid()}, is an error. At full rank, the leverages are

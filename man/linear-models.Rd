@@ -6,8 +6,8 @@
 \alias{lm.wfit}
 \title{Linear models}
 \value{
-Base R's list, computed in double. If \link{results} stay on the device, so do the parts that
-have a row for each observation, and a float \code{x} is fitted in float, with \code{tol = 1e-5}.
+Base R's list, computed in double. By the rule for \link{results}, its matrices are on the
+device and its vectors are plain.
 }
 \description{
 \code{lm.fit()} and \code{lm.wfit()} take base R's arguments, and run on the device if \code{x} is there. They

@@ -15,12 +15,15 @@ Any package takes a dense device object, and \link[=fallback]{downloads} what it
    Matrix \tab operators, products and \code{solve()} with its dense, diagonal and sparse classes \cr
    irlba \tab the products of \code{irlba()}, for dense and sparse matrices \cr
    RSpectra \tab the products of \code{svds()}, \code{eigs()} and \code{eigs_sym()}, unless there is a \code{sigma} \cr
-   matrixStats \tab \link[=rowMins]{its statistics of rows and columns} \cr
+   matrixStats, MatrixGenerics \tab \link[=rowMins]{their statistics of rows and columns} \cr
+   BiocGenerics \tab its generics for base R's functions, such as \code{colSums()} and \code{order()} \cr
 }
 
 
-They may be attached in any order. \code{as(x, "dgCMatrix")} and the like make one of Matrix's
-classes, which \code{Matrix(x)} cannot. Matrix itself solves a sparse system of its own.
+They may be attached in any order. A device matrix inherits from \code{"matrix"}, so any package's
+methods for that are found, and a device vector may be a column in dplyr. \code{as(x, "dgCMatrix")}
+and the like make one of Matrix's classes, which \code{Matrix(x)} cannot. Matrix itself solves a
+sparse system of its own.
 }
 \section{What gpumat masks}{
 

@@ -10,7 +10,8 @@
 \alias{all.equal}
 \title{Shape and join device objects}
 \description{
-These follow base R, dimnames included, and keep their result on the device:
+These follow base R, dimnames included, and work on the device. Only \code{diag(x)} gives a
+\link[=results]{plain} vector.
 \itemize{
 \item \code{cbind()}, \code{rbind()}, \code{c()} and \code{rep()}. For \code{c()}, the first argument must be on a device;
 \item \verb{dim<-}, \verb{dimnames<-}, \verb{names<-}, \code{drop()} and \code{t()}, which move no data;

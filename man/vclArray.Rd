@@ -31,7 +31,7 @@ An object of the subclass for its type, such as \code{dvclArray}.
 }
 }
 \details{
-Other functions get a host copy, and give base R's result. Names on \code{dim} itself, as in
+Other functions work on a host copy. Names on \code{dim} itself, as in
 \code{c(time = 4)}, are dropped: use those of \code{dimnames}.
 }
 \examples{
