@@ -1,9 +1,11 @@
 #include "bridge/plain_results.h"
 
+#include <cstring>
 #include <list>
 
 #include "bridge/altrep.h"
 #include "bridge/operands.h"
+#include "bridge/plain_values.h"
 #include "bridge/vectors.h"
 #include "core/fingerprint.h"
 #include "fuse/convert.h"
@@ -33,10 +35,10 @@ std::list<Memory>& memories() {
 
 VectorClasses plain_classes;
 
-SEXP values_of(SEXP x) { return R_altrep_data1(x); }
+void* cells_of_plain(SEXP x) { return data_in(R_altrep_data1(x)); }
 
 std::uint64_t fingerprint_of_values(SEXP x) {
-  return fingerprint(DATAPTR_RO(values_of(x)), XLENGTH(x) * size_of(type_of(x)));
+  return fingerprint(cells_of_plain(x), XLENGTH(x) * size_of(type_of(x)));
 }
 
 Memory* own_memory(SEXP x) {
@@ -65,19 +67,20 @@ void* plain_pointer(SEXP x, Rboolean writable) {
   } else if (memory != nullptr && !memory->fingerprint) {
     memory->fingerprint = fingerprint_of_values(x);
   }
-  return const_cast<void*>(DATAPTR_RO(values_of(x)));
+  return cells_of_plain(x);
 }
 
 // R duplicates a vector just to give it names or dimensions.
 SEXP duplicate_plain(SEXP x, Rboolean /*deep*/) {
-  const Rcpp::Shield<SEXP> values(Rf_duplicate(values_of(x)));
+  const Rcpp::Shield<SEXP> values(Rf_allocVector(TYPEOF(x), XLENGTH(x)));
+  std::memcpy(data_in(values), cells_of_plain(x), XLENGTH(x) * size_of(type_of(x)));
   if (Rf_isNull(R_altrep_data2(x))) return values;
   return R_new_altrep(plain_classes.of(TYPEOF(x)), values, R_altrep_data2(x));
 }
 
 template <class T>
 T plain_element(SEXP x, R_xlen_t i) {
-  return static_cast<const T*>(DATAPTR_RO(values_of(x)))[i];
+  return static_cast<const T*>(cells_of_plain(x))[i];
 }
 
 // A part of a matrix is copied, or it would keep all of that alive.
@@ -92,10 +95,11 @@ std::shared_ptr<Buffer> copy_to_remember(const Array& x) {
 void define_plain_classes() {
   if (!plain_classes.define("plain")) return;
   for (R_altrep_class_t ours : plain_classes.all) {
-    R_set_altrep_Length_method(ours, [](SEXP x) { return XLENGTH(values_of(x)); });
+    R_set_altrep_Length_method(ours, [](SEXP x) { return length_of_values(R_altrep_data1(x)); });
     R_set_altrep_Duplicate_method(ours, duplicate_plain);
     R_set_altvec_Dataptr_method(ours, plain_pointer);
-    R_set_altvec_Dataptr_or_null_method(ours, [](SEXP x) { return DATAPTR_RO(values_of(x)); });
+    R_set_altvec_Dataptr_or_null_method(ours,
+                                        [](SEXP x) -> const void* { return cells_of_plain(x); });
   }
   const auto [doubles, integers, logicals, complexes] = plain_classes.all;
   R_set_altreal_Elt_method(doubles, plain_element<double>);
@@ -105,8 +109,8 @@ void define_plain_classes() {
 }
 
 SEXP new_plain_result(const Array& x, const std::shared_ptr<Variable>& owner) {
-  const Rcpp::RObject values = base_vector(x);
-  if (x.size() < 2 || !x.device().works()) return values;
+  if (x.size() < 2 || !x.device().works()) return base_vector(x);
+  const Rcpp::RObject values = plain_values(x);
   const bool is_owned = owner && owner->buffer == x.buffer && x.layout.is_dense();
   Memory memory = is_owned
                       ? Memory{x.placement(), nullptr, owner, owner->version, x.layout.offset, {}}
@@ -116,7 +120,7 @@ SEXP new_plain_result(const Array& x, const std::shared_ptr<Variable>& owner) {
   place->place = place;
   R_SetExternalPtrAddr(pointer, &*place);
   R_RegisterCFinalizerEx(pointer, drop_memory, FALSE);
-  return R_new_altrep(plain_classes.of(TYPEOF(values)), values, pointer);
+  return R_new_altrep(plain_classes.of(r_type(x.type())), values, pointer);
 }
 
 const Placement* origin_of(SEXP x) {

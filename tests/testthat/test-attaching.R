@@ -118,7 +118,7 @@ test_that("Bioconductor's generics find our methods, in either order", {
     got <- results_after(order, alist(
       x <- vclMatrix(volcano[rep(1:87, 7), ], type = "float"), options(gpumat.fallback = "strict"),
       c(rowVars(x)[1], MatrixGenerics::colMaxs(x)[1], colSums(x)[1], which.max(x), sd(x)),
-      c(dim(var(x)), order(x)[1], BiocGenerics::which(x > 194)[1], max(pmax(x, 200)))
+      c(dim(var(x)), order(x)[1], BiocGenerics::which(x > 194)[1], max(pmax(x, x + 5)))
     ))
     m <- volcano[rep(1:87, 7), ]
     expect_equal(unname(got[3:4]), tolerance = 1e-5, list(

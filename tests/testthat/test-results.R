@@ -140,3 +140,20 @@ test_that("a plain result is not shared, so R changes its attributes without a c
   })
   expect_silent(reshaped(vclMatrix(matrix(1:100 + 0, 20))))
 })
+
+test_that("a long plain result takes none of R's heap, and is as ordinary as a short one", {
+  cells <- seq_len(2e5) %% 7
+  for (want in list(cells, as.integer(cells), cells > 3, cells * 1i)) {
+    x <- vclMatrix(cbind(want, want, deparse.level = 0))
+    used <- function() gc()["Vcells", "used"]
+    x[, 2]
+    before <- used()
+    got <- x[, 1]
+    expect_lt(used() - before, 5e4)
+    changed <- got
+    changed[2] <- NA
+    expect_identical(changed, replace(want, 2, NA))
+    expect_identical(unserialize(serialize(got, NULL)), want)
+    expect_identical(vclVector(got)[], want)
+  }
+})
