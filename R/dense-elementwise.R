@@ -34,7 +34,7 @@
 #' ifelse(abs(z) > 1, exp(-z^2 / 2), NA)
 #' sweep(x, 2, colSums(x), "/")
 #' @name elementwise
-#' @aliases pmax pmin ifelse sweep outer
+#' @aliases scale pmax pmin ifelse sweep outer
 #' @include core-table.R dense-classes.R
 NULL
 

@@ -2,6 +2,7 @@
 % Please edit documentation in R/dense-elementwise.R
 \name{elementwise}
 \alias{elementwise}
+\alias{scale}
 \alias{pmax}
 \alias{pmin}
 \alias{ifelse}
