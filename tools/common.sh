@@ -42,7 +42,7 @@ need_r() {
   for package in $(lacking "$@"); do
     case $package in
       RViennaCL | PPCI | mirai | BGLR) ;;
-      sparseMatrixStats | IRanges | DelayedArray) built+=("r-bioc-${package,,}") ;;
+      *Generics | sparseMatrixStats | IRanges | DelayedArray) built+=("r-bioc-${package,,}") ;;
       *) built+=("r-cran-${package,,}") ;;
     esac
   done
