@@ -25,6 +25,10 @@ own_arguments <- function(row) {
   all[!names(all) %in% names(supplied_arguments)]
 }
 
+with_dots <- function(arguments) {
+  if ("..." %in% names(arguments)) arguments else c(arguments, formals(function(...) NULL))
+}
+
 operand_names <- function(row, arguments) {
   setdiff(utils::head(names(arguments), row$operands), c("ncp", "lower.tail", "log.p", "log"))
 }
@@ -113,9 +117,7 @@ signatures_for <- function(count, others = NULL) {
 set_s4_entries <- function(row) {
   arguments <- own_arguments(row) %or% formals(getGeneric(row$name))
   # A method must have the dots of its generic.
-  if ("..." %in% names(formals(getGeneric(row$name))) && !"..." %in% names(arguments)) {
-    arguments <- c(arguments, alist(... = )) # nolint: spaces_inside_linter.
-  }
+  if ("..." %in% names(formals(getGeneric(row$name)))) arguments <- with_dots(arguments)
   entry <- entry_with(row, arguments)
   count <- sum(operand_names(row, arguments) %in% getGeneric(row$name)@signature)
   for (signature in signatures_for(count, c("Matrix", "missing"))) {
@@ -124,9 +126,7 @@ set_s4_entries <- function(row) {
 }
 
 s3_entry <- function(row) {
-  arguments <- own_arguments(row) %or% formals(args(original_of(row$name)))
-  if (!"..." %in% names(arguments)) arguments <- c(arguments, formals(function(...) NULL))
-  entry_with(row, arguments)
+  entry_with(row, with_dots(own_arguments(row) %or% formals(args(original_of(row$name)))))
 }
 
 register_s3_entries <- function() {
@@ -173,9 +173,7 @@ mask_for <- function(row) {
 register_originals <- function() {
   for (name in names(masks)) registerS3method("original", name, original_of(name), topenv())
   # The mask of an S3 generic must be that generic too, since others will register methods with it.
-  lapply(intersect(names(masks), names(s3_entries)), function(name) {
-    delayedAssign(name, attached_mask(name), assign.env = topenv())
-  })
+  attach_masks(topenv(), intersect(names(masks), names(s3_entries)))
 }
 
 # The mask on the search path, where a loop of plain R meets it. Passing a call on would double the

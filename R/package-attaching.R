@@ -3,8 +3,8 @@
 # namespace is not involved: code that imports gpumat hides nothing but base R.
 
 # Each is made when it is first used.
-attach_masks <- function(place) {
-  lapply(names(masks), function(name) delayedAssign(name, attached_mask(name), assign.env = place))
+attach_masks <- function(place, chosen = names(masks)) {
+  lapply(chosen, function(name) delayedAssign(name, attached_mask(name), assign.env = place))
 }
 
 hidden_function <- function(name, place) get0(name, parent.env(place), mode = "function")
@@ -32,11 +32,8 @@ test_of_calls <- function(name) {
   arguments <- formals(get(name, topenv()))
   operands <- exports_operands(name, arguments)
   test <- call("concern_us", listing(operands, operands))
-  if (!"..." %in% names(arguments)) {
-    arguments <- c(arguments, formals(function(...) NULL))
-    test <- bquote(...length() == 0L && (.(test)))
-  }
-  as.function(c(arguments, test), topenv())
+  if (!"..." %in% names(arguments)) test <- bquote(...length() == 0L && (.(test)))
+  as.function(c(with_dots(arguments), test), topenv())
 }
 
 # The export of that name for `place` on the search path.
