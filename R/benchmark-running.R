@@ -1,100 +1,117 @@
-#' Time the current device beside base R
+#' From what size does the device beat base R?
 #'
-#' Runs each piece of work once, and checks the result against base R's: a wrong one is an error.
-#' The device and base R each warm up for 0.5 s more. Then it times single calls from R, each ending
-#' with [synchronize()].
+#' Times common operations on square matrices of growing size, on the current device and in base R.
+#' The result prints the size from which each is faster, and `plot()` draws the curves.
 #'
-#' @param size The side of the square matrices. Other shapes scale with it, up to four times as
-#'   wide. `NULL` means 4096 on a GPU and 512 on a CPU, or less if memory is short.
-#' @param times How many calls to time. Base R stops sooner once it has taken a second.
-#' @param only A regular expression that picks rows by their `work`.
+#' Each piece of work runs once and is checked against base R: a wrong result is an error. After a
+#' warm-up, single calls from R are timed, each ending with [synchronize()]. The operands are on the
+#' device already, so **transfers are not counted**, but for the row `"a %*% b, host to host"`,
+#' which uploads both and downloads the product. Base R uses whichever BLAS it is linked to.
+#'
+#' The break-even lies between the last size at which base R wins and the next, and is interpolated.
+#'
+#' @param size The sides of the matrices. `NULL` doubles them from 32, up to 4096 on a GPU and 512
+#'   on a CPU. That stops sooner if memory is short, and for work whose calls have grown slow.
+#'   For a single size, the result prints as a table.
+#' @param times The most calls to time. Slow work gets fewer.
+#' @param only A regular expression that picks rows by their `work`. `"."` picks all. So does `""`
+#'   for a single size, and for several it picks eight common ones.
 #' @param x A result of `gpuBenchmark()`.
-#' @param ... Passed on to [graphics::dotchart()] by `plot()`.
-#' @return A data frame of class `gpuBenchmark`, with the columns
+#' @param ... Passed on by `plot()` to [graphics::matplot()], or for a single size to
+#'   [graphics::dotchart()].
+#' @return A data frame of class `gpuBenchmark`. `as.data.frame()` shows all of its columns:
 #' * `work`, `shape`, `type`: what was run;
 #' * `seconds`, `spread`: the median time, and the interquartile range as a share of it;
 #' * `base_seconds`, `speedup`: base R's median time, always in double, and the ratio;
-#' * `gflops` or `gb_per_second`: the rate. `crossprod(a)` counts as a general product;
-#' * `error`: the root-mean-square difference from base R, relative to the result's size.
+#' * `gflops` or `gb_per_second`: the rate. `crossprod(a)` and `cor(a)` count as general products;
+#' * `error`: the root-mean-square difference from base R, relative to the result's size;
+#' * `size`: the side of the matrices.
 #' @examplesIf nrow(listContexts()) > 0
-#' result <- gpuBenchmark(size = 64, times = 3, only = "crossprod")
+#' result <- gpuBenchmark(size = c(32, 64, 128), times = 3, only = "crossprod")
 #' result
 #' plot(result)
 #' @export
 gpuBenchmark <- function(size = NULL, times = 15L, only = "") {
-  size <- size %or% min(if (deviceType() == "gpu") 4096 else 512, gpuMaxDim(count = 3L) %/% 4)
   check_whole(times, 1)
-  chosen <- Filter(function(work) {
-    grepl(only, work$label) && (work$type == "float" || deviceHasDouble())
-  }, benchmark_work(as.double(check_whole(size, 1))))
-  if (length(chosen) == 0L) abort("argument", "No work matches `only` = %s.", describe(only))
-  result <- do.call(rbind, lapply(chosen, measure_work, times))
+  is_pattern <- function() tryCatch(!is.na(grepl(only, "")), condition = function(e) FALSE)
+  if (!is.character(only) || length(only) != 1L || !is_pattern()) {
+    abort("argument", "`only` must be a regular expression, not %s.", describe(only))
+  }
+  if (!is.null(size) && length(size) == 0L) abort("argument", "`size` has no values.")
+  sizes <- sort(unique(vapply(size %or% usual_sizes(), check_whole, 0, 1, name = "size")))
+  works <- lapply(sizes, function(side) chosen_work(c(side, side), only, length(sizes) > 1L))
+  advance <- local_progress(length(works[[1L]]))
+  result <- do.call(rbind, lapply(seq_along(works[[1L]]), function(i) {
+    on.exit(advance())
+    measure_growing(lapply(works, `[[`, i), times, if (is.null(size)) slow_call else Inf)
+  }))
   structure(result, device = currentDevice()$device, class = c("gpuBenchmark", class(result)))
+}
+
+usual_sizes <- function() {
+  largest <- min(if (deviceType() == "gpu") 4096 else 512, gpuMaxDim(count = 8L))
+  pmin(2^(5:12), largest)
+}
+
+chosen_work <- function(extents, only, prefers_usual) {
+  chosen <- Filter(x = benchmark_work(extents), function(work) {
+    is_wanted <- if (prefers_usual && !nzchar(only)) work$is_usual else grepl(only, work$label)
+    is_wanted && (work$type == "float" || deviceHasDouble())
+  })
+  if (length(chosen) == 0L) abort("argument", "No work matches `only` = %s.", describe(only))
+  chosen
+}
+
+# In seconds. A product of twice the side takes eight times as long.
+slow_call <- 1 / 8
+
+# A row for each size of one piece of work, up to the first whose calls take more than `longest`.
+# The sizes share a second of timing on each side.
+measure_growing <- function(works, times, longest) {
+  rows <- NULL
+  for (work in works) {
+    row <- measure_work(work, times, patience = 1 / length(works))
+    rows <- rbind(rows, row)
+    if (max(row$seconds, row$base_seconds) > longest) break
+  }
+  rows
 }
 
 # Above the rounding of a sum of a million terms, and below one wrong cell in a hundred million.
 largest_error <- c(double = 1e-11, float = 5e-5)
 
-measure_work <- function(work, times) {
+measure_work <- function(work, times, patience = 1) {
   old <- options(gpumat.engine = work$engine)
   on.exit(options(old))
-  host <- Map(noise, work$inputs, seq_along(work$inputs), work$type)
+  host <- inputs_of(work)
   device <- lapply(host, work$wrap, type = work$type)
   on_device <- function() synchronize(eval(work$code, device, topenv()))
   on_host <- function() eval(work$base_code, host, topenv())
 
+  start <- now()
   expected <- on_host()
+  base <- now() - start
   error <- sqrt(sum((on_device()[] - expected)^2) / sum(expected^2))
   if (!isTRUE(error <= largest_error[[work$type]])) {
     abort("device", "%s in %s differs from base R by %.2g.", work$label, work$type, error)
   }
   rm(expected)
-  gc(verbose = FALSE)
-  # The warm-up leaves a loop's worth of blocks in the pool.
-  time_warm <- function(call, patience) {
-    time_calls(call, 100 * times, patience = 0.5)
-    time_calls(call, times, patience) / work$calls
-  }
-  seconds <- time_warm(on_device, Inf)
+  seconds <- time_warm(on_device, times, patience) / work$calls
+  # Base R builds no kernels, so a long first call is as good as any.
+  base <- stats::median(if (base > patience) base else time_warm(on_host, times, patience))
+  base <- base / work$calls
   middle <- stats::median(seconds)
-  base <- stats::median(time_warm(on_host, 1))
   data.frame(
-    work = work$label, shape = work$shape, type = work$type, seconds = middle,
+    work = work$label, shape = format_extents(work$extents), type = work$type, seconds = middle,
     spread = stats::IQR(seconds) / middle, base_seconds = base, speedup = base / middle,
-    gflops = work$flops / middle / 1e9, gb_per_second = work$bytes / middle / 1e9, error = error
+    gflops = work$flops / middle / 1e9, gb_per_second = work$bytes / middle / 1e9, error = error,
+    size = work$extents[1L]
   )
 }
 
-three_digits <- function(x) trimws(formatC(signif(x, 3L), digits = 3L, format = "fg"))
-
-#' @export
-`[.gpuBenchmark` <- function(x, ...) plain_if_cut(NextMethod(), x)
-
-#' @rdname gpuBenchmark
-#' @export
-print.gpuBenchmark <- function(x, ...) {
-  rate <- ifelse(
-    is.na(x$gflops), paste(three_digits(x$gb_per_second), "GB/s"),
-    paste(three_digits(x$gflops), "GFLOP/s")
-  )
-  columns <- list(
-    ms = three_digits(1e3 * x$seconds), spread = sprintf("%.0f%%", 100 * x$spread), rate = rate,
-    "base ms" = three_digits(1e3 * x$base_seconds), speedup = three_digits(x$speedup),
-    error = sprintf("%.0e", x$error)
-  )
-  writeLines(attr(x, "device"))
-  print_columns(unclass(x)[c("work", "shape", "type")], columns)
-  invisible(x)
-}
-
-#' @rdname gpuBenchmark
-#' @export
-plot.gpuBenchmark <- function(x, ...) {
-  defaults <- list(
-    x = rev(x$speedup), labels = rev(paste(x$work, x$shape, x$type, sep = ", ")), log = "x",
-    xlim = range(1, x$speedup), xlab = "Times as fast as base R", main = attr(x, "device"), pch = 19
-  )
-  do.call(graphics::dotchart, utils::modifyList(defaults, list(...)))
-  graphics::abline(v = 1, lty = 2)
-  invisible(x)
+# The seconds of as many calls as fit the `patience`. One stall cannot move the median of three.
+time_warm <- function(call, times, patience) {
+  # The warm-up leaves a loop's worth of blocks in the pool.
+  fastest <- min(time_calls(call, 100 * times, patience / 2))
+  time_calls(call, min(times, max(3, floor(patience / fastest))))
 }

@@ -1,27 +1,8 @@
 # What gpuBenchmark() times. Each piece of work is ordinary R, run alike on base and device data.
 
-work <- function(code, inputs, flops = NA, bytes = NA, type = "double", engine = "auto",
-                 wrap = vclMatrix, label = deparse1(code), base_code = code, calls = 1) {
-  list(
-    label = label, shape = format_extents(inputs[[1L]]), code = code, base_code = base_code,
-    inputs = inputs, flops = flops, bytes = bytes, type = type, engine = engine, wrap = wrap,
-    calls = calls
-  )
-}
-
-square_product <- function(n, code = quote(a %*% b), ...) {
-  work(code, list(a = c(n, n), b = c(n, n)), flops = 2 * n^3, ...)
-}
-
-# A symmetric product is credited with the operations of the general one that it replaces.
-cross_product <- function(rows, cols) {
-  work(quote(crossprod(a)), list(a = c(rows, cols)), flops = 2 * rows * cols^2)
-}
-
-# Work that memory bounds. It reads and writes as much as `matrices` of its input's size.
-streaming <- function(code, shape, matrices, ...) {
-  inputs <- list(a = shape, b = shape)[intersect(c("a", "b"), all.names(code))]
-  work(code, inputs, bytes = 8 * prod(shape) * matrices, ...)
+work <- function(code, flops = NA, bytes = NA, type = "double", engine = "auto", wrap = vclMatrix,
+                 label = deparse1(code), base_code = code, calls = 1, is_usual = FALSE) {
+  mget(names(formals()))
 }
 
 multiply_often <- function(a, b, times) {
@@ -29,41 +10,48 @@ multiply_often <- function(a, b, times) {
   result
 }
 
-# The shapes are the documented ones when `n` is 4096, and shrink with it.
-benchmark_work <- function(n) {
-  odd <- 2 * floor(n * 5001 / 4096 / 2) + 1
-  long <- ceiling(1e7 * (n / 4096)^2)
-  loop <- ceiling(1e4 * (n / 4096)^2)
-  list(
-    square_product(n),
-    square_product(2 * n),
-    square_product(odd),
-    square_product(n, quote(t(a) %*% b)),
-    square_product(n, quote(a %*% t(b))),
-    square_product(odd, quote(t(a) %*% b)),
-    square_product(odd, quote(a %*% t(b))),
-    square_product(n, type = "float"),
-    square_product(2 * n, type = "float"),
-    cross_product(n, n),
-    cross_product(ceiling(1e6 * (n / 4096)^2), 256),
-    work(quote(a %*% v), list(a = c(4 * n, 4 * n), v = c(4 * n, 1)), bytes = 8 * (4 * n)^2),
-    square_product(n, quote(as.matrix(gpuMatrix(a) %*% gpuMatrix(b))),
-      wrap = function(x, type) x, label = "a %*% b, host to host", base_code = quote(a %*% b)
+# The work on matrices of those `extents`. A symmetric product is credited with the operations of
+# the general one that it replaces.
+benchmark_work <- function(extents) {
+  flops <- 2 * extents[1L] * extents[2L]^2
+  bytes <- 8 * prod(extents)
+  loop <- min(1e4, ceiling(2e7 / flops))
+  product <- function(code = quote(a %*% b), ...) work(code, flops, ...)
+  all <- list(
+    product(is_usual = TRUE),
+    product(type = "float", is_usual = TRUE),
+    product(quote(as.matrix(gpuMatrix(a) %*% gpuMatrix(b))),
+      wrap = function(x, type) x, label = "a %*% b, host to host", base_code = quote(a %*% b),
+      is_usual = TRUE
     ),
-    square_product(n, engine = "tiled", label = "a %*% b, tiled"),
-    square_product(n, engine = "tiled", label = "a %*% b, tiled", type = "float"),
-    square_product(8, bquote(multiply_often(a, b, .(loop))),
-      label = "a %*% b, looped", calls = loop
-    ),
-    streaming(quote(exp(-(a - 0.5)^2 / 2) * a + 1), c(2 * n, 2 * n), 2),
-    streaming(quote(a + b), c(4 * n, 4 * n), 3),
-    streaming(quote(sum(a)), c(4 * n, 4 * n), 1),
-    streaming(quote(colSums(a)), c(4 * n, 4 * n), 1),
-    streaming(quote(rowSums(a)), c(4 * n, 4 * n), 1),
-    streaming(quote(deepcopy(t(a))), c(4 * n, 4 * n), 2, base_code = quote(t(a))),
-    streaming(quote(colSums(a)), c(long, 8), 1),
-    streaming(quote(colSums(a)), c(8, long), 9 / 8)
+    product(quote(t(a) %*% b)),
+    product(quote(a %*% t(b))),
+    product(engine = "tiled", label = "a %*% b, tiled"),
+    product(engine = "tiled", label = "a %*% b, tiled", type = "float"),
+    product(bquote(multiply_often(a, b, .(loop))), label = "a %*% b, looped", calls = loop),
+    product(quote(crossprod(a)), is_usual = TRUE),
+    product(quote(cor(a)), is_usual = TRUE),
+    work(quote(solve(s, b)), 4 / 3 * flops, is_usual = TRUE),
+    work(quote(a %*% v), bytes = bytes),
+    work(quote(exp(-(a - 0.5)^2 / 2) * a + 1), bytes = 2 * bytes, is_usual = TRUE),
+    work(quote(a + b), bytes = 3 * bytes),
+    work(quote(sum(a)), bytes = bytes),
+    work(quote(colSums(a)), bytes = bytes + 8 * extents[2L], is_usual = TRUE),
+    work(quote(rowSums(a)), bytes = bytes + 8 * extents[1L]),
+    work(quote(deepcopy(t(a))), bytes = 2 * bytes, base_code = quote(t(a)))
   )
+  lapply(all, c, list(extents = extents))
+}
+
+# The operands that the work names. `s` is far from singular, so that both sides get every digit.
+inputs_of <- function(work) {
+  makers <- list(
+    a = function() noise(work$extents, 1, work$type),
+    b = function() noise(work$extents, 2, work$type),
+    s = function() noise(work$extents, 3, work$type) + diag(work$extents[1L], work$extents[1L]),
+    v = function() noise(c(work$extents[2L], 1), 4, work$type)
+  )
+  lapply(makers[intersect(names(makers), all.vars(work$code))], function(make) make())
 }
 
 # Noise between -1 and 1 that fills the type's digits, made without touching the user's seed.

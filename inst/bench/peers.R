@@ -1,4 +1,4 @@
-# Runs gpuBenchmark() beside the peers that are installed, and holds each row to its target.
+# Runs gpuBenchmark()'s work beside the peers that are installed, and holds each row to its target.
 #
 #   Rscript peers.R [regular expression that picks rows]
 #
@@ -6,11 +6,26 @@
 
 source(system.file("bench", "common.R", package = "gpumat"))
 on_gpu <- deviceType() == "gpu"
-only <- c(commandArgs(trailingOnly = TRUE), if (on_gpu) "" else "^a %\\*% b$")[1]
-side <- if (on_gpu) 4096 else 2048
 
-ours <- gpuBenchmark(side, only = only)
-print(ours)
+targets <- utils::read.csv(file.path(here, "targets.csv"), strip.white = TRUE)
+targets <- targets[targets$device == deviceType(), ]
+
+# Each row that has a target is run, and so are the plain products of large squares.
+squares <- expand.grid(
+  work = "a %*% b", shape = c("4096 x 4096", "8192 x 8192"), type = c("double", "float"),
+  stringsAsFactors = FALSE
+)
+wanted <- unique(rbind(if (on_gpu) squares, targets[names(squares)]))
+wanted <- wanted[grepl(only, wanted$work), ]
+
+measure <- function(label, shape, type) {
+  all <- gpumat:::benchmark_work(as.double(strsplit(shape, " x ")[[1]]))
+  gc()
+  gpumat:::measure_work(Find(function(work) work$label == label && work$type == type, all), 15)
+}
+
+ours <- do.call(rbind, unname(Map(measure, wanted$work, wanted$shape, wanted$type)))
+print(ours[names(ours) != "size"], digits = 3, row.names = FALSE)
 empty_the_card()
 keys <- paste(ours$work, ours$shape, ours$type, sep = "|")
 
@@ -21,8 +36,6 @@ peers <- rbind(
   if (on_gpu) ask_opencl_peers(keys)
 )
 
-targets <- utils::read.csv(file.path(here, "targets.csv"), strip.white = TRUE)
-targets <- targets[targets$device == deviceType(), ]
 targets$key <- paste(targets$work, targets$shape, targets$type, sep = "|")
 rows <- merge(peers, targets[c("key", "peer", "target")], all.x = TRUE)
 rows <- rows[rows$peer != "base R" | !is.na(rows$target), ]
