@@ -26,7 +26,16 @@ join_generics_of <- function(package, partners = NULL) {
     for (signature in signatures_for(count, partners)) {
       set_foreign_method(package, name, signature, method)
     }
+    # Dispatch on dots finds only a class that all of them share, so a mix gets the default.
+    if (identical(generic@signature[1L], "...") && has_original_default(generic, name)) {
+      set_foreign_method(package, name, "ANY", masks[[name]])
+    }
   }
+}
+
+has_original_default <- function(generic, name) {
+  default <- getMethod(generic, "ANY", optional = TRUE)
+  !is.null(default) && identical(body(default), body(original_of(name)))
 }
 
 # vctrs is the tidyverse's rule for combining vectors. To it, ours are their plain values.

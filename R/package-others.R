@@ -10,8 +10,7 @@
 #' | matrixStats, MatrixGenerics | [their statistics of rows and columns][rowMins] |
 #' | BiocGenerics | its generics for base R's functions, such as `colSums()` and `order()` |
 #'
-#' They may be attached in any order. If BiocGenerics comes last, its `pmax()` and `pmin()` use the
-#' device only if all their arguments are there. A device matrix inherits from `"matrix"`, so any
+#' They may be attached in any order. A device matrix inherits from `"matrix"`, so any
 #' package's methods for that are found, and a device vector may be a column in dplyr.
 #' `as(x, "dgCMatrix")` and the like make one of Matrix's classes, which `Matrix(x)` cannot. Matrix
 #' itself solves a sparse system of its own.

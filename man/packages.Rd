@@ -20,8 +20,7 @@ Any package takes a dense device object, and \link[=fallback]{downloads} what it
 }
 
 
-They may be attached in any order. If BiocGenerics comes last, its \code{pmax()} and \code{pmin()} use the
-device only if all their arguments are there. A device matrix inherits from \code{"matrix"}, so any
+They may be attached in any order. A device matrix inherits from \code{"matrix"}, so any
 package's methods for that are found, and a device vector may be a column in dplyr.
 \code{as(x, "dgCMatrix")} and the like make one of Matrix's classes, which \code{Matrix(x)} cannot. Matrix
 itself solves a sparse system of its own.

@@ -110,22 +110,37 @@ test_that("every export yields to a function that it hides, for as long as that 
   expect_identical(found, list(TRUE, character(), 2:1))
 })
 
+# A call for each generic that has the name of one of our functions with a device method.
+bioconductor_lines <- c(
+  alist(
+    pmax(x, 150), pmax(150, x), pmin(x, m, 120), pmax(x, x + 5), pmin(v, 120L, na.rm = TRUE),
+    order(v), order(m[, 2], v, decreasing = TRUE), cbind(x, 1), cbind(first = 1, v), rbind(m, x),
+    rbind(x, x), var(x), var(m, x), which(x > 190), sd(v), rank(v), sort(v), unique(v),
+    duplicated(v), anyDuplicated(v), aperm(x), t(x), mean(x), which.max(x), which.min(x)
+  ),
+  lapply(FUN = function(name) call(name, quote(x)), c(
+    "colSums", "colMeans", "rowSums", "rowMeans",
+    grep("SumSqs", matrix_stats_names, value = TRUE, invert = TRUE)
+  ))
+)
+
 test_that("Bioconductor's generics find our methods, in either order", {
   skip_without_device()
   skip_if_not_installed("MatrixGenerics")
+  setup <- alist(
+    m <- volcano[rep(1:87, 7), ], x <- vclMatrix(m, type = "float"), v <- vclVector(x[, 1]),
+    options(gpumat.fallback = "strict"),
+    seen <- function(code) {
+      profile <- gpuProfile(value <- synchronize(code))
+      list(class(value), value[], sort(unique(profile$op)))
+    }
+  )
+  lines <- c(setup, lapply(bioconductor_lines, function(code) call("seen", code)))
+  outcomes <- function(packages) results_after(packages, lines)[-seq_along(setup)]
+  want <- outcomes("gpumat")
+  expect_false(any(vapply(want, inherits, NA, "error")))
   packages <- c("BiocGenerics", "MatrixGenerics", "gpumat")
-  for (order in list(packages, rev(packages))) {
-    got <- results_after(order, alist(
-      x <- vclMatrix(volcano[rep(1:87, 7), ], type = "float"), options(gpumat.fallback = "strict"),
-      c(rowVars(x)[1], MatrixGenerics::colMaxs(x)[1], colSums(x)[1], which.max(x), sd(x)),
-      c(dim(var(x)), order(x)[1], BiocGenerics::which(x > 194)[1], max(pmax(x, x + 5)))
-    ))
-    m <- volcano[rep(1:87, 7), ]
-    expect_equal(unname(got[3:4]), tolerance = 1e-5, list(
-      c(var(m[1, ]), max(m[, 1]), sum(m[, 1]), which.max(m), sd(m)),
-      c(61, 61, order(m)[1], which(m > 194)[1], 200)
-    ))
-  }
+  for (order in list(packages, rev(packages))) expect_identical(outcomes(order), want)
 })
 
 test_that("work stays on the device where gpumat hides another package", {
