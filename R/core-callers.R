@@ -60,11 +60,8 @@ users_frame <- function(is_foreign) {
 }
 
 package_at <- function(frame) {
-  scope <- environment(sys.function(frame)) %or% globalenv()
-  if (!is.null(scope$.masked)) {
-    return("gpumat")
-  }
-  home <- topenv(scope)
+  f <- sys.function(frame)
+  home <- if (is.null(attr(f, "masks"))) topenv(environment(f) %or% globalenv()) else topenv()
   if (isNamespace(home)) environmentName(home) else ""
 }
 
@@ -100,7 +97,7 @@ running_frames <- function() sys.frames()
 # Whether the latest call of a function of the table is in another package's code, if perhaps by way
 # of base R's.
 is_called_by_a_package <- function() {
-  is_definition <- function(call) startsWith(deparse(call[[1L]], nlines = 1L), "function_table[[")
+  is_definition <- function(call) "function_table" %in% all.names(call[[1L]])
   frame <- sys.parents()[Position(is_definition, sys.calls(), right = TRUE)]
   repeat {
     frame <- library_caller(frame)

@@ -149,12 +149,18 @@ mask_test <- function(row, original) {
   asks <- function(name) any(grepl(sprintf("missing(%s)", name), deparse(original), fixed = TRUE))
   is_optional <- function(name) is.call(formals(original)[[name]]) || asks(name)
   optional <- if (has_s3_entry(row$name)) names[-1L] else Filter(is_optional, names)
-  test <- bquote(.Call(C_concern_us, .(listing(names, optional)), .(row$recalls)))
-  if (is.finite(row$recalls) || "..." %in% names) {
-    return(test)
+  if ("..." %in% names) {
+    return(bquote(.Call(C_concern_us, .(listing(names, optional)), .(row$recalls))))
   }
-  are_objects <- lapply(values_code(names, optional), function(x) call("is.object", x))
-  call("&&", chained("||", are_objects), test)
+  values <- values_code(names, optional)
+  stopifnot(length(values) <= 4L)
+  test <- bquote(.Call(
+    C_concern_us_unlisted, .(row$recalls),
+    .(values[[1L]]), .(values[2L][[1L]]), .(values[3L][[1L]]), .(values[4L][[1L]])
+  ))
+  # R's bytecode asks this without a call.
+  are_objects <- chained("||", lapply(values, function(x) call("is.object", x)))
+  if (is.finite(row$recalls)) test else call("&&", are_objects, test)
 }
 
 # A mask gives all but our objects to the original. An S4 generic in its place would slow base data
@@ -178,12 +184,16 @@ register_originals <- function() {
 
 # The mask on the search path, where a loop of plain R meets it. Passing a call on would double the
 # time of a small function, so this one goes on with the body of the running R's original.
+# It has the original's environment too, since a scope between them would slow each name there. So
+# our own names go by way of the namespace, which also lets it be sent to another process.
 attached_mask <- function(name) {
   original <- original_of(name)
   code <- body(masks[[name]])
-  helpers <- intersect(all.names(code), setdiff(names(topenv()), names(masks)))
+  ours <- setdiff(names(topenv()), c(names(masks), names(formals(original))))
+  qualified <- function(helper) call("$", topenv(), as.name(helper))
+  helpers <- sapply(intersect(all.names(code), ours), qualified, simplify = FALSE)
+  code <- do.call(substitute, list(code, helpers))
   code[[4L]] <- body(original)
-  scope <- list2env(c(mget(helpers, topenv()), .masked = name), parent = environment(original))
-  scope$.__S3MethodsTable__. <- environment(original)$.__S3MethodsTable__.
-  compiler::cmpfun(as.function(c(formals(original), code), scope), list(suppressAll = TRUE))
+  mask <- as.function(c(formals(original), code), environment(original))
+  structure(compiler::cmpfun(mask, list(suppressAll = TRUE)), masks = name)
 }

@@ -65,8 +65,8 @@ underlying_function <- function(f) {
   if (!is.null(attr(f, "yields"))) {
     return(underlying_function(hidden_function(attr(f, "yields"), environment(f)$place)))
   }
-  if (!is.null(environment(f)$.masked)) {
-    return(original_of(environment(f)$.masked))
+  if (!is.null(attr(f, "masks"))) {
+    return(original_of(attr(f, "masks")))
   }
   if (isS4(f) && is(f, "standardGeneric") && isS4(f@default)) as(f@default, "function") else f
 }

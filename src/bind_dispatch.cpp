@@ -16,8 +16,10 @@ bool is_listed(std::string_view word, SEXP words) {
 }
 
 bool concerns_us(SEXP x, SEXP least_length) {
-  if (Rf_isObject(x)) return (Rf_isS4(x) || TYPEOF(x) == VECSXP) && kind_of(x) != "plain";
-  return origin_of(x) != nullptr && static_cast<double>(XLENGTH(x)) >= Rf_asReal(least_length);
+  if (Rf_isObject(x)) return Rf_isS4(x) ? kind_of(x) != "plain" : Rf_inherits(x, "gpuQR");
+  // The length comes first, since asking for the origin may read every value.
+  return ALTREP(x) != 0 && static_cast<double>(XLENGTH(x)) >= Rf_asReal(least_length) &&
+         origin_of(x) != nullptr;
 }
 
 }  // namespace
@@ -29,6 +31,14 @@ extern "C" SEXP C_kind(SEXP x) { return Rf_mkString(kind_of(x).data()); }
 extern "C" SEXP C_concern_us(SEXP operands, SEXP least_length) {
   for (R_xlen_t i = 0; i < XLENGTH(operands); i++) {
     if (concerns_us(VECTOR_ELT(operands, i), least_length)) return Rf_ScalarLogical(TRUE);
+  }
+  return Rf_ScalarLogical(FALSE);
+}
+
+// The same of up to four operands. Listing them would double the cost of a mask.
+extern "C" SEXP C_concern_us_unlisted(SEXP least_length, SEXP a, SEXP b, SEXP c, SEXP d) {
+  for (SEXP x : {a, b, c, d}) {
+    if (x != R_NilValue && concerns_us(x, least_length)) return Rf_ScalarLogical(TRUE);
   }
   return Rf_ScalarLogical(FALSE);
 }

@@ -66,6 +66,15 @@ test_that("an attached mask calls no other closure than the original does", {
   expect_identical(depth(both_masks("ifelse")$attached), depth(base::ifelse))
 })
 
+test_that("a mask still works after it has been saved, or sent to a worker", {
+  for (name in c("colSums", "solve", "pmax", "drop")) {
+    for (mask in both_masks(name)) {
+      sent <- unserialize(serialize(mask, NULL))
+      expect_identical(sent(diag(2)), original_of(name)(diag(2)))
+    }
+  }
+})
+
 test_that("others' methods for the masked generics are found", {
   expect_identical(in_new_process({
     setClass("mine", slots = c(a = "list"), where = globalenv())
