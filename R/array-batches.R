@@ -166,7 +166,7 @@ batchDeterminant <- function(a, logarithm = TRUE) {
   a <- square_batch(as_batch(a, "a", NULL))
   both <- matrix(as.vector(factored("determinant", a, NULL, "NA")[[1L]]), 2L)
   modulus <- if (check_flag(logarithm)) both[1L, ] else exp(both[1L, ])
-  lapply(list(modulus = modulus, sign = as.integer(both[2L, ])), stats::setNames, a$labels[[3L]])
+  lapply(list(modulus = modulus, sign = as.integer(both[2L, ])), setNames, a$labels[[3L]])
 }
 
 #' @rdname batches

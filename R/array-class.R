@@ -74,6 +74,12 @@ with_dropped_dim <- function(x, shape, labels) {
   if (sum(kept) >= 2L) {
     return(with_dim(x, shape[kept], if (any(lengths(labels[kept]))) labels[kept]))
   }
-  named <- Filter(Negate(is.null), labels[kept | !any(kept)])
-  with_labels(flattened(x), if (length(named) == 1L) unname(named))
+  with_labels(flattened(x), list(names_left(labels, shape)))
+}
+
+# The names that drop() gives a vector. A single cell has them only if just one axis does.
+names_left <- function(labels, shape) {
+  labels <- labels[shape != 1L | all(shape == 1L)]
+  named <- labels[lengths(labels) > 0L]
+  if (length(named) == 1L) named[[1L]]
 }

@@ -54,7 +54,7 @@ bind_parts <- function(...) cbind(..., deparse.level = 0)
 
 #' @export
 joined.clusterArray <- function(op, parts, names) {
-  operands <- stats::setNames(parts, names)
+  operands <- setNames(parts, names)
   if (op == "rbind") {
     return(apply_on_host(op, op, operands))
   }

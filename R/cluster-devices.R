@@ -51,7 +51,7 @@ cards_at <- function(contexts) {
 survey_devices <- function() {
   held <- cards_at(try_to_acquire())
   contexts <- best_kind(devices())
-  list(held = held, seen = stats::setNames(contexts, cards_at(contexts)))
+  list(held = held, seen = setNames(contexts, cards_at(contexts)))
 }
 
 # A context for each worker, or NULL if some worker sees only cards that strangers hold.

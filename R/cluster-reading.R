@@ -16,7 +16,7 @@ set_method("names", "clusterVector", function(x) row_names(x))
 
 set_method("dimnames", "clusterMatrix", function(x) {
   if (length(x@labels) > 0L || x@has_row_names) {
-    stats::setNames(list(row_names(x), column_names(x)), names(x@labels))
+    setNames(list(row_names(x), column_names(x)), names(x@labels))
   }
 })
 
@@ -34,7 +34,7 @@ stacked <- function(pieces, x) {
   }
   result <- do.call(rbind, pieces)
   labels <- dimnames(result)
-  `dimnames<-`(result, if (any(lengths(labels))) stats::setNames(labels, names(x@labels)))
+  `dimnames<-`(result, if (any(lengths(labels))) setNames(labels, names(x@labels)))
 }
 
 gathered <- function(x) with_extras_of_whole(stacked(from_parts("identity", x), x), x)

@@ -28,7 +28,8 @@ describe <- function(x) {
 }
 
 check_whole <- function(x, least = 0, most = .Machine$integer.max, name = deparse(substitute(x))) {
-  if (!is.numeric(x) || length(x) != 1L || !all(x >= least, x <= most, x == trunc(x), !is.na(x))) {
+  is_single <- is.numeric(x) && length(x) == 1L && !is.na(x)
+  if (!is_single || x < least || x > most || x != trunc(x)) {
     abort(
       "argument", "`%s` must be a whole number from %.0f to %.0f, not %s.",
       name, least, most, describe(x)

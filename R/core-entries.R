@@ -97,7 +97,7 @@ dispatching <- function(row, arguments) {
 
 # As match.fun() would find it for the entry. An operator keeps its name, which is all that we need.
 function_named <- function(f, caller) {
-  is_name <- is.name(f) || is.character(f) && length(f) == 1L && !f %in% operator_names
+  is_name <- is.name(f) || is.character(f) && length(f) == 1L && !is_operator_name(f)
   if (is_name) get(as.character(f), caller, mode = "function") else f
 }
 

@@ -97,6 +97,6 @@ call_on_copies <- function(f, given, caller = globalenv()) {
   if (labels[1L] %in% if (is.primitive(f)) c("x", "e1", "z") else names(formals(f))[1L]) {
     labels[1L] <- ""
   }
-  call <- as.call(c(f, stats::setNames(lapply(texts, as.name), labels)))
-  eval(call, list2env(stats::setNames(copies, texts), parent = caller))
+  call <- as.call(c(f, setNames(lapply(texts, as.name), labels)))
+  eval(call, list2env(setNames(copies, texts), parent = caller))
 }

@@ -13,7 +13,10 @@ is_device <- function(x) isS4(x) && .Call(C_kind, x) == "dense"
 # A dense array that is no matrix.
 is_device_array <- function(x) isS4(x) && kind_of(x) == "array"
 
-is_dense <- function(x) isS4(x) && any(kind_of(x) == c("dense", "array"))
+is_dense <- function(x) isS4(x) && any(.Call(C_kind, x) == any_rank)
+
+# A dense vector or matrix of real numbers, with no attribute that a result would inherit.
+is_bare_object <- function(x) .Call(C_is_bare_object, x)
 
 is_sparse <- function(x) isS4(x) && kind_of(x) == "sparse"
 

@@ -41,6 +41,6 @@ pass_on_thread_limit <- function() {
   limit <- Sys.getenv("OMP_THREAD_LIMIT", if (is_checked) "2" else "")
   names <- c("OMP_THREAD_LIMIT", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT")
   for (name in names[nzchar(limit) & !nzchar(Sys.getenv(names))]) {
-    do.call(Sys.setenv, stats::setNames(list(limit), name))
+    do.call(Sys.setenv, setNames(list(limit), name))
   }
 }

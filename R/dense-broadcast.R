@@ -56,7 +56,24 @@ swept_along <- function(..., x, op, values, axes) {
   }
 }
 
-declare("sweep", swept, takes = c(any_kind, "complex"))
+is_operator_name <- function(f) is.character(f) && length(f) == 1L && f %in% operator_names
+
+is_bare_vector <- function(x, size) cpp_is_bare(x) && is.null(cpp_dim(x)) && cpp_length(x) == size
+
+# A named operator of a bare matrix and a bare value for each line. NULL for anything else.
+swept_bare <- function(x, margin, values, op) {
+  shape <- if (is_bare_object(x) && is_number(margin) && any(margin == 1:2)) cpp_dim(x)
+  if (!is.null(shape) && is_operator_name(op) && is_bare_vector(values, shape[margin])) {
+    cpp_operate(op, list(x, broadcast(values, x, margin, shape)), FALSE)
+  }
+}
+
+declare("sweep", swept,
+  takes = c(any_kind, "complex"),
+  shortcut = quote(
+    if (!missing(MARGIN) && !missing(STATS) && ...length() == 0L) swept_bare(x, MARGIN, STATS, FUN)
+  )
+)
 
 all_pairs <- quote(prod(length(X), length(Y)))
 

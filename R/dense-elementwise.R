@@ -56,7 +56,11 @@ for (group in c("Arith", "Compare", "Logic")) {
   declare_cellwise(group, function(op, e1, e2) {
     if (missing(e2)) map_unary(op, e1, typeof(e1) != "logical") else with_matrix_class(op, e1, e2)
   }, 2L, TRUE, extents_of_operation, shortcut = bquote(
-    if (!missing(e2)) .Call(`_gpumat_cpp_operate`, .Generic, list(e1, e2), .(group == "Arith"))
+    if (!missing(e2)) {
+      .Call(`_gpumat_cpp_operate`, .Generic, list(e1, e2), .(group == "Arith"))
+    } else if (is_bare_object(e1)) {
+      map_unary(.Generic, e1)
+    }
   ))
 }
 rm(group)
@@ -96,8 +100,8 @@ declare_cellwise("Math2", complex = TRUE, function(op, x, digits) {
 })
 
 declare_cellwise("log", complex = TRUE, function(x, ...) {
-  if (...length() == 0L) map_unary("log", x) else map_parallel("log", list(x, ...))
-})
+  if (...length() > 0L) map_parallel("log", list(x, ...))
+}, shortcut = quote(if (...length() == 0L) map_unary("log", x)))
 
 #' @export
 cast.deviceArray <- function(x, type) inherit(cpp_cast(x, type, TRUE), list(x))

@@ -59,7 +59,7 @@ drawings <- lapply(drawn_laws, function(name) {
   c(law, list(op = paste0("r", law$as %or% name), defaults = if (!needs_some) law$parameters()))
 })
 
-random_key <- function() floor(stats::runif(2L) * 2^32)
+random_key <- function() floor(runif(2L) * 2^32)
 
 drawing_parameters <- function(law, given, context) {
   known <- names(formals(law$parameters))

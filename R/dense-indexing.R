@@ -25,8 +25,8 @@ NULL
 
 picked_labels <- function(x, subscripts) {
   labels <- labels_of(x)
-  for (margin in which(lengths(labels) > 0L)) {
-    if (is.null(subscripts[[margin]])) next
+  for (margin in seq_along(labels)) {
+    if (length(labels[[margin]]) == 0L || is.null(subscripts[[margin]])) next
     picked <- labels[[margin]][to_base(subscripts[[margin]])]
     labels[margin] <- list(if (length(picked) > 0L) picked)
   }
@@ -34,7 +34,7 @@ picked_labels <- function(x, subscripts) {
 }
 
 picked_extents <- function(x, subscripts) {
-  shape <- dim(x)
+  shape <- cpp_dim(x)
   for (margin in seq_along(shape)) {
     if (!is.null(subscripts[[margin]])) shape[margin] <- length(subscripts[[margin]])
   }
@@ -48,8 +48,7 @@ extract_lines <- function(x, subscripts, drop) {
     return(with_labels(cpp_extract(x, subscripts, shape), labels))
   }
   values <- cpp_read(x, subscripts)
-  named <- Filter(Negate(is.null), labels[shape != 1L | all(shape == 1L)])
-  if (length(named) == 1L) names(values) <- named[[1L]]
+  if (length(labels) > 0L) names(values) <- names_left(labels, shape)
   values
 }
 
@@ -85,12 +84,44 @@ gathered_cells.deviceArray <- function(x, i, j, ..., drop, count) {
   extract_axes(x, subscripts, drop)
 }
 
-# Loops take some rows or some columns at each turn, or store one.
+# The next three take a bare object and base positions that are in range, and else give NULL.
+
+read_lines <- function(x, lines, are_rows) {
+  shape <- if (is_bare_object(x)) cpp_dim(x)
+  margin <- 2L - are_rows
+  if (!are_positions(lines, shape[margin])) {
+    return(NULL)
+  }
+  shape[margin] <- length(lines)
+  if (shape[margin] > 1L) lines <- positions_beside(lines, x) %or% lines
+  subscripts <- if (are_rows) list(lines, NULL) else list(NULL, lines)
+  if (any(shape == 1L)) cpp_read(x, subscripts) else cpp_extract(x, subscripts, shape)
+}
+
+read_cell <- function(x, i, j) {
+  shape <- if (is_bare_object(x) && length(i) == 1L && length(j) == 1L) cpp_dim(x)
+  if (are_positions(i, shape[1L]) && are_positions(j, shape[2L])) cpp_read(x, list(i, j))
+}
+
+read_cells <- function(x, i) {
+  if (is_bare_object(x) && are_positions(i, cpp_length(x))) {
+    cpp_read(x, list(positions_beside(i, x) %or% i))
+  }
+}
+
+# Loops take some rows, columns or cells at each turn, or store a line.
 declare("[", function(x, i, j, ..., drop = TRUE, subscript_count) {
   gathered_cells(x, i, j, ..., drop = drop, count = subscript_count)
 }, takes = c(any_kind, "misfit", "complex"), vectors = "device", shortcut = quote(
-  if (nargs() == 3L && missing(drop) && missing(i) != missing(j)) {
-    .Call(`_gpumat_cpp_lines_bare`, x, if (missing(i)) j else i, missing(j))
+  if (!missing(drop) || nargs() > 3L) {
+    NULL
+  } else if (nargs() == 2L) {
+    if (!missing(i)) read_cells(x, i)
+  } else if (missing(i) != missing(j)) {
+    .lines <- if (missing(i)) j else i
+    .Call(`_gpumat_cpp_lines_bare`, x, .lines, missing(j)) %or% read_lines(x, .lines, missing(j))
+  } else if (!missing(i)) {
+    read_cell(x, i, j)
   }
 ))
 

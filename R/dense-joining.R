@@ -38,7 +38,7 @@ joined.deviceArray <- function(op, parts, names) {
   across <- if (op == "cbind") 1L else 2L
   extent <- if (all(vapply(parts[present], is_any_operand, NA))) shared_extent(op, parts, across)
   if (!isTRUE(extent > 0)) {
-    result <- apply_on_host(op, op, stats::setNames(parts, names))
+    result <- apply_on_host(op, op, setNames(parts, names))
     return(back_on_device(result, parts))
   }
   like <- Find(is_device, parts)
@@ -46,7 +46,7 @@ joined.deviceArray <- function(op, parts, names) {
     x <- parts[[i]]
     if (is.matrix(x)) x else as_line(x, like, extent, names[i], across, i)
   })
-  with_labels(cpp_join(lines, across == 1L), joined_labels(lines, across))
+  with_labels(cpp_join(lines, across == 1L), if (!cpp_all_bare(lines)) joined_labels(lines, across))
 }
 
 # The shared side takes the first names that it finds.
@@ -77,7 +77,7 @@ concatenated <- function(..., recursive = FALSE, use.names = TRUE) {
   if (!use.names || (is.null(names(parts)) && !any(lengths(lapply(parts, names))))) {
     return(result)
   }
-  stand_ins <- lapply(parts, function(x) stats::setNames(raw(length(x)), names(x)))
+  stand_ins <- lapply(parts, function(x) setNames(raw(length(x)), names(x)))
   with_labels(result, list(names(unlist(stand_ins))))
 }
 

@@ -25,18 +25,32 @@ reduce_lines.deviceArray <- function(reducer, x, margin, na.rm = FALSE) {
   if (cpp_is_bare(x)) result else with_labels(result, list(cpp_labels(x)[[margin]]))
 }
 
-declare(c("rowSums", "rowMeans", "colSums", "colMeans"), function(op, x, na.rm, dims) {
-  shape <- dim(x)
-  if (length(shape) < 2L) check_matrix(x)
-  if (!identical(dims, 1L)) check_whole(dims, 1, length(shape) - 1L)
-  margin <- if (startsWith(op, "row")) 1L else 2L
-  reducer <- if (endsWith(op, "Sums")) "sum" else "mean"
-  if (length(shape) == 2L) {
-    return(reduce_lines(reducer, x, margin, na.rm))
+declare_margin <- function(name, reducer, margin) {
+  declare(name, takes = c(any_kind, "complex"), function(x, na.rm, dims) {
+    shape <- dim(x)
+    if (length(shape) < 2L) check_matrix(x)
+    if (!identical(dims, 1L)) check_whole(dims, 1, length(shape) - 1L)
+    if (length(shape) == 2L) {
+      return(reduce_lines(reducer, x, margin, na.rm))
+    }
+    values <- reduce_lines(reducer, as_matrix_at(x, shape, dims), margin, na.rm)
+    on_margins(values, x, base::which((seq_along(shape) <= dims) == (margin == 1L)))
+  }, shortcut = bquote(if (nargs() == 1L) reduce_plain_lines(.(reducer), x, .(margin))))
+}
+
+# For a real dense matrix, and otherwise NULL.
+reduce_plain_lines <- function(reducer, x, margin) {
+  if (is_device(x) && !is.complex(x) && !is.null(cpp_dim(x))) {
+    names <- labels_of(x)[margin][[1L]]
+    values <- cpp_reduce_lines(reducer, x, margin, FALSE)
+    cpp_plain_result(values, if (!is.null(names)) list(names = names))
   }
-  values <- reduce_lines(reducer, as_matrix_at(x, shape, dims), margin, na.rm)
-  on_margins(values, x, base::which((seq_along(shape) <= dims) == (margin == 1L)))
-}, takes = c(any_kind, "complex"))
+}
+
+declare_margin("rowSums", "sum", 1L)
+declare_margin("rowMeans", "mean", 1L)
+declare_margin("colSums", "sum", 2L)
+declare_margin("colMeans", "mean", 2L)
 
 declare("max.col", function(m, ties.method) {
   ties.method <- match.arg(ties.method, c("random", "first", "last"))

@@ -77,7 +77,7 @@ corner <- function(x, shown) {
     cpp_read(x, for_axes(lapply(shown, seq_len), extents(x)))
   }
   if (!is.array(x)) {
-    return(stats::setNames(values, unlist(labels)))
+    return(setNames(values, unlist(labels)))
   }
   array(values, shown, if (any(lengths(labels)) || !is.null(names(labels))) labels)
 }

@@ -70,28 +70,35 @@ plain_copy <- function(x) {
 # The values alone.
 plain_cells <- function(x, names = NULL) {
   if (is_sparse(x) || is_distributed(x)) {
-    return(stats::setNames(c(plain_copy(x)), names))
+    return(setNames(c(plain_copy(x)), names))
   }
   copy_for_caller(x, cpp_download(x, list(names = names)))
 }
 
-declare_reading <- function(names, definition) {
-  declare(names, definition, takes = c(any_kind, "misfit", "complex"), vectors = "host")
+declare_reading <- function(names, definition, ...) {
+  declare(names, definition, takes = c(any_kind, "misfit", "complex"), vectors = "host", ...)
 }
+
+# No policy minds a copy of it.
+is_small_and_bare <- function(x) is_bare_object(x) && cpp_length(x) <= few_cells()
 
 declare_reading("as.vector", function(x, mode = "any") {
   refuse_flattening_by_matrix(x)
   as.vector(plain_cells(x, names(x)), mode)
-})
+}, shortcut = quote(
+  if (is_small_and_bare(x) && is.null(cpp_dim(x)) && identical(mode, "any")) cpp_download(x, NULL)
+))
 
 declare_reading(
   c("as.numeric", "as.integer", "as.logical", "as.character", "as.complex"),
   function(op, x, ...) original_of(op)(plain_cells(x), ...)
 )
 
-declare_reading(c("as.matrix", "as.array", "as.list"), function(op, x, ...) {
-  original_of(op)(plain_copy(x))
-})
+declare_reading(c("as.array", "as.list"), function(op, x, ...) original_of(op)(plain_copy(x)))
+
+declare_reading("as.matrix", function(x, ...) as.matrix(plain_copy(x)),
+  shortcut = quote(if (is_small_and_bare(x) && !is.null(cpp_dim(x))) download(x))
+)
 
 # A vector's column is named after the code that gave it.
 declare_reading("as.data.frame", function(x, ..., matched_call) {

@@ -36,7 +36,7 @@ transposed.deviceArray <- function(x) {
 
 declare("t", function(x) transposed(x),
   takes = c("dense", "sparse", "cluster", "complex"),
-  shortcut = quote(if (.Call(`_gpumat_cpp_is_bare`, x)) .Call(`_gpumat_cpp_transpose`, x))
+  shortcut = quote(if (.Call(C_is_bare_object, x)) .Call(`_gpumat_cpp_transpose`, x))
 )
 
 declare("dim<-", takes = c(any_rank, "complex"), vectors = "device", function(x, value) {
@@ -83,18 +83,19 @@ dropped.deviceArray <- function(x) {
 
 declare("drop", function(x) if (all(dim(x) != 1L)) x else dropped(x),
   takes = c(any_kind, "complex"), vectors = "device", recalls = Inf,
-  shortcut = quote(if (isS4(x) && cpp_is_bare(x) && any(cpp_dim(x) == 1L)) flattened(x))
+  shortcut = quote(if (is_bare_object(x) && any(cpp_dim(x) == 1L)) flattened(x))
 )
 
-diagonal_positions <- function(shape) seq(1, by = shape[1L] + 1, length.out = min(shape))
+diagonal_positions <- function(shape) 1 + (seq_len(min(shape)) - 1) * (shape[1L] + 1)
 
 #' @export
 diagonal_cells.deviceArray <- function(x) {
-  cpp_extract(x, list(diagonal_positions(dim(x))), min(dim(x)))
+  positions <- diagonal_positions(cpp_dim(x))
+  cpp_extract(x, list(positions), length(positions))
 }
 
 named_diagonal <- function(x, names) {
-  labels <- lapply(dimnames(x), `[`, seq_len(min(dim(x))))
+  labels <- lapply(dimnames(x), function(names) names[seq_len(min(dim(x)))])
   are_same <- names && length(labels) > 0L && identical(labels[[1L]], labels[[2L]])
   with_labels(diagonal_cells(x), if (are_same) list(labels[[1L]]))
 }

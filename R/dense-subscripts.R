@@ -22,18 +22,19 @@ is_beside <- function(i, x) is_device(i) && cpp_context(i) == cpp_context(x)
 # it leaves out, recycles or reaches past the end.
 device_positions <- function(x, i, extent) {
   # The host can check a short plain result sooner.
-  is_checked <- is_short_plain_result(i)
-  if (is_checked && !isTRUE(min(i) >= 1L & max(i) <= extent)) {
-    return(NULL)
+  if (!isS4(i) && length(i) < long_vector) {
+    return(if (is.integer(i) && are_positions(as.vector(i), extent)) positions_beside(i, x))
   }
-  if (is.integer(i)) i <- recalled(i)
-  if (is_beside(i, x) && extent <= .Machine$integer.max) {
-    if (is_checked) flattened(i) else checked_positions(flattened(i), extent)
-  }
+  i <- positions_beside(i, x)
+  if (!is.null(i) && extent <= .Machine$integer.max) checked_positions(i, extent)
 }
 
-is_short_plain_result <- function(i) {
-  !isS4(i) && is.integer(i) && !is.null(cpp_origin(i)) && length(i) < long_vector
+are_positions <- function(i, extent) .Call(C_are_positions, i, extent)
+
+# A subscript as a vector on the device of `x`, if it is there or is a plain result of integers.
+positions_beside <- function(i, x) {
+  if (is.integer(i) && !isS4(i)) i <- recalled(i)
+  if (is_beside(i, x)) flattened(i)
 }
 
 checked_positions <- function(i, extent) {
@@ -72,6 +73,9 @@ reaches_past <- function(i, extent) {
 # The rows (margin 1), columns or slices that a subscript picks.
 line_positions <- function(x, i, margin) {
   extent <- dim(x)[margin]
+  if (are_positions(i, extent)) {
+    return(as.integer(i))
+  }
   i <- host_subscript(i, extent)
   positions <- positions_in(i, extent, dimnames(x)[[margin]])
   noun <- c("row", "column", "slice")[min(margin, 3L)]
@@ -87,7 +91,7 @@ line_positions <- function(x, i, margin) {
 
 # The lines that a subscript picks, on the device if it is or has been there.
 line_subscript <- function(x, i, margin) {
-  device_positions(x, i, dim(x)[margin]) %or% line_positions(x, i, margin)
+  device_positions(x, i, cpp_dim(x)[margin]) %or% line_positions(x, i, margin)
 }
 
 # A matrix with a row for each cell, as positions in R's order. A zero drops its row.

@@ -65,9 +65,17 @@ summarise <- function(op, operands, na.rm) {
   }))
 }
 
+# any() or all() of bare logicals, as in the test that ends a loop. Otherwise NULL.
+bare_truth <- function(op, x, na.rm) {
+  is_direct <- is.logical(x) && any(op == c("any", "all")) && is_bare_object(x) && is_flag(na.rm)
+  if (is_direct && cpp_length(x) > 0L) cpp_reduce(op, x, na.rm)
+}
+
 declare("Summary", function(op, x, ..., na.rm = FALSE) summarise(op, list(x, ...), na.rm),
   takes = c(any_kind, "complex"),
-  shortcut = quote(if (...length() == 0L) .Call(`_gpumat_cpp_summary_plain`, .Generic, x, na.rm))
+  shortcut = quote(if (...length() == 0L) {
+    .Call(`_gpumat_cpp_summary_plain`, .Generic, x, na.rm) %or% bare_truth(.Generic, x, na.rm)
+  })
 )
 
 # R comes here only if the first or second argument is an S4 object, as in max(0, x).
@@ -86,7 +94,7 @@ local({
 
 declare("mean", takes = c(any_kind, "complex"), function(x, trim = 0, na.rm = FALSE, ...) {
   if (is_number(trim)) average(x, trim, isTRUE(na.rm))
-})
+}, shortcut = quote(if (nargs() == 1L && is_bare_object(x)) cpp_reduce("mean", x, FALSE)))
 
 #' @export
 average.deviceArray <- function(x, trim, na.rm) {
@@ -130,7 +138,7 @@ declare("which", takes = c(any_rank, "sparse"), recalls = Inf, function(x, arr.i
 
 declare(c("which.max", "which.min"), takes = any_rank, recalls = Inf, function(op, x) {
   found <- cpp_reduce(chartr(".", "_", op), x, TRUE)
-  if (is.na(found)) integer() else stats::setNames(found, names(x)[found])
+  if (is.na(found)) integer() else setNames(found, names(x)[found])
 })
 
 # Squares overflow or vanish long before the norm does. Then the largest cell is scaled to 1.

@@ -49,7 +49,7 @@ custom_opencl <- function(kernel, cl_args, type, envir = globalenv()) {
   cl_args <- do.call(setup_opencl, unname(as.list(cl_args[columns])))
   program <- list(kernels = gpur_kernels(source, cl_args), arguments = cl_args, type = type)
   names <- paste0(ifelse(cl_args$object == "scalar", "", "ptr"), cl_args$map, "_")
-  values <- as.call(c(quote(list), stats::setNames(lapply(names, as.name), cl_args$map)))
+  values <- as.call(c(quote(list), setNames(lapply(names, as.name), cl_args$map)))
   body <- bquote(.run_gpur_kernels(.program, .(values)))
   run <- function_of(names, body, list(.program = program))
   assign(sub("\\.[^.]*$", "", basename(kernel)), run, envir)
@@ -80,10 +80,10 @@ padded <- function(extents, unit = gpur_padding) ceiling(extents / unit) * unit
 
 size_parameters <- function(map, extents) {
   if (length(extents) == 1L) {
-    return(stats::setNames(list(extents), paste0(map, "_size")))
+    return(setNames(list(extents), paste0(map, "_size")))
   }
   suffixes <- c("_size1", "_size2", "_internal_size1", "_internal_size2")
-  stats::setNames(as.list(c(extents, padded(extents))), paste0(map, suffixes))
+  setNames(as.list(c(extents, padded(extents))), paste0(map, suffixes))
 }
 
 # In the order of the file, each with the `rank` of its launch.

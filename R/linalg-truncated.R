@@ -49,7 +49,7 @@ column_setting <- function(asked, x, usual, name) {
     return(FALSE)
   }
   check_finite(values, name)
-  stats::setNames(rep_len(as.vector(values), ncol(x)), column_names(x))
+  setNames(rep_len(as.vector(values), ncol(x)), column_names(x))
 }
 
 # Products with scale(x, center, scale) / `unit`, which is of an ordinary size. `forth` takes

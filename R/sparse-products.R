@@ -71,7 +71,7 @@ scattered_cells.vclSparseMatrix <- function(x, i, j, ..., value, count) {
 
 #' @export
 joined.vclSparseMatrix <- function(op, parts, names) {
-  sparse_fallback(op, stats::setNames(parts, names), function(...) get(op)(..., deparse.level = 0))
+  sparse_fallback(op, setNames(parts, names), function(...) get(op)(..., deparse.level = 0))
 }
 
 #' @export

@@ -194,7 +194,7 @@ glm_result <- function(fit, model, data, family, intercept) {
   step <- if (is.null(fit$step$condensed_rows)) fit$step else as_of_all_rows(fit$step)
   rank <- step$qr$rank
   terms <- column_names(model$x)
-  by_row <- function(values) stats::setNames(to_base(values), data$row_names)
+  by_row <- function(values) setNames(to_base(values), data$row_names)
   eta <- by_row(fit$eta)
   mu <- by_row(fit$mu)
   weights <- data$weights
@@ -205,9 +205,9 @@ glm_result <- function(fit, model, data, family, intercept) {
   }
   count <- sum(model$weights != 0)
   list(
-    coefficients = stats::setNames(replace(fit$coefficients, is.na(step$coefficients), NA), terms),
+    coefficients = setNames(replace(fit$coefficients, is.na(step$coefficients), NA), terms),
     residuals = by_row((model$y - fit$mu) / model$family$mu.eta(fit$eta)), fitted.values = mu,
-    effects = stats::setNames(as.vector(step$effects), effect_names(step, terms)),
+    effects = setNames(as.vector(step$effects), effect_names(step, terms)),
     R = square_factor(step, terms), rank = rank, qr = reported_qr(step$qr, model$tol),
     family = family, linear.predictors = eta, deviance = fit$deviance,
     aic = criterion(family, data, model$y, mu, fit$deviance) + 2 * rank,

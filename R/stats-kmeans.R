@@ -34,7 +34,7 @@ gpuKmeans <- function(x, centers, iter.max = 100L, nstart = 1L) {
   within <- sum(best$withinss)
   between <- squares_between(best$centres, best$size)
   structure(class = "kmeans", list(
-    cluster = stats::setNames(as.vector(best$cluster), labels[[1L]]),
+    cluster = setNames(as.vector(best$cluster), labels[[1L]]),
     centers = `dimnames<-`(best$centres, list(seq_len(count), labels[[2L]])),
     totss = within + between, withinss = best$withinss, tot.withinss = within, betweenss = between,
     size = best$size, iter = best$iter, ifault = if (best$iter > iter.max) 2L

@@ -108,7 +108,7 @@ linear_fit <- function(x, y, weights, offset, tol, singular.ok) {
   terms <- colnames(x) %or% paste0("x", seq_len(ncol(x)))
   coefficients <- `dimnames<-`(solved$coefficients, list(terms, colnames(y)))
   list(
-    coefficients = if (is.matrix(y)) coefficients else stats::setNames(c(coefficients), terms),
+    coefficients = if (is.matrix(y)) coefficients else setNames(c(coefficients), terms),
     residuals = plain_if_vector(residuals), fitted.values = plain_if_vector(y - residuals),
     effects = plain_if_vector(shaped_like(solved$effects, y, effect_names(solved, terms))),
     weights = weights, rank = solved$qr$rank, assign = attr(x, "assign"),

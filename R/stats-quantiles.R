@@ -85,5 +85,5 @@ declare("quantile", takes = any_rank, function(x, probs = seq(0, 1, 0.25), na.rm
   found <- lapply(quantile_neighbours(flattened(x), probs, na.rm, type), as.vector)
   values <- do.call(interpolated, found)
   if (type == 7) values <- as.double(values)
-  stats::setNames(values, quantile_names(probs, names = names, digits = digits))
+  setNames(values, quantile_names(probs, names = names, digits = digits))
 })

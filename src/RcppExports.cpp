@@ -1649,8 +1649,10 @@ END_RCPP
 }
 
 RcppExport SEXP C_are_among(SEXP, SEXP);
+RcppExport SEXP C_are_positions(SEXP, SEXP);
 RcppExport SEXP C_concern_us(SEXP, SEXP);
 RcppExport SEXP C_concern_us_unlisted(SEXP, SEXP, SEXP, SEXP, SEXP);
+RcppExport SEXP C_is_bare_object(SEXP);
 RcppExport SEXP C_kind(SEXP);
 
 static const R_CallMethodDef CallEntries[] = {
@@ -1804,8 +1806,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_common_context", (DL_FUNC) &_gpumat_cpp_common_context, 1},
     {"_gpumat_cpp_lend", (DL_FUNC) &_gpumat_cpp_lend, 2},
     {"C_are_among",               (DL_FUNC) &C_are_among,               2},
+    {"C_are_positions",           (DL_FUNC) &C_are_positions,           2},
     {"C_concern_us",              (DL_FUNC) &C_concern_us,              2},
     {"C_concern_us_unlisted",     (DL_FUNC) &C_concern_us_unlisted,     5},
+    {"C_is_bare_object",          (DL_FUNC) &C_is_bare_object,          1},
     {"C_kind",                    (DL_FUNC) &C_kind,                    1},
     {NULL, NULL, 0}
 };

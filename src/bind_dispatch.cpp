@@ -2,11 +2,15 @@
 // So they go without Rcpp's wrappers, which would take longer than they do.
 
 #include "bridge/kinds.h"
+#include "bridge/objects.h"
 #include "bridge/plain_results.h"
 
 using namespace gpumat;
 
 namespace {
+
+// A longer subscript may be checked sooner on the device.
+constexpr R_xlen_t kMostPositionsToCheck = 1 << 15;
 
 bool is_listed(std::string_view word, SEXP words) {
   for (R_xlen_t i = 0; i < XLENGTH(words); i++) {
@@ -22,10 +26,30 @@ bool concerns_us(SEXP x, SEXP least_length) {
          origin_of(x) != nullptr;
 }
 
+bool are_positions(SEXP i, double extent) {
+  if (Rf_isObject(i) || TYPEOF(i) == LGLSXP || !is_bare(i) || Rf_isMatrix(i)) return false;
+  const bool is_integer = TYPEOF(i) == INTSXP;
+  const R_xlen_t count = XLENGTH(i);
+  if (count >= kMostPositionsToCheck) return false;
+  for (R_xlen_t k = 0; k < count; k++) {
+    const double position = is_integer ? INTEGER_ELT(i, k) : REAL_ELT(i, k);
+    if (!(position >= 1 && position <= extent)) return false;
+  }
+  return count > 0;
+}
+
 }  // namespace
 
 // Each kind is a whole literal, so it ends in a zero.
 extern "C" SEXP C_kind(SEXP x) { return Rf_mkString(kind_of(x).data()); }
+
+// Whether it is a dense vector or matrix whose results inherit no attribute.
+extern "C" SEXP C_is_bare_object(SEXP x) { return Rf_ScalarLogical(Rf_isObject(x) && is_bare(x)); }
+
+// Whether a subscript is a few of base R's bare numbers, at least one, and all from 1 to `extent`.
+extern "C" SEXP C_are_positions(SEXP i, SEXP extent) {
+  return Rf_ScalarLogical(are_positions(i, Rf_asReal(extent)));
+}
 
 // Whether a mask must look closer: an operand is ours, or a plain result of at least that length.
 extern "C" SEXP C_concern_us(SEXP operands, SEXP least_length) {
