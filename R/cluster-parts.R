@@ -80,12 +80,11 @@ free_parts <- function(handle) {
   team$garbage <- c(team$garbage, handle$id)
   callers <- lapply(seq_len(sys.nframe() - 1L), sys.function)
   is_asked_for <- length(callers) > 0L && identical(callers[[length(callers)]], gc)
-  if (is_asked_for && !any(vapply(callers, is_among, NA, c(keep_on_workers, ask_workers)))) {
+  is_talking <- function(f) identical(f, keep_on_workers) || identical(f, ask_workers)
+  if (is_asked_for && !any(vapply(callers, is_talking, NA))) {
     try(ask_workers(team, "collect_garbage", list(TRUE)), silent = TRUE)
   }
 }
-
-is_among <- function(f, functions) any(vapply(functions, identical, NA, f))
 
 team_of <- function(operands) {
   distributed <- Filter(is_distributed, operands)
@@ -113,7 +112,7 @@ split_rows <- function(x, counts) {
       part <- cpp_sent_by_reference(rows_after(x, before, count))
       return(with_labels(part, picked_labels(x, list(rows, NULL))))
     }
-    if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
+    lines_of_part(x, rows)
   }, cumsum(counts) - counts, counts)
 }
 

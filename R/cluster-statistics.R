@@ -1,6 +1,6 @@
 # Reductions and factorisations of distributed objects. See ?clusterMatrix.
 
-#' @include cluster-class.R dense-margins.R linalg-qr.R linalg-spectral.R stats-covariance.R
+#' @include cluster-class.R
 NULL
 
 #' @export

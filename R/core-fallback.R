@@ -39,7 +39,7 @@ with_recalled <- function(row, values, caller) {
   arguments <- formals(original_of(row$name))
   is_operand <- names(values) %in% operand_names(row, arguments) | names(arguments)[1L] == "..."
   values[is_operand] <- lapply(values[is_operand], recalled, !makes_matrix)
-  if (!are_among(values[is_operand], row$takes)) {
+  if (!.Call(C_are_among, values[is_operand], row$takes)) {
     return(NULL)
   }
   result <- do.call(attempt_for(row, arguments), values, quote = TRUE, envir = caller)

@@ -33,8 +33,3 @@ is_ours <- function(x) isS4(x) && any(kind_of(x) == computing_kinds)
 leading_operand <- function(operands) {
   operands[[base::which.max(match(vapply(operands, kind_of, ""), computing_kinds, 0L))]]
 }
-
-# Whether any of the operands is ours, or a plain result of at least that length.
-concern_us <- function(operands, least_length = Inf) .Call(C_concern_us, operands, least_length)
-
-are_among <- function(operands, kinds) .Call(C_are_among, operands, kinds)

@@ -79,7 +79,7 @@ corner <- function(x, shown) {
   if (!is.array(x)) {
     return(setNames(values, unlist(labels)))
   }
-  array(values, shown, if (any(lengths(labels)) || !is.null(names(labels))) labels)
+  array(values, shown, any_labels(labels))
 }
 
 # A table without row numbers, from named lists of text: one aligned left and one right.

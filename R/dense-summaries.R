@@ -67,14 +67,18 @@ summarise <- function(op, operands, na.rm) {
 
 # any() or all() of bare logicals, as in the test that ends a loop. Otherwise NULL.
 bare_truth <- function(op, x, na.rm) {
-  is_direct <- is.logical(x) && any(op == c("any", "all")) && is_bare_object(x) && is_flag(na.rm)
+  is_direct <- any(op == c("any", "all")) && is_bare_object(x) && is_flag(na.rm)
   if (is_direct && cpp_length(x) > 0L) cpp_reduce(op, x, na.rm)
 }
 
 declare("Summary", function(op, x, ..., na.rm = FALSE) summarise(op, list(x, ...), na.rm),
   takes = c(any_kind, "complex"),
   shortcut = quote(if (...length() == 0L) {
-    .Call(`_gpumat_cpp_summary_plain`, .Generic, x, na.rm) %or% bare_truth(.Generic, x, na.rm)
+    if (is.logical(x)) {
+      bare_truth(.Generic, x, na.rm)
+    } else {
+      .Call(`_gpumat_cpp_summary_plain`, .Generic, x, na.rm)
+    }
   })
 )
 

@@ -75,8 +75,8 @@ square_operand <- function(a, other = NULL) {
   finite_matrix(a, "a", type, context)
 }
 
-check_tolerance <- function(tol, like, default) {
-  tol <- tol %or% default[[typeof(like)]]
+check_tolerance <- function(tol, like) {
+  tol <- tol %or% c(double = 1e-10, float = 1e-5)[[typeof(like)]]
   if (!is_number(tol) || tol <= 0) {
     abort("argument", "`tol` must be above 0, not %s.", describe(tol))
   }
@@ -93,7 +93,7 @@ linear_system <- function(a, b, tol, maxit) {
   b <- make(b, type = typeof(a), ctx_id = cpp_context(values_of(a)))
   check_finite(b, "b")
   list(
-    a = a, b = b, tol = check_tolerance(tol, a, c(double = 1e-10, float = 1e-5)),
+    a = a, b = b, tol = check_tolerance(tol, a),
     maxit = check_whole(maxit %or% min(max(1000, 2 * nrow(a)), 2^31 - 1), 1, name = "maxit")
   )
 }

@@ -20,7 +20,7 @@
 gpuEigs <- function(a, k, tol = NULL, maxit = 10000L) {
   a <- square_operand(a)
   check_whole(k, 1, nrow(a))
-  tol <- check_tolerance(tol, a, c(double = 1e-10, float = 1e-5))
+  tol <- check_tolerance(tol, a)
   if (!is_symmetric_to_rounding(a)) abort("argument", "`a` must be symmetric.")
   scale <- taming_scale(a)
   result <- lanczos(if (scale == 1) a else a / scale, k, tol, check_whole(maxit, 1))

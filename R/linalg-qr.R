@@ -105,14 +105,11 @@ declare_on_qr <- function(name, definition) {
   declare(name, definition, 2L, c("dense", "qr", "complex"), recalls = Inf)
 }
 
-reflected_by_qr <- function(qr, y, transposed) {
-  op <- if (transposed) "qr.qty" else "qr.qy"
-  transform_by_qr(op, qr, y, function(qr, y) reflect(qr, y, transposed))
-}
-
 declare_on_qr("qr.coef", coefficients_by_qr)
-declare_on_qr("qr.qy", function(qr, y) reflected_by_qr(qr, y, FALSE))
-declare_on_qr("qr.qty", function(qr, y) reflected_by_qr(qr, y, TRUE))
+
+declare_on_qr(c("qr.qy", "qr.qty"), function(op, qr, y) {
+  transform_by_qr(op, qr, y, function(qr, y) reflect(qr, y, op == "qr.qty"))
+})
 
 declare_on_qr("qr.resid", function(qr, y) {
   transform_by_qr("qr.resid", qr, y, function(qr, y) project(qr, y, qr$rank, FALSE))

@@ -29,7 +29,7 @@ gpuSvd <- function(x, k, center = FALSE, scale = FALSE, tol = NULL, maxit = 1000
 }
 
 truncated_svd <- function(operator, k, tol = NULL, maxit = 10000L) {
-  tol <- check_tolerance(tol, operator$x, c(double = 1e-10, float = 1e-5))
+  tol <- check_tolerance(tol, operator$x)
   found <- bidiagonal_lanczos(operator, k, tol, check_whole(maxit, 1))
   vectors <- lapply(found[c("left", "right")], deepcopy)
   if (is_wide(operator$x)) vectors <- rev(vectors)

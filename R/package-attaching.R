@@ -31,7 +31,7 @@ exports_operands <- function(name, arguments) {
 test_of_calls <- function(name) {
   arguments <- formals(get(name, topenv()))
   operands <- exports_operands(name, arguments)
-  test <- call("concern_us", listing(operands, operands))
+  test <- bquote(.Call(C_concern_us, .(listing(operands, operands)), Inf))
   if (!"..." %in% names(arguments)) test <- bquote(...length() == 0L && (.(test)))
   as.function(c(with_dots(arguments), test), topenv())
 }

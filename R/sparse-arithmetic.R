@@ -1,6 +1,6 @@
 # Element-wise work and sums on sparse matrices. See ?vclSparseMatrix.
 
-#' @include sparse-class.R dense-margins.R
+#' @include sparse-class.R
 NULL
 
 # Matrix has no integers, so arithmetic on logicals is in double.

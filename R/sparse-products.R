@@ -1,6 +1,6 @@
 # Products with a sparse operand, and the subsets that are made by them. See ?vclSparseMatrix.
 
-#' @include sparse-class.R dense-products.R
+#' @include sparse-class.R
 NULL
 
 #' @export

@@ -1,6 +1,6 @@
 # solve() of a sparse matrix: choosing a solver, and refusing a singular system. See ?gpuSolve.
 
-#' @include linalg-solve.R sparse-class.R
+#' @include sparse-class.R
 NULL
 
 # Each is a method, a preconditioner, and a way to equilibrate.

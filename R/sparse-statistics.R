@@ -1,6 +1,6 @@
 # Statistics of sparse matrices, by the steps of core-primitives.R. None makes its operand dense.
 
-#' @include sparse-class.R stats-covariance.R
+#' @include sparse-class.R
 NULL
 
 #' @export

@@ -19,6 +19,7 @@
 #' colSds(x, na.rm = TRUE)
 #' rowMaxs(x, cols = c("Wind", "Temp"))
 #' @name rowMins
+#' @eval source("tools/document-functions.R")$value(by_row_and_column(line_statistics))
 #' @include stats-lines.R
 NULL
 
@@ -78,66 +79,6 @@ line_statistic <- function(name) {
   }
 }
 
-#' @rdname rowMins
-#' @export
-rowMins <- line_statistic("rowMins")
+by_row_and_column <- function(table) paste0(c("row", "col"), rep(names(table), each = 2L))
 
-#' @rdname rowMins
-#' @export
-colMins <- line_statistic("colMins")
-
-#' @rdname rowMins
-#' @export
-rowMaxs <- line_statistic("rowMaxs")
-
-#' @rdname rowMins
-#' @export
-colMaxs <- line_statistic("colMaxs")
-
-#' @rdname rowMins
-#' @export
-rowProds <- line_statistic("rowProds")
-
-#' @rdname rowMins
-#' @export
-colProds <- line_statistic("colProds")
-
-#' @rdname rowMins
-#' @export
-rowVars <- line_statistic("rowVars")
-
-#' @rdname rowMins
-#' @export
-colVars <- line_statistic("colVars")
-
-#' @rdname rowMins
-#' @export
-rowSds <- line_statistic("rowSds")
-
-#' @rdname rowMins
-#' @export
-colSds <- line_statistic("colSds")
-
-#' @rdname rowMins
-#' @export
-rowSums2 <- line_statistic("rowSums2")
-
-#' @rdname rowMins
-#' @export
-colSums2 <- line_statistic("colSums2")
-
-#' @rdname rowMins
-#' @export
-rowMeans2 <- line_statistic("rowMeans2")
-
-#' @rdname rowMins
-#' @export
-colMeans2 <- line_statistic("colMeans2")
-
-#' @rdname rowMins
-#' @export
-rowSumSqs <- line_statistic("rowSumSqs")
-
-#' @rdname rowMins
-#' @export
-colSumSqs <- line_statistic("colSumSqs")
+list2env(sapply(by_row_and_column(line_statistics), line_statistic), topenv())

@@ -3,8 +3,8 @@
 #' These have the names and arguments of the matrixStats package, which gets any `x` that is not a
 #' dense device matrix.
 #'
-#' @inheritParams rowMins
 #' @param x A device matrix.
+#' @param rows,cols,na.rm,useNames As in [rowMins()].
 #' @param ... For a base matrix, any argument of the function in matrixStats.
 #' @param probs,type As in [quantile()].
 #' @param drop Whether a result with one row or one column becomes a vector.
@@ -22,6 +22,8 @@
 #' colQuantiles(x, probs = c(0.1, 0.9), na.rm = TRUE)
 #' rowRanks(x, rows = 1:3)
 #' @name rowMedians
+#' @eval source("tools/document-functions.R")$value(by_row_and_column(ordered_statistics))
+#' @include stats-matrixstats.R
 NULL
 
 # Each works on columns. `lines` says whether those are rows (1) or columns of the user's matrix.
@@ -103,55 +105,6 @@ ordered_statistic <- function(name) {
   as.function(c(arguments, call("run_ordered_statistic", name, given)), topenv())
 }
 
-#' @rdname rowMedians
-#' @export
-rowMedians <- ordered_statistic("rowMedians")
+list2env(sapply(by_row_and_column(ordered_statistics), ordered_statistic), topenv())
 
-#' @rdname rowMedians
-#' @export
-colMedians <- ordered_statistic("colMedians")
-
-#' @rdname rowMedians
-#' @export
-rowMads <- ordered_statistic("rowMads")
-
-#' @rdname rowMedians
-#' @export
-colMads <- ordered_statistic("colMads")
-
-#' @rdname rowMedians
-#' @export
-rowQuantiles <- ordered_statistic("rowQuantiles")
-
-#' @rdname rowMedians
-#' @export
-colQuantiles <- ordered_statistic("colQuantiles")
-
-#' @rdname rowMedians
-#' @export
-rowRanks <- ordered_statistic("rowRanks")
-
-#' @rdname rowMedians
-#' @export
-colRanks <- ordered_statistic("colRanks")
-
-#' @rdname rowMedians
-#' @export
-rowCumsums <- ordered_statistic("rowCumsums")
-
-#' @rdname rowMedians
-#' @export
-colCumsums <- ordered_statistic("colCumsums")
-
-#' @rdname rowMedians
-#' @export
-rowDiffs <- ordered_statistic("rowDiffs")
-
-#' @rdname rowMedians
-#' @export
-colDiffs <- ordered_statistic("colDiffs")
-
-#' @include stats-matrixstats.R
-matrix_stats_names <- c(base::outer(
-  c("row", "col"), names(c(line_statistics, ordered_statistics)), paste0
-))
+matrix_stats_names <- by_row_and_column(c(line_statistics, ordered_statistics))

@@ -16,114 +16,38 @@
 \title{Order statistics and running values of each row or column}
 \usage{
 rowMedians(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 colMedians(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
-rowMads(
-  x,
-  rows = NULL,
-  cols = NULL,
-  center = NULL,
-  constant = 1.4826,
-  na.rm = FALSE,
-  ...,
-  useNames = TRUE
-)
-
-colMads(
-  x,
-  rows = NULL,
-  cols = NULL,
-  center = NULL,
-  constant = 1.4826,
-  na.rm = FALSE,
-  ...,
-  useNames = TRUE
-)
-
-rowQuantiles(
-  x,
-  rows = NULL,
-  cols = NULL,
-  probs = seq(0, 1, 0.25),
-  na.rm = FALSE,
-  type = 7L,
-  ...,
-  useNames = TRUE,
-  drop = TRUE
-)
-
-colQuantiles(
-  x,
-  rows = NULL,
-  cols = NULL,
-  probs = seq(0, 1, 0.25),
-  na.rm = FALSE,
-  type = 7L,
-  ...,
-  useNames = TRUE,
-  drop = TRUE
-)
-
-rowRanks(
-  x,
-  rows = NULL,
-  cols = NULL,
-  ties.method = "max",
-  ...,
-  useNames = TRUE
-)
-
-colRanks(
-  x,
-  rows = NULL,
-  cols = NULL,
-  ties.method = "max",
-  ...,
-  useNames = TRUE,
-  preserveShape = FALSE
-)
-
+rowMads(x, rows = NULL, cols = NULL, center = NULL, constant = 1.4826,
+  na.rm = FALSE, ..., useNames = TRUE)
+colMads(x, rows = NULL, cols = NULL, center = NULL, constant = 1.4826,
+  na.rm = FALSE, ..., useNames = TRUE)
+rowQuantiles(x, rows = NULL, cols = NULL, probs = seq(0, 1, 0.25),
+  na.rm = FALSE, type = 7L, ..., useNames = TRUE, drop = TRUE)
+colQuantiles(x, rows = NULL, cols = NULL, probs = seq(0, 1, 0.25),
+  na.rm = FALSE, type = 7L, ..., useNames = TRUE, drop = TRUE)
+rowRanks(x, rows = NULL, cols = NULL, ties.method = "max", ...,
+  useNames = TRUE)
+colRanks(x, rows = NULL, cols = NULL, ties.method = "max", ...,
+  useNames = TRUE, preserveShape = FALSE)
 rowCumsums(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
-
 colCumsums(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
-
-rowDiffs(
-  x,
-  rows = NULL,
-  cols = NULL,
-  lag = 1L,
-  differences = 1L,
-  ...,
-  useNames = TRUE
-)
-
-colDiffs(
-  x,
-  rows = NULL,
-  cols = NULL,
-  lag = 1L,
-  differences = 1L,
-  ...,
-  useNames = TRUE
-)
+rowDiffs(x, rows = NULL, cols = NULL, lag = 1L, differences = 1L, ...,
+  useNames = TRUE)
+colDiffs(x, rows = NULL, cols = NULL, lag = 1L, differences = 1L, ...,
+  useNames = TRUE)
 }
 \arguments{
 \item{x}{A device matrix.}
 
-\item{rows, cols}{Subscripts of the part to use. \code{NULL} is all.}
-
-\item{na.rm}{Whether to leave out \code{NA} and \code{NaN}.}
+\item{rows, cols, na.rm, useNames}{As in \code{\link[=rowMins]{rowMins()}}.}
 
 \item{...}{For a base matrix, any argument of the function in matrixStats.}
-
-\item{useNames}{Whether the result has the names of the rows or columns.}
-
-\item{center, constant}{As in \code{\link[=mad]{mad()}}, with a centre for each line. \code{NULL} is their medians.}
 
 \item{probs, type}{As in \code{\link[=quantile]{quantile()}}.}
 
 \item{drop}{Whether a result with one row or one column becomes a vector.}
+
+\item{center, constant}{As in \code{\link[=mad]{mad()}}, with a centre for each line. \code{NULL} is their medians.}
 
 \item{ties.method}{\code{"max"}, \code{"average"}, \code{"first"}, \code{"last"}, \code{"min"} or \code{"dense"}. Missing
 values have the rank \code{NA}.}

@@ -11,44 +11,29 @@
 \alias{colVars}
 \alias{rowSds}
 \alias{colSds}
-\alias{rowSums2}
-\alias{colSums2}
 \alias{rowMeans2}
 \alias{colMeans2}
+\alias{rowSums2}
+\alias{colSums2}
 \alias{rowSumSqs}
 \alias{colSumSqs}
 \title{Statistics of each row or column}
 \usage{
 rowMins(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 colMins(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 rowMaxs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 colMaxs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 rowProds(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 colProds(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 rowVars(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 colVars(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 rowSds(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 colSds(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
-rowSums2(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
-colSums2(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 rowMeans2(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 colMeans2(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
+rowSums2(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
+colSums2(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
 rowSumSqs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
-
 colSumSqs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
 }
 \arguments{
