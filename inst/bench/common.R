@@ -70,4 +70,18 @@ twins_ms <- function(names, times) {
   peer_ms(ask_pytorch(file.path(tempdir(), names), times, script = "programs.py"), names)
 }
 
+normal_noise <- function(rows, cols, type = "double") vclRandom(rows, cols, "normal", type = type)
+
+# By a product with a vector, which another kernel computes.
+check_product <- function(result, a, b) {
+  probe <- normal_noise(ncol(b), 1, typeof(b))
+  want <- a %*% (b %*% probe)
+  error <- sqrt(sum((result %*% probe - want)^2) / sum(want^2))
+  stopifnot(error < if (typeof(b) == "float") 1e-5 else 1e-13)
+}
+
 verdict <- function(is_met) ifelse(is.na(is_met), "", ifelse(is_met, "met", "MISSED"))
+
+report <- function(what, speed, target) {
+  cat(sprintf("%s: %.2f, for %g. %s\n", what, speed, target, verdict(speed >= target)))
+}

@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import statistics
 import sys
 import time
@@ -20,7 +21,6 @@ except ImportError:
 Tensor = torch.Tensor
 
 LOOP = 10_000
-SHORT_LOOP = 50
 TIMES, WARM_UP = int(sys.argv[1]), float(sys.argv[2])
 
 
@@ -105,13 +105,20 @@ def report_factorisation(key: str, work: str, rows: int, cols: int) -> None:
 
 def report_product(key: str, work: str, sides: list[int], dtype: torch.dtype) -> None:
     m, k, n = sides
-    a, b = (torch.randn(cols, rows, dtype=dtype, device="cuda").T for rows, cols in ((m, k), (k, n)))
+
+    def noise(rows: int, cols: int, is_transposed: bool) -> Tensor:
+        if is_transposed:
+            return torch.randn(rows, cols, dtype=dtype, device="cuda")
+        return noise(cols, rows, True).T
+
+    a, b = noise(m, k, work.startswith("crossprod,")), noise(k, n, work.startswith("tcrossprod,"))
     if work.endswith("genotypes"):
         a, b = ((x > 0).to(dtype) + (x > 1) for x in (a, b))
     if work == "crossprod(a)":
         print(f"{key}|cuBLAS syrk|{syrk_seconds(b)}")
         return
-    calls = SHORT_LOOP if work.endswith("looped") else 1
+    in_a_row = re.search(r"(\d+) in a row", work)
+    calls = int(in_a_row[1]) if in_a_row else 1
     # The second way gives a column-major result.
     seconds = min(median_seconds(lambda: multiply_often(*x, calls)) for x in ((a, b), (b.T, a.T)))
     print(f"{key}|cuBLAS|{seconds / calls}")

@@ -15,21 +15,11 @@ rows <- c(
   Map(row, "a %*% b", c(4096, 8192, 16384), c(1.15, 1.4, 1.5)),
   Map(row, "a %*% b", c(4096, 8192), c(2.4, 3), "float"),
   list(row("crossprod(a)", 8192, 1.3), row("a %*% b, genotypes", 8192, 7)),
-  Map(row, "a %*% b, looped", target = 0.7, list(
+  Map(row, "a %*% b, 50 in a row", target = 0.7, list(
     512, 1024, 2048, c(256, 784, 512), c(1e6, 100, 8), c(5e5, 64, 100), c(5e4, 4000, 60),
     c(8192, 64, 8192)
   ))
 )
-
-normal_noise <- function(rows, cols, type = "double") vclRandom(rows, cols, "normal", type = type)
-
-# By a product with a vector, which another kernel computes.
-check_product <- function(result, a, b) {
-  probe <- normal_noise(ncol(b), 1, typeof(b))
-  want <- a %*% (b %*% probe)
-  error <- sqrt(sum((result %*% probe - want)^2) / sum(want^2))
-  stopifnot(error < if (typeof(b) == "float") 1e-5 else 1e-13)
-}
 
 seconds_of <- function(row) {
   a <- normal_noise(row$sides[1], row$sides[2], row$type)
@@ -40,7 +30,7 @@ seconds_of <- function(row) {
   }
   if (row$work == "crossprod(a)") a <- t(b)
   check_product(a %*% b, a, b)
-  calls <- if (grepl("looped", row$work)) loop else 1
+  calls <- if (grepl("row", row$work)) loop else 1
   on.exit(empty_the_card())
   median_seconds(function() synchronize(gpumat:::multiply_often(a, b, calls))) / calls
 }
@@ -55,8 +45,7 @@ table$peer_ms <- peer_ms(ask_pytorch(keys), keys)
 table$speed <- table$peer_ms / table$ms
 table$verdict <- verdict(table$speed >= table$target)
 print(table, digits = 3, row.names = FALSE, right = FALSE)
-overall <- exp(mean(log(table$speed[grepl("looped", table$work)])))
-cat(sprintf("Geometric mean of the loops: %.2f, for 0.9. %s\n", overall, verdict(overall >= 0.9)))
+report("Geometric mean of the loops", exp(mean(log(table$speed[grepl("row", table$work)]))), 0.9)
 
 n <- 8192
 a <- normal_noise(n, n)
