@@ -105,8 +105,12 @@ cpp_batch_factor <- function(what, a, b, n, width) {
     .Call(`_gpumat_cpp_batch_factor`, what, a, b, n, width)
 }
 
-cpp_set_kernel_directory <- function(path) {
-    invisible(.Call(`_gpumat_cpp_set_kernel_directory`, path))
+cpp_set_installation <- function(folder) {
+    invisible(.Call(`_gpumat_cpp_set_installation`, folder))
+}
+
+cpp_set_build_record <- function(file) {
+    invisible(.Call(`_gpumat_cpp_set_build_record`, file))
 }
 
 cpp_loader <- function() {
@@ -119,6 +123,10 @@ cpp_platforms <- function() {
 
 cpp_devices <- function() {
     .Call(`_gpumat_cpp_devices`)
+}
+
+cpp_begin_starting <- function(context) {
+    .Call(`_gpumat_cpp_begin_starting`, context)
 }
 
 cpp_free_on_card <- function(context) {
@@ -155,6 +163,10 @@ cpp_set_system_root <- function(folder) {
 
 cpp_forget_kernels <- function(context) {
     invisible(.Call(`_gpumat_cpp_forget_kernels`, context))
+}
+
+cpp_is_building <- function(context) {
+    .Call(`_gpumat_cpp_is_building`, context)
 }
 
 cpp_see_handlers <- function(sees) {
@@ -297,6 +309,10 @@ cpp_iterate <- function(a, preconditioner, b, method, tolerance, most_steps) {
     .Call(`_gpumat_cpp_iterate`, a, preconditioner, b, method, tolerance, most_steps)
 }
 
+cpp_foresee <- function(op, list) {
+    .Call(`_gpumat_cpp_foresee`, op, list)
+}
+
 cpp_is_finite <- function(x) {
     .Call(`_gpumat_cpp_is_finite`, x)
 }
@@ -381,6 +397,10 @@ cpp_poison_blocks <- function(on) {
     invisible(.Call(`_gpumat_cpp_poison_blocks`, on))
 }
 
+cpp_force_slabs <- function(on) {
+    invisible(.Call(`_gpumat_cpp_force_slabs`, on))
+}
+
 cpp_check_possible <- function(object, rows, cols) {
     .Call(`_gpumat_cpp_check_possible`, object, rows, cols)
 }
@@ -441,8 +461,8 @@ cpp_exchange_watcher <- function(watcher) {
     .Call(`_gpumat_cpp_exchange_watcher`, watcher)
 }
 
-cpp_start_progress <- function(steps) {
-    .Call(`_gpumat_cpp_start_progress`, steps)
+cpp_start_progress <- function(doing, steps) {
+    .Call(`_gpumat_cpp_start_progress`, doing, steps)
 }
 
 cpp_step_progress <- function(bar) {
@@ -553,8 +573,8 @@ cpp_set_trial <- function(context, type, side, gain) {
     .Call(`_gpumat_cpp_set_trial`, context, type, side, gain)
 }
 
-cpp_set_stand_ins <- function(context, microseconds) {
-    .Call(`_gpumat_cpp_set_stand_ins`, context, microseconds)
+cpp_set_stand_ins <- function(context, serve) {
+    .Call(`_gpumat_cpp_set_stand_ins`, context, serve)
 }
 
 cpp_guard_residues <- function(on) {

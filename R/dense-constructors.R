@@ -52,6 +52,8 @@ constructors_data <- function(data, ctx_id, flattens = TRUE) {
   } else if (flattens && is_device_array(data)) {
     flattened(data)
   } else {
+    # The device starts while the columns are joined.
+    if (is.data.frame(data)) open_context(ctx_id)
     any_operand(data, "data")
   }
 }

@@ -38,11 +38,16 @@ count_or_advise <- function() {
   length(devices())
 }
 
+cache_folder <- function() path.expand(tools::R_user_dir("gpumat", "cache"))
+build_record_path <- function() file.path(cache_folder(), "built-programs")
+
 # A context that is about to be used. The first time, it gets GPUMAT_MEMORY_LIMIT and its tuning.
 open_context <- function(ctx_id = NULL) {
   context <- if (is.null(ctx_id)) currentContext() else check_context(ctx_id)
   if (!any(context == state$open)) {
+    cpp_set_build_record(enc2utf8(build_record_path()))
     budget <- budget_from_environment()
+    cpp_begin_starting(context)
     if (!is.null(budget)) cpp_set_budget(context, budget)
     apply_tuning(read_tuning(context), context)
     state$open <- c(state$open, context)

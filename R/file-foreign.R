@@ -106,7 +106,7 @@ copy_in_file <- function(x, encoding, context) {
   on.exit(unlink(path))
   width <- max(1, cells_per_copy %/% max(1, nrow(x)))
   bands <- split(seq_len(ncol(x)), (seq_len(ncol(x)) - 1L) %/% width)
-  advance <- local_progress(length(bands))
+  advance <- local_progress("reading the matrix", length(bands))
   using_file(path, "write", file.create(path))
   for (columns in bands) {
     append_cells(encoded(c(x[, columns]), encoding), path, bits_of(encoding) / 8)

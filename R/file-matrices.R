@@ -118,7 +118,7 @@ for_each_band <- function(x, f) {
   cells <- gpuMemoryLimit(ctx_id = cpp_context(x)) / 16 / cpp_type_bytes(typeof(x))
   height <- max(2 * ncol(x), min(cells, 2^27) %/% ncol(x))
   starts <- seq(0, nrow(x) - 1, by = height)
-  advance <- local_progress(length(starts))
+  advance <- local_progress("working through the rows", length(starts))
   lapply(starts, function(skipped) {
     advance()
     f(function(v) rows_after(v, skipped, min(height, nrow(x) - skipped)))

@@ -22,7 +22,7 @@ least_device_work <- function(op) {
 # `blocked` declines them with NULL, base R's `f` gets host copies and the other `arguments`, and
 # `keep` puts its result on the device. So base R decides what unusual input means.
 factorise <- function(op, f, operands, arguments, work, blocked, keep = back_on_device) {
-  reason <- why_not_on_device(operands, work < least_device_work(op))
+  reason <- why_not_on_device(op, operands, work < least_device_work(op))
   if (is.null(reason)) {
     outcome <- unless_out_of_memory(list(do.call(blocked, in_common_type(operands))))
     if (!is.null(outcome[[1L]])) {
@@ -34,7 +34,7 @@ factorise <- function(op, f, operands, arguments, work, blocked, keep = back_on_
 }
 
 # One of trip_reasons, or NULL.
-why_not_on_device <- function(operands, is_small) {
+why_not_on_device <- function(op, operands, is_small) {
   engine <- check_engine(getOption("gpumat.engine", "auto"), "gpumat.engine")
   is_faster_on_host <- function() {
     is_small || devices()[[cpp_context(Find(is_device, operands))]]$kind != "gpu"
@@ -46,8 +46,10 @@ why_not_on_device <- function(operands, is_small) {
     "host engine"
   } else if (engine == "auto" && fallback_policy() != "strict" && is_faster_on_host()) {
     "faster there"
-  } else if (!all(vapply(operands, is_finite, NA))) {
-    "unusual input"
+  } else {
+    # The check's own kernels are built while the builders start.
+    cpp_foresee(op, operands)
+    if (!all(vapply(operands, is_finite, NA))) "unusual input"
   }
 }
 

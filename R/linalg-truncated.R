@@ -86,7 +86,7 @@ bidiagonal_lanczos <- function(operator, k, tol, maxit) {
   short <- min(dim(operator$x))
   right_noise <- noise_source(short, operator$x)
   left_noise <- noise_source(max(dim(operator$x)), operator$x)
-  advance <- local_progress(maxit)
+  advance <- local_progress("iterating", maxit)
   right <- right_noise(0L)
   left <- images <- left_noise(0L)
   block <- right_noise(k)
@@ -126,7 +126,7 @@ bidiagonal_lanczos <- function(operator, k, tol, maxit) {
 # The operator's cross product times `basis`, a few columns at a time.
 cross_product_times <- function(operator, basis) {
   starts <- seq(1L, ncol(basis), 256L)
-  advance <- local_progress(length(starts))
+  advance <- local_progress("multiplying in bands", length(starts))
   blocks <- lapply(starts, function(start) {
     advance()
     operator$back(operator$forth(basis[, start:min(start + 255L, ncol(basis)), drop = FALSE]))

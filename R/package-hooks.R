@@ -11,12 +11,13 @@
 #'   \item{`gpumat.engine`}{`"auto"`, or the engine to use for [products].
 #'     [Factorisations][solve-methods] always use the device's fastest. For them, `"host"` means R's
 #'     LAPACK, and any other engine means the device, however small the problem.}
-#'   \item{`gpumat.progress`}{The seconds after which long work shows a progress bar. Unset, 2
-#'     in an interactive session and otherwise `Inf`.}
+#'   \item{`gpumat.progress`}{The seconds after which long work shows a line of progress. Unset,
+#'     1 in an interactive session and otherwise `Inf`.}
 #' }
 #' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit],
-#' `GPUMAT_LOCK_DIR` the folder of the [locks][gpuAcquire], and `OMP_THREAD_LIMIT` the most threads
-#' that gpumat and PoCL use.
+#' `GPUMAT_LOCK_DIR` the folder of the [locks][gpuAcquire], `GPUMAT_BUILDERS` the most processes that
+#' build kernels in the background (`vignette("speed")`), and `OMP_THREAD_LIMIT` the most cores that
+#' gpumat and PoCL use.
 #'
 #' @section Errors:
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
@@ -37,7 +38,7 @@
 state <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
-  cpp_set_kernel_directory(system.file("kernels", package = pkgname))
+  cpp_set_installation(system.file(package = pkgname))
   # A driver that is still working while the process exits can crash it.
   reg.finalizer(state, function(state) if (is.null(state$unloaded)) cpp_drain_devices(), TRUE)
   register_originals()

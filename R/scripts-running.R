@@ -91,6 +91,7 @@ gpuBlasEnv <- function(force = FALSE) {
   c(
     LD_PRELOAD = before("LD_PRELOAD", if (has_space) blas_library else library),
     LD_LIBRARY_PATH = if (has_space) before("LD_LIBRARY_PATH", dirname(library)),
+    GPUMAT_BLAS_BUILT = build_record_path(),
     GPUMAT_BLAS_FORCE = if (check_flag(force)) "1",
     GPUMAT_BLAS_BUDGET = if (!is.null(budget)) sprintf("%.0f", budget)
   )

@@ -139,7 +139,7 @@ shortened <- function(model, fit, last, is_sound, complaint) {
 
 reweighted_fit <- function(model, fit) {
   control <- model$control
-  advance <- local_progress(control$maxit)
+  advance <- local_progress("fitting the model", control$maxit)
   for (iter in seq_len(control$maxit)) {
     last <- fit[c("coefficients", "deviance")]
     step <- scoring_step(model, fit)

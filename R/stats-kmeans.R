@@ -23,7 +23,7 @@ gpuKmeans <- function(x, centers, iter.max = 100L, nstart = 1L) {
   given <- if (length(centers) != 1L) given_centres(centers, x)
   count <- nrow(given) %or% check_whole(centers, 1, nrow(x))
   starts <- if (is.null(given)) check_whole(nstart, 1) else 1L
-  advance <- local_progress(as.double(starts) * iter.max)
+  advance <- local_progress("finding clusters", as.double(starts) * iter.max)
   best <- NULL
   for (start in seq_len(starts)) {
     fit <- lloyd(x, given %or% scattered_centres(x, count), iter.max, advance)

@@ -77,7 +77,7 @@ in_batches <- function(x, queries, bytes, f) {
   room <- min(2^31, gpuMemoryLimit(ctx_id = cpp_context(x)) / 8)
   width <- max(1, room %/% bytes)
   batches <- seq(0, by = width, length.out = ceiling(nrow(queries) / width))
-  advance <- local_progress(length(batches))
+  advance <- local_progress("finding neighbours", length(batches))
   # Nothing is read until the end, so that the device need not wait for R.
   parts <- lapply(batches, function(skipped) {
     advance()

@@ -9,7 +9,7 @@ tuning_owner <- function(context) {
 
 tuning_path <- function(context) {
   name <- as_file_name(paste(tuning_owner(context)[c("device", "driver")], collapse = " "))
-  file.path(tools::R_user_dir("gpumat", "cache"), paste0("tuning-", name, ".dcf"))
+  file.path(cache_folder(), paste0("tuning-", name, ".dcf"))
 }
 
 # The choices that still hold, as apply_tuning() takes them. The file only ever names a candidate,

@@ -24,12 +24,13 @@ Wrap a matrix and keep writing ordinary R. The work runs on any 'OpenCL' device,
 \item{\code{gpumat.engine}}{\code{"auto"}, or the engine to use for \link{products}.
 \link[=solve-methods]{Factorisations} always use the device's fastest. For them, \code{"host"} means R's
 LAPACK, and any other engine means the device, however small the problem.}
-\item{\code{gpumat.progress}}{The seconds after which long work shows a progress bar. Unset, 2
-in an interactive session and otherwise \code{Inf}.}
+\item{\code{gpumat.progress}}{The seconds after which long work shows a line of progress. Unset,
+1 in an interactive session and otherwise \code{Inf}.}
 }
 The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gpuMemoryLimit]{budget},
-\code{GPUMAT_LOCK_DIR} the folder of the \link[=gpuAcquire]{locks}, and \code{OMP_THREAD_LIMIT} the most threads
-that gpumat and PoCL use.
+\code{GPUMAT_LOCK_DIR} the folder of the \link[=gpuAcquire]{locks}, \code{GPUMAT_BUILDERS} the most processes that
+build kernels in the background (\code{vignette("speed")}), and \code{OMP_THREAD_LIMIT} the most cores that
+gpumat and PoCL use.
 }
 
 \section{Errors}{

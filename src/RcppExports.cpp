@@ -301,12 +301,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_set_kernel_directory
-void cpp_set_kernel_directory(const std::string& path);
-RcppExport SEXP _gpumat_cpp_set_kernel_directory(SEXP pathSEXP) {
+// cpp_set_installation
+void cpp_set_installation(const std::string& folder);
+RcppExport SEXP _gpumat_cpp_set_installation(SEXP folderSEXP) {
 BEGIN_RCPP
-    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
-    cpp_set_kernel_directory(path);
+    Rcpp::traits::input_parameter< const std::string& >::type folder(folderSEXP);
+    cpp_set_installation(folder);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_set_build_record
+void cpp_set_build_record(const std::string& file);
+RcppExport SEXP _gpumat_cpp_set_build_record(SEXP fileSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< const std::string& >::type file(fileSEXP);
+    cpp_set_build_record(file);
     return R_NilValue;
 END_RCPP
 }
@@ -334,6 +343,16 @@ RcppExport SEXP _gpumat_cpp_devices() {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     rcpp_result_gen = Rcpp::wrap(cpp_devices());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_begin_starting
+SEXP cpp_begin_starting(int context);
+RcppExport SEXP _gpumat_cpp_begin_starting(SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_begin_starting(context));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -420,6 +439,16 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
     cpp_forget_kernels(context);
     return R_NilValue;
+END_RCPP
+}
+// cpp_is_building
+bool cpp_is_building(int context);
+RcppExport SEXP _gpumat_cpp_is_building(SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_building(context));
+    return rcpp_result_gen;
 END_RCPP
 }
 // cpp_see_handlers
@@ -819,6 +848,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_foresee
+SEXP cpp_foresee(const std::string& op, SEXP list);
+RcppExport SEXP _gpumat_cpp_foresee(SEXP opSEXP, SEXP listSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type op(opSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type list(listSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_foresee(op, list));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_is_finite
 SEXP cpp_is_finite(SEXP x);
 RcppExport SEXP _gpumat_cpp_is_finite(SEXP xSEXP) {
@@ -1048,6 +1088,15 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_force_slabs
+void cpp_force_slabs(bool on);
+RcppExport SEXP _gpumat_cpp_force_slabs(SEXP onSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< bool >::type on(onSEXP);
+    cpp_force_slabs(on);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_check_possible
 SEXP cpp_check_possible(SEXP object, int rows, int cols);
 RcppExport SEXP _gpumat_cpp_check_possible(SEXP objectSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
@@ -1218,12 +1267,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_start_progress
-SEXP cpp_start_progress(double steps);
-RcppExport SEXP _gpumat_cpp_start_progress(SEXP stepsSEXP) {
+SEXP cpp_start_progress(const std::string& doing, double steps);
+RcppExport SEXP _gpumat_cpp_start_progress(SEXP doingSEXP, SEXP stepsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type doing(doingSEXP);
     Rcpp::traits::input_parameter< double >::type steps(stepsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_start_progress(steps));
+    rcpp_result_gen = Rcpp::wrap(cpp_start_progress(doing, steps));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1529,13 +1579,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_set_stand_ins
-SEXP cpp_set_stand_ins(int context, double microseconds);
-RcppExport SEXP _gpumat_cpp_set_stand_ins(SEXP contextSEXP, SEXP microsecondsSEXP) {
+SEXP cpp_set_stand_ins(int context, int serve);
+RcppExport SEXP _gpumat_cpp_set_stand_ins(SEXP contextSEXP, SEXP serveSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< int >::type context(contextSEXP);
-    Rcpp::traits::input_parameter< double >::type microseconds(microsecondsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_set_stand_ins(context, microseconds));
+    Rcpp::traits::input_parameter< int >::type serve(serveSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_set_stand_ins(context, serve));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1682,10 +1732,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_batch_product", (DL_FUNC) &_gpumat_cpp_batch_product, 6},
     {"_gpumat_cpp_batch_product_bare", (DL_FUNC) &_gpumat_cpp_batch_product_bare, 3},
     {"_gpumat_cpp_batch_factor", (DL_FUNC) &_gpumat_cpp_batch_factor, 5},
-    {"_gpumat_cpp_set_kernel_directory", (DL_FUNC) &_gpumat_cpp_set_kernel_directory, 1},
+    {"_gpumat_cpp_set_installation", (DL_FUNC) &_gpumat_cpp_set_installation, 1},
+    {"_gpumat_cpp_set_build_record", (DL_FUNC) &_gpumat_cpp_set_build_record, 1},
     {"_gpumat_cpp_loader", (DL_FUNC) &_gpumat_cpp_loader, 0},
     {"_gpumat_cpp_platforms", (DL_FUNC) &_gpumat_cpp_platforms, 0},
     {"_gpumat_cpp_devices", (DL_FUNC) &_gpumat_cpp_devices, 0},
+    {"_gpumat_cpp_begin_starting", (DL_FUNC) &_gpumat_cpp_begin_starting, 1},
     {"_gpumat_cpp_free_on_card", (DL_FUNC) &_gpumat_cpp_free_on_card, 1},
     {"_gpumat_cpp_evaluate", (DL_FUNC) &_gpumat_cpp_evaluate, 1},
     {"_gpumat_cpp_synchronize", (DL_FUNC) &_gpumat_cpp_synchronize, 1},
@@ -1695,6 +1747,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_set_cooperating_groups", (DL_FUNC) &_gpumat_cpp_set_cooperating_groups, 1},
     {"_gpumat_cpp_set_system_root", (DL_FUNC) &_gpumat_cpp_set_system_root, 1},
     {"_gpumat_cpp_forget_kernels", (DL_FUNC) &_gpumat_cpp_forget_kernels, 1},
+    {"_gpumat_cpp_is_building", (DL_FUNC) &_gpumat_cpp_is_building, 1},
     {"_gpumat_cpp_see_handlers", (DL_FUNC) &_gpumat_cpp_see_handlers, 1},
     {"_gpumat_cpp_map", (DL_FUNC) &_gpumat_cpp_map, 3},
     {"_gpumat_cpp_operate", (DL_FUNC) &_gpumat_cpp_operate, 3},
@@ -1730,6 +1783,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_check_unknowns", (DL_FUNC) &_gpumat_cpp_check_unknowns, 2},
     {"_gpumat_cpp_incomplete_inverse", (DL_FUNC) &_gpumat_cpp_incomplete_inverse, 2},
     {"_gpumat_cpp_iterate", (DL_FUNC) &_gpumat_cpp_iterate, 6},
+    {"_gpumat_cpp_foresee", (DL_FUNC) &_gpumat_cpp_foresee, 2},
     {"_gpumat_cpp_is_finite", (DL_FUNC) &_gpumat_cpp_is_finite, 1},
     {"_gpumat_cpp_lu", (DL_FUNC) &_gpumat_cpp_lu, 1},
     {"_gpumat_cpp_cholesky", (DL_FUNC) &_gpumat_cpp_cholesky, 1},
@@ -1751,6 +1805,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_discard", (DL_FUNC) &_gpumat_cpp_discard, 1},
     {"_gpumat_cpp_empty_pools", (DL_FUNC) &_gpumat_cpp_empty_pools, 0},
     {"_gpumat_cpp_poison_blocks", (DL_FUNC) &_gpumat_cpp_poison_blocks, 1},
+    {"_gpumat_cpp_force_slabs", (DL_FUNC) &_gpumat_cpp_force_slabs, 1},
     {"_gpumat_cpp_check_possible", (DL_FUNC) &_gpumat_cpp_check_possible, 3},
     {"_gpumat_cpp_convolve", (DL_FUNC) &_gpumat_cpp_convolve, 4},
     {"_gpumat_cpp_pool", (DL_FUNC) &_gpumat_cpp_pool, 4},
@@ -1766,7 +1821,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_record_host_work", (DL_FUNC) &_gpumat_cpp_record_host_work, 4},
     {"_gpumat_cpp_stop_profile", (DL_FUNC) &_gpumat_cpp_stop_profile, 0},
     {"_gpumat_cpp_exchange_watcher", (DL_FUNC) &_gpumat_cpp_exchange_watcher, 1},
-    {"_gpumat_cpp_start_progress", (DL_FUNC) &_gpumat_cpp_start_progress, 1},
+    {"_gpumat_cpp_start_progress", (DL_FUNC) &_gpumat_cpp_start_progress, 2},
     {"_gpumat_cpp_step_progress", (DL_FUNC) &_gpumat_cpp_step_progress, 1},
     {"_gpumat_cpp_end_progress", (DL_FUNC) &_gpumat_cpp_end_progress, 1},
     {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 3},

@@ -24,7 +24,10 @@ void wait_for(Device& device) {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-void cpp_set_kernel_directory(const std::string& path) { Programs::set_directory(path); }
+void cpp_set_installation(const std::string& folder) { Programs::installation = folder; }
+
+// [[Rcpp::export(rng = false)]]
+void cpp_set_build_record(const std::string& file) { Programs::record_file = file; }
 
 // The name of the loader's file, and whether it opens.
 // [[Rcpp::export(rng = false)]]
@@ -70,6 +73,13 @@ SEXP cpp_devices() {
   });
 }
 
+// Returns while the driver is still at it. The first question of free memory is slow too, so it is
+// asked meanwhile.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_begin_starting(int context) {
+  return guarded([&] { free_memory(device_of_context(context).info()); });
+}
+
 // It does not start the device, which would take some of that memory.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_free_on_card(int context) {
@@ -96,7 +106,7 @@ SEXP cpp_synchronize(int context) {
 // Waits for every started device, whatever its state.
 // [[Rcpp::export(rng = false)]]
 void cpp_drain_devices() {
-  for (const Device* device : Device::all_started()) cl().Finish(device->queue());
+  for (Device* device : Device::all_started()) device->settle();
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -123,6 +133,10 @@ void cpp_set_system_root(const std::string& folder) { system::set_root(folder); 
 // For tests.
 // [[Rcpp::export(rng = false)]]
 void cpp_forget_kernels(int context) { device_of_context(context).programs().forget_all(); }
+
+// For tests.
+// [[Rcpp::export(rng = false)]]
+bool cpp_is_building(int context) { return device_of_context(context).programs().is_building(); }
 
 // For tests.
 // [[Rcpp::export(rng = false)]]

@@ -7,6 +7,7 @@
 #include "fuse/reduce.h"
 #include "linalg/distance.h"
 #include "linalg/eigen.h"
+#include "linalg/foresight.h"
 #include "linalg/nearest.h"
 #include "linalg/qr.h"
 #include "linalg/reflectors.h"
@@ -36,6 +37,15 @@ RObject matrix_of(const Work& x) { return matrix_of(x.array()); }
 RObject matrix_of(const std::optional<Work>& x) { return x ? matrix_of(*x) : RObject(); }
 
 }  // namespace
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_foresee(const std::string& op, SEXP list) {
+  return guarded([&] {
+    const std::vector<SEXP> operands = elements_of(list);
+    const Shape shape = shape_of(operands.at(0));
+    foresee_factorisation(op, floating_placement(operands), shape.rows, shape.cols);
+  });
+}
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_is_finite(SEXP x) {

@@ -119,6 +119,10 @@ SEXP cpp_empty_pools() {
 // [[Rcpp::export(rng = false)]]
 void cpp_poison_blocks(bool on) { Allocator::poisons_blocks = on; }
 
+// For tests.
+// [[Rcpp::export(rng = false)]]
+void cpp_force_slabs(bool on) { Slabs::are_forced = on; }
+
 // Refuses a matrix like `object` that nothing could hold, before the work that leads to it.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_check_possible(SEXP object, int rows, int cols) {

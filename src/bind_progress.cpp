@@ -1,13 +1,13 @@
 // The progress bar, for loops that are written in R.
 
 #include "bridge/session.h"
-#include "memory/host_runtime.h"
+#include "core/progress.h"
 
 using namespace gpumat;
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_start_progress(double steps) {
-  return Rcpp::XPtr<Progress>(new Progress(static_cast<Index>(steps)));
+SEXP cpp_start_progress(const std::string& doing, double steps) {
+  return Rcpp::XPtr<Progress>(new Progress(doing, static_cast<Index>(steps)));
 }
 
 // [[Rcpp::export(rng = false)]]

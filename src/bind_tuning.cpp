@@ -91,14 +91,12 @@ SEXP cpp_set_trial(int context, const std::string& type, int side, double gain) 
   });
 }
 
-// For tests: how long stand-ins serve for product kernels, from now on. NA for the usual time.
+// For tests: whether stand-ins serve always or never. NA for the usual rule.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_set_stand_ins(int context, double microseconds) {
+SEXP cpp_set_stand_ins(int context, int serve) {
   return guarded([&] {
-    Tuning& tuning = device_of_context(context).tuning();
-    tuning.lost_microseconds.clear();
-    tuning.most_lost_microseconds =
-        std::isnan(microseconds) ? std::nullopt : std::optional(microseconds);
+    device_of_context(context).programs().forces_stand_ins =
+        serve == NA_INTEGER ? std::nullopt : std::optional(serve != 0);
   });
 }
 

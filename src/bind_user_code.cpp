@@ -109,7 +109,7 @@ SEXP cpp_lend(SEXP object, bool to_write) {
     Pin pin = lend(object, to_write);
     const Array x = array_of(object);
     if (to_write) x.buffer->write_on_device();
-    const Device& device = x.device();
+    Device& device = x.device();
     const Layout& at = x.layout;
     const gpumat_cells cells{pin.memory(),
                              at.rows,

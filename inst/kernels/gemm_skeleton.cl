@@ -4,8 +4,8 @@
 // "lines". Its memory is contiguous either along k or across lines, which covers every transpose.
 // A work-group owns a BM x BN rectangle of C, its "zone", and walks k in steps of BK.
 //
-// Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K and VEC, the elements in one load. Alpha
-// and beta count only if SCALES is 1.
+// Built with T, BM, BN, BK, THREADS, A_ALONG_K, B_ALONG_K, and A_VEC and B_VEC, the elements in one
+// load. Alpha and beta count only if SCALES is 1.
 
 #define GEMM_PARAMETERS                                                                \
   __global const T *a, long a_offset, long a_lead, __global const T *b, long b_offset, \
@@ -18,14 +18,20 @@
 // Zone rows walked together, so that work-groups that run at one time share operands in cache.
 #define BAND 8
 
-#if VEC == 1
+// What tells the two panels apart, as functions take it.
+#define A_SIDE BM, A_ALONG_K, A_VEC
+#define B_SIDE BN, B_ALONG_K, B_VEC
+#define SIDE_PARAMETERS int size, bool along_k, int vec
+#define SIDE_ARGUMENTS size, along_k, vec
+
+#if A_VEC == 1
 typedef T Piece;
 #else
-typedef JOIN(T, VEC) Piece;
+typedef JOIN(T, A_VEC) Piece;
 #endif
 
 // The loads that one work-item makes for one step of a panel with `size` lines in a zone.
-#define PIECES(size) ((size)*BK / VEC / THREADS)
+#define PIECES(size, vec) ((size)*BK / (vec) / THREADS)
 
 typedef struct {
   __global const T* start;
@@ -82,8 +88,10 @@ INLINE Zone place_zone(GEMM_PARAMETERS) {
 // Such a zone of a symmetric product is written by its mirror image.
 INLINE bool below_diagonal(const Zone* zone) { return zone->diagonal == -BN; }
 
-// The last step of k, which may be partial, is taken first. The main loops then see whole steps.
-INLINE long whole_steps(const Zone* zone) { return (zone->depth - 1) / BK; }
+// The first step starts with zeros, so that all are whole. Every shape of kernel thus adds up a
+// cell in the same order, and gives the same bits.
+INLINE long steps_of(const Zone* zone) { return (zone->depth + BK - 1) / BK; }
+INLINE int padding_of(const Zone* zone) { return -(int)zone->depth & BK - 1; }
 
 // One work-item's share in bringing a panel into local memory.
 typedef struct {
@@ -94,19 +102,19 @@ typedef struct {
   int inside;           // how many of them lie inside the matrix
 } Feed;
 
-INLINE Feed feed_of(const Panel* panel, int size, bool along_k) {
-  const int id = get_local_id(0), lanes = (along_k ? BK : size) / VEC;
-  const int near = id % lanes * VEC, far = id / lanes, gap = THREADS / lanes;
+INLINE Feed feed_of(const Panel* panel, int padding, SIDE_PARAMETERS) {
+  const int id = get_local_id(0), lanes = (along_k ? BK : size) / vec;
+  const int near = id % lanes * vec, far = id / lanes, gap = THREADS / lanes;
   Feed feed;
   feed.line = along_k ? far : near;
   feed.k = along_k ? near : far;
   feed.line_gap = along_k ? gap : 0;
   feed.k_gap = along_k ? 0 : gap;
-  feed.next = panel->start + feed.line * panel->line_stride + feed.k * panel->k_stride;
+  feed.next = panel->start + feed.line * panel->line_stride + (feed.k - padding) * panel->k_stride;
   feed.piece_stride = feed.line_gap * panel->line_stride + feed.k_gap * panel->k_stride;
   feed.step_stride = BK * panel->k_stride;
   const int left = panel->lines - feed.line;
-  feed.inside = left <= 0 ? 0 : along_k ? (left + gap - 1) / gap : PIECES(size);
+  feed.inside = left <= 0 ? 0 : along_k ? (left + gap - 1) / gap : PIECES(size, vec);
   return feed;
 }
 
@@ -114,19 +122,11 @@ INLINE int line_of(const Feed* feed, int piece) { return feed->line + piece * fe
 INLINE int k_of(const Feed* feed, int piece) { return feed->k + piece * feed->k_gap; }
 
 // Where the next piece comes from. Each step must take all of its pieces, in order.
-INLINE __global const T* next_source(Feed* feed, int piece, int size) {
+INLINE __global const T* next_source(Feed* feed, int piece, int pieces) {
   __global const T* source = feed->next;
-  feed->next += piece < PIECES(size) - 1 ? feed->piece_stride
-                                         : feed->step_stride - piece * feed->piece_stride;
+  feed->next +=
+      piece < pieces - 1 ? feed->piece_stride : feed->step_stride - piece * feed->piece_stride;
   return source;
-}
-
-// A piece of the last step, or zeros where that step runs past the matrix. `feed` is unused so far.
-INLINE Piece last_piece(const Feed* feed, const Zone* zone, int piece) {
-  const long steps = whole_steps(zone);
-  if (piece >= feed->inside || k_of(feed, piece) >= zone->depth - steps * BK) return (Piece)(0);
-  return *(__global const Piece*)(feed->next + steps * feed->step_stride +
-                                  piece * feed->piece_stride);
 }
 
 // Most zones have all their rows, in aligned pairs, and no mirror image.

@@ -15,7 +15,7 @@ typedef JOIN(T, 2) Pair;
 #define A_FRAGMENTS (PM / 16)
 #define B_FRAGMENTS (PN / 16)
 #define SLICES (BK / 8)
-#define COPIES (PIECES(BM) + PIECES(BN))
+#define COPIES (PIECES(BM, A_VEC) + PIECES(BN, B_VEC))
 // Copies go out during the first half of a step's products, which gives them time to land.
 #define COPY_TURNS (SLICES * A_FRAGMENTS / 2)
 #define COPIES_PER_TURN ((COPIES + COPY_TURNS - 1) / COPY_TURNS)
@@ -45,25 +45,23 @@ INLINE __local T* place_of(__local T* stage, const Feed* feed, int piece, int si
   return first + piece * stage_index(feed->line_gap, feed->k_gap, size, along_k);
 }
 
-INLINE void copy_last(__local T* stage, const Feed* feed, const Zone* zone, int size,
-                      bool along_k) {
-  UNROLL for (int p = 0; p < PIECES(size); p++) {
-    *(__local Piece*)place_of(stage, feed, p, size, along_k) = last_piece(feed, zone, p);
+// Lines past an edge keep stale values, which reach only cells that are never stored.
+INLINE void copy_piece(__local T* stage, Feed* feed, int piece, int padding, SIDE_PARAMETERS) {
+  if (piece < 0 || piece >= PIECES(size, vec)) return;
+  __local T* to = place_of(stage, feed, piece, size, along_k);
+  const bool is_padding = padding > 0 && k_of(feed, piece) < padding;
+  start_copy_if(piece < feed->inside && !is_padding, to,
+                next_source(feed, piece, PIECES(size, vec)), vec > 1);
+  UNROLL for (int e = 0; e < vec; e++) {
+    if (is_padding) to[e] = 0;
   }
 }
 
-// Lines past an edge keep stale values, which reach only cells that are never stored.
-INLINE void copy_piece(__local T* stage, Feed* feed, int piece, int size, bool along_k) {
-  if (piece < 0 || piece >= PIECES(size)) return;
-  start_copy_if(piece < feed->inside, place_of(stage, feed, piece, size, along_k),
-                next_source(feed, piece, size));
-}
-
 INLINE void copy_pieces(__local T* a_stage, __local T* b_stage, Feed* a_feed, Feed* b_feed,
-                        int first, int count) {
+                        int first, int count, int padding) {
   UNROLL for (int p = 0; p < count; p++) {
-    copy_piece(a_stage, a_feed, first + p, BM, A_ALONG_K);
-    copy_piece(b_stage, b_feed, first + p - PIECES(BM), BN, B_ALONG_K);
+    copy_piece(a_stage, a_feed, first + p, padding, A_SIDE);
+    copy_piece(b_stage, b_feed, first + p - PIECES(BM, A_VEC), padding, B_SIDE);
   }
 }
 
@@ -139,17 +137,15 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   const int a_patch = id / 32 % (BM / PM) * PM, b_patch = id / 32 / (BM / PM) * PN;
   const int a_lane = stage_index(a_patch + fragment_line(g, 0, A_ALONG_K), 2 * t, BM, A_ALONG_K);
   const int b_lane = stage_index(b_patch + fragment_line(g, 0, B_ALONG_K), 2 * t, BN, B_ALONG_K);
-  const int steps = whole_steps(&zone) + 1;
+  const int steps = steps_of(&zone), padding = padding_of(&zone);
 
-  const Feed a_start = feed_of(&zone.a, BM, A_ALONG_K), b_start = feed_of(&zone.b, BN, B_ALONG_K);
-  Feed a_feed = a_start, b_feed = b_start;
-  UNROLL for (int step = 1; step < STAGES - 1; step++) {
+  Feed a_feed = feed_of(&zone.a, padding, A_SIDE), b_feed = feed_of(&zone.b, padding, B_SIDE);
+  ROLLED for (int step = 0; step < STAGES - 1; step++) {
     if (step == steps) a_feed.inside = b_feed.inside = 0;
-    copy_pieces(a_stages[step], b_stages[step], &a_feed, &b_feed, 0, COPIES);
+    copy_pieces(a_stages[step], b_stages[step], &a_feed, &b_feed, 0, COPIES,
+                step == 0 ? padding : 0);
     close_copy_group();
   }
-  copy_last(a_stages[0], &a_start, &zone, BM, A_ALONG_K);
-  copy_last(b_stages[0], &b_start, &zone, BN, B_ALONG_K);
   await_next_stage();
 
   T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4] = {{{0}}};
@@ -184,7 +180,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
       read_fragment(a_now[(turn + 1) % 2], a_stages[reading] + a_lane, 16 * next_i, next_k, BM,
                     A_ALONG_K);
       copy_pieces(a_stages[filling], b_stages[filling], &a_feed, &b_feed, turn * COPIES_PER_TURN,
-                  COPIES_PER_TURN);
+                  COPIES_PER_TURN, 0);
       accumulate(step_sums[i], a_now[turn % 2], b_now[slice % 2]);
     }
 #if T_BYTES == 4

@@ -56,11 +56,11 @@ INLINE long source_of(const Patches* p, int line, int k) {
 }
 
 INLINE void gather_step(Piece* pieces, const Patches* patches, const Feed* feed, const Zone* zone,
-                        int step, bool is_last) {
-  UNROLL for (int p = 0; p < PIECES(BM); p++) {
-    const int k = step * BK + k_of(feed, p);
-    const long source = source_of(patches, zone->row + line_of(feed, p), zone->first + k);
-    const bool exists = source >= 0 && p < feed->inside && (!is_last || k < zone->depth);
+                        int step) {
+  UNROLL for (int p = 0; p < PIECES(BM, A_VEC); p++) {
+    const int k = step * BK + k_of(feed, p) - padding_of(zone);
+    const long source = source_of(patches, zone->row + line_of(feed, p), zone->first + max(k, 0));
+    const bool exists = source >= 0 && p < feed->inside && k >= 0;
     pieces[p] = exists ? *(__global const Piece*)(patches->batch + source) : (Piece)(0);
   }
 }
@@ -77,7 +77,7 @@ INLINE bool patch_has_na(const Patches* patches, const Zone* zone, int line) {
 #define GATHER_PARAMETERS , WINDOW_PARAMETERS
 #define START_GATHERING \
   const Patches patches = patches_of(a + a_offset, windows_of(WINDOW_ARGUMENTS))
-#define TAKE_LAST_OF_A gather_step(a_pieces, &patches, &a_feed, &zone, whole_steps(&zone), true)
+#define TAKE_FIRST_OF_A gather_step(a_pieces, &patches, &a_feed, &zone, 0)
 #define TAKE_NEXT_OF_A(step, more) \
-  if (more) gather_step(a_pieces, &patches, &a_feed, &zone, step, false)
+  if (more) gather_step(a_pieces, &patches, &a_feed, &zone, step)
 #define A_HAS_NA(line) patch_has_na(&patches, &zone, line)

@@ -27,7 +27,8 @@
 #define KEEPING_NA(a, op, b) (IS_NA(T, a) || IS_NA(T, b) ? NA(T) : (a)op(b))
 
 // What a cell of a product becomes, where `alpha` and `beta` are in scope. `old` is 0 if beta is.
-#define BLENDED(sum, old) (IS_NA(T, old) ? NA(T) : alpha * (sum) + beta * (old))
+// The order of rounding is fixed, so that every kernel gives the same bits.
+#define BLENDED(sum, old) (IS_NA(T, old) ? NA(T) : fma(alpha, sum, beta * (old)))
 
 // R's NA is the NaN whose payload is 1954. Arithmetic may set its sign and quiet bits.
 #define NA_PAYLOAD 1954

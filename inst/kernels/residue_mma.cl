@@ -8,7 +8,7 @@
 INLINE void copy_block(bool wanted, __local uint4* to, __global const uint4* from) {
   UNROLL for (int turn = 0; turn < CHUNKS_IN_BLOCK / THREADS; turn++) {
     const int chunk = turn * THREADS + get_local_id(0);
-    start_copy_if(wanted, (__local T*)(to + chunk), (__global const T*)(from + chunk));
+    start_copy_if(wanted, (__local T*)(to + chunk), (__global const T*)(from + chunk), true);
   }
 }
 
@@ -66,7 +66,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply_plan
     }
   }
 
-  Outlet outlet = open_outlet(c, slot_count, plane, slot);
+  Outlet outlet = open_outlet(c, slot_count, plane, slot, output);
   UNROLL for (int j = 0; j < 4; j++) {
     int part[16];
     UNROLL for (int e = 0; e < 16; e++) part[e] = sums[j / 2][e % 4][e / 8][j % 2 * 2 + e / 4 % 2];

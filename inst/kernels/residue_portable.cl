@@ -3,15 +3,18 @@
 
 #define PATCHES 256
 
+// Even in a stand-in.
+#define UNROLL_ALWAYS _Pragma("unroll")
+
 INLINE void multiply_blocks(int sums[4][16], __local const uint4* a, __local const uint4* b,
                             int part, int column) {
 #pragma unroll 1
   for (int chunk = 0; chunk < 8; chunk++) {
     uint4 columns[4];
-    UNROLL for (int j = 0; j < 4; j++) columns[j] = b[chunk_place(column + 32 * j, chunk)];
-    UNROLL for (int e = 0; e < 16; e++) {
+    UNROLL_ALWAYS for (int j = 0; j < 4; j++) columns[j] = b[chunk_place(column + 32 * j, chunk)];
+    UNROLL_ALWAYS for (int e = 0; e < 16; e++) {
       const uint4 row = a[chunk_place(row_in_zone(part, e / 4, e % 4), chunk)];
-      UNROLL for (int j = 0; j < 4; j++) {
+      UNROLL_ALWAYS for (int j = 0; j < 4; j++) {
         sums[j][e] = dot_bytes(row.x, columns[j].x, dot_bytes(row.y, columns[j].y, sums[j][e]));
         sums[j][e] = dot_bytes(row.z, columns[j].z, dot_bytes(row.w, columns[j].w, sums[j][e]));
       }
@@ -43,7 +46,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply_plan
       if (is_inside) multiply_blocks(sums, a_block, b_block, part, column);
     }
     if (is_inside) {
-      Outlet outlet = open_outlet(c, slot_count, plane, slot);
+      Outlet outlet = open_outlet(c, slot_count, plane, slot, output);
       UNROLL for (int j = 0; j < 4; j++) deliver(&outlet, column + 32 * j, part, sums[j]);
       close_outlet(&outlet, c, slot);
     }

@@ -1,5 +1,8 @@
 // Finds each line's scale, and three things of each block of lines, as in blas/residue_plan.h.
 
+// The scales decide the result's bits, which must not depend on how this was built.
+#pragma OPENCL FP_CONTRACT OFF
+
 #define LINES (THREADS < 8 ? THREADS : 8)  // of a work-group
 #define LANES (THREADS / LINES)
 #define LOADS 8  // kept in flight by each work-item

@@ -103,9 +103,10 @@ INLINE void multiply_pair(int* sums, Ring* ring, int steps) {
   release_last_stage(ring);
 }
 
-INLINE void deliver_zone(const int* sums, __global uint4* c, int slot_count, int plane, int slot) {
+INLINE void deliver_zone(const int* sums, __global uint4* c, int slot_count, int plane, int slot,
+                         int output) {
   const int id = get_local_id(0);
-  Outlet outlet = open_outlet(c, slot_count, plane, slot);
+  Outlet outlet = open_outlet(c, slot_count, plane, slot, output);
   UNROLL for (int j = 0; j < 4; j++) {
     int part[16];
     UNROLL for (int e = 0; e < 16; e++) {
@@ -146,8 +147,8 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply_plan
     int sums[128] = {0};
     FOR_EACH_JOB (job) {
       multiply_pair(sums, &ring, steps);
-      deliver_zone(sums, c, slot_count, job / pairs, job % pairs * 2);
-      deliver_zone(sums + 64, c, slot_count, job / pairs, job % pairs * 2 + 1);
+      deliver_zone(sums, c, slot_count, job / pairs, job % pairs * 2, output);
+      deliver_zone(sums + 64, c, slot_count, job / pairs, job % pairs * 2 + 1, output);
     }
   }
 }

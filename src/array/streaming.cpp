@@ -27,7 +27,7 @@ class InStep final : public Recipe {
 void deliver_in_tiles(Pipeline& pipeline, Index bytes_per_cell, const HostView& to,
                       const std::function<Array(const Region&)>& fetch) {
   const Pieces pieces(to.layout, pipeline.cells_per_tile(3 * bytes_per_cell + 1));
-  Progress progress(pieces.count());
+  Progress progress("working through the file", pieces.count());
   pipeline.run(pieces.count(), progress, [&](Index number) {
     return [&, number, tile = fetch(pieces.region(number))] {
       pipeline.deliver(tile, pieces.of(to, number));

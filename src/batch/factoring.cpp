@@ -33,7 +33,7 @@ struct Factoring {
       const Defines defines =
           Defines().set("T", where.type).set("LOCAL_CELLS", is_local ? local_cells : 0);
       const double operations = steps * static_cast<double>(count * n * room);
-      device.launch(device.programs().kernel(name, {"batch_team.cl", file}, defines),
+      device.launch(device.programs().kernel(name, {{"batch_team.cl", file}, defines}),
                     {teams * lanes, ceil_div(count, teams), 1,
                      device.seconds_at_worst(operations, where.type)},
                     arguments, in[0].array().bytes() + out.back().array().bytes());

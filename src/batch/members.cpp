@@ -53,7 +53,7 @@ Batches for_members(const Batches& operands, const std::vector<Member>& columns,
   Pipeline pipeline(where.device, operands);
   const Index members = pipeline.cells_per_tile(3 * Index{size_of(where.type)}) / cells;
   const Pieces pieces(Layout::dense(1, count), std::max<Index>(1, members));
-  Progress progress(pieces.count());
+  Progress progress("working through the batch", pieces.count());
   pipeline.run(pieces.count(), progress, [&](Index number) {
     const Region some = pieces.region(number);
     const auto own = [some](const Array& x) {

@@ -49,15 +49,17 @@ void multiply_at_once(const Work& a, const Work& b, const Work& c, const BatchSi
                                   b.memory(), b.layout().offset, c.cols()};
   for (const Index number : numbers) arguments.emplace_back(as_int(number));
 
-  Defines defines = Defines().set("T", type);
-  if (device.lets_stand_in(numbers, static_cast<double>(bytes) / kBytesPerLostMicrosecond)) {
-    defines.set("LOCAL_CELLS", is_staged ? local_cells : 0);
-  } else {
-    defines.set("LOCAL_CELLS", is_staged ? teams * room : 0).set("THREADS", threads);
-    for (std::size_t i = 0; i < numbers.size(); i++) defines.set(kNumberNames[i], numbers[i]);
-  }
+  const auto staging = [&](Index cells) {
+    return ProgramSpec{{"batch_product.cl"},
+                       Defines().set("T", type).set("LOCAL_CELLS", is_staged ? cells : 0)};
+  };
+  ProgramSpec program = staging(teams * room);
+  program.defines.set("THREADS", threads);
+  for (std::size_t i = 0; i < numbers.size(); i++) program.defines.set(kNumberNames[i], numbers[i]);
+  const double lost = static_cast<double>(bytes) / kBytesPerLostMicrosecond;
+  if (device.programs().lets_stand_in(program, lost)) program = staging(local_cells);
   const double operations = static_cast<double>(c.cols() * patches) * static_cast<double>(32 * k);
-  device.launch(device.programs().kernel("batch_product", {"batch_product.cl"}, defines),
+  device.launch(device.programs().kernel("batch_product", program),
                 {threads, ceil_div(c.cols(), teams), 1, device.seconds_at_worst(operations, type)},
                 arguments, bytes);
 }

@@ -1,6 +1,7 @@
 #include "blas/choice.h"
 
 #include "blas/pinned_product.h"
+#include "blas/trial.h"
 #include "core/error.h"
 #include "core/profiler.h"
 
@@ -98,6 +99,22 @@ void run_product(const Product& product, std::string_view forced) {
 }
 
 void run_natively(const Product& product) { run_request({product, "", true}); }
+
+void foresee_products(const Placement& where, Index m, Index k, Index n) {
+  const auto stored = [&](Index rows, Index cols, bool is_transposed) {
+    return is_transposed ? uninitialised(where, cols, rows).transposed()
+                         : uninitialised(where, rows, cols);
+  };
+  for (const bool a_is_transposed : {false, true}) {
+    for (const bool b_is_transposed : {false, true}) {
+      Product product{stored(m, k, a_is_transposed), stored(k, n, b_is_transposed),
+                      uninitialised(where, m, n)};
+      product.beta = 1;
+      first_native_choice(product).foresee(product);
+      if (!is_on_trial(product)) first_choice(product, "").foresee(product);
+    }
+  }
+}
 
 std::string_view routine_name(const Array& a, const Array& b) {
   if (a.rows() == 1 && b.cols() == 1) return "dot";

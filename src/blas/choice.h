@@ -25,4 +25,8 @@ void run_natively(const Product& product);
 // What the profile calls a %*% b.
 std::string_view routine_name(const Array& a, const Array& b);
 
+// Has the programs built that adding a product of that size cannot do without, whatever its
+// layouts.
+void foresee_products(const Placement& where, Index m, Index k, Index n);
+
 }  // namespace gpumat

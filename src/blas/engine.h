@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ struct Gathering {
   Defines defines;
   std::vector<Argument> arguments;
 };
+
+// With this beta, a stand-in that always scales leaves even the sign of a zero as it is.
+inline constexpr double kNoBeta = -0.0;
 
 // c = alpha * a * b + beta * c. All three are pinned and not empty. Each has a unit stride or is a
 // single line, and `c` is column-major and of a floating type.
@@ -34,6 +38,9 @@ struct Product {
 
   // Then the device has been cleared for it, and more scratch memory spills nothing.
   bool is_in_tiles = false;
+
+  // Then it waits for its fastest kernels.
+  bool is_on_trial = false;
 
   Device& device() const { return c.device(); }
   DType type() const { return c.type(); }
@@ -71,6 +78,13 @@ struct Product {
     return part;
   }
 
+  // As Programs has it. The engines' estimates of the loss say nothing of a CPU.
+  bool lets_stand_in(const ProgramSpec& special, double lost_microseconds) const {
+    const bool is_timed = is_on_trial || std::isinf(device().tuning().products(type()).gain);
+    return !is_timed && device().programs().lets_stand_in(
+                            special, device().info().kind == "gpu" ? lost_microseconds : HUGE_VAL);
+  }
+
   // Alpha or beta, as a kernel takes it.
   Argument scalar(double value) const {
     return type() == DType::float64 ? Argument(value) : Argument(static_cast<float>(value));
@@ -106,6 +120,9 @@ class Engine {
   virtual std::vector<KernelShape> shapes(DType /*type*/) const { return {}; }
 
   virtual std::vector<Candidate> candidates(const DeviceInfo& /*device*/) const { return {}; }
+
+  // Has the programs built that it could not do such a product without.
+  virtual void foresee(const Product& /*product*/) const {}
 
   // False if the values or the driver made it decline. The next engine then takes the product.
   virtual bool multiply(const Product& product) const = 0;

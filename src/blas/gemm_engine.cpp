@@ -69,6 +69,10 @@ std::vector<KernelShape> GemmEngine::tuned_shapes(const Product& product) const 
   return table;
 }
 
+void GemmEngine::foresee(const Product& product) const {
+  foresee_gemm(kernel_, tuned_shapes(product), product);
+}
+
 void GemmEngine::launch(const Product& product) const {
   if (product.is_gemv()) return launch_gemv(product.with_columns());
   launch_gemm(kernel_, tuned_shapes(product), product);

@@ -16,7 +16,9 @@ struct GemmKernel {
   Index items_per_patch;
   std::vector<KernelShape> doubles, floats;  // fastest first
   ShapeGrid grid;
-  Index stand_in_side;  // of a square shape that is quick to build
+  Index stand_in_side;       // of a square shape that is quick to build
+  bool widens_apart;         // one operand's loads, even if the other's cannot be
+  bool sums_floats_by_step;  // so that their rounding depends on its length
 
   // What splitting k adds to a product at the shapes' speeds. With 0, k is always split if that
   // fills the device.
@@ -32,6 +34,7 @@ class GemmEngine : public Engine {
  public:
   std::vector<KernelShape> shapes(DType type) const final;
   std::vector<Candidate> candidates(const DeviceInfo& device) const final;
+  void foresee(const Product& product) const override;
 
  protected:
   explicit GemmEngine(GemmKernel kernel) : kernel_(std::move(kernel)) {}
@@ -50,6 +53,9 @@ class GemmEngine : public Engine {
 // refuses that one.
 void launch_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
                  const Product& product);
+
+void foresee_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
+                  const Product& product);
 
 // Matrix times column is bound by memory, so one kernel serves all of these engines.
 void launch_gemv(const Product& product);

@@ -11,6 +11,12 @@ constexpr Index kWidestLoadBytes = 16;
 
 constexpr Index kLeastSplitDepth = 128;
 
+// A multiple of every shape's step, so that all cut k alike.
+constexpr Index kSplitGranule = 32;
+
+// Up to this k, storing the result takes much of the time.
+constexpr Index kMostShallowDepth = 256;
+
 constexpr double kLeastLostMicroseconds = 10;
 
 // An operand as the kernels see it: lines of length k.
@@ -35,7 +41,7 @@ Panel b_panel(const Product& product) { return Panel(product.b.layout.transposed
 
 struct Plan {
   KernelShape shape;
-  Index widest_load, load;  // in elements
+  Index widest_load, a_load, b_load;  // in elements
   Index splits;
   double microseconds;
   bool is_stand_in = false;
@@ -56,16 +62,23 @@ Index working_zones(const Product& product, const KernelShape& shape) {
 }
 
 // The time is that of the busiest compute unit, which is never less than half a full load of it.
-Plan plan_for(const Product& product, const KernelShape& shape, Index splits, bool may_widen) {
+Plan plan_for(const GemmKernel& kernel, const Product& product, const KernelShape& shape,
+              Index splits, bool may_widen) {
   const Index units = product.device().info().compute_units;
   const Index groups = working_zones(product, shape) * splits;
   const Index turns = std::max(ceil_div(groups, units), ceil_div(shape.resident, 2));
   const Index work = units * turns * shape.bm * shape.bn * (product.k() / splits + shape.overhead);
   const Index widest = std::min({kWidestLoadBytes / size_of(product.type()), shape.pm, shape.pn});
-  const bool widens =
-      may_widen && a_panel(product).allows(widest) && b_panel(product).allows(widest);
-  const double speed = widens ? shape.speed : shape.unaligned_speed;
-  return {shape, widest, widens ? widest : 1, splits, 2e-6 * static_cast<double>(work) / speed};
+  bool widens_a = may_widen && a_panel(product).allows(widest);
+  bool widens_b = may_widen && b_panel(product).allows(widest);
+  if (!kernel.widens_apart) widens_a = widens_b = widens_a && widens_b;
+  const double speed = widens_a && widens_b ? shape.speed : shape.unaligned_speed;
+  return {shape,
+          widest,
+          widens_a ? widest : 1,
+          widens_b ? widest : 1,
+          splits,
+          2e-6 * static_cast<double>(work) / speed};
 }
 
 double cost_of(const GemmKernel& kernel, const Plan& plan) {
@@ -75,8 +88,8 @@ double cost_of(const GemmKernel& kernel, const Plan& plan) {
 Plan best_plan(const GemmKernel& kernel, const Product& product, const KernelShape& shape) {
   const auto filling = [&](Index groups) {
     const Index zones = working_zones(product, shape);
-    return plan_for(product, shape, SplitK::count_for(product, zones, groups, kLeastSplitDepth),
-                    true);
+    return plan_for(kernel, product, shape,
+                    SplitK::count_for(product, zones, groups, kLeastSplitDepth), true);
   };
   const Plan split = filling(product.device().info().compute_units * shape.resident);
   if (split.splits == 1 || kernel.split_microseconds == 0) return split;
@@ -97,64 +110,52 @@ std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelSh
   return plans;
 }
 
-// A kernel that suits any operands. It adds up each cell in the same order as the best does, so no
-// result depends on which has run.
-std::optional<Plan> stand_in_for(const GemmKernel& kernel, const Plan& best,
+// A kernel that suits any operands of these layouts.
+std::optional<Plan> stand_in_for(const GemmKernel& kernel, const KernelShape& best, Index splits,
                                  const std::vector<KernelShape>& shapes, const Product& product) {
-  Tuning& tuning = product.device().tuning();
   const auto general = std::find_if(shapes.begin(), shapes.end(), [&](const KernelShape& shape) {
     return shape.bm == kernel.stand_in_side && shape.bn == kernel.stand_in_side;
   });
-  const bool is_being_timed = std::isinf(tuning.products(product.type()).gain);
-  if (general == shapes.end() || is_being_timed || product.gathering != nullptr) return {};
-  const KernelShape& s = best.shape;
-  Plan plan = plan_for(product, *general, best.splits, false);
-  plan.shape.bk = s.bk;
+  if (general == shapes.end() || product.gathering != nullptr) return {};
+  Plan plan = plan_for(kernel, product, *general, splits, false);
+  if (kernel.sums_floats_by_step && product.type() == DType::float32) plan.shape.bk = best.bk;
   plan.is_stand_in = true;
-  // The shapes' speeds say nothing of a CPU.
-  const double lost = product.device().info().kind == "gpu"
-                          ? std::max(kLeastLostMicroseconds, plan.microseconds - best.microseconds)
-                          : HUGE_VAL;
-  const std::vector<Index> special{size_of(product.type()),
-                                   s.bm,
-                                   s.bn,
-                                   s.bk,
-                                   s.pm,
-                                   best.load,
-                                   Index{a_panel(product).along_k},
-                                   Index{b_panel(product).along_k},
-                                   Index{product.is_plain()}};
-  if (!product.device().lets_stand_in(special, lost)) return {};
   return plan;
 }
 
-cl_kernel build(const GemmKernel& kernel, const Product& product, const Plan& plan, bool scales) {
+// The sum of the splits applies alpha and beta.
+bool scales(const Product& product, Index splits) { return !product.is_plain() && splits == 1; }
+
+ProgramSpec program_for(const GemmKernel& kernel, const Product& product, const Plan& plan,
+                        Index splits) {
   const KernelShape& shape = plan.shape;
   const Gathering* gathering = product.gathering;
-  Defines defines = gathering != nullptr ? gathering->defines : Defines();
+  ProgramSpec program{{"gemm_skeleton.cl"}, gathering != nullptr ? gathering->defines : Defines()};
+  auto& [sources, defines] = program;
   defines.set("T", product.type()).set("THREADS", kernel.threads(shape));
   defines.set("BM", shape.bm).set("BN", shape.bn).set("BK", shape.bk);
-  defines.set("PM", shape.pm).set("PN", shape.pn).set("VEC", plan.load);
-  defines.set("A_ALONG_K", Index{a_panel(product).along_k});
-  defines.set("B_ALONG_K", Index{b_panel(product).along_k});
-  defines.set("RUN", plan.widest_load).set("STAGES", shape.stages);
-  defines.set("T_BYTES", size_of(product.type())).set("SCALES", Index{scales});
+  defines.set("PM", shape.pm).set("PN", shape.pn).set("STAGES", shape.stages);
+  defines.set("A_ALONG_K", Index{a_panel(product).along_k}).set("A_VEC", plan.a_load);
+  defines.set("B_ALONG_K", Index{b_panel(product).along_k}).set("B_VEC", plan.b_load);
+  const bool is_shallow =
+      kernel.items_per_patch == 1 && !plan.is_stand_in && product.k() <= kMostShallowDepth;
+  defines.set("RUN", plan.widest_load).set("A_RUN", is_shallow ? 1 : plan.widest_load);
+  defines.set("T_BYTES", size_of(product.type()));
+  defines.set("SCALES", Index{plan.is_stand_in || scales(product, splits)});
   defines.set("CAPABILITY", product.device().info().nvidia_capability);
-  std::vector<Source> sources{"gemm_skeleton.cl"};
   if (gathering != nullptr) {
     sources.insert(sources.end(), gathering->sources.begin(), gathering->sources.end());
   }
   sources.insert(sources.end(), kernel.sources.begin(), kernel.sources.end());
-  return product.device().programs().kernel("gemm", sources, defines);
+  return program;
 }
 
-void launch(const GemmKernel& kernel, const Product& product, const Plan& plan) {
+void launch(const Product& product, const Plan& plan, Index threads, const ProgramSpec& program,
+            const SplitK& splits) {
   const Panel a = a_panel(product);
   const Panel b = b_panel(product);
-  const SplitK splits(product, plan.splits, plan.shape.bk);
-  // The sum of the splits applies alpha and beta.
-  const bool scales = !product.is_plain() && splits.count() == 1;
-  cl_kernel built = build(kernel, product, plan, scales || plan.is_stand_in);
+  cl_kernel built = product.device().programs().kernel("gemm", program);
+  const bool is_scaled = scales(product, splits.count());
   const Layout c = splits.layout();
   std::vector<Argument> arguments{product.a_memory,
                                   a.offset,
@@ -170,15 +171,14 @@ void launch(const GemmKernel& kernel, const Product& product, const Plan& plan) 
                                   product.k(),
                                   splits.depth(),
                                   cl_int{product.symmetric},
-                                  product.scalar(scales ? product.alpha : 1),
-                                  product.scalar(scales ? product.beta : 0)};
+                                  product.scalar(is_scaled ? product.alpha : 1),
+                                  product.scalar(is_scaled ? product.beta : kNoBeta)};
   if (const Gathering* gathering = product.gathering) {
     arguments.insert(arguments.end(), gathering->arguments.begin(), gathering->arguments.end());
   }
-  product.device().launch(built,
-                          {kernel.threads(plan.shape), all_zones(product, plan.shape),
-                           splits.count(), product.seconds_at_worst()},
-                          arguments, product.bytes());
+  product.device().launch(
+      built, {threads, all_zones(product, plan.shape), splits.count(), product.seconds_at_worst()},
+      arguments, product.bytes());
   splits.sum_into_result();
 }
 
@@ -187,18 +187,41 @@ void launch(const GemmKernel& kernel, const Product& product, const Plan& plan) 
 void launch_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
                  const Product& product) {
   std::string refusal = "The device allows no work-group that is large enough.";
-  std::vector<Plan> plans = plans_for(kernel, shapes, product);
-  const auto stand_in =
-      plans.empty() ? std::nullopt : stand_in_for(kernel, plans[0], shapes, product);
-  if (stand_in) plans.insert(plans.begin(), *stand_in);
-  for (const Plan& plan : plans) {
+  const std::vector<Plan> plans = plans_for(kernel, shapes, product);
+  if (plans.empty()) throw KernelRefused(refusal);
+  // Whichever shape runs, k is cut as for the best, so no result depends on which was ready.
+  const SplitK splits(product, plans[0].splits, kSplitGranule);
+  std::optional<Plan> stand_in =
+      stand_in_for(kernel, plans[0].shape, splits.count(), shapes, product);
+  const auto has_run = [&](const Plan& plan, const ProgramSpec& program) {
     try {
-      return launch(kernel, product, plan);
+      launch(product, plan, kernel.threads(plan.shape), program, splits);
+      return true;
     } catch (const KernelRefused& error) {
       refusal = error.what();
+      return false;
     }
+  };
+  for (const Plan& plan : plans) {
+    const ProgramSpec program = program_for(kernel, product, plan, splits.count());
+    if (stand_in &&
+        product.lets_stand_in(program, std::max(kLeastLostMicroseconds,
+                                                stand_in->microseconds - plan.microseconds))) {
+      if (has_run(*stand_in, program_for(kernel, product, *stand_in, splits.count()))) return;
+      stand_in.reset();
+    }
+    if (has_run(plan, program)) return;
   }
   throw KernelRefused(refusal);
+}
+
+void foresee_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
+                  const Product& product) {
+  Programs& programs = product.device().programs();
+  if (const auto stand_in = stand_in_for(kernel, shapes.front(), 1, shapes, product)) {
+    programs.foresee(program_for(kernel, product, *stand_in, 1));
+  }
+  programs.foresee(SplitK::program(product.device(), product.type()));
 }
 
 }  // namespace gpumat

@@ -30,7 +30,7 @@ void launch_gemv(const Product& product) {
   const Index k_lanes = k_lanes_for(product, threads);
   const Index groups = ceil_div(product.m(), threads / k_lanes);
   cl_kernel kernel = device.programs().kernel(
-      "gemv", {"gemv.cl"}, Defines().set("T", product.type()).set("THREADS", threads));
+      "gemv", {{"gemv.cl"}, Defines().set("T", product.type()).set("THREADS", threads)});
   const Index wanted = kLoadsOfGroups * device.groups_to_fill();
   const SplitK splits(product, SplitK::count_for(product, groups, wanted, k_lanes * kLeastPerItem),
                       k_lanes);

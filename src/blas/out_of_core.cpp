@@ -162,7 +162,7 @@ class TiledProduct {
     if (!is_one_tile()) c_.buffer->write_on_host();
     Index steps = 0;
     for (Index band = 0; band < bands_.count(); band++) steps += steps_in(band);
-    Progress progress(steps);
+    Progress progress("multiplying in tiles", steps);
     for (Index band = 0; band < bands_.count(); band++) {
       Array rows = a_.block({bands_.start(band), 0, bands_.length(band), a_.cols()});
       std::optional<Pin> pin;

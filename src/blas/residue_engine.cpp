@@ -2,6 +2,7 @@
 
 #include "blas/choice.h"
 #include "blas/residue_kernels.h"
+#include "blas/residue_programs.h"
 #include "blas/trial.h"
 #include "core/error.h"
 #include "memory/allocator.h"
@@ -115,11 +116,16 @@ class ResidueEngine final : public Engine {
 
   std::vector<Candidate> candidates(const DeviceInfo& device) const override {
     std::vector<Candidate> candidates;
-    for (const std::string_view kernel : plane_kernels_for(device)) {
+    for (const std::string_view kernel : plane_kernel_names(device)) {
       candidates.push_back(
           {text(name(), " ", kernel), {std::string(name()), {}, std::string(kernel)}});
     }
     return candidates;
+  }
+
+  void foresee(const Product& product) const override {
+    product.device().programs().foresee(ResiduePrograms(product).stand_in(product.type()));
+    product.device().programs().foresee(mirroring_program(product));
   }
 
   bool multiply(const Product& product) const override {

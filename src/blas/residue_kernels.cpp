@@ -1,10 +1,10 @@
 #include "blas/residue_kernels.h"
 
-#include <array>
 #include <climits>
 #include <cmath>
 
 #include "blas/residue_moduli.h"
+#include "blas/residue_programs.h"
 #include "core/error.h"
 
 namespace gpumat {
@@ -19,45 +19,12 @@ constexpr Index kLinesPerSurvey = 8;
 constexpr Index kPlanesOfSums = 4;
 constexpr Index kMirrorSquare = 32;
 constexpr Index kIntsPerBlock = sizeof(BlockFindings) / kInt;
-enum class Output : std::uint8_t { residues, sums, least };
 
 // The guard looks at this many values times sqrt(k). Normal noise then passes with a margin of 7.
 constexpr double kGuardSample = 8;
 
-struct PlaneKernel {
-  std::string_view name;
-  bool (*runs_on)(const DeviceInfo&);
-  std::vector<Source> sources;
-  Index threads;       // 0 for the device's usual number
-  bool is_persistent;  // with one work-group for each compute unit
-};
-
-const std::array<PlaneKernel, 3>& plane_kernels() {
-  static const std::array<PlaneKernel, 3> kernels{{
-      {"wgmma",
-       [](const DeviceInfo& device) { return device.is_hopper(); },
-       {"residue_wgmma.cl"},
-       288,
-       true},
-      {"mma",
-       [](const DeviceInfo& device) { return device.nvidia_capability >= 80; },
-       {"ptx_copies.cl", "residue_mma.cl"},
-       256,
-       false},
-      {"portable",
-       [](const DeviceInfo& /*device*/) { return true; },
-       {"residue_dot.cl", "residue_portable.cl"},
-       0,
-       false},
-  }};
-  return kernels;
-}
-
-Defines dot_defines(const DeviceInfo& device) {
-  return Defines()
-      .set("CAPABILITY", device.nvidia_capability)
-      .set("HAS_INTEGER_DOT_PRODUCT", Index{device.has_extension("cl_khr_integer_dot_product")});
-}
+// What the portable kernel does, for the loss when it stands in for a faster one.
+constexpr double kStandInOperationsPerMicrosecond = 2e7;
 
 cl_int as_int(Index count) { return static_cast<cl_int>(count); }
 
@@ -85,17 +52,17 @@ struct SlotList {
 // The rows of `a` or the columns of `b`, and their scales once they are surveyed.
 class Lines {
  public:
-  Lines(Array lines, cl_mem memory, DType type)
+  Lines(Array lines, cl_mem memory, const ResiduePrograms& programs)
       : lines_(std::move(lines)),
         memory_(memory),
-        type_(type),
+        programs_(programs),
         scales_(scratch_of(device(), 2 * kInt * lines_.rows())) {}
 
   cl_mem scales() const { return scales_.memory(); }
 
   void survey(cl_mem findings, Index offset) const {
     const Index threads = device().group_size();
-    launch("residue_survey", {"residue_common.cl", "residue_survey.cl"},
+    launch("residue_survey", programs_.surveying(lines_.type()),
            {threads, ceil_div(lines_.rows(), std::min(threads, kLinesPerSurvey))},
            {findings, offset}, lines_.bytes());
   }
@@ -119,29 +86,24 @@ class Lines {
     const Index threads = device().group_size();
     Pin planes = scratch_of(device(), count * steps * step_bytes);
     more.insert(more.begin(), planes.memory());
-    launch(kernel,
-           {Source::literal(reducing_tables()), "residue_common.cl", "residue_dot.cl",
-            "residue_planes.cl"},
+    launch(kernel, programs_.making_planes(lines_.type()),
            {threads, step_bytes / kChunkBytes / threads, steps}, more,
            (size_of(lines_.type()) + count) * steps * step_bytes);
     return planes;
   }
 
-  void launch(const char* name, const std::vector<Source>& sources, const Grid& grid,
+  void launch(const char* name, const ProgramSpec& program, const Grid& grid,
               const std::vector<Argument>& more, Index bytes) const {
-    Defines defines = dot_defines(device().info());
-    defines.set("S", lines_.type()).set("T", type_).set("T_BYTES", size_of(type_));
-    defines.set("THREADS", grid.threads);
     const Layout& x = lines_.layout;
     std::vector<Argument> arguments{memory_,        x.offset,       x.row_stride, x.col_stride,
                                     as_int(x.rows), as_int(x.cols), scales()};
     arguments.insert(arguments.end(), more.begin(), more.end());
-    device().launch(device().programs().kernel(name, sources, defines), grid, arguments, bytes);
+    device().launch(programs_.kernel(name, program, lines_.type(), bytes), grid, arguments, bytes);
   }
 
   Array lines_;
   cl_mem memory_;
-  DType type_;
+  const ResiduePrograms& programs_;
   Pin scales_;
 };
 
@@ -151,8 +113,12 @@ struct PlaneProduct {
   const std::optional<Pin>& b;  // none if it is the same as `a`
   Index planes, steps;
   const SlotList& slots;
-  Output output;
+  PlaneOutput output;
   cl_mem to;
+
+  double operations() const {
+    return static_cast<double>(planes * steps * slots.count * kBlockBytes * kResidueSide);
+  }
 };
 
 class ResiduePanel {
@@ -160,8 +126,9 @@ class ResiduePanel {
   explicit ResiduePanel(const Product& product)
       : product_(product),
         device_(product.device()),
-        a_(product.a, product.a_memory, product.type()) {
-    if (!product.symmetric) b_.emplace(product.b.transposed(), product.b_memory, product.type());
+        programs_(product),
+        a_(product.a, product.a_memory, programs_) {
+    if (!product.symmetric) b_.emplace(product.b.transposed(), product.b_memory, programs_);
   }
 
   std::vector<Region> run() const {
@@ -189,7 +156,7 @@ class ResiduePanel {
     a_.survey(pin.memory(), a_first);
     if (b_) b_->survey(pin.memory(), b_first);
     multiply_planes({a_.magnitudes(), b_ ? std::optional(b_->magnitudes()) : std::nullopt, 1,
-                     guard_steps(product_.k()), slots, Output::least, pin.memory()});
+                     guard_steps(product_.k()), slots, PlaneOutput::least, pin.memory()});
     to_host(found, {ints.data(), DType::integer, found.layout});
 
     const auto blocks = [&](Index first, Index lines) {
@@ -210,76 +177,64 @@ class ResiduePanel {
     multiply_planes({a_.planes(plan.a_ticks, plan.planes()),
                      b_ ? std::optional(b_->planes(plan.b_ticks, plan.planes())) : std::nullopt,
                      plan.planes(), blocks_of(product_.k()), slots,
-                     is_direct ? Output::sums : Output::residues, results.memory()});
+                     is_direct ? PlaneOutput::sums : PlaneOutput::residues, results.memory()});
 
-    Defines defines;
-    defines.set("T", product_.type()).set("T_BYTES", size_of(product_.type()));
-    defines.set("COUNT", plan.moduli).set("SCALES", Index{!product_.is_plain()});
-    cl_kernel rebuild = device_.programs().kernel("residue_rebuild",
-                                                  {Source::literal(rebuilding_tables(plan.moduli)),
-                                                   "residue_common.cl", "residue_rebuild.cl"},
-                                                  defines);
+    cl_kernel rebuild = programs_.kernel("residue_rebuild", programs_.rebuilding(plan.moduli),
+                                         product_.a.type(), bytes);
     const Layout& c = product_.c.layout;
     device_.launch_per_item(
         rebuild, slots.count * kBlockBytes / kInt,
         {results.memory(), slots.pin.memory(), as_int(slots.count), a_.scales(), plan.a_ticks,
          (b_ ? *b_ : a_).scales(), plan.b_ticks, product_.c_memory, c.offset, c.col_stride,
-         as_int(c.rows), as_int(c.cols), product_.scalar(product_.alpha),
-         product_.scalar(product_.beta)},
+         as_int(c.rows), as_int(c.cols), plan.moduli, product_.scalar(product_.alpha),
+         product_.scalar(product_.is_plain() ? kNoBeta : product_.beta)},
         bytes + slots.count * kBlockBytes * size_of(product_.type()));
   }
 
-  // With the kernel that tuning chose, or else the fastest that the device does not refuse.
+  // With the fastest kernel that the device does not refuse.
   void multiply_planes(const PlaneProduct& work) const {
-    const std::string& tuned = device_.tuning().products(product_.type()).variant;
-    for (const PlaneKernel& kernel : plane_kernels()) {
-      if (!kernel.runs_on(device_.info()) || !(tuned.empty() || tuned == kernel.name)) continue;
+    std::string refusal = text(device_.info().name, " lacks the kernel that was asked for.");
+    for (const PlaneKernel* kernel : plane_kernels_for(product_)) {
+      const ProgramSpec special = programs_.multiplying(*kernel, work.output);
       try {
-        return launch(kernel, work);
-      } catch (const KernelRefused&) {
-        if (!tuned.empty() || &kernel == &plane_kernels().back()) throw;
+        if (!product_.lets_stand_in(special,
+                                    work.operations() / kStandInOperationsPerMicrosecond)) {
+          return launch(*kernel, special, work);
+        }
+        return launch(portable_plane_kernel(), programs_.stand_in(product_.a.type()), work);
+      } catch (const GroupTooLarge&) {
+        if (kernel == &portable_plane_kernel()) throw;
+      } catch (const KernelRefused& error) {
+        refusal = error.what();
       }
     }
-    throw KernelRefused(text(device_.info().name, " has no kernel \"", tuned, "\"."));
+    throw KernelRefused(refusal);
   }
 
-  void launch(const PlaneKernel& kernel, const PlaneProduct& work) const {
+  void launch(const PlaneKernel& kernel, const ProgramSpec& program,
+              const PlaneProduct& work) const {
     const Index blocks = work.planes * work.steps;
     const Index threads = kernel.threads > 0 ? kernel.threads : device_.group_size();
-    const auto operations =
-        static_cast<double>(blocks * work.slots.count * kBlockBytes * kResidueSide);
     const Grid grid = kernel.is_persistent
                           ? Grid{threads, device_.info().compute_units}
                           : Grid{threads, work.slots.count, work.planes,
-                                 device_.seconds_at_worst(operations, DType::float32)};
-    std::vector<Source> sources{Source::literal(reducing_tables()), "residue_common.cl",
-                                "residue_skeleton.cl"};
-    sources.insert(sources.end(), kernel.sources.begin(), kernel.sources.end());
-    Defines defines = dot_defines(device_.info());
-    defines.set("THREADS", threads).set("OUTPUT", static_cast<Index>(work.output));
-    defines.set("T", DType::integer).set("T_BYTES", kInt).set("VEC", kChunkBytes / kInt);
-    device_.launch(device_.programs().kernel("multiply_planes", sources, defines), grid,
-                   {work.a.memory(), (work.b ? *work.b : work.a).memory(), work.to,
-                    work.slots.pin.memory(), as_int(work.slots.count), as_int(work.planes),
-                    as_int(product_.m()), as_int(product_.n()), as_int(work.steps)},
-                   blocks * (blocks_of(product_.m()) + blocks_of(product_.n())) * kBlockBytes);
+                                 device_.seconds_at_worst(work.operations(), DType::float32)};
+    device_.launch(
+        device_.programs().kernel("multiply_planes", program), grid,
+        {work.a.memory(), (work.b ? *work.b : work.a).memory(), work.to, work.slots.pin.memory(),
+         as_int(work.slots.count), as_int(work.planes), as_int(product_.m()), as_int(product_.n()),
+         as_int(work.steps), static_cast<cl_int>(work.output)},
+        blocks * (blocks_of(product_.m()) + blocks_of(product_.n())) * kBlockBytes);
   }
 
   const Product& product_;
   Device& device_;
+  const ResiduePrograms programs_;
   Lines a_;
   std::optional<Lines> b_;
 };
 
 }  // namespace
-
-std::vector<std::string_view> plane_kernels_for(const DeviceInfo& device) {
-  std::vector<std::string_view> names;
-  for (const PlaneKernel& kernel : plane_kernels()) {
-    if (kernel.runs_on(device)) names.push_back(kernel.name);
-  }
-  return names;
-}
 
 // The planes, and a little for the scales and the lists.
 Index panel_scratch(const Product& panel) {
@@ -293,16 +248,19 @@ Index panel_scratch(const Product& panel) {
 
 std::vector<Region> multiply_panel(const Product& panel) { return ResiduePanel(panel).run(); }
 
+ProgramSpec mirroring_program(const Product& product) {
+  return {{"mirror.cl"},
+          Defines().set("T", product.type()).set("THREADS", product.device().group_size())};
+}
+
 void mirror_result(const Product& product) {
   Device& device = product.device();
   const Index threads = device.group_size();
   const Index squares = ceil_div(product.n(), kMirrorSquare);
   const Layout& c = product.c.layout;
-  device.launch(
-      device.programs().kernel("mirror", {"mirror.cl"},
-                               Defines().set("T", product.type()).set("THREADS", threads)),
-      {threads, squares, squares}, {product.c_memory, c.offset, c.col_stride, c.rows},
-      product.c.bytes());
+  device.launch(device.programs().kernel("mirror", mirroring_program(product)),
+                {threads, squares, squares}, {product.c_memory, c.offset, c.col_stride, c.rows},
+                product.c.bytes());
 }
 
 }  // namespace gpumat

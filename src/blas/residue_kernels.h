@@ -2,14 +2,9 @@
 
 // The residue engine's work on the device.
 
-#include <string_view>
-
 #include "blas/residue_plan.h"
 
 namespace gpumat {
-
-// The kernels that can multiply planes on a device, fastest first.
-std::vector<std::string_view> plane_kernels_for(const DeviceInfo& device);
 
 // The most device memory that the next function takes.
 Index panel_scratch(const Product& panel);
@@ -23,5 +18,6 @@ std::vector<Region> multiply_panel(const Product& panel);
 
 // Copies the upper triangle of the result to the lower.
 void mirror_result(const Product& product);
+ProgramSpec mirroring_program(const Product& product);
 
 }  // namespace gpumat

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <map>
 #include <vector>
 
 #include "core/error.h"
@@ -64,10 +63,13 @@ std::string table_by_modulus(std::string_view name, const Entry& entry) {
   return table(name, words);
 }
 
+struct RebuildingTables {
+  std::vector<Word> weights, fractions, minus_products;
+};
+
 // A modulus's weight is 1 modulo itself, and 0 modulo the others.
-std::string make_rebuilding_tables(int count) {
-  std::vector<Word> weights;
-  std::vector<Word> fractions;
+void add_rebuilding_tables(RebuildingTables& tables, int count) {
+  auto& [weights, fractions, minus_products] = tables;
   Limbs minus_product{~0U, ~0U, ~0U, ~0U};
   for (int i = 0; i < count; i++) {
     Limbs others{1};
@@ -83,8 +85,7 @@ std::string make_rebuilding_tables(int count) {
     fractions.push_back(static_cast<Word>(std::lround(kFractionUnit * inverse / kModuli[i])));
     minus_product = times(minus_product, kModuli[i]);
   }
-  return table("weights", weights) + table("fractions", fractions) +
-         table("minus_product", minus_product);
+  minus_products.insert(minus_products.end(), minus_product.begin(), minus_product.end());
 }
 
 }  // namespace
@@ -105,11 +106,14 @@ const std::string& reducing_tables() {
   return code;
 }
 
-const std::string& rebuilding_tables(int count) {
-  static std::map<int, std::string> made{{0, ""}};
-  const auto [entry, is_new] = made.try_emplace(count);
-  if (is_new) entry->second = make_rebuilding_tables(count);
-  return entry->second;
+const std::string& rebuilding_tables() {
+  static const std::string code = [] {
+    RebuildingTables all;
+    for (int count = 0; count <= kMostModuli; count++) add_rebuilding_tables(all, count);
+    return table("weights", all.weights) + table("fractions", all.fractions) +
+           table("minus_products", all.minus_products);
+  }();
+  return code;
 }
 
 }  // namespace gpumat

@@ -17,7 +17,7 @@ int capacity_of(int count);
 // Kernel code with the tables for taking residues, of all the moduli.
 const std::string& reducing_tables();
 
-// Kernel code with the tables for undoing that, with the first `count` of them.
-const std::string& rebuilding_tables(int count);
+// Kernel code with the tables for undoing that, for each count of them in turn.
+const std::string& rebuilding_tables();
 
 }  // namespace gpumat

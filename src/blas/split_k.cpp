@@ -5,8 +5,12 @@
 namespace gpumat {
 namespace {
 
-// One work-item adds up all the splits of a cell.
 constexpr Index kMaxSplits = 512;
+
+// Few cells cannot keep a device busy either, so several work-items add up each, this many splits
+// apiece at least.
+constexpr Index kLeastSplitsPerLane = 4;
+constexpr Index kMostLanesPerCell = 16;
 
 }  // namespace
 
@@ -33,17 +37,24 @@ SplitK::SplitK(const Product& product, Index splits, Index granule)
   }
 }
 
+ProgramSpec SplitK::program(const Device& device, DType type) {
+  return {{"sum_splits.cl"}, Defines().set("T", type).set("THREADS", device.group_size())};
+}
+
 void SplitK::sum_into_result() const {
   if (!parts_) return;
   Device& device = product_.device();
   const Array& c = product_.c;
-  cl_kernel kernel =
-      device.programs().kernel("sum_splits", {"sum_splits.cl"}, Defines().set("T", c.type()));
-  device.launch_per_item(
-      kernel, c.size(),
-      {parts_->memory(), count_, c.rows(), c.size(), product_.c_memory, c.layout.offset,
-       c.layout.col_stride, product_.scalar(product_.alpha), product_.scalar(product_.beta)},
-      (count_ + 1) * c.bytes());
+  const Index threads = device.group_size();
+  const Index wanted = std::min({threads * device.groups_to_fill() / c.size(),
+                                 count_ / kLeastSplitsPerLane, kMostLanesPerCell, threads});
+  const Index lanes = next_power_of_two(std::max<Index>(wanted, 1) + 1) / 2;
+  device.launch(device.programs().kernel("sum_splits", program(device, c.type())),
+                {threads, ceil_div(c.size(), threads / lanes)},
+                {parts_->memory(), count_, static_cast<cl_int>(lanes), c.rows(), c.size(),
+                 product_.c_memory, c.layout.offset, c.layout.col_stride,
+                 product_.scalar(product_.alpha), product_.scalar(product_.beta)},
+                (count_ + 1) * c.bytes());
 }
 
 }  // namespace gpumat

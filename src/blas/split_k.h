@@ -28,6 +28,7 @@ class SplitK {
   }
 
   void sum_into_result() const;
+  static ProgramSpec program(const Device& device, DType type);
 
  private:
   const Product& product_;

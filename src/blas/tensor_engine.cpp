@@ -25,7 +25,7 @@ void flag_outside_tf32(const Array& x, cl_mem memory, cl_mem flag) {
   if (cells.is_dense()) cells = {cells.size(), 1, 1, 1, cells.offset};
   const Index groups = device.groups_to_fill();
   const Index across = std::min(groups, ceil_div(cells.rows, device.group_size() * kLoadsPerItem));
-  device.launch(device.programs().kernel("tf32_range", {"tf32_range.cl"}, {}),
+  device.launch(device.programs().kernel("tf32_range", {{"tf32_range.cl"}, {}}),
                 {device.group_size(), across, std::min(cells.cols, groups / across)},
                 {memory, cells.offset, cells.col_stride, cells.rows, cells.cols, flag}, x.bytes());
 }
@@ -62,6 +62,8 @@ GemmKernel tensor_kernel() {
           },
           {{128, 64}, {64, 32}, {32}, {32, 16}, {3, 4}},
           32,
+          true,
+          true,
           kSplitMicroseconds};
 }
 

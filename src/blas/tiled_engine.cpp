@@ -25,7 +25,9 @@ GemmKernel tiled_kernel() {
               kOneWorkItem,
           },
           {{128, 64, 32}, {8, 4}, {8, 4}, {8, 16}, {2}},
-          64};
+          64,
+          false,
+          false};
 }
 
 class TiledEngine final : public GemmEngine {

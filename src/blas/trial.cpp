@@ -37,8 +37,9 @@ Index trial_side(Device& device, DType type) {
 }
 
 // The best of a few runs, after one that builds the kernels. Infinity if the engine declines.
-double seconds_on(const Engine& engine, const Product& product) {
+double seconds_on(const Engine& engine, Product product) {
   const OpScope scope("trial", engine.name());
+  product.is_on_trial = true;
   double least = INFINITY;
   for (int run = 0; run <= kTimedRuns; run++) {
     const Clock::time_point start = Clock::now();

@@ -171,6 +171,11 @@ const std::vector<DeviceInfo>& device_catalogue() {
   return all;
 }
 
+Owned<cl_context> new_context(const DeviceInfo& device) {
+  return create("starting the device", cl().CreateContext, nullptr, 1, &device.id, nullptr,
+                nullptr);
+}
+
 Index free_memory(const DeviceInfo& device) {
   if (device.nvidia_capability > 0) {
     // A partition may be told what its whole card has.

@@ -61,6 +61,8 @@ struct DeviceInfo {
 const std::vector<PlatformInfo>& platforms();
 const std::vector<DeviceInfo>& device_catalogue();
 
+Owned<cl_context> new_context(const DeviceInfo& device);
+
 // What a discrete card has free now, or all of its memory if its driver cannot tell.
 Index free_memory(const DeviceInfo& device);
 

@@ -1,10 +1,10 @@
 #include "device/device.h"
 
-#include <future>
 #include <map>
 
 #include "core/error.h"
 #include "core/profiler.h"
+#include "core/progress.h"
 #include "device/loop_guard.h"
 
 namespace gpumat {
@@ -17,8 +17,6 @@ constexpr Index kGroupsPerUnit = 8;
 
 // A flush starts a kernel while R goes on. For one that moves less, it costs more than it hides.
 constexpr Index kLeastBytesToFlush = 1 << 22;
-
-constexpr double kMostLostMicroseconds = 1e4;
 
 constexpr std::array<std::pair<DeferredWarning, const char*>, 4> kWarningMessages{{
     {kNansProduced, "NaNs produced"},
@@ -36,6 +34,11 @@ double least_bandwidth(const DeviceInfo& device) {
 }
 
 std::map<int, Device*> started;
+
+Owned<cl_command_queue> new_queue(const DeviceInfo& device, cl_context context,
+                                  cl_command_queue_properties properties = 0) {
+  return create("starting the device", cl().CreateCommandQueue, context, device.id, properties);
+}
 
 double seconds_taken(const DeviceInfo& device, cl_event event) {
   check(cl().WaitForEvents(1, &event), "running a kernel");
@@ -62,19 +65,35 @@ cl_int drain(const DeviceInfo& device, cl_command_queue queue) {
 
 }  // namespace
 
+Device::Running::Running(const DeviceInfo& info, Owned<cl_context> started_context)
+    : context(std::move(started_context)),
+      queue(new_queue(info, context.get())),
+      programs(info, context.get()),
+      transfers(context.get(), queue.get()) {}
+
 Device::Device(int index, const DeviceInfo& info)
     : index_(index),
       info_(info),
-      context_(index < 0 ? nullptr
-                         : create("starting the device", cl().CreateContext, nullptr, 1, &info_.id,
-                                  nullptr, nullptr)),
-      queue_(index < 0 ? nullptr : new_queue()),
-      programs_(info_, context()),
-      transfers_(context(), queue()),
-      group_size_(std::min(kPreferredGroupSize, next_power_of_two(info_.max_group_size + 1) / 2)) {}
+      group_size_(std::min(kPreferredGroupSize, next_power_of_two(info_.max_group_size + 1) / 2)) {
+  if (is_forked() && index >= 0) check(kForked, "");
+  if (index >= 0) starting_ = std::async(std::launch::async, new_context, std::cref(info));
+}
 
-Owned<cl_command_queue> Device::new_queue(cl_command_queue_properties properties) const {
-  return create("starting the device", cl().CreateCommandQueue, context(), info_.id, properties);
+// If the start fails, the next use tries again.
+Device::Running& Device::finish_starting() {
+  check_works();
+  const Waiting waiting("starting the device");
+  while (starting_.valid() &&
+         starting_.wait_for(Waiting::kBetweenSigns) != std::future_status::ready) {
+    waiting.go_on();
+  }
+  running_.emplace(info_, starting_.valid() ? starting_.get() : new_context(info_));
+  return *running_;
+}
+
+void Device::settle() {
+  if (starting_.valid() && !is_forked()) starting_.wait();
+  if (running_) cl().Finish(queue());
 }
 
 Device& Device::at(int index) {
@@ -110,7 +129,7 @@ void Device::check_works() const {
 }
 
 bool Device::notice_loss() {
-  if (!works()) return false;
+  if (!works() || !is_running()) return false;
   cl().Finish(queue());  // which may still report the failure that led here
   lost_ = cl().Finish(queue()) != CL_SUCCESS;
   return lost_;
@@ -120,11 +139,6 @@ double Device::seconds_at_worst(double operations, DType type) const {
   // Multiply-adds in a cycle of one unit. Most cards have a token number of 64-bit lanes.
   const double lanes = info_.has_fast_doubles() ? 64 : part_type(type) == DType::float64 ? 2 : 16;
   return operations / (lanes * info_.compute_units * std::max(info_.clock_mhz, 300) * 1e6);
-}
-
-bool Device::lets_stand_in(const std::vector<Index>& special, double lost_microseconds) {
-  return (tuning_.lost_microseconds[special] += lost_microseconds) <=
-         tuning_.most_lost_microseconds.value_or(kMostLostMicroseconds);
 }
 
 bool Device::shrink_groups(Index limit) {
@@ -167,7 +181,7 @@ void Device::submit(Index bytes, double seconds, const Enqueue& enqueue) {
     if (bytes >= kLeastBytesToFlush) check(cl().Flush(queue()), "starting a kernel");
     return;
   }
-  if (!timed_queue_) timed_queue_ = new_queue(CL_QUEUE_PROFILING_ENABLE);
+  if (!timed_queue_) timed_queue_ = new_queue(info_, context(), CL_QUEUE_PROFILING_ENABLE);
   finish();
   cl_event event = nullptr;
   enqueue(timed_queue_.get(), &event);
@@ -232,7 +246,7 @@ void Device::fill(cl_mem buffer, const void* element, DType type, Index count) {
 void Device::finish() { check(drain(info_, queue()), "running queued work"); }
 
 cl_command_queue Device::side_queue() {
-  if (!side_queue_) side_queue_ = new_queue();
+  if (!side_queue_) side_queue_ = new_queue(info_, context());
   return side_queue_.get();
 }
 

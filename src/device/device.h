@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <vector>
 
@@ -54,8 +55,9 @@ enum DeferredWarning : std::uint8_t {
 // A started device: its context and its in-order queue.
 class Device {
  public:
-  // Starts entry `index` of the catalogue at first use. Devices last as long as the process,
-  // because finalizers may run at any time and drivers may be gone when static objects die.
+  // Entry `index` of the catalogue. At first use it begins to start, on a thread, and whatever then
+  // needs its driver waits for that. Devices last as long as the process, because finalizers may
+  // run at any time and drivers may be gone when static objects die.
   static Device& at(int index);
 
   // Stands for no device, and never works. Loaded objects are on it until they are computed with.
@@ -71,14 +73,18 @@ class Device {
 
   int index() const { return index_; }
   const DeviceInfo& info() const { return info_; }
-  cl_context context() const { return context_.get(); }
-  cl_command_queue queue() const { return queue_.get(); }
-  Programs& programs() { return programs_; }
-  Transfers& transfers() { return transfers_; }
+  cl_context context() { return running().context.get(); }
+  cl_command_queue queue() { return running().queue.get(); }
+  Programs& programs() { return running().programs; }
+  Transfers& transfers() { return running().transfers; }
   Tuning& tuning() { return tuning_; }
 
-  bool works() const { return context_ && !lost_ && !is_forked(); }
+  bool works() const { return index_ >= 0 && !lost_ && !is_forked(); }
   void check_works() const;
+  bool is_running() const { return running_.has_value(); }
+
+  // For the end of the process: leaves the driver with nothing to do, whatever its state.
+  void settle();
 
   // Asks the driver whether the context has died, and tells if that is news.
   bool notice_loss();
@@ -86,10 +92,6 @@ class Device {
 
   // How long so many multiply-adds take on the slowest device with these units and this clock.
   double seconds_at_worst(double operations, DType type) const;
-
-  // A kernel takes a thousand times as long to build as a small launch to run. So a general one
-  // stands in for the one that `special` describes, until its losses add up to a little time.
-  bool lets_stand_in(const std::vector<Index>& special, double lost_microseconds);
 
   // The size of work-group for kernels that have no shape of their own: a power of two.
   Index group_size() const { return group_size_; }
@@ -133,9 +135,20 @@ class Device {
   bool warns_promptly = false;
 
  private:
+  // What a device has once it has started.
+  struct Running {
+    Running(const DeviceInfo& info, Owned<cl_context> context);
+
+    Owned<cl_context> context;
+    Owned<cl_command_queue> queue;
+    Programs programs;
+    Transfers transfers;
+  };
+
   Device(int index, const DeviceInfo& info);
 
-  Owned<cl_command_queue> new_queue(cl_command_queue_properties properties = 0) const;
+  Running& running() { return running_ ? *running_ : finish_starting(); }
+  Running& finish_starting();
 
   void check_group_size(cl_kernel kernel, Index threads) const;
 
@@ -145,12 +158,10 @@ class Device {
 
   int index_;
   const DeviceInfo& info_;
-  Owned<cl_context> context_;
-  Owned<cl_command_queue> queue_;
+  std::future<Owned<cl_context>> starting_;
+  std::optional<Running> running_;
   Owned<cl_command_queue> timed_queue_;  // apart, because timing slows every launch
   Owned<cl_command_queue> side_queue_;
-  Programs programs_;
-  Transfers transfers_;
   std::optional<Transfers> side_transfers_;
   std::mutex side_mutex_;
   Tuning tuning_;

@@ -25,6 +25,7 @@
   X(CreateKernelsInProgram)    \
   X(CreateProgramWithBinary)   \
   X(CreateProgramWithSource)   \
+  X(CreateSubBuffer)           \
   X(EnqueueCopyBuffer)         \
   X(EnqueueFillBuffer)         \
   X(EnqueueMapBuffer)          \

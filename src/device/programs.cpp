@@ -3,51 +3,33 @@
 #include <fstream>
 
 #include "core/profiler.h"
+#include "core/progress.h"
 #include "device/loop_guard.h"
 
 namespace gpumat {
 namespace {
 
-// NVIDIA's compiler targets sm_90, which lacks Hopper's own instructions. So kernels hide those in
-// comments that start like this, and their PTX is built a second time, for sm_90a.
-constexpr std::string_view kHopperMarker = "//sm_90a ";
-constexpr std::string_view kHopperTarget = ".target sm_90";
+// A script that loses less than the first to a stand-in starts no builder. The second is about what
+// a build takes.
+constexpr double kLossWorthAnOrder = 100;
+constexpr double kLossWorthAWait = 3e5;
 
-std::string kernel_directory;
+// A program that takes longer did not come from the driver's cache.
+constexpr double kMostCachedSeconds = 0.15;
 
-std::string read_kernel_file(std::string_view file) {
-  const std::string path = text(kernel_directory, "/", file);
+// A builder that takes longer is taken to have hung.
+constexpr double kMostDeliverySeconds = 20;
+
+constexpr const char* kBuilding = "building kernels for this device";
+
+const std::string& kernel_file(std::string_view file) {
+  static auto& files = *new std::unordered_map<std::string, std::string>;
+  const std::string path = text(Programs::installation, "/kernels/", file);
+  const auto found = files.find(path);
+  if (found != files.end()) return found->second;
   std::ifstream in(path);
   if (!in) throw DeviceError(text("Cannot read ", path, ". Install gpumat again."));
-  return text(in.rdbuf());
-}
-
-// The compiler's first complaint, without the source lines that it quotes.
-std::string first_error(const std::string& log) {
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.find("error") != std::string::npos) return line;
-  }
-  return log.empty() ? "its compiler gave no reason" : log.substr(0, log.find('\n'));
-}
-
-[[noreturn]] void refuse(const DeviceInfo& device, cl_program program, std::string_view name) {
-  const std::string log =
-      query_text(cl().GetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG);
-  throw BuildFailure(text(device.name, " cannot build the kernel ", name, ": ", first_error(log)),
-                     log);
-}
-
-void build_program(const DeviceInfo& device, cl_program program, std::string_view name,
-                   const std::string& options) {
-  const cl_int status =
-      cl().BuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr);
-  // The last is Apple's.
-  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY ||
-      status == CL_DEVICE_NOT_AVAILABLE) {
-    refuse(device, program, name);
-  }
-  check(status, "building a kernel");
+  return files[path] = text(in.rdbuf());
 }
 
 // A kernel keeps its program alive.
@@ -58,114 +40,125 @@ cl_program program_of(cl_kernel kernel) {
   return program;
 }
 
-std::string binary_of(cl_program program) {
-  std::size_t size = 0;
-  check(cl().GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
-        "building a kernel");
-  std::string binary(size, '\0');
-  char* bytes = binary.data();
-  check(cl().GetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr),
-        "building a kernel");
-  return binary;
-}
-
-Owned<cl_program> rebuilt_for_hopper(const DeviceInfo& device, cl_context context, cl_program first,
-                                     std::string_view name) {
-  const PhaseTimer timer(Phase::compile);
-  std::string ptx = binary_of(first);
-  const std::size_t target = ptx.find(kHopperTarget);
-  if (target == std::string::npos) {
-    throw KernelRefused(text(device.name, " did not give the PTX of the kernel ", name, "."));
-  }
-  const std::size_t suffix = target + kHopperTarget.size();
-  if (ptx[suffix] != 'a') ptx.insert(suffix, "a");
-  for (std::size_t at = 0; (at = ptx.find(kHopperMarker, at)) != std::string::npos;) {
-    ptx.erase(at, kHopperMarker.size());
-  }
-  const std::size_t size = ptx.size();
-  const auto* bytes = reinterpret_cast<const unsigned char*>(ptx.data());
-  auto program = create("loading a kernel", cl().CreateProgramWithBinary, context, 1, &device.id,
-                        &size, &bytes, nullptr);
-  build_program(device, program.get(), name, "");
-  return program;
-}
-
 }  // namespace
 
-Defines& Defines::set(std::string_view name, std::string_view value) {
-  options_.append(" -D").append(name).append("=").append(value);
-  return *this;
-}
-
-void Programs::set_directory(std::string path) { kernel_directory = std::move(path); }
-
-cl_kernel Programs::kernel(const char* name, const std::vector<Source>& sources,
-                           const Defines& defines) {
-  std::string key = defines.options();
-  for (const Source& part : sources) key.append(" ").append(part.text);
-  Outcome& outcome = outcomes_[key];
-  const auto found = outcome.kernels.find(name);
-  if (found != outcome.kernels.end()) return found->second.get();
-  if (!outcome.refusal.empty()) throw KernelRefused(outcome.refusal);
+cl_kernel Programs::kernel(const char* name, const ProgramSpec& spec) {
+  Entry& entry = entry_of(spec);
+  const auto found = entry.kernels.find(name);
+  if (found != entry.kernels.end()) return found->second.get();
+  if (!entry.refusal.empty()) throw KernelRefused(entry.refusal);
   try {
-    Owned<cl_kernel> kernel = outcome.kernels.empty()
-                                  ? load(build(name, sources, defines).get(), name)
-                                  : load(program_of(outcome.kernels.begin()->second.get()), name);
-    return outcome.kernels.emplace(name, std::move(kernel)).first->second.get();
+    Owned<cl_kernel> kernel =
+        entry.kernels.empty()
+            ? compiler_.kernel_of(obtain(entry, text_of(spec, name)).get(), name)
+            : compiler_.kernel_of(program_of(entry.kernels.begin()->second.get()), name);
+    return entry.kernels.emplace(name, std::move(kernel)).first->second.get();
   } catch (const KernelRefused& refusal) {
-    outcome.refusal = refusal.what();
+    entry.refusal = refusal.what();
     throw;
   }
 }
 
+void Programs::foresee(const ProgramSpec& spec) {
+  Entry& entry = entry_of(spec);
+  if (!is_at_hand(entry, spec)) order(entry, spec, true);
+}
+
+bool Programs::lets_stand_in(const ProgramSpec& special, double lost_microseconds) {
+  if (forces_stand_ins) return *forces_stand_ins;
+  Entry& entry = entry_of(special);
+  if (is_at_hand(entry, special)) return false;
+  entry.lost_microseconds += lost_microseconds;
+  if (entry.lost_microseconds >= kLossWorthAWait) return false;
+  if (entry.lost_microseconds >= kLossWorthAnOrder) order(entry, special, false);
+  return true;
+}
+
+bool Programs::is_first_of(std::string job) { return jobs_seen_.insert(std::move(job)).second; }
+
+void Programs::forget_all() {
+  entries_.clear();
+  jobs_seen_.clear();
+}
+
 void Programs::forget_refusals() {
-  for (auto& [key, outcome] : outcomes_) outcome.refusal.clear();
+  for (auto& [key, entry] : entries_) entry.refusal.clear();
 }
 
-Owned<cl_program> Programs::compile(std::string_view name, const std::string& source,
-                                    const std::string& options) const {
-  const PhaseTimer timer(Phase::compile);
-  const char* start = source.c_str();
-  auto program =
-      create("loading a kernel", cl().CreateProgramWithSource, context_, 1, &start, nullptr);
-  // Some drivers print their count of warnings on the console.
-  std::string all = "-w" + options;
-  if (device_.can_round_floats_exactly) all += " -cl-fp32-correctly-rounded-divide-sqrt";
-  build_program(device_, program.get(), name, all);
-  return program;
+Programs::Entry& Programs::entry_of(const ProgramSpec& spec) {
+  std::string key = spec.defines.options();
+  for (const Source& part : spec.sources) key.append(" ").append(part.text);
+  return entries_[key];
 }
 
-std::vector<Owned<cl_kernel>> Programs::kernels_of(cl_program program) {
-  cl_uint count = 0;
-  check(cl().CreateKernelsInProgram(program, 0, nullptr, &count), "loading a kernel");
-  if (count == 0) return {};
-  std::vector<cl_kernel> kernels(count);
-  check(cl().CreateKernelsInProgram(program, count, kernels.data(), nullptr), "loading a kernel");
-  return {kernels.begin(), kernels.end()};
-}
-
-Owned<cl_program> Programs::build(const char* name, const std::vector<Source>& sources,
-                                  const Defines& defines) const {
-  std::string source = read_kernel_file("prelude.cl");
-  if (device_.has_double) source += read_kernel_file("prelude_fp64.cl");
+ProgramText Programs::text_of(const ProgramSpec& spec, std::string_view name) const {
+  std::string source = kernel_file("prelude.cl");
+  if (device_.has_double) source += kernel_file("prelude_fp64.cl");
   const bool needs_guards = cuts_loops_short(device_);
-  if (needs_guards) source += read_kernel_file("loop_guard.cl");
-  for (const Source& part : sources) {
-    source += part.is_file ? read_kernel_file(part.text) : std::string(part.text);
+  if (needs_guards) source += kernel_file("loop_guard.cl");
+  for (const Source& part : spec.sources) {
+    source += part.is_file ? kernel_file(part.text) : part.text;
   }
-  if (needs_guards) source = with_loop_guards(source);
-  Owned<cl_program> program = compile(name, source, defines.options());
-  if (source.find(kHopperMarker) == std::string::npos) return program;
-  return rebuilt_for_hopper(device_, context_, program.get(), name);
+  return {std::string(name), needs_guards ? with_loop_guards(source) : source,
+          spec.defines.options()};
 }
 
-Owned<cl_kernel> Programs::load(cl_program program, const char* name) const {
-  cl_int status = CL_SUCCESS;
-  Owned<cl_kernel> kernel(cl().CreateKernel(program, name, &status));
-  // Apple's compiler finishes its work only now.
-  if (status == CL_INVALID_KERNEL) refuse(device_, program, name);
-  check(status, "loading a kernel");
-  return kernel;
+bool Programs::is_at_hand(Entry& entry, const ProgramSpec& spec) {
+  if (!entry.kernels.empty() || !entry.refusal.empty()) return true;
+  if (entry.order) {
+    if (!entry.order->is_delivered_within({})) return false;
+    const Builders::Delivery& delivery = entry.order->delivery.get();
+    return !delivery.binary.empty() || !delivery.refusal.empty();
+  }
+  if (!entry.mark) entry.mark = BuildRecord::mark_of(device_, text_of(spec, ""));
+  return record().has(*entry.mark);
+}
+
+void Programs::order(Entry& entry, const ProgramSpec& spec, bool is_urgent) {
+  if (std::exchange(entry.was_ordered, true)) return;
+  if (!builders_) builders_.emplace(device_, installation + "/builder/gpumat-builder", record());
+  entry.order = builders_->place(text_of(spec, text("in ", spec.sources.back().text)),
+                                 entry.mark.value_or(0), is_urgent);
+}
+
+Owned<cl_program> Programs::obtain(Entry& entry, const ProgramText& program) {
+  const BuildRecord::Mark mark = BuildRecord::mark_of(device_, program);
+  const bool should_be_cached = record().has(mark);
+  if (Owned<cl_program> delivered = take_delivery(entry, program.name)) return delivered;
+  const Waiting waiting(kBuilding);
+  const Clock::time_point start = Clock::now();
+  Owned<cl_program> built = compiler_.build(program);
+  // The cache has been emptied, then, and the record would cause one wait after another.
+  if (should_be_cached && seconds_since(start) > kMostCachedSeconds) record().clear();
+  record().add(mark);
+  return built;
+}
+
+// Null if building it here is quicker, or the only way.
+Owned<cl_program> Programs::take_delivery(Entry& entry, std::string_view name) {
+  const std::shared_ptr<Builders::Order> order = std::move(entry.order);
+  if (!order || !builders_ || builders_->withdraw(order)) return nullptr;
+  const OpScope scope("builder");
+  const Waiting waiting(kBuilding);
+  for (const Clock::time_point start = Clock::now();
+       !order->is_delivered_within(Waiting::kBetweenSigns); waiting.go_on()) {
+    if (seconds_since(start) > kMostDeliverySeconds) return nullptr;
+  }
+  const Builders::Delivery& delivery = order->delivery.get();
+  if (!delivery.refusal.empty()) throw KernelRefused(delivery.refusal);
+  if (delivery.binary.empty()) return nullptr;
+  try {
+    return compiler_.from_binary(delivery.binary, name);
+  } catch (const DeviceError&) {
+    return nullptr;  // a driver need not take its own binaries back
+  }
+}
+
+BuildRecord& Programs::record() {
+  if (is_forked()) check(kForked, "");  // a builder's thread may have held its lock
+  if (record_) return *record_;
+  const bool has_stand_ins = device_.kind == "gpu" || Builders::usual_count(device_) > 0;
+  return record_.emplace(has_stand_ins ? std::filesystem::u8path(record_file) : "");
 }
 
 }  // namespace gpumat

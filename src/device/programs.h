@@ -1,86 +1,73 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
 #include <unordered_map>
-#include <vector>
 
-#include "core/dtype.h"
-#include "core/error.h"
-#include "device/catalogue.h"
+#include "device/build_record.h"
+#include "device/builders.h"
+#include "device/program_spec.h"
 
 namespace gpumat {
 
-// The macros that a program is built with.
-class Defines {
- public:
-  Defines& set(std::string_view name, std::string_view value);
-  Defines& set(std::string_view name, Index value) { return set(name, std::to_string(value)); }
-  Defines& set(std::string_view name, DType type) { return set(name, cl_name(type)); }
-
-  const std::string& options() const { return options_; }
-
- private:
-  std::string options_;
-};
-
-// A part of a program: a file under inst/kernels, or code that we generated.
-struct Source {
-  std::string_view text;
-  bool is_file = true;
-
-  Source(const char* file) : text(file) {}
-
-  static Source literal(std::string_view code) {
-    Source source("");
-    source.text = code;
-    source.is_file = false;
-    return source;
-  }
-};
-
-struct BuildFailure : KernelRefused {
-  BuildFailure(const std::string& message, std::string log)
-      : KernelRefused(message), log(std::move(log)) {}
-
-  std::string log;  // all that the compiler said
-};
-
-// Builds each program once for a device, whichever of its kernels are asked for.
+// Builds each program once for a device, whichever of its kernels are asked for, and out of the
+// user's way if it is known of in time.
 class Programs {
  public:
-  static void set_directory(std::string path);
+  // The folder of the installed package, and the file of the BuildRecord.
+  static inline std::string installation, record_file;
 
-  Programs(const DeviceInfo& device, cl_context context) : device_(device), context_(context) {}
+  Programs(const DeviceInfo& device, cl_context context)
+      : device_(device), compiler_(device, context) {}
 
-  // The kernel `name` of the sources joined in order. Throws KernelRefused if it does not build.
-  cl_kernel kernel(const char* name, const std::vector<Source>& sources, const Defines& defines);
+  const Compiler& compiler() const { return compiler_; }
 
-  // Other people's source, as it is. `name` is for the message if it does not build.
-  Owned<cl_program> compile(std::string_view name, const std::string& source,
-                            const std::string& options = "") const;
+  // Waits for the program if need be. Throws KernelRefused if it does not build.
+  cl_kernel kernel(const char* name, const ProgramSpec& spec);
 
-  // Every kernel of such a program.
-  static std::vector<Owned<cl_kernel>> kernels_of(cl_program program);
+  // Says that kernel() will soon be asked for it, so that programs are built side by side.
+  void foresee(const ProgramSpec& spec);
+
+  // True once for each name, so that a job's programs are listed only once.
+  bool is_first_of(std::string job);
+
+  // Whether a general kernel should do the work of `special` once more, at that loss. It should
+  // until a builder has delivered `special`, or else until the losses would have paid for a wait.
+  bool lets_stand_in(const ProgramSpec& special, double lost_microseconds);
+
+  bool is_building() { return builders_ && builders_->are_at_work(); }
+
+  // For tests: stand-ins serve always or never, whatever is at hand.
+  std::optional<bool> forces_stand_ins;
 
   // Lets the kernels that did not build be tried again.
   void forget_refusals();
-  void forget_all() { outcomes_.clear(); }
+  void forget_all();
 
  private:
-  // A refusal is remembered too, so that each fallback costs one build.
-  struct Outcome {
+  struct Entry {
     std::unordered_map<std::string, Owned<cl_kernel>> kernels;
-    std::string refusal;
+    std::string refusal;  // remembered, so that each fallback costs one build
+    std::shared_ptr<Builders::Order> order;
+    std::optional<BuildRecord::Mark> mark;
+    double lost_microseconds = 0;
+    bool was_ordered = false;
   };
 
-  Owned<cl_program> build(const char* name, const std::vector<Source>& sources,
-                          const Defines& defines) const;
-  Owned<cl_kernel> load(cl_program program, const char* name) const;
+  Entry& entry_of(const ProgramSpec& spec);
+  ProgramText text_of(const ProgramSpec& spec, std::string_view name) const;
+  bool is_at_hand(Entry& entry, const ProgramSpec& spec);  // without a build
+  void order(Entry& entry, const ProgramSpec& spec, bool is_urgent);
+  Owned<cl_program> obtain(Entry& entry, const ProgramText& program);
+  Owned<cl_program> take_delivery(Entry& entry, std::string_view name);
+  BuildRecord& record();
 
   const DeviceInfo& device_;
-  cl_context context_;
-  std::unordered_map<std::string, Outcome> outcomes_;
+  Compiler compiler_;
+  std::optional<Builders> builders_;
+  std::optional<BuildRecord> record_;
+  std::unordered_map<std::string, Entry> entries_;
+  std::unordered_set<std::string> jobs_seen_;
 };
 
 }  // namespace gpumat

@@ -2,7 +2,6 @@
 
 // What gpuTune() has found to be fastest on a device. The defaults stand until then.
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,10 +49,6 @@ struct Tuning {
 
   // How many work-groups of one launch may wait for each other, if that is not the usual number.
   std::optional<Index> cooperating_groups;
-
-  // What going without each product kernel has cost, and how much it may, if not the usual amount.
-  std::map<std::vector<Index>, double> lost_microseconds;
-  std::optional<double> most_lost_microseconds;
 
   ProductTuning& products(DType type) { return type == DType::float64 ? doubles : floats; }
   Trial& trial(DType type) { return type == DType::float64 ? double_trial : float_trial; }

@@ -26,9 +26,9 @@ Parameter parameter_of(cl_kernel kernel, cl_uint position) {
 
 Kernels build_all(Device& device, const std::string& source) {
   const Owned<cl_program> program =
-      device.programs().compile("that you gave", source, " -cl-kernel-arg-info");
+      device.programs().compiler().compile({"that you gave", source, " -cl-kernel-arg-info"});
   Kernels kernels;
-  for (Owned<cl_kernel>& kernel : Programs::kernels_of(program.get())) {
+  for (Owned<cl_kernel>& kernel : Compiler::kernels_of(program.get())) {
     UserKernel& entry =
         kernels[query_text(cl().GetKernelInfo, kernel.get(), CL_KERNEL_FUNCTION_NAME)];
     const auto count =

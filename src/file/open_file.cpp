@@ -123,7 +123,7 @@ const std::string& OpenFile::digest() const {
   if (digest_) return *digest_;
   std::vector<char> block(std::min(kDigestBlockBytes, stamp_.bytes));
   std::vector<std::uint64_t> prints;
-  Progress progress(ceil_div(stamp_.bytes, kDigestBlockBytes));
+  Progress progress("checking the file", ceil_div(stamp_.bytes, kDigestBlockBytes));
   for (Index at = 0; at < stamp_.bytes; at += kDigestBlockBytes) {
     const Index count = std::min(kDigestBlockBytes, stamp_.bytes - at);
     read(at, block.data(), count);

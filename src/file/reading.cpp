@@ -52,7 +52,7 @@ class Cells final : public Lasting {
     const Array whole = uninitialised({device, type, Home::host}, rows, cols);
     const Pin pin(whole.buffer);
     const Pieces pieces(whole.layout, kCellsPerInterrupt);
-    Progress progress(pieces.count());
+    Progress progress("reading the file", pieces.count());
     for (Index number = 0; number < pieces.count(); number++) {
       const Layout piece = pieces.of(whole.layout, number);
       device.transfers().upload(source_of(piece), pin.memory(), type, piece);
@@ -143,7 +143,7 @@ class Unpacked final : public Lasting {
     const Index threads = device.group_size();
     Defines defines;
     defines.set("T", type).set("BITS", stored.code_bits).set("THREADS", threads);
-    device.launch(device.programs().kernel("unpack", {"unpack.cl"}, defines),
+    device.launch(device.programs().kernel("unpack", {{"unpack.cl"}, defines}),
                   {threads, ceil_div(values.size(), threads * kUnpackedPerItem)},
                   {to.memory(), from.memory(), words.layout.offset, words.layout.col_stride,
                    skipped, height, values.size(), table ? table->memory() : nullptr},

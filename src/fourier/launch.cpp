@@ -72,8 +72,8 @@ struct Kernel {
     defines.set("FIRST_RADIX", radices.front()).set("LAST_RADIX", radices.back());
     return like.device().programs().kernel(
         "fourier",
-        {Source::literal(roots_source(type)), Source::literal(passes += "\n"), "fourier.cl"},
-        defines.set("MOST_POINTS", most));
+        {{Source::literal(roots_source(type)), Source::literal(passes += "\n"), "fourier.cl"},
+         defines.set("MOST_POINTS", most)});
   }
 
   Index points;

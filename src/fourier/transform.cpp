@@ -29,7 +29,7 @@ class Transform {
     if (padded_ == length) return;
     const Work& chirp = chirp_.emplace(where, padded_, 1);
     where.device.launch_per_item(
-        where.device.programs().kernel("chirp", {"chirp.cl"}, Defines().set("T", where.type)),
+        where.device.programs().kernel("chirp", {{"chirp.cl"}, Defines().set("T", where.type)}),
         padded_, {chirp.memory(), padded_, length}, chirp.array().bytes());
     spectrum_ = transformed(chirp, {1, padded_, padded_, padded_}, {});
   }
@@ -75,7 +75,7 @@ Array transformed_in_tiles(const Transform& transform, const Array& x, const Pla
   const Index lines = std::max<Index>(1, pipeline.cells_per_tile(bytes) / length);
   const Array result = uninitialised_on_host(where, columns.rows(), columns.cols());
   const Pieces pieces(Layout::dense(inner, x.size() / inner / length), lines);
-  Progress progress(pieces.count());
+  Progress progress("transforming", pieces.count());
   pipeline.run(pieces.count(), progress, [&](Index number) {
     const Region part = pieces.region(number);
     const Region cells = inner == 1

@@ -235,7 +235,7 @@ cl_kernel Generated::kernel(const char* name, std::initializer_list<Source> file
   sources.push_back(Source::literal(code));
   sources.insert(sources.end(), files);
   defines.set("VALUE", root_.type).set("THREADS", root_.device.group_size());
-  return root_.device.programs().kernel(name, sources, defines);
+  return root_.device.programs().kernel(name, {sources, defines});
 }
 
 std::vector<Argument> Generated::arguments_after(std::vector<Argument> own) const {

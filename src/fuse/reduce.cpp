@@ -175,7 +175,7 @@ Array which(const Array& x) {
   if (found == 0) return positions;
   const Pin from(counts.buffer);
   const Pin to(positions.buffer);
-  device.launch_per_item(device.programs().kernel("which", {"which.cl"}, {}), x.size(),
+  device.launch_per_item(device.programs().kernel("which", {{"which.cl"}, {}}), x.size(),
                          {from.memory(), x.size(), to.memory()}, counts.bytes());
   return positions;
 }

@@ -155,8 +155,8 @@ void ReduceLaunch::merge_splits(cl_mem out) {
   Defines defines = defines_;
   defines.set("VALUE", values_.type).set("THREADS", threads);
   device_.launch(
-      device_.programs().kernel("merge_splits", {"fused.cl", "reducer_steps.cl", "merge_splits.cl"},
-                                defines),
+      device_.programs().kernel("merge_splits",
+                                {{"fused.cl", "reducer_steps.cl", "merge_splits.cl"}, defines}),
       {threads, ceil_div(plan_.lines * lanes, threads)},
       {out, parts(), plan_.lines, plan_.splits, static_cast<cl_int>(lanes),
        cl_int{task_.skip_missing}, carry_.earlier, carry_.later, device_.warning_flags()},

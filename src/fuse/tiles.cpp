@@ -127,7 +127,7 @@ Array Tiles::part_of(std::size_t input, const Region& region) const {
 
 void Tiles::for_each(Order order, const Work& work) {
   const Pieces pieces(Layout::dense(whole_.rows, whole_.cols), capacity_);
-  Progress progress(pieces.count());
+  Progress progress("working in tiles", pieces.count());
   pipeline_.run(pieces.count(), progress, [&](Index turn) {
     const Region region =
         pieces.region(order == Order::by_column

@@ -50,7 +50,7 @@ std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count, DT
     const Pin out(parts.buffer);
     const Defines defines =
         Defines().set("T", x.type()).set("SUM", type).set("LOCAL_CELLS", local_cells);
-    device.launch(device.programs().kernel("sum_bins", {"bins.cl"}, defines),
+    device.launch(device.programs().kernel("sum_bins", {{"bins.cl"}, defines}),
                   {lanes, stretches * x.cols()},
                   {out.memory(), values.memory(), x.layout.offset, x.layout.row_stride,
                    x.layout.col_stride, numbers.memory(), bins.layout.offset,

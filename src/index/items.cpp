@@ -18,8 +18,8 @@ void run_items(const char* name, const char* file, const Placement& where, Index
   }
   Device& device = where.device;
   const Defines defines = Defines().set("T", where.type).set("THREADS", device.group_size());
-  device.launch_per_item(device.programs().kernel(name, {"items.cl", file}, defines), count, plain,
-                         bytes);
+  device.launch_per_item(device.programs().kernel(name, {{"items.cl", file}, defines}), count,
+                         plain, bytes);
 }
 
 }  // namespace gpumat

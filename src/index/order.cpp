@@ -28,7 +28,7 @@ cl_kernel order_kernel(const char* name, const Array& x, bool with_places) {
   defines.set("T", x.type()).set("T_BYTES", size_of(x.type()));
   defines.set("IS_REAL", Index{is_floating(x.type())}).set("PLACES", Index{with_places});
   defines.set("THREADS", x.device().group_size()).set("PER_ITEM", kPerItem);
-  return x.device().programs().kernel(name, {"order.cl"}, defines);
+  return x.device().programs().kernel(name, {{"order.cl"}, defines});
 }
 
 template <class Make>
@@ -182,7 +182,7 @@ Sorted sorted_in_tiles(const Array& x, const Ordering& ordering) {
                                               2 * std::max(bytes_per_value(x, ordering),
                                                            Pipeline::bytes_per_cell(x, x.type()))));
   const auto passes = static_cast<Index>(std::log2(next_power_of_two(pieces.down())));
-  Progress progress(pieces.count() * (1 + passes));
+  Progress progress("sorting", pieces.count() * (1 + passes));
   pipeline.run(pieces.count(), progress, [&](Index number) {
     const Region region = pieces.region(number);
     return [&, region, tile = pipeline.fetch(x.block(region), x.type())] {
@@ -222,7 +222,7 @@ Array counted_in_tiles(const Array& sorted, const Array& queries, bool ties) {
   const Index width = std::max<Index>(1, capacity / std::max(sorted.rows(), queries.rows()));
   const Pieces pieces(queries.layout, std::min(capacity, width * queries.rows()));
   const Index parts = std::max<Index>(1, ceil_div(sorted.rows(), capacity));
-  Progress progress(pieces.count() * parts);
+  Progress progress("searching", pieces.count() * parts);
   std::optional<Array> asked;
   std::optional<Array> so_far;
   pipeline.run(pieces.count() * parts, progress, [&](Index number) {

@@ -27,8 +27,8 @@ void launch(const char* name, Device& device, DType type, const Selection& cells
     arguments.insert(arguments.end(), {list, picks, axis->start, axis->step});
   }
   arguments.insert(arguments.end(), {cells.rows.count, cells.size()});
-  device.launch_per_item(device.programs().kernel(name, {"select.cl"}, Defines().set("T", type)),
-                         cells.size(), arguments, 2 * cells.size() * size_of(type));
+  device.launch_per_item(device.programs().kernel(name, selection_program(type)), cells.size(),
+                         arguments, 2 * cells.size() * size_of(type));
 }
 
 // Calls visit(offset) for each cell in R's order. The offset is negative for an NA subscript.
@@ -203,5 +203,7 @@ Array joined(const std::vector<Array>& parts, bool side_by_side, const Placement
   }
   return whole;
 }
+
+ProgramSpec selection_program(DType type) { return {{"select.cl"}, Defines().set("T", type)}; }
 
 }  // namespace gpumat

@@ -58,4 +58,6 @@ Array dense_values(const Array& values, DType type);
 // The parts side by side, or one above another. Each has the result's extent the other way.
 Array joined(const std::vector<Array>& parts, bool side_by_side, const Placement& where);
 
+ProgramSpec selection_program(DType type);
+
 }  // namespace gpumat

@@ -67,7 +67,7 @@ class Picking {
   };
 
   Array run(Index steps, const std::function<Step(Index)>& step_of) {
-    Progress progress(steps);
+    Progress progress("picking cells", steps);
     pipeline_->run(steps, progress, [&](Index number) {
       const Step step = step_of(number);
       return [this, step, tile = pipeline_->fetch(x_.block(step.block), x_.type())] {

@@ -50,7 +50,8 @@ Device* started_device() {
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&place_call), &self);
   const std::string path = self.dli_fname;
-  Programs::set_directory(path.substr(0, path.rfind('/')) + "/../kernels");
+  Programs::installation = path.substr(0, path.rfind('/')) + "/..";
+  if (const char* record = std::getenv("GPUMAT_BLAS_BUILT")) Programs::record_file = record;
   Device& chosen = Device::at(static_cast<int>(best - all.begin()));
   if (const char* budget = std::getenv("GPUMAT_BLAS_BUDGET")) {
     Allocator::of(chosen).set_budget(std::strtoll(budget, nullptr, 10));

@@ -1,5 +1,6 @@
 #include "linalg/band.h"
 
+#include "linalg/foresight.h"
 #include "linalg/square.h"
 
 namespace gpumat {
@@ -15,13 +16,16 @@ void eliminate(const Work& from, const Work& to, const Work& signs, bool is_symm
   for (const Work* matrix : {&from, &to, &signs}) matrix->add_to(arguments);
   arguments.insert(arguments.end(),
                    {static_cast<cl_int>(to.rows()), to.cols(), static_cast<cl_int>(is_symmetric)});
-  const Defines defines = Defines().set("SPAN", square.span).set("BESIDE", kBeside);
   const Index groups = ceil_div(to.cols() - square.side(), kBeside * square.span);
-  device.launch(to.kernel("eliminate_band", "band.cl", square.threads(), defines),
+  device.launch(to.kernel("eliminate_band", band_program(to.placement())),
                 {square.threads(), std::max<Index>(1, groups)}, arguments, 2 * to.array().bytes());
 }
 
 }  // namespace
+
+ProgramSpec band_program(const Placement& where) {
+  return Square(where.device).program("band.cl", where.type, Defines().set("BESIDE", kBeside));
+}
 
 Index band_height(const Device& device) { return Square(device).side(); }
 

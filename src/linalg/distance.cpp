@@ -40,9 +40,10 @@ Array distances_on_device(const Array& x, const Array& y, const Metric& metric,
   const Index groups = ceil_div(x.rows(), square.side()) * ceil_div(y.rows(), square.side());
   Defines defines = Defines().set("SPAN", square.span).set(text("METRIC_", metric.name), 1);
   if (x.cols() > kLongestPlainSum) defines.set("IN_STRETCHES", 1);
-  where.device.launch(out.kernel("distances", "distance.cl", threads, defines),
-                      {threads, groups, 1, where.device.seconds_at_worst(operations, where.type)},
-                      arguments, x.bytes() + y.bytes() + out.array().bytes());
+  where.device.launch(
+      out.kernel("distances", strided_program("distance.cl", where.type, threads, defines)),
+      {threads, groups, 1, where.device.seconds_at_worst(operations, where.type)}, arguments,
+      x.bytes() + y.bytes() + out.array().bytes());
   return out.array();
 }
 
@@ -65,7 +66,7 @@ void for_each_tile(Pipeline& pipeline, const Array& x, const Array& y, Index sid
                    const std::function<void(const Array&, const Region&)>& deliver) {
   const Index down = ceil_div(x.rows(), side);
   const Index steps = only_lower ? down * (down + 1) / 2 : down * ceil_div(y.rows(), side);
-  Progress progress(steps);
+  Progress progress("measuring distances", steps);
   Index row = 0;
   Index col = 0;
   pipeline.run(steps, progress, [&](Index /*step*/) {

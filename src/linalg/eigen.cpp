@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "linalg/foresight.h"
 #include "linalg/reflectors.h"
 #include "linalg/scaling.h"
 #include "linalg/square.h"
@@ -39,12 +40,12 @@ Tridiagonal reduce_to_tridiagonal(const Work& a, const Square& square) {
   const Work parts(a.placement(), lead, lead / square.side() + 1);
   const Work notes(a.placement(), kUpdateRank + most_tilers + 1, 1);
   const Work bands = Work::full(a.placement(), lead, 2, 0);
-  cl_kernel multiply = square.kernel(a, "multiply_trailing", "tridiagonal.cl");
-  cl_kernel reflect = square.kernel(a, "add_reflector", "tridiagonal.cl");
+  cl_kernel multiply = a.kernel("multiply_trailing", tridiagonal_program(a.placement()));
+  cl_kernel reflect = a.kernel("add_reflector", tridiagonal_program(a.placement()));
   const Index cell_bytes = size_of(a.array().type());
 
   bands.block({0, 0, 1, 1}).assign(a.block({0, 0, 1, 1}));
-  Progress progress(n);
+  Progress progress("finding eigenvalues", n);
   for (cl_int top = 1, filled = 0; top < n; top++) {
     const Index rows = n - top;
     const Index across = lead / square.side() - top / square.side();
@@ -70,6 +71,10 @@ Tridiagonal reduce_to_tridiagonal(const Work& a, const Square& square) {
 }
 
 }  // namespace
+
+ProgramSpec tridiagonal_program(const Placement& where) {
+  return Square(where.device).program("tridiagonal.cl", where.type);
+}
 
 void Eigensystem::sort() {
   if (std::is_sorted(values.rbegin(), values.rend())) return;

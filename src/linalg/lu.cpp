@@ -4,6 +4,7 @@
 
 #include "core/profiler.h"
 #include "index/items.h"
+#include "linalg/foresight.h"
 #include "linalg/triangular.h"
 
 namespace gpumat {
@@ -75,8 +76,9 @@ class Elimination {
     } else {
       with_widest_group(device_, [&](Index threads) {
         const Defines defines = Defines().set("SIDE", kTallPanelWidth);
-        device_.launch(a_.kernel("lu_tall_panel", "lu_tall.cl", threads, defines), {threads, 1},
-                       arguments, bytes);
+        device_.launch(a_.kernel("lu_tall_panel", strided_program("lu_tall.cl", a_.array().type(),
+                                                                  threads, defines)),
+                       {threads, 1}, arguments, bytes);
       });
     }
     device_.launch(
@@ -85,14 +87,7 @@ class Elimination {
         4 * a_.cols() * width * cell_bytes);
   }
 
-  cl_kernel kernel(const char* name) const {
-    return a_.kernel(name, "lu.cl", device_.group_size(),
-                     Defines()
-                         .set("SIDE", kPanelWidth)
-                         .set("COLS", kSwappedPerGroup)
-                         .set("COOPERATES", static_cast<Index>(most_groups_ > 1))
-                         .set("CAPABILITY", device_.info().nvidia_capability));
-  }
+  cl_kernel kernel(const char* name) const { return a_.kernel(name, lu_program(a_.placement())); }
 
   const Work a_;
   Device& device_;
@@ -101,6 +96,13 @@ class Elimination {
 };
 
 }  // namespace
+
+ProgramSpec lu_program(const Placement& where) {
+  Defines defines = Defines().set("SIDE", kPanelWidth).set("COLS", kSwappedPerGroup);
+  defines.set("COOPERATES", Index{cooperating_groups(where.device) > 1});
+  defines.set("CAPABILITY", where.device.info().nvidia_capability);
+  return strided_program("lu.cl", where.type, where.device.group_size(), defines);
+}
 
 Lu factor_lu(const Array& x, const Placement& where) {
   const OpScope scope("lu");

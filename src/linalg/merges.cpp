@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/profiler.h"
+#include "linalg/foresight.h"
 #include "linalg/scaling.h"
 
 namespace gpumat {
@@ -33,6 +34,8 @@ enum Found : std::uint8_t { kRoot, kNewTop, kNewBottom, kReadColumns, kFoundColu
 // There are only as many work-items as rows, so small groups spread them over more compute units.
 constexpr Index kRowsPerGroup = 32;
 constexpr double kOperationsPerPair = 200;
+
+Index secular_threads(const Device& device) { return std::min(kRowsPerGroup, device.group_size()); }
 
 struct Rotation {
   Index one, other;
@@ -151,6 +154,10 @@ class Merge {
 
 }  // namespace
 
+ProgramSpec secular_program(const Placement& where) {
+  return strided_program("secular.cl", where.type, secular_threads(where.device));
+}
+
 std::vector<Part> merge_pairs(const std::vector<Part>& parts, const Values& below,
                               const Placement& where, const Work* mixtures) {
   const auto n = static_cast<Index>(below.size());
@@ -165,13 +172,13 @@ std::vector<Part> merge_pairs(const std::vector<Part>& parts, const Values& belo
   }
   const Work given = Work::uploaded(std::move(table), where, kGivenColumns);
   const Work found = Work::full(where, n, kFoundColumns, 0);
-  const Index threads = std::min(kRowsPerGroup, where.device.group_size());
+  const Index threads = secular_threads(where.device);
   const double operations = kOperationsPerPair * static_cast<double>(2 * n * parts[0].size);
   const Grid grid{threads, ceil_div(n, threads), 1,
                   where.device.seconds_at_worst(operations, where.type)};
   std::vector<Argument> arguments = {given.memory(), found.memory(), static_cast<cl_int>(n)};
   const auto launch = [&](const char* name) {
-    where.device.launch(given.kernel(name, "secular.cl", threads), grid, arguments,
+    where.device.launch(given.kernel(name, secular_program(where)), grid, arguments,
                         given.array().bytes());
   };
   for (const char* name : {"find_roots", "fit_weights", "measure_vectors"}) launch(name);

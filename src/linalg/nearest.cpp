@@ -69,7 +69,8 @@ class Centres {
     const Index threads = device.group_size();
     const Defines defines = Defines().set("TEAMS", teams_).set("BUNCH", kBunch).set("DEEP", kDeep);
     const double operations = 3 * static_cast<double>(x.size()) * static_cast<double>(count_);
-    device.launch(points.kernel("nearest", "nearest.cl", threads, defines),
+    device.launch(points.kernel("nearest", strided_program("nearest.cl", points.array().type(),
+                                                           threads, defines)),
                   {threads, ceil_div(x.rows(), 4 * threads / teams_), 1,
                    device.seconds_at_worst(operations, x.type())},
                   arguments, x.bytes());
@@ -98,7 +99,7 @@ Array nearest_centres(const Array& x, const HostView& centres) {
   const Index cells =
       pipeline.cells_per_tile(2 * (Pipeline::bytes_per_cell(x, x.type()) + size_of(where.type)));
   const Pieces bands(found.layout, std::max<Index>(1, cells / x.cols()));
-  Progress progress(bands.count());
+  Progress progress("finding neighbours", bands.count());
   pipeline.run(bands.count(), progress, [&](Index number) {
     const Region band = bands.region(number);
     return [&, band, tile = pipeline.fetch(x.block({band.row, 0, band.rows, x.cols()}), x.type())] {

@@ -35,7 +35,7 @@ class Factorisation {
 
   QrSummary run() {
     const Index untested = a_.cols() - accepted_;
-    Progress progress(steps_);
+    Progress progress("factoring", steps_);
     for (Index first = 0, careful_until = 0; first < steps_;) {
       // The last row has no reflector, which only the careful way knows.
       const Index wide = std::min(kGramPanelWidth, std::min(steps_, a_.rows() - 1) - first);

@@ -4,6 +4,7 @@
 
 #include "linalg/band.h"
 #include "linalg/cholesky.h"
+#include "linalg/foresight.h"
 #include "linalg/triangular.h"
 
 namespace gpumat {
@@ -47,14 +48,18 @@ void recover_reflectors(const Work& q, const Work& u, const Work& signs) {
 
 }  // namespace
 
+ProgramSpec householder_program(const Placement& where) {
+  return strided_program("householder.cl", where.type, where.device.group_size(),
+                         Defines().set("SIDE", kHouseholderPanelWidth));
+}
+
 void factor_by_householder(const Work& panel, const Work& leading) {
   Device& device = panel.device();
   const Index threads = device.group_size();
   const Index groups = std::min(ceil_div(panel.rows(), kLeastRowsPerGroup),
                                 kMostGroupsPerUnit * device.info().compute_units);
   const Work notes(panel.placement(), kHouseholderPanelWidth, 2 * (groups + 1));
-  cl_kernel kernel = panel.kernel("householder", "householder.cl", threads,
-                                  Defines().set("SIDE", kHouseholderPanelWidth));
+  cl_kernel kernel = panel.kernel("householder", householder_program(panel.placement()));
   for (cl_int k = -1; k < panel.cols(); k++) {
     device.launch(kernel, {threads, groups},
                   {panel.memory(), panel.layout().offset, panel.layout().col_stride, panel.rows(),

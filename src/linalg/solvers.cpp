@@ -31,7 +31,7 @@ class Panels {
   }
 
   void for_each(Index cols, const std::function<void(Index first, Index count)>& step) const {
-    Progress progress(cols);
+    Progress progress("solving in panels", cols);
     for (Index first = 0; first < cols; first += width_) {
       const Index count = std::min(width_, cols - first);
       step(first, count);

@@ -13,8 +13,8 @@ struct Square {
   Index threads() const { return span * span; }
   Index side() const { return 4 * span; }  // of the tile
 
-  cl_kernel kernel(const Work& like, const char* name, const char* file) const {
-    return like.kernel(name, file, threads(), Defines().set("SPAN", span));
+  ProgramSpec program(const char* file, DType type, Defines defines = {}) const {
+    return strided_program(file, type, threads(), defines.set("SPAN", span));
   }
 
   Index span = 1;

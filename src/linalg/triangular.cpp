@@ -1,6 +1,7 @@
 #include "linalg/triangular.h"
 
 #include "core/profiler.h"
+#include "linalg/foresight.h"
 #include "linalg/square.h"
 #include "memory/footprint.h"
 
@@ -30,13 +31,9 @@ void substitute(const Work& t, Diagonal diagonal, const Work& b) {
   arguments.insert(arguments.end(),
                    {static_cast<cl_int>(b.rows()), b.cols(), static_cast<cl_int>(diagonal)});
   Device& device = b.device();
-  const bool goes_across =
-      b.layout().col_stride == 1 && b.cols() >= kLeastAcrossPerUnit * device.info().compute_units;
-  Defines defines = Defines().set("T", b.array().type()).set("COLS", kColumnsPerGroup);
-  defines.set("THREADS", square.threads()).set("SPAN", square.span);
-  cl_kernel kernel = device.programs().kernel(
-      goes_across ? "substitute_across" : "substitute",
-      {"strided.cl", "corner.cl", goes_across ? "substitute_across.cl" : "substitute.cl"}, defines);
+  const bool goes_across = b.layout().col_stride == 1 && are_many_sides(device, b.cols());
+  cl_kernel kernel = b.kernel(goes_across ? "substitute_across" : "substitute",
+                              substitution_program(b.placement(), goes_across));
   const Index groups = ceil_div(b.cols(), goes_across ? square.threads() : kColumnsPerGroup);
   device.launch(kernel, {square.threads(), groups}, arguments, 2 * b.array().bytes());
 }
@@ -48,6 +45,17 @@ Work by_columns(const Work& t) {
 }
 
 }  // namespace
+
+bool are_many_sides(const Device& device, Index count) {
+  return count >= kLeastAcrossPerUnit * device.info().compute_units;
+}
+
+ProgramSpec substitution_program(const Placement& where, bool goes_across) {
+  const Square square(where.device);
+  Defines defines = Defines().set("T", where.type).set("COLS", kColumnsPerGroup);
+  return {{"strided.cl", "corner.cl", goes_across ? "substitute_across.cl" : "substitute.cl"},
+          defines.set("THREADS", square.threads()).set("SPAN", square.span)};
+}
 
 void solve_triangular(const Work& t, Triangle triangle, Diagonal diagonal, const Work& b) {
   const Index n = b.rows();

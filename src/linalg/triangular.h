@@ -15,4 +15,7 @@ void solve_triangular(const Work& t, Triangle triangle, Diagonal diagonal, const
 // Where to halve n rows or columns: at a multiple of `block`, which is less than n.
 inline Index middle(Index n, Index block) { return ceil_div(n, 2 * block) * block; }
 
+// Whether so many right-hand sides that lie across memory get a work-item each.
+bool are_many_sides(const Device& device, Index count);
+
 }  // namespace gpumat

@@ -11,14 +11,17 @@ namespace {
 constexpr Index kPoolShareOfBudget = 4;
 constexpr std::size_t kMaxPooledBlocks = 1 << 14;
 
-Index default_budget(const DeviceInfo& device) {
+Index default_budget(Device& owner) {
+  if (owner.works()) owner.context();  // which takes some of what is free
+  const DeviceInfo& device = owner.info();
   if (device.shares_host_memory) return std::min(device.memory, system::host_room().available / 2);
   return free_memory(device) / 10 * 9;
 }
 
 }  // namespace
 
-Allocator::Allocator(Device& device) : device_(device), budget_(default_budget(device.info())) {}
+Allocator::Allocator(Device& device)
+    : device_(device), slabs_(device), budget_(default_budget(device)) {}
 
 Allocator& Allocator::of(Device& device) {
   static auto& all = *new std::map<const Device*, Allocator*>;
@@ -48,17 +51,21 @@ std::unique_ptr<Block> Allocator::take(Index bytes) {
 
 std::unique_ptr<Block> Allocator::new_block(Index bytes) {
   if (device_.info().shares_host_memory) reserve_on_host(bytes);
-  trim_pool(std::min(budget_ - used_ - bytes, budget_ / kPoolShareOfBudget));
+  trim_pool(std::min(usable() - used_ - bytes, budget_ / kPoolShareOfBudget));
   demand_ = used_ + pooled() + bytes;
   const Clock::time_point start = Clock::now();
-  auto block = std::make_unique<Block>(device_, bytes);
+  std::unique_ptr<Block> block = slabs_.cut(bytes, budget_);
+  if (!block && slabs_.suit(bytes, budget_) && pool_.drop_parts_of_slabs()) {
+    block = slabs_.cut(bytes, budget_);
+  }
+  if (!block) block = std::make_unique<Block>(device_, bytes);
   collector.count_pool_miss(Clock::now() - start);
   return block;
 }
 
 void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
   used_ -= block->bytes();
-  if (has_room(pooled() + block->bytes())) pool_.put(std::move(block));
+  if (has_room(pool_.bytes() + block->bytes())) pool_.put(std::move(block));
 }
 
 // The rungs of the ladder that follow the pool, cheapest first.
@@ -76,11 +83,37 @@ bool Allocator::make_room(Index bytes) {
 }
 
 void Allocator::trim_pool(Index bytes) {
-  const auto too_full = [&] { return pooled() > bytes || pool_.count() > kMaxPooledBlocks; };
+  const auto too_full = [&] { return pool_.bytes() > bytes || pool_.count() > kMaxPooledBlocks; };
   if (!too_full()) return;
   // The driver keeps a released block while queued work uses it.
   if (device_.works()) device_.finish();
   while (too_full()) pool_.drop_oldest();
+}
+
+// One small object keeps a whole slab, so they all leave if the slabs are over their share.
+void Allocator::vacate_slabs() {
+  const auto are_within_share = [&] {
+    if (slabs_.bytes() > slabs_.share_of(budget_)) {
+      device_.finish();
+      pool_.drop_parts_of_slabs();
+    }
+    return slabs_.bytes() <= slabs_.share_of(budget_);
+  };
+  if (are_within_share()) return;
+  collector.run(Collection::full);
+  if (are_within_share()) return;
+  // An eviction may run finalizers, so no iterator is kept: what stays goes to the back.
+  for (std::list<Evictable*>& queue : evictable_) {
+    for (std::size_t left = queue.size(); left > 0 && !queue.empty(); left--) {
+      if (queue.front()->block().is_in_slab()) {
+        queue.front()->evict();
+      } else {
+        queue.splice(queue.end(), queue, queue.begin());
+      }
+    }
+  }
+  device_.finish();
+  pool_.drop_parts_of_slabs();
 }
 
 void Allocator::collect_if_due(Index bytes) {
@@ -92,8 +125,11 @@ void Allocator::collect_if_due(Index bytes) {
 void Allocator::set_budget(Index bytes) {
   budget_ = bytes;
   collector.forget_failures();
-  if (device_.works()) make_room(0);
-  trim_pool(std::max<Index>(0, budget_ - used_));
+  if (device_.works()) {
+    make_room(0);
+    vacate_slabs();
+  }
+  trim_pool(std::max<Index>(0, usable() - used_));
   peak_ = used_;
   demand_ = 0;
 }

@@ -6,6 +6,7 @@
 
 #include "memory/collector.h"
 #include "memory/pool.h"
+#include "memory/slabs.h"
 
 namespace gpumat {
 
@@ -25,6 +26,7 @@ struct Holdings {
 class Evictable {
  public:
   virtual void evict() = 0;
+  virtual const Block& block() const = 0;
 
  protected:
   ~Evictable() = default;
@@ -70,12 +72,12 @@ class Allocator {
   Device& device() const { return device_; }
   Index budget() const { return budget_; }
   Index used() const { return used_; }
-  Index pooled() const { return pool_.bytes(); }
+  Index pooled() const { return pool_.bytes() + slabs_.spare(); }
   Index peak() const { return peak_; }
   Index largest_block() const;
 
   // What an operation can have, if everything that is not pinned gives way.
-  Index room() const { return budget_ - holdings.pinned; }
+  Index room() const { return usable() - holdings.pinned; }
 
   // What the driver had been asked for in all, when it was last asked for more.
   Index demand() const { return std::max(demand_, used_ + pooled()); }
@@ -87,7 +89,11 @@ class Allocator {
   explicit Allocator(Device& device);
 
   std::list<Evictable*>& queue_of(Home home) { return evictable_[static_cast<std::size_t>(home)]; }
-  bool has_room(Index bytes) const { return used_ + bytes <= budget_; }
+
+  // The slabs' whole share is left out, so that room() does not shrink when one is made.
+  Index usable() const { return budget_ - slabs_.share_of(budget_); }
+  bool has_room(Index bytes) const { return used_ + bytes <= usable(); }
+  void vacate_slabs();
   bool make_room(Index bytes);
   std::unique_ptr<Block> new_block(Index bytes);
   void trim_pool(Index bytes);
@@ -95,6 +101,7 @@ class Allocator {
 
   Device& device_;
   Pool pool_;
+  Slabs slabs_;
   std::array<std::list<Evictable*>, 2> evictable_;
   Index budget_, used_ = 0, peak_ = 0, demand_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "memory/block.h"
 
 #include "core/profiler.h"
+#include "memory/slabs.h"
 #include "memory/viennacl_handle.h"
 
 namespace gpumat {
@@ -28,7 +29,22 @@ Block::Block(Device& device, Index bytes) : handle_(std::make_unique<Handle>()),
   if (bytes >= kLeastBytesToClaim && !device.info().shares_host_memory) claim(device, memory());
 }
 
+Block::Block(std::shared_ptr<Slab> slab, Index offset, Index bytes)
+    : handle_(std::make_unique<Handle>()), bytes_(bytes), slab_(std::move(slab)), offset_(offset) {
+  const cl_buffer_region part{static_cast<std::size_t>(offset), static_cast<std::size_t>(bytes)};
+  *handle_ = create("allocating memory", cl().CreateSubBuffer, slab_->whole().memory(),
+                    CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &part)
+                 .release();
+  slab_->take(offset, bytes);
+}
+
+// The profile counts the driver's allocations, and so not the parts of a slab.
 Block::~Block() {
+  if (slab_) {
+    handle_.reset();
+    slab_->give_back(offset_, bytes_);
+    return;
+  }
   const PhaseTimer timer(Phase::free, bytes_);
   handle_.reset();
 }

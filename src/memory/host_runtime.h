@@ -7,6 +7,7 @@
 
 #include "core/layout.h"
 #include "core/profiler.h"
+#include "core/progress.h"
 
 namespace gpumat {
 
@@ -36,21 +37,5 @@ void forget_copies(const Device& device);
 
 // Whether the running code has a handler that a warning would reach.
 bool is_warning_awaited();
-
-// An operation of many steps, which the user can interrupt, and which shows a bar if it takes long.
-class Progress {
- public:
-  explicit Progress(Index steps);
-  ~Progress();
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-
-  // Throws if the user has interrupted.
-  void step(Index count = 1);
-
- private:
-  class Bar;
-  std::unique_ptr<Bar> bar_;
-};
 
 }  // namespace gpumat

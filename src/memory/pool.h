@@ -18,6 +18,7 @@ class Pool {
   void put(std::unique_ptr<Block> block) {
     const Index size = block->bytes();
     bytes_ += size;
+    parts_of_slabs_ += Index{block->is_in_slab()};
     by_size_.emplace(size, by_age_.insert(by_age_.end(), std::move(block)));
   }
 
@@ -31,6 +32,16 @@ class Pool {
   // Equal keys keep their order, so the oldest block is also the first of its size.
   void drop_oldest() { remove(by_size_.lower_bound(by_age_.front()->bytes())); }
 
+  // Their gaps can then join, and serve other sizes. False if there were none.
+  bool drop_parts_of_slabs() {
+    if (parts_of_slabs_ == 0) return false;
+    for (auto entry = by_size_.begin(); parts_of_slabs_ > 0;) {
+      const auto seen = entry++;
+      if ((*seen->second)->is_in_slab()) remove(seen);
+    }
+    return true;
+  }
+
  private:
   using ByAge = std::list<std::unique_ptr<Block>>;
   using BySize = std::multimap<Index, ByAge::iterator>;
@@ -40,12 +51,13 @@ class Pool {
     by_age_.erase(entry->second);
     by_size_.erase(entry);
     bytes_ -= block->bytes();
+    parts_of_slabs_ -= Index{block->is_in_slab()};
     return block;
   }
 
   ByAge by_age_;
   BySize by_size_;
-  Index bytes_ = 0;
+  Index bytes_ = 0, parts_of_slabs_ = 0;
 };
 
 }  // namespace gpumat

@@ -20,7 +20,9 @@ bool Recovery::allows_retry_after(const Error& error) {
   }
   bool newly_lost = false;
   for (Device* device : Device::all_started()) {
-    if (dynamic_cast<const KernelRefused*>(&error) != nullptr) device->programs().forget_refusals();
+    if (dynamic_cast<const KernelRefused*>(&error) != nullptr && device->is_running()) {
+      device->programs().forget_refusals();
+    }
     if (dynamic_cast<const DeviceError*>(&error) != nullptr) newly_lost |= device->notice_loss();
   }
   // Without the device, the operation either works from the host's copy or says what is gone.

@@ -19,8 +19,8 @@ Array run_pooling(const char* name, const std::vector<Array>& batches, Index pix
                      {out.memory(), out.array().size(), static_cast<cl_int>(pooling)});
     const std::vector<Argument> geometry = windows.arguments(out.rows());
     arguments.insert(arguments.end(), geometry.begin(), geometry.end());
-    cl_kernel kernel = where.device.programs().kernel(name, {"windows.cl", "pooling.cl"},
-                                                      Defines().set("T", where.type));
+    cl_kernel kernel = where.device.programs().kernel(
+        name, {{"windows.cl", "pooling.cl"}, Defines().set("T", where.type)});
     where.device.launch_per_item(kernel, out.array().size(), arguments, bytes);
     return out.array();
   });

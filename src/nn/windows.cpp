@@ -55,7 +55,7 @@ class Batches {
         1, std::min({(pipeline.room() - reserved) / (3 * total_cols_ * width),
                      pipeline.largest_tile() / (widest_ * width), most_countable()}));
     const Index steps = ceil_div(images_, count);
-    Progress progress(steps);
+    Progress progress("working through the images", steps);
     pipeline.run(steps, progress, [&](Index number) {
       const Index first = number * count;
       std::vector<Array> parts;

@@ -29,7 +29,7 @@ cl_kernel product_kernel(const char* name, const Csr& a, const Sharing& sharing)
   Defines defines;
   defines.set("T", a.type()).set("THREADS", a.device().group_size());
   defines.set("LOADS", sharing.loads).set("WIDTH", kColumnsPerLane);
-  return a.device().programs().kernel(name, {"items.cl", "csr_product.cl"}, defines);
+  return a.device().programs().kernel(name, {{"items.cl", "csr_product.cl"}, defines});
 }
 
 const Pattern::Cuts& cuts_of(const Csr& a, const Sharing& sharing) {

@@ -93,7 +93,7 @@ Csr product_in_blocks(const Csr& a, const Csr& b, Progress& progress) {
 
 Csr product_by_terms(const Csr& a, const Csr& b) {
   if (a.rows() == 0) return make_csr(a.starts(), a.columns(), b.cols(), a.values);
-  Progress progress(a.rows());
+  Progress progress("multiplying", a.rows());
   return product_in_blocks(a, b, progress);
 }
 

@@ -65,7 +65,7 @@ Iterated solve_in(const Operator& a, const Operator& preconditioner, const Work&
   const auto rows = static_cast<std::size_t>(b.rows());
   const auto most = static_cast<unsigned>(iteration.most_steps);
   const Vector side(SolverScope::current().lend(b), rows);
-  Progress progress(iteration.most_steps);
+  Progress progress("iterating", iteration.most_steps);
   const auto is_hopeless = [](const Vector& /*x*/, T residual, void* progress) {
     static_cast<Progress*>(progress)->step();
     return !std::isfinite(residual);

@@ -62,10 +62,11 @@ void SolverScope::launch(cl_kernel kernel, Index items, Index threads) const {
 // The kernels are made at once, since ViennaCL would keep a program whose kernels had failed. They
 // last as long as the process, and keep their program alive.
 cl_program SolverScope::compile(const char* source) {
-  const Owned<cl_program> program = device().programs().compile("of ViennaCL", source);
+  const Owned<cl_program> program =
+      device().programs().compiler().compile({"of ViennaCL", source, ""});
   cl_program handle = program.get();
   kernels_.clear();
-  for (Owned<cl_kernel>& kernel : Programs::kernels_of(handle)) {
+  for (Owned<cl_kernel>& kernel : Compiler::kernels_of(handle)) {
     kernels_.push_back(kernel.release());
   }
   return handle;

@@ -82,8 +82,8 @@ void Work::copy(Copying how, const Work& source, const Work& other) const {
   std::vector<Argument> arguments;
   for (const Work* matrix : {this, &source, &other}) matrix->add_to(arguments);
   arguments.insert(arguments.end(), {rows(), cols(), static_cast<cl_int>(how)});
-  device().launch_per_item(kernel("copy_block", "copy_block.cl", device().group_size()),
-                           array_.size(), arguments, 2 * array_.bytes());
+  device().launch_per_item(kernel("copy_block", copying_program(placement())), array_.size(),
+                           arguments, 2 * array_.bytes());
 }
 
 void Work::blend_product(double alpha, const Work& a, const Work& b, double beta) const {
@@ -100,9 +100,12 @@ void Work::add_to(std::vector<Argument>& arguments) const {
   arguments.insert(arguments.end(), {memory(), x.offset, x.row_stride, x.col_stride});
 }
 
-cl_kernel Work::kernel(const char* name, const char* file, Index threads, Defines defines) const {
-  return device().programs().kernel(name, {"strided.cl", file},
-                                    defines.set("T", array_.type()).set("THREADS", threads));
+ProgramSpec strided_program(const char* file, DType type, Index threads, Defines defines) {
+  return {{"strided.cl", file}, defines.set("T", type).set("THREADS", threads)};
+}
+
+ProgramSpec copying_program(const Placement& where) {
+  return strided_program("copy_block.cl", where.type, where.device.group_size());
 }
 
 void with_widest_group(Device& device, const std::function<void(Index)>& launch) {

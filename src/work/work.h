@@ -81,8 +81,9 @@ class Work {
   // Adds the arguments that MATRIX declares in prelude.cl.
   void add_to(std::vector<Argument>& arguments) const;
 
-  // A kernel of a file that follows strided.cl, for this type and so many work-items.
-  cl_kernel kernel(const char* name, const char* file, Index threads, Defines defines = {}) const;
+  cl_kernel kernel(const char* name, const ProgramSpec& program) const {
+    return device().programs().kernel(name, program);
+  }
 
  private:
   Work(Array array, std::shared_ptr<Pin> pin) : array_(std::move(array)), pin_(std::move(pin)) {}
@@ -95,6 +96,11 @@ class Work {
   Array array_;
   std::shared_ptr<Pin> pin_;
 };
+
+// The program of a file that follows strided.cl, for that type and so many work-items.
+ProgramSpec strided_program(const char* file, DType type, Index threads, Defines defines = {});
+
+ProgramSpec copying_program(const Placement& where);
 
 // Runs `launch` with the largest work-group that the device will start it with, for a kernel that
 // is one work-group in all.

@@ -45,6 +45,7 @@ struct State {
                                        {"staging", 0},  {"sources", 0}, {"sources_with_double", 0}};
 
   std::map<cl_mem, Allocation> allocations;
+  std::map<cl_mem, cl_mem> wholes;  // of sub-buffers
   std::map<cl_kernel, std::map<cl_uint, cl_mem>> arguments;
 };
 
@@ -72,6 +73,7 @@ void count(const char* name, double change) {
 // Charges a buffer to the cap, unless it has been charged.
 cl_int claim(cl_mem memory) {
   const Lock lock(state.mutex);
+  if (state.wholes.count(memory) > 0) memory = state.wholes[memory];
   const auto found = state.allocations.find(memory);
   if (found == state.allocations.end() || found->second.is_claimed) return CL_SUCCESS;
   std::size_t claimed = found->second.bytes;
@@ -86,6 +88,7 @@ cl_int claim(cl_mem memory) {
 
 cl_int release_buffer(cl_mem memory) {
   const Lock lock(state.mutex);
+  state.wholes.erase(memory);
   if (const auto node = state.allocations.extract(memory)) {
     count("bytes", -static_cast<double>(node.mapped().bytes));
   }
@@ -110,6 +113,16 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, 
   if (state.settings["lazy"] == 0) *status = claim(memory);
   if (*status != CL_SUCCESS) release_buffer(memory);
   return *status == CL_SUCCESS ? memory : nullptr;
+}
+
+cl_mem create_part(cl_mem whole, cl_mem_flags flags, cl_buffer_create_type how, const void* region,
+                   cl_int* status) {
+  const Lock lock(state.mutex);
+  *status = fault(kAllocation, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  if (*status != CL_SUCCESS) return nullptr;
+  cl_mem part = state.driver->clCreateSubBuffer(whole, flags, how, region, status);
+  if (*status == CL_SUCCESS) state.wholes[part] = whole;
+  return part;
 }
 
 cl_int set_argument(cl_kernel kernel, cl_uint position, std::size_t size, const void* value) {
@@ -146,7 +159,8 @@ void* map(cl_command_queue queue, cl_mem memory, cl_bool blocking, cl_map_flags 
   if (*status == CL_SUCCESS) *status = claim(memory);
   if (*status != CL_SUCCESS) return nullptr;
   const Lock lock(state.mutex);
-  count("mappings", static_cast<double>(state.allocations.count(memory)));
+  count("mappings",
+        static_cast<double>(state.allocations.count(memory) + state.wholes.count(memory)));
   return state.driver->clEnqueueMapBuffer(queue, memory, blocking, flags, offset, bytes, waits,
                                           list, event, status);
 }
@@ -249,6 +263,7 @@ void intercept(cl_icd_dispatch& layer) {
   using Table = cl_icd_dispatch;
   layer.clGetDeviceInfo = describe;
   layer.clCreateBuffer = create_buffer;
+  layer.clCreateSubBuffer = create_part;
   layer.clReleaseMemObject = release_buffer;
   layer.clCreateProgramWithSource = create_program;
   layer.clCreateProgramWithBinary = load_program;

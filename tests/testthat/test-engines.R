@@ -5,7 +5,7 @@ skip_on_cran()
 withr::local_seed(3)
 
 # Each product here gets the kernel that is best for it.
-cpp_set_stand_ins(currentContext(), 0)
+cpp_set_stand_ins(currentContext(), FALSE)
 withr::defer(cpp_set_stand_ins(currentContext(), NA))
 
 # The same matrix as it is, as a transposed view, or as a view amid NaN that must never be read.
@@ -113,17 +113,22 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
     })
 
     conforms("builds one stand-in for many shapes, and gives the same bits without it", {
-      withr::defer(cpp_set_stand_ins(currentContext(), 0))
+      withr::defer(cpp_set_stand_ins(currentContext(), FALSE))
+      withr::defer(use_candidate(NULL, type, currentContext()))
       sizes <- list(c(9, 70, 5), c(132, 1300, 260), c(5, 6007, 3), c(1002, 50, 4))
       operands <- lapply(sizes, function(s) {
         list(stored(noisy(s[1], s[2]), type), stored(noisy(s[2], s[3]), type))
       })
       multiply <- function() lapply(operands, function(x) (x[[1]] %*% x[[2]])[])
-      cpp_set_stand_ins(currentContext(), Inf)
-      # One for each length of step, and the sum of the splits.
-      expect_lte(cost(gpuProfile(early <- multiply()), "compile"), 3)
-      cpp_set_stand_ins(currentContext(), 0)
+      cpp_set_stand_ins(currentContext(), TRUE)
+      # The other is the sum of the splits.
+      expect_lte(cost(gpuProfile(early <- multiply()), "compile"), 2)
+      cpp_set_stand_ins(currentContext(), FALSE)
       expect_identical(multiply(), early)
+      for (sizes in head(cpp_kernel_shapes(engine, type, currentContext()), 2)) {
+        use_candidate(list(engine = engine, shape = sizes), type, currentContext(), gain = 1e9)
+        expect_identical((operands[[1]][[1]] %*% operands[[1]][[2]])[], early[[1]])
+      }
     })
 
     conforms("is right with every kernel shape", {

@@ -20,7 +20,7 @@ for (limit in c(1024, if (is_thorough()) 16)) {
       {
         options(gpumat.engine = "tiled")
         expect_lines_like_base(operation_data(), lines = operations, in_families = "vcl")
-        gpumat:::cpp_set_stand_ins(currentContext(), 0)
+        gpumat:::cpp_set_stand_ins(currentContext(), FALSE)
         synchronize(batchProduct(array(c(NA, 2:6), c(6, 5, 70)), array(1, c(5, 9, 70))))
       },
       OCL_ICD_VENDORS = vendors, CUDA_VISIBLE_DEVICES = "", OCLGRIND_DATA_RACES = "1",

@@ -123,7 +123,7 @@ test_that("long work shows a progress bar", {
     withr::local_options(gpumat.progress = delay)
     paste(capture.output(invisible(sum(x)), type = "message"), collapse = "")
   }
-  expect_match(drawn(0), "\\[=+ +\\] +\\d+%.*100%")
+  expect_match(drawn(0), "working in tiles \\[=+ +\\] +\\d+%.*100%")
   expect_identical(drawn(60), "")
   expect_error(drawn("soon"), "gpumat.progress", class = "gpumat_argument_error")
 })

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/dtype.h"
+#include "core/layout.h"
+
+namespace gpumat {
+
+// The macros that a program is built with.
+class Defines {
+ public:
+  Defines& set(std::string_view name, std::string_view value) {
+    options_.append(" -D").append(name).append("=").append(value);
+    return *this;
+  }
+  Defines& set(std::string_view name, Index value) { return set(name, std::to_string(value)); }
+  Defines& set(std::string_view name, DType type) { return set(name, cl_name(type)); }
+
+  const std::string& options() const { return options_; }
+
+ private:
+  std::string options_;
+};
+
+// A part of a program: a file under inst/kernels, or code that we generated.
+struct Source {
+  std::string_view text;
+  bool is_file = true;
+
+  Source(const char* file) : text(file) {}
+
+  static Source literal(std::string_view code) {
+    Source source("");
+    source.text = code;
+    source.is_file = false;
+    return source;
+  }
+};
+
+// What a program is made of. Its sources are joined in order.
+struct ProgramSpec {
+  std::vector<Source> sources;
+  Defines defines;
+};
+
+}  // namespace gpumat
