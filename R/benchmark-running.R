@@ -40,7 +40,7 @@ gpuBenchmark <- function(size = NULL, times = 15L, only = "") {
   if (!is.null(size) && length(size) == 0L) abort("argument", "`size` has no values.")
   sizes <- sort(unique(vapply(size %or% usual_sizes(), check_whole, 0, 1, name = "size")))
   works <- lapply(sizes, function(side) chosen_work(c(side, side), only, length(sizes) > 1L))
-  advance <- local_progress(length(works[[1L]]))
+  advance <- local_progress("timing the device", length(works[[1L]]))
   result <- do.call(rbind, lapply(seq_along(works[[1L]]), function(i) {
     on.exit(advance())
     measure_growing(lapply(works, `[[`, i), times, if (is.null(size)) slow_call else Inf)

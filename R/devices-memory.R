@@ -94,7 +94,8 @@ gpuMaxDim <- function(type = NULL, count = 1L, ctx_id = NULL) {
 #' Free an object now
 #'
 #' Gives an object's memory back to the driver, along with the pool's, without waiting for R's
-#' collector. Loops do not need this.
+#' collector. Loops do not need this. A small object on a card shares an allocation with others, and
+#' that goes back with the last of them.
 #'
 #' @param x A device object. It, and any variable assigned from it by `y <- x`, can no longer be
 #'   used. Results made from it can; `t(x)` shares its memory, and keeps that in use.

@@ -76,7 +76,7 @@ SEXP cpp_free_memory(int context) {
     const Allocator& a = allocator_of(context);
     const Index card = free_memory(a.device().info()) + a.pooled();
     return Rcpp::NumericVector::create(
-        Named("device") = number(std::min(a.budget() - a.used(), card)),
+        Named("device") = number(std::min(a.usable() - a.used(), card)),
         Named("host") = number(system::host_room().available));
   });
 }

@@ -1,5 +1,8 @@
 # The part of the benchmark that is about factorisations and statistics.
 #
+# Up to 4096, over half of chol() and solve() is the chain of pivots, at about 0.5 and 2
+# microseconds a column. eigen() takes two launches for each column, so at 1024 it follows the host.
+#
 #   Rscript linalg.R [regular expression that picks rows]
 
 source(system.file("bench", "common.R", package = "gpumat"))

@@ -1,5 +1,8 @@
 # The part of the benchmark that is about memory. It needs 30 GiB on the card and 40 on the host.
 #
+# In tiles, transfers and kernels overlap only in part, since each band of rows must arrive before
+# its first tile can start. A download is slower when its result sets off a full collection in R.
+#
 #   Rscript memory.R [side of the product, 32768 by default]
 
 source(system.file("bench", "common.R", package = "gpumat"))

@@ -1,5 +1,8 @@
 # The part of the benchmark that is about models, beside PyTorch, glm.fit() and irlba.
 #
+# lm.fit() includes the download of its residuals, fitted values and effects. Half of gpuKmeans() is
+# the search for the nearest centres, whose kernel reaches a quarter of the card's speed in float.
+#
 #   Rscript models.R [regular expression that picks rows] [scale, 1 by default]
 
 source(system.file("bench", "common.R", package = "gpumat"))

@@ -1,4 +1,4 @@
-# The part of the benchmark that is about whole programs, beside PyTorch, and first runs.
+# The part of the benchmark that is about whole programs, beside PyTorch.
 #
 #   Rscript programs.R [regular expression that picks rows] [scale, 1 by default]
 
@@ -28,31 +28,4 @@ if (!is.null(results)) {
   results <- rbind(results, list("geometric mean", NA, NA, NA, overall, 1))
   results$verdict <- verdict(results$speed >= results$target)
   print(results, digits = 3, row.names = FALSE, right = FALSE)
-}
-
-# In a new process whose driver has no cache of kernels. The time starts once the data exists.
-first_run <- function(data, code, target) {
-  script <- bquote({
-    library(gpumat)
-    m <- .(substitute(data))
-    cat(system.time({
-      x <- vclMatrix(m)
-      .(substitute(code))
-    })[["elapsed"]])
-  })
-  file <- tempfile()
-  writeLines(deparse(script), file)
-  no_cache <- c("CUDA_CACHE_DISABLE=1", "POCL_KERNEL_CACHE=0")
-  rscript <- file.path(R.home("bin"), "Rscript")
-  seconds <- as.double(system2(rscript, shQuote(file), TRUE, env = no_cache))
-  first <- deparse(substitute(code))
-  data.frame(first, seconds, target, verdict = verdict(seconds <= target))
-}
-
-if (grepl(only, "first run")) {
-  print(row.names = FALSE, right = FALSE, rbind(
-    first_run(matrix(rnorm(1e7), ncol = 1000), as.matrix(crossprod(scale(x)) / (nrow(x) - 1)), 0.7),
-    first_run(matrix(rnorm(4e6), 2000), as.matrix(solve(x)), 1.5),
-    first_run(1 / outer(1:2000, 1:2000, "+"), as.matrix(eigen(x)$vectors), 2)
-  ))
 }

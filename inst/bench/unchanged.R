@@ -1,5 +1,8 @@
 # The part of the benchmark that is about scripts which never mention gpumat, beside R's own BLAS.
 #
+# These rows depend on the host more than any others. One product of a second barely repays starting
+# the device, so its warm-up may stay on the host, and the timed call then includes the start.
+#
 #   Rscript unchanged.R [regular expression that picks rows] [scale, 1 by default]
 
 source(system.file("bench", "common.R", package = "gpumat"))

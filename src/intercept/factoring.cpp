@@ -10,6 +10,7 @@
 #include "index/selection.h"
 #include "intercept/matrices.h"
 #include "linalg/cholesky.h"
+#include "linalg/foresight.h"
 #include "linalg/solvers.h"
 
 namespace gpumat::intercept {
@@ -20,6 +21,7 @@ double square(double n) { return n * n; }
 
 Lu checked_lu(const HostView& a, const Placement& where) {
   if (a.layout.rows < a.layout.cols) throw Declined{"variant"};
+  foresee_factorisation("solve", where, a.layout.rows, a.layout.cols);
   const Array x = finite(operand(a, where));
   Lu lu = x.rows() == x.cols() ? lu_of(x, where) : factor_lu(x, where);
   const std::vector<double> pivots = diagonal_of(finite(lu.factors));
@@ -129,6 +131,7 @@ GPUMAT_ROUTINE dpotrf_(Flag uplo, Int n, double* a, Int lda, int* info) {
   GPUMAT_CALLED("dpotrf");
   const auto on_device = [=](const Placement& where) {
     const HostView place = cells_at(a, *n, *n, lda);
+    foresee_factorisation("chol", where, *n, *n);
     const Array r = cholesky_of(upper_part(uplo, place, where), where);
     if (!is_finite(r)) throw Declined{"singular"};
     return succeeding({staged(as_upper(uplo, r), place, triangle_of(uplo))}, info);

@@ -3,6 +3,7 @@
 
 #include "intercept/matrices.h"
 #include "linalg/eigen.h"
+#include "linalg/foresight.h"
 #include "linalg/svd.h"
 
 namespace gpumat::intercept {
@@ -18,6 +19,7 @@ GPUMAT_ROUTINE dsyevr_(Flag jobz, Flag range, Flag uplo, Int n, double* a, Int l
                         leads(lda, *n) && leads(ldz, with_vectors ? *n : 1) &&
                         leads(lwork, 26 * *n) && leads(liwork, 10 * *n);
   const auto on_device = [=](const Placement& where) {
+    foresee_factorisation("eigen", where, *n, *n);
     const Array x = finite(only(triangle_of(uplo), operand(cells_at(a, *n, *n, lda), where)));
     const Eigensystem system =
         symmetric_eigensystem(is(uplo, 'L') ? x : x.transposed(), where, with_vectors);
@@ -63,6 +65,7 @@ GPUMAT_ROUTINE dgesdd_(Flag jobz, Int m, Int n, double* a, Int lda, double* s, d
                         leads(ldvt, has_v_in_a ? 1 : nv) &&
                         *lwork >= std::max(1.0, least_workspace);
   const auto on_device = [=](const Placement& where) {
+    foresee_factorisation("svd", where, *m, *n);
     const SingularSystem system =
         singular_system(finite(operand(cells_at(a, *m, *n, lda), where)), where, nu, nv);
     std::vector<Commit> commits{[=, values = system.values] {

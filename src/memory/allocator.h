@@ -76,6 +76,9 @@ class Allocator {
   Index peak() const { return peak_; }
   Index largest_block() const;
 
+  // The slabs' whole share is left out, so that room() does not shrink when one is made.
+  Index usable() const { return budget_ - slabs_.share_of(budget_); }
+
   // What an operation can have, if everything that is not pinned gives way.
   Index room() const { return usable() - holdings.pinned; }
 
@@ -89,9 +92,6 @@ class Allocator {
   explicit Allocator(Device& device);
 
   std::list<Evictable*>& queue_of(Home home) { return evictable_[static_cast<std::size_t>(home)]; }
-
-  // The slabs' whole share is left out, so that room() does not shrink when one is made.
-  Index usable() const { return budget_ - slabs_.share_of(budget_); }
   bool has_room(Index bytes) const { return used_ + bytes <= usable(); }
   void vacate_slabs();
   bool make_room(Index bytes);
