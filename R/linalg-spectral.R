@@ -33,7 +33,11 @@ eigen_blocked <- function(x, with_vectors) {
 
 declare("eigen", takes = c("dense", "complex"), function(x, symmetric, only.values) {
   x <- with_labels(as_column_matrix(x), NULL)
-  if (missing(symmetric)) symmetric <- is_symmetric_to_rounding(x)
+  if (missing(symmetric)) {
+    # The check's own kernels are built while the builders start.
+    if (is_dense(x) && cubic_work(x) >= least_device_work("eigen")) cpp_foresee("eigen", list(x))
+    symmetric <- is_symmetric_to_rounding(x)
+  }
   arguments <- list(check_flag(symmetric), check_flag(only.values))
   if (!symmetric) {
     result <- with_lapack("eigen", base::eigen, list(x), arguments, "no method")

@@ -15,9 +15,9 @@
 #'     1 in an interactive session and otherwise `Inf`.}
 #' }
 #' The environment variable `GPUMAT_MEMORY_LIMIT` sets each device's [budget][gpuMemoryLimit],
-#' `GPUMAT_LOCK_DIR` the folder of the [locks][gpuAcquire], `GPUMAT_BUILDERS` the most processes that
-#' build kernels in the background (`vignette("speed")`), and `OMP_THREAD_LIMIT` the most cores that
-#' gpumat and PoCL use.
+#' `GPUMAT_LOCK_DIR` the folder of the [locks][gpuAcquire], `GPUMAT_BUILDERS` the most processes
+#' that build kernels in the background (`vignette("speed")`), and `OMP_THREAD_LIMIT` the most cores
+#' that gpumat and PoCL use.
 #'
 #' @section Errors:
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,

@@ -15,7 +15,8 @@ used. Results made from it can; \code{t(x)} shares its memory, and keeps that in
 }
 \description{
 Gives an object's memory back to the driver, along with the pool's, without waiting for R's
-collector. Loops do not need this.
+collector. Loops do not need this. A small object on a card shares an allocation with others, and
+that goes back with the last of them.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

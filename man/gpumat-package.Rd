@@ -28,9 +28,9 @@ LAPACK, and any other engine means the device, however small the problem.}
 1 in an interactive session and otherwise \code{Inf}.}
 }
 The environment variable \code{GPUMAT_MEMORY_LIMIT} sets each device's \link[=gpuMemoryLimit]{budget},
-\code{GPUMAT_LOCK_DIR} the folder of the \link[=gpuAcquire]{locks}, \code{GPUMAT_BUILDERS} the most processes that
-build kernels in the background (\code{vignette("speed")}), and \code{OMP_THREAD_LIMIT} the most cores that
-gpumat and PoCL use.
+\code{GPUMAT_LOCK_DIR} the folder of the \link[=gpuAcquire]{locks}, \code{GPUMAT_BUILDERS} the most processes
+that build kernels in the background (\code{vignette("speed")}), and \code{OMP_THREAD_LIMIT} the most cores
+that gpumat and PoCL use.
 }
 
 \section{Errors}{

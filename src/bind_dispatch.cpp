@@ -20,7 +20,7 @@ bool is_listed(std::string_view word, SEXP words) {
 }
 
 bool concerns_us(SEXP x, SEXP least_length) {
-  if (Rf_isObject(x)) return Rf_isS4(x) ? kind_of(x) != "plain" : Rf_inherits(x, "gpuQR");
+  if (Rf_isObject(x)) return Rf_isS4(x) ? kind_of(x) != "plain" : Rf_inherits(x, "gpuQR") != 0;
   // The length comes first, since asking for the origin may read every value.
   return ALTREP(x) != 0 && static_cast<double>(XLENGTH(x)) >= Rf_asReal(least_length) &&
          origin_of(x) != nullptr;

@@ -10,6 +10,6 @@ void define_classes(DllInfo* /*library*/) {
   gpumat::define_carrier_class();
   gpumat::define_vector_classes();
   gpumat::define_plain_classes();
-  gpumat::Device::check_interrupt = gpumat::check_interrupt;
+  gpumat::Console::attached = &gpumat::r_console();
   gpumat::system::keep_loaded();
 }

@@ -22,7 +22,8 @@ seconds_when_new <- function(setup, code, times, home = tempfile()) {
   elsewhere <- c("CUDA_CACHE_PATH", "XDG_CACHE_HOME", "R_USER_CACHE_DIR", "POCL_CACHE_DIR")
   libraries <- paste(.libPaths(), collapse = .Platform$path.sep)
   variables <- c(paste("-u", elsewhere), shQuote(paste0(c("HOME=", "R_LIBS="), c(home, libraries))))
-  as.double(system2("env", c(variables, shQuote(c(file.path(R.home("bin"), "Rscript"), script))), TRUE))
+  rscript <- file.path(R.home("bin"), "Rscript")
+  as.double(system2("env", c(variables, shQuote(c(rscript, script))), stdout = TRUE))
 }
 
 noise <- bquote({

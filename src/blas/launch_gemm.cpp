@@ -179,20 +179,12 @@ void launch(const Product& product, const Plan& plan, Index threads, const Progr
   product.device().launch(
       built, {threads, all_zones(product, plan.shape), splits.count(), product.seconds_at_worst()},
       arguments, product.bytes());
-  splits.sum_into_result();
 }
 
-}  // namespace
-
-void launch_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
-                 const Product& product) {
-  std::string refusal = "The device allows no work-group that is large enough.";
-  const std::vector<Plan> plans = plans_for(kernel, shapes, product);
-  if (plans.empty()) throw KernelRefused(refusal);
-  // Whichever shape runs, k is cut as for the best, so no result depends on which was ready.
-  const SplitK splits(product, plans[0].splits, kSplitGranule);
-  std::optional<Plan> stand_in =
-      stand_in_for(kernel, plans[0].shape, splits.count(), shapes, product);
+// With the first of the plans that the device takes, or the stand-in while that one is not ready.
+void launch_first_of(const std::vector<Plan>& plans, std::optional<Plan> stand_in,
+                     const GemmKernel& kernel, const Product& product, const SplitK& splits) {
+  std::string refusal;
   const auto has_run = [&](const Plan& plan, const ProgramSpec& program) {
     try {
       launch(product, plan, kernel.threads(plan.shape), program, splits);
@@ -204,15 +196,27 @@ void launch_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shape
   };
   for (const Plan& plan : plans) {
     const ProgramSpec program = program_for(kernel, product, plan, splits.count());
-    if (stand_in &&
-        product.lets_stand_in(program, std::max(kLeastLostMicroseconds,
-                                                stand_in->microseconds - plan.microseconds))) {
+    const double lost = stand_in ? stand_in->microseconds - plan.microseconds : 0;
+    if (stand_in && product.lets_stand_in(program, std::max(lost, kLeastLostMicroseconds))) {
       if (has_run(*stand_in, program_for(kernel, product, *stand_in, splits.count()))) return;
       stand_in.reset();
     }
     if (has_run(plan, program)) return;
   }
   throw KernelRefused(refusal);
+}
+
+}  // namespace
+
+void launch_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
+                 const Product& product) {
+  const std::vector<Plan> plans = plans_for(kernel, shapes, product);
+  if (plans.empty()) throw KernelRefused("The device allows no work-group that is large enough.");
+  // Whichever shape runs, k is cut as for the best, so no result depends on which was ready.
+  const SplitK splits(product, plans[0].splits, kSplitGranule);
+  launch_first_of(plans, stand_in_for(kernel, plans[0].shape, splits.count(), shapes, product),
+                  kernel, product, splits);
+  splits.sum_into_result();
 }
 
 void foresee_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,

@@ -42,7 +42,7 @@ bool splits_into_tf32(const Product& product) {
 }
 
 // Speeds are rounded from an H200's. The later shapes serve small and thin products, and cards with
-// less local memory.
+// less local memory. A wide shape is taken to be as fast as its transpose.
 GemmKernel tensor_kernel() {
   return {{"ptx_copies.cl", "ptx_floats.cl", "gemm_tensor.cl"},
           kWarp,
@@ -52,8 +52,10 @@ GemmKernel tensor_kernel() {
               {128, 64, 16, 32, 32, 4, 2, 55, 49, 73},
               {64, 64, 16, 32, 32, 3, 3, 47, 43, 43},
               {128, 32, 16, 32, 32, 4, 3, 38, 34, 57},
+              {32, 128, 16, 32, 32, 4, 3, 38, 34, 57},
               {32, 32, 16, 16, 16, 3, 6, 23, 20, 16},
               {128, 16, 16, 32, 16, 3, 4, 21, 21, 16},
+              {16, 128, 16, 16, 32, 3, 4, 21, 21, 16},
           },
           {
               {128, 128, 32, 64, 32, 3, 1, 72, 58},

@@ -19,7 +19,22 @@ void signal_error(const Error& error) {
   r_function("signal_error")(error.kind(), std::string(error.what()), figures);
 }
 
+class RConsole final : public Console {
+ public:
+  double delay() override { return Rcpp::as<double>(r_function("progress_delay")()); }
+  void print(const std::string& text) override { REprintf("%s", text.c_str()); }
+  void check_interrupt() override { gpumat::check_interrupt(); }
+
+ private:
+  bool is_here() const override { return is_r_thread(); }
+};
+
 }  // namespace
+
+Console& r_console() {
+  static RConsole console;
+  return console;
+}
 
 bool is_r_thread() { return std::this_thread::get_id() == r_thread; }
 

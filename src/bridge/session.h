@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/error.h"
+#include "core/progress.h"
 
 namespace gpumat {
 
@@ -14,6 +15,8 @@ bool is_r_thread();
 
 // Throws if the user has interrupted.
 void check_interrupt();
+
+Console& r_console();
 
 // One of the package's R functions. A jump out of it unwinds the C++ stack as an exception.
 Rcpp::Function r_function(const char* name);

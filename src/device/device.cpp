@@ -173,7 +173,7 @@ void Device::submit(Index bytes, double seconds, const Enqueue& enqueue) {
   if (seconds_queued_ > longest_launch) {
     seconds_queued_ = 0;
     finish();
-    if (check_interrupt != nullptr) check_interrupt();
+    if (Console* console = Console::here()) console->check_interrupt();
   }
   seconds_queued_ += std::max(seconds, static_cast<double>(bytes) / least_bandwidth(info_));
   if (!profiler::is_on()) {
@@ -211,7 +211,10 @@ void Device::launch(cl_kernel kernel, const Grid& grid, const std::vector<Argume
   // A CPU has no watchdog, so no core need be idle.
   const Pieces slices(groups, std::max<Index>(share, is_cpu ? info_.compute_units : 1));
   const Index count = slices.count();
+  std::optional<Progress> progress;
+  if (count > 1) progress.emplace("computing", count);
   for (Index number = 0; number < count; number++) {
+    if (progress && number > 0) progress->step();
     const Region slice = slices.region(number);
     submit(bytes / count, seconds / static_cast<double>(count),
            [&](cl_command_queue queue, cl_event* event) {

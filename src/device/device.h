@@ -68,9 +68,6 @@ class Device {
   // Under the 2 s after which Windows resets a card, with a margin. Tests shorten it.
   static inline double longest_launch = 0.5;
 
-  // Called during long work, where a launch could fail just as well. It throws to stop the work.
-  static inline void (*check_interrupt)() = nullptr;
-
   int index() const { return index_; }
   const DeviceInfo& info() const { return info_; }
   cl_context context() { return running().context.get(); }

@@ -128,8 +128,10 @@ Owned<cl_program> Programs::obtain(Entry& entry, const ProgramText& program) {
   const Waiting waiting(kBuilding);
   const Clock::time_point start = Clock::now();
   Owned<cl_program> built = compiler_.build(program);
-  // The cache has been emptied, then, and the record would cause one wait after another.
-  if (should_be_cached && seconds_since(start) > kMostCachedSeconds) record().clear();
+  // If the cache has been emptied, the record would cause one wait after another. The first build
+  // says nothing of that, since it loads the compiler.
+  const bool is_telling = std::exchange(has_built_, true) && should_be_cached;
+  if (is_telling && seconds_since(start) > kMostCachedSeconds) record().clear();
   record().add(mark);
   return built;
 }

@@ -49,15 +49,6 @@ void forget_copies(const Device& /*device*/) {}
 
 bool is_warning_awaited() { return false; }
 
-// A BLAS call can be neither watched nor interrupted.
-class Progress::Bar {};
-Progress::Progress(std::string_view /*doing*/, Index /*steps*/) {}
-Progress::~Progress() = default;
-void Progress::step(Index /*count*/) {}
-Waiting::Waiting(const char* doing) : doing_(doing) {}
-Waiting::~Waiting() = default;
-void Waiting::go_on() const {}
-
 const Engine& host_engine() {
   static const NoHostEngine engine;
   return engine;

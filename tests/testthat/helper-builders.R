@@ -40,7 +40,7 @@ builds_of <- function(code) {
 }
 
 # Products of batches have a stand-in on any device. These lose enough to it to order their own.
-multiply_batches <- function(times = 30L) {
+multiply_batches <- function(times = 60L) {
   batch <- vclArray(array(sin(1:4e6), c(4, 4, 2.5e5)))
   for (i in seq_len(times)) product <- batchProduct(batch, batch)
   product[]

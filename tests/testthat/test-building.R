@@ -1,6 +1,7 @@
 # Building kernels out of the user's way.
 
 skip_without_device()
+skip_if(is_llvmpipe(), "it refuses work-groups, and so builds programs twice")
 
 test_that("a builder delivers the special kernel, and the next process needs none", {
   cache <- withr::local_tempdir()
@@ -68,7 +69,8 @@ test_that("builders are no more than allowed, hold none of R's files, and end wi
       note <- file(Sys.getenv("NOTED"), "wb")
       cpp_foresee("svd", list(vclMatrix(diag(300))))
       eventually(function() length(live_builders()) == 2)
-      holds_note <- function(one) normalizePath(Sys.getenv("NOTED")) %in% ps::ps_open_files(one)$path
+      path <- normalizePath(Sys.getenv("NOTED"))
+      holds_note <- function(one) path %in% ps::ps_open_files(one)$path
       has_let_go <- eventually(function() !any(vapply(live_builders(), holds_note, NA)))
       serialize(list(ids = vapply(live_builders(), ps::ps_pid, 0L), has_let_go = has_let_go), note)
       close(note)

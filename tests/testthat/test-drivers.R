@@ -60,6 +60,15 @@ test_that("work-groups shrink to what each kernel allows", {
   })
 })
 
+test_that("a product that is split along k can be the first to find that out", {
+  under_faults({
+    options(gpumat.engine = "tiled")
+    set_layer(group_limit = 24)
+    a <- whole(6007, 3)
+    expect_same(crossprod(vclMatrix(a), vclMatrix(a + 1)), crossprod(a, a + 1))
+  })
+})
+
 test_that("Apple's refusals fall back and keep the log, and its clock is scaled", {
   under_faults({
     set_layer(maker = pretended_makers[["apple"]])

@@ -121,8 +121,9 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
       })
       multiply <- function() lapply(operands, function(x) (x[[1]] %*% x[[2]])[])
       cpp_set_stand_ins(currentContext(), TRUE)
-      # The other is the sum of the splits.
-      expect_lte(cost(gpuProfile(early <- multiply()), "compile"), 2)
+      builds <- cost(gpuProfile(early <- multiply()), "compile")
+      # The other is the sum of the splits. llvmpipe refuses the stand-in's work-group.
+      if (!is_llvmpipe()) expect_lte(builds, 2)
       cpp_set_stand_ins(currentContext(), FALSE)
       expect_identical(multiply(), early)
       for (sizes in head(cpp_kernel_shapes(engine, type, currentContext()), 2)) {

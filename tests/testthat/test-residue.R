@@ -231,7 +231,9 @@ test_that("factorisations subtract products through it", {
 test_that("one program stands in for all of the engine's, and gives the same bits", {
   withr::defer(cpp_set_stand_ins(context, NA))
   counts <- matrix(sample(0:2, 150 * 131, TRUE), 131)
-  pairs <- c(hard_operands(8)[1:2], list(list(counts + 0, t(counts) + 0), list(whole(9, 70) * 999, whole(70, 5))))
+  pairs <- c(hard_operands(8)[1:2], list(
+    list(counts + 0, t(counts) + 0), list(whole(9, 70) * 999, whole(70, 5))
+  ))
   for (type in c(if (has_double()) "double", "float")) {
     multiply <- function() lapply(pairs, function(pair) times(pair[[1]], pair[[2]], type)[])
     cpp_forget_kernels(context)
