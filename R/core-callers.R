@@ -21,6 +21,10 @@ users_call_text <- function() {
   if (is.null(frame)) {
     return("base R")
   }
+  # A method for another package's generic hands its call on by do.call().
+  if (frame > 1L && is.function(sys.call(frame)[[1L]]) && called_name(frame - 1L) == "do.call") {
+    frame <- outermost_library_frame(frame - 1L)
+  }
   call <- without_data(sys.call(frame))
   if (is.name(call[[1L]]) && nzchar(called_name(frame))) call[[1L]] <- as.name(called_name(frame))
   substr(deparse(call, 60L, nlines = 1L), 1L, 60L)

@@ -48,6 +48,12 @@ test_that("Matrix() names the way to convert, where it would make one column", {
   expect_equal(as.matrix(Matrix::Matrix(vclVector(m), 3, 3)), m, ignore_attr = "dimnames")
 })
 
+test_that("the profile names a call that came through another package's generic", {
+  x <- vclMatrix(diag(200))
+  profile <- gpuProfile(eval(quote(Matrix::rowSums(x)), list(x = x), globalenv()))
+  expect_identical(profile$call[profile$phase == "download"], "Matrix::rowSums(x)")
+})
+
 test_that("either package may be attached first", {
   for (order in list(c("Matrix", "gpumat"), c("gpumat", "Matrix"))) {
     expect_identical(callr::r(args = list(order), function(order) {
