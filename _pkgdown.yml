@@ -63,6 +63,7 @@ reference:
       - gpuRscript
   - title: Memory and speed
     contents:
+      - gpuCompile
       - gpuMemory
       - gpuRelease
       - synchronize

@@ -105,6 +105,38 @@ cpp_batch_factor <- function(what, a, b, n, width) {
     .Call(`_gpumat_cpp_batch_factor`, what, a, b, n, width)
 }
 
+cpp_replay <- function(state, frame, arguments) {
+    .Call(`_gpumat_cpp_replay`, state, frame, arguments)
+}
+
+cpp_replay_counts <- function(state) {
+    .Call(`_gpumat_cpp_replay_counts`, state)
+}
+
+cpp_form <- function(x) {
+    .Call(`_gpumat_cpp_form`, x)
+}
+
+cpp_read_variable <- function(surroundings, symbol, environment, search) {
+    .Call(`_gpumat_cpp_read_variable`, surroundings, symbol, environment, search)
+}
+
+cpp_read_argument <- function(surroundings, symbol) {
+    .Call(`_gpumat_cpp_read_argument`, surroundings, symbol)
+}
+
+cpp_is_supplied <- function(surroundings, symbol, default_code) {
+    .Call(`_gpumat_cpp_is_supplied`, surroundings, symbol, default_code)
+}
+
+cpp_allows_drawing <- function(surroundings) {
+    .Call(`_gpumat_cpp_allows_drawing`, surroundings)
+}
+
+cpp_position_of <- function(x, list) {
+    .Call(`_gpumat_cpp_position_of`, x, list)
+}
+
 cpp_set_installation <- function(folder) {
     invisible(.Call(`_gpumat_cpp_set_installation`, folder))
 }

@@ -301,6 +301,95 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_replay
+bool cpp_replay(SEXP state, SEXP frame, int arguments);
+RcppExport SEXP _gpumat_cpp_replay(SEXP stateSEXP, SEXP frameSEXP, SEXP argumentsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type state(stateSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type frame(frameSEXP);
+    Rcpp::traits::input_parameter< int >::type arguments(argumentsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_replay(state, frame, arguments));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_replay_counts
+SEXP cpp_replay_counts(SEXP state);
+RcppExport SEXP _gpumat_cpp_replay_counts(SEXP stateSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type state(stateSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_replay_counts(state));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_form
+SEXP cpp_form(SEXP x);
+RcppExport SEXP _gpumat_cpp_form(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_form(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read_variable
+SEXP cpp_read_variable(SEXP surroundings, SEXP symbol, SEXP environment, int search);
+RcppExport SEXP _gpumat_cpp_read_variable(SEXP surroundingsSEXP, SEXP symbolSEXP, SEXP environmentSEXP, SEXP searchSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type surroundings(surroundingsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type symbol(symbolSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type environment(environmentSEXP);
+    Rcpp::traits::input_parameter< int >::type search(searchSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_variable(surroundings, symbol, environment, search));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read_argument
+SEXP cpp_read_argument(SEXP surroundings, SEXP symbol);
+RcppExport SEXP _gpumat_cpp_read_argument(SEXP surroundingsSEXP, SEXP symbolSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type surroundings(surroundingsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type symbol(symbolSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_argument(surroundings, symbol));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_supplied
+SEXP cpp_is_supplied(SEXP surroundings, SEXP symbol, SEXP default_code);
+RcppExport SEXP _gpumat_cpp_is_supplied(SEXP surroundingsSEXP, SEXP symbolSEXP, SEXP default_codeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type surroundings(surroundingsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type symbol(symbolSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type default_code(default_codeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_supplied(surroundings, symbol, default_code));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_allows_drawing
+bool cpp_allows_drawing(SEXP surroundings);
+RcppExport SEXP _gpumat_cpp_allows_drawing(SEXP surroundingsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type surroundings(surroundingsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_allows_drawing(surroundings));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_position_of
+int cpp_position_of(SEXP x, SEXP list);
+RcppExport SEXP _gpumat_cpp_position_of(SEXP xSEXP, SEXP listSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type list(listSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_position_of(x, list));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_set_installation
 void cpp_set_installation(const std::string& folder);
 RcppExport SEXP _gpumat_cpp_set_installation(SEXP folderSEXP) {
@@ -1732,6 +1821,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_batch_product", (DL_FUNC) &_gpumat_cpp_batch_product, 6},
     {"_gpumat_cpp_batch_product_bare", (DL_FUNC) &_gpumat_cpp_batch_product_bare, 3},
     {"_gpumat_cpp_batch_factor", (DL_FUNC) &_gpumat_cpp_batch_factor, 5},
+    {"_gpumat_cpp_replay", (DL_FUNC) &_gpumat_cpp_replay, 3},
+    {"_gpumat_cpp_replay_counts", (DL_FUNC) &_gpumat_cpp_replay_counts, 1},
+    {"_gpumat_cpp_form", (DL_FUNC) &_gpumat_cpp_form, 1},
+    {"_gpumat_cpp_read_variable", (DL_FUNC) &_gpumat_cpp_read_variable, 4},
+    {"_gpumat_cpp_read_argument", (DL_FUNC) &_gpumat_cpp_read_argument, 2},
+    {"_gpumat_cpp_is_supplied", (DL_FUNC) &_gpumat_cpp_is_supplied, 3},
+    {"_gpumat_cpp_allows_drawing", (DL_FUNC) &_gpumat_cpp_allows_drawing, 1},
+    {"_gpumat_cpp_position_of", (DL_FUNC) &_gpumat_cpp_position_of, 2},
     {"_gpumat_cpp_set_installation", (DL_FUNC) &_gpumat_cpp_set_installation, 1},
     {"_gpumat_cpp_set_build_record", (DL_FUNC) &_gpumat_cpp_set_build_record, 1},
     {"_gpumat_cpp_loader", (DL_FUNC) &_gpumat_cpp_loader, 0},

@@ -50,7 +50,7 @@ SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_random(const std::string& op, SEXP parameters, SEXP extents,
                 const std::vector<double>& key, const std::string& type, int context) {
-  return primitive("random", {parameters}, [&] {
+  return primitive("random", {parameters}, {op}, [&] {
     const auto [rows, cols, rank] = Shape::from(extents);
     const Placement where = placement(type, "vcl", context);
     std::vector<Term> terms;

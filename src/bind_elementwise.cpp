@@ -71,7 +71,7 @@ SEXP apply_op(const std::string& name, const std::vector<SEXP>& operands, SEXP e
 // Without `extents`, the operands are an operator's, or a function's one argument.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_map(const std::string& name, SEXP operands, SEXP extents) {
-  return primitive("map", {operands},
+  return primitive("map", {operands}, {name},
                    [&] { return apply_op(name, elements_of(operands), extents); });
 }
 
@@ -84,7 +84,7 @@ SEXP cpp_operate(const std::string& name, SEXP operands, bool extras) {
   if (!are_bare && !(std::all_of(all.begin(), all.end(), is_cellwise) && arrays_conform(all))) {
     return R_NilValue;
   }
-  return primitive("map", {operands}, [&]() -> SEXP {
+  return primitive("map", {operands}, {name}, [&]() -> SEXP {
     const Rcpp::Shield<SEXP> result(apply_op(name, all, R_NilValue));
     return are_bare ? SEXP{result} : with_attributes_of(all, result, extras);
   });
@@ -105,7 +105,7 @@ SEXP cpp_recycled_extents(const std::string& name, SEXP left, SEXP right) {
 // for each column.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row) {
-  return primitive("broadcast", {values, like}, [&] {
+  return primitive("broadcast", {values, like}, {"", by_row}, [&] {
     const OpScope scope("broadcast");
     const auto [rows, cols, rank] = Shape::from(extents);
     const Placement where = common_placement({values, like});
@@ -123,7 +123,7 @@ SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row) {
 // Unlike the constructors, it leaves the conversion pending.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_cast(SEXP object, const std::string& type, bool may_round) {
-  return primitive("cast", {object}, [&] {
+  return primitive("cast", {object}, {"", may_round}, [&] {
     const Array x = array_of(object);
     const Placement where{x.device(), x.device().supported(parse_type(type)), x.home()};
     return new_result(may_round ? recycled(x, where, x.rows(), x.cols()) : widened(x, where),
@@ -133,7 +133,7 @@ SEXP cpp_cast(SEXP object, const std::string& type, bool may_round) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_compare_positions(const std::string& op, SEXP object) {
-  return primitive("compare_positions", {object}, [&] {
+  return primitive("compare_positions", {object}, {op}, [&] {
     return new_result(row_against_column(op, array_of(object)), Rank::matrix);
   });
 }
@@ -141,7 +141,7 @@ SEXP cpp_compare_positions(const std::string& op, SEXP object) {
 // Each cell's row number, if `margin` is 1, or else its column number.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_line_numbers(SEXP object, int margin) {
-  return primitive("line_numbers", {object}, [&] {
+  return primitive("line_numbers", {object}, {"", false, margin}, [&] {
     const Array x = array_of(object);
     const Positions numbers{{x.rows(), x.cols(), Index{margin == 1}, Index{margin != 1}, 1}};
     return new_result(recycled(numbers, {x.device(), DType::integer, x.home()}, x.rows(), x.cols()),

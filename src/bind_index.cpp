@@ -223,7 +223,7 @@ SEXP cpp_writes_through(SEXP object) {
 // The cells from `corner` on, which share the object's memory but not its later changes.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_block(SEXP object, SEXP corner, SEXP extents) {
-  return primitive("block", {object}, [&] {
+  return primitive("block", {object, corner}, [&] {
     return new_object(block_of(object, corner, extents), Shape::from(extents).rank);
   });
 }
@@ -263,7 +263,7 @@ SEXP cpp_view_parent(SEXP object) {
 // Parts that have the same number of rows, if `side_by_side`, or else of columns.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_join(SEXP parts, bool side_by_side) {
-  return primitive("join", {parts}, [&] {
+  return primitive("join", {parts}, {"", side_by_side}, [&] {
     const OpScope scope("bind");
     const std::vector<SEXP> all = elements_of(parts);
     const Placement where = common_placement(all);

@@ -11,7 +11,7 @@ using namespace gpumat;
 // A list of the sorted values, and of their rows or else NULL.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_sort(SEXP x, bool decreasing, bool gives_places) {
-  return primitive("sort", {x}, [&] {
+  return primitive("sort", {x}, {"", decreasing}, [&] {
     const OpScope scope("sort");
     const Sorted sorted = sorted_columns(array_of(x), {decreasing, gives_places});
     const Rank rank = shape_of(x).rank;
@@ -24,7 +24,7 @@ SEXP cpp_sort(SEXP x, bool decreasing, bool gives_places) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_count_preceding(SEXP sorted, SEXP queries, bool ties) {
-  return primitive("count_preceding", {sorted, queries}, [&] {
+  return primitive("count_preceding", {sorted, queries}, {"", ties}, [&] {
     const OpScope scope("search");
     common_placement({sorted, queries});
     return new_object(count_preceding(array_of(sorted), array_of(queries), ties),

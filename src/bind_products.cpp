@@ -109,7 +109,7 @@ bool is_bare_factor(SEXP x) {
 // NULL unless each operand is a dense vector or matrix, or base R's.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_product(const std::string& op, SEXP x, SEXP y) {
-  return primitive("product", {x, y}, [&]() -> SEXP {
+  return primitive("product", {x, y}, {op}, [&]() -> SEXP {
     if (is_bare(x) && is_bare(y)) return product(op, x, y);
     for (SEXP side : {x, y}) {
       if (!is_object(side) && (Rf_isS4(side) || kind_of(side) != "plain")) return R_NilValue;

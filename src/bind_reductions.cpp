@@ -10,7 +10,7 @@ using namespace gpumat;
 // A base scalar.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce(const std::string& reducer, SEXP x, bool skip_missing) {
-  return primitive("reduce", {x}, [&] {
+  return primitive("reduce", {x}, {reducer, skip_missing}, [&] {
     const OpScope scope(reducer);
     return base_vector(reduce(reducer, array_of(x), Along::all, skip_missing));
   });
@@ -29,7 +29,7 @@ SEXP cpp_summary_plain(const std::string& name, SEXP x, SEXP na_rm) {
 // `margin` is as in apply().
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce_lines(const std::string& reducer, SEXP x, int margin, bool skip_missing) {
-  return primitive("reduce_lines", {x}, [&] {
+  return primitive("reduce_lines", {x}, {reducer, skip_missing, margin}, [&] {
     const OpScope scope(reducer);
     const Along along = margin == 1 ? Along::rows : Along::cols;
     return new_object(reduce(reducer, array_of(x), along, skip_missing), Rank::vector);
@@ -49,7 +49,7 @@ SEXP cpp_reduce_groups(const std::string& reducer, SEXP x, SEXP starts, int long
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_scan(const std::string& reducer, SEXP x, bool by_column) {
-  return primitive("scan", {x}, [&] {
+  return primitive("scan", {x}, {reducer, by_column}, [&] {
     const OpScope scope(reducer);
     if (by_column) return new_object(scan_columns(reducer, array_of(x)), Rank::matrix);
     return new_object(scan(reducer, array_of(x)), Rank::vector);

@@ -11,11 +11,23 @@ namespace gpumat {
 
 using Operands = std::initializer_list<SEXP>;
 
-// Sets an R function of a primitive's name, a list of its operands and its result, or NULL for
-// none. Gives the one before.
+// What a primitive does, where its operands and its result do not tell.
+struct Settings {
+  std::string_view op = {};
+  bool flag = false;
+  int margin = 0;
+};
+
+// Sets an R function of a primitive's name, a list of its operands, its result and a list of its
+// settings, or NULL for none. Gives the one before.
 SEXP exchange_watcher(SEXP watcher);
 
-SEXP watched(const char* name, Operands operands, SEXP result);
+SEXP watched(const char* name, Operands operands, SEXP result, const Settings& settings = {});
+
+template <class Body>
+SEXP primitive(const char* name, Operands operands, const Settings& settings, const Body& body) {
+  return watched(name, operands, guarded(body), settings);
+}
 
 template <class Body>
 SEXP primitive(const char* name, Operands operands, const Body& body) {

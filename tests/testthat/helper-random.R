@@ -128,3 +128,28 @@ expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = 
   on_host <- paste0("attributes<-", if (prod(shape) == 0) "|pmax")
   expect_lines_like_base(data, lines = list(program), in_families = in_families, on_host = on_host)
 }
+
+# A and B are its arguments, and C and D lie outside. All of them change between its calls.
+expect_random_program_compiles <- function(seed, shape = NULL) {
+  withr::local_seed(seed)
+  shape <- shape %or% pick(list(c(4, 3), c(1, 5), c(7, 1), c(0, 3), c(33, 34)))
+  statements <- list()
+  while (length(statements) < 6L) {
+    statement <- random_statement(shape[1], shape[2])
+    is_pure <- !any(grepl("through_|by_residues|stored", all.names(statement)))
+    if (is_pure) statements <- c(statements, statement)
+  }
+  # Where NA meets NaN, base R leaves the result to the processor.
+  result <- quote(list(A, B, C, D, c(seen, 0)))
+  scope <- list2env(list(seen = NULL), parent = globalenv())
+  f <- as.function(c(alist(A = , B = ), as.call(c(as.name("{"), statements, result))), scope)
+  rounds <- lapply(c("vcl", "vcl", "gpu"), function(family) {
+    lapply(random_data(shape[1], shape[2]), wrap, family)
+  })
+  expect_as_uncompiled(f, replays = 3, info = seed, function(f) {
+    lapply(rounds, function(data) {
+      list2env(data[c("C", "D")], scope)
+      lapply(f(data$A, data$B), function(x) list(class(x), replace(x[], is.na(x[]), NA)))
+    })
+  })
+}

@@ -124,7 +124,7 @@ test_that("so is each function of a distributed matrix, and none escapes the pol
 test_that("a watcher sees every primitive, and no kernel runs outside one", {
   seen <- character()
   in_primitives <- 0
-  cpp_exchange_watcher(function(name, operands, result) {
+  cpp_exchange_watcher(function(name, operands, result, settings) {
     seen <<- c(seen, name)
     in_primitives <<- in_primitives + cost(as.data.frame(cpp_stop_profile()), "kernel")
     cpp_start_profile()

@@ -1,0 +1,162 @@
+# A call of a known function. It is made on the real values, which gives the form of its result, and
+# is recorded as a constant, as primitives on the device, or else as itself.
+
+trace_known <- function(f, name, promises, scope) {
+  tape <- scope$tape
+  if (name %in% c("$", "$<-") && length(promises) > 1L) {
+    promises[[2L]] <- kept_promise(constant(as.character(promises[[2L]]$code[[1L]])))
+  }
+  promises <- in_formal_order(f, name, promises, tape)
+  if (name == "ifelse" && identical(names(promises), c("test", "yes", "no"))) {
+    promises <- branches_in_use(promises, tape)
+  }
+  # A subscript that is left empty is NULL here.
+  arguments <- lapply(promises, function(promise) {
+    if (!name %in% subscripting || !is_empty(promise)) forced(promise)
+  })
+  if (name == "list") {
+    return(list_of(arguments))
+  }
+  if (name %in% c("cbind", "rbind")) arguments <- with_line_names(arguments, promises, tape)
+  first <- if (length(arguments) > 0L) arguments[[1L]]$value
+  on_list <- if (name %in% subscripting && (is_list(first) || is.environment(first))) {
+    subscripted_list(f, name, arguments, scope)
+  }
+  on_list %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
+}
+
+# Named, and in the order in which a closure evaluates them.
+in_formal_order <- function(f, name, promises, tape) {
+  if (is.primitive(f) || isS4(f) && name %in% subscripting) {
+    return(promises)
+  }
+  positions <- matched_positions(f, promises, tape)
+  for (formal in setdiff(names(positions), "...")) {
+    names(promises)[positions[[formal]]] <- formal
+  }
+  if (!is.null(names(promises))) names(promises)[is.na(names(promises))] <- ""
+  promises[unlist(positions)]
+}
+
+# ifelse() evaluates a branch, and takes its type, only if some cell uses it.
+branches_in_use <- function(promises, tape) {
+  test <- forced(promises$test)
+  ask <- function(code) frozen(tape, trace_snippet(tape, code, test = test))
+  ready <- lapply(promises[-1L], value_if_ready)
+  if (are_interchangeable(test$value, ready) && !ask(quote(all(is.na(test))))) {
+    return(promises)
+  }
+  is_used <- ask(quote(c(any(test & TRUE, na.rm = TRUE), any(!test, na.rm = TRUE))))
+  promises[c(FALSE, !is_used)] <- list(kept_promise(constant(NA)))
+  promises
+}
+
+# Whether the result has the same form whichever of the traced `branches` are used.
+are_interchangeable <- function(test, branches) {
+  values <- values_in(branches)
+  is_bare <- function(x) has_cells(x) && is.null(names(x))
+  is.logical(test) && family_of(test) == "vcl" && all(vapply(values, is_bare, NA)) &&
+    typeof(values[[1L]]) == typeof(values[[2L]])
+}
+
+# Its value if evaluating it would do nothing, and otherwise NULL.
+value_if_ready <- function(promise) {
+  code <- if (!is_empty(promise)) promise$code[[1L]]
+  promise$traced %or% if (is.name(code)) {
+    promise$scope$variables[[as.character(code)]]$traced
+  } else if (is.numeric(code) && !is.object(code)) {
+    constant(code)
+  }
+}
+
+# cbind() names a line after the variable that it came from, which a replay does not have.
+with_line_names <- function(arguments, promises, tape) {
+  if ("deparse.level" %in% names(arguments)) refuse(tape, "sets `deparse.level`", "Use unname().")
+  codes <- lapply(promises, function(promise) promise$code[[1L]])
+  setNames(arguments, argument_labels(codes, 1L))
+}
+
+checked_arguments <- function(f, name, arguments, scope) {
+  tape <- scope$tape
+  is_function <- logical(length(arguments))
+  if (name %in% names(higher_order)) {
+    given <- checked_function(arguments[["FUN"]] %or% constant(higher_order[[name]]), scope)
+    is_function <- names(arguments) == "FUN"
+    arguments[is_function] <- list(given)
+  }
+  if (name %in% c("is.null", "is.function")) {
+    return(arguments)
+  }
+  data <- Filter(Negate(is.null), arguments[!is_function])
+  for (x in data) check_data(tape, x)
+  check_methods(f, name, values_in(data), scope)
+  if (endsWith(name, "<-") && length(data) > 0L && is_view(data[[1L]]$value)) {
+    refuse(tape, "writes through a view", "Assign into a deepcopy().")
+  }
+  arguments
+}
+
+is_view <- function(x) is_dense(x) && cpp_writes_through(x)
+
+# `f` of the symbols .1, .2 and so on, with a gap for each argument that is NULL.
+call_on_symbols <- function(f, arguments) {
+  is_given <- !vapply(arguments, is.null, NA)
+  codes <- rep(unname(as.list(formals(identity))), length(arguments))
+  codes[is_given] <- lapply(sprintf(".%d", seq_len(sum(is_given))), as.name)
+  # They would take a symbol for a name.
+  is_binding <- any(vapply(list(cbind, rbind), identical, NA, underlying_function(f)))
+  if (is_binding) codes <- lapply(codes, function(code) as.call(c(`(`, code)))
+  as.call(c(list(f), setNames(codes, names(arguments))))
+}
+
+evaluated <- function(call, values, outer) {
+  eval(call, list2env(setNames(values, sprintf(".%d", seq_along(values))), parent = outer))
+}
+
+recorded_call <- function(f, name, arguments, scope) {
+  tape <- scope$tape
+  draws <- name %in% drawing_functions
+  if (draws && !cpp_allows_drawing(tape$surroundings)) {
+    refuse(tape, "uses a generator that cannot be rewound", "Choose another with RNGkind().")
+  }
+  if (name %in% queries) for (setting in arguments[-1L]) frozen(tape, setting)
+  call <- call_on_symbols(f, arguments)
+  given <- Filter(Negate(is.null), arguments)
+  value <- value_or_refusal(tape, evaluated(call, values_in(given), scope$outer))
+  is_fixed <- !draws && all(vapply(given, is_constant, NA)) && is_small_and_plain(value)
+  if (is_fixed || name %in% queries) {
+    return(constant(value))
+  }
+  if (name %in% placing_functions) watch_defaults(tape)
+  on_device <- if (name %in% subscripting) {
+    subscripted_on_device(tape, name, arguments, value)
+  } else if (name %in% device_functions) {
+    recorded_on_device(f, name, arguments, value, scope)
+  }
+  if (!is.null(on_device) && name == "order") on_device$is_permutation <- TRUE
+  is_quiet <- cannot_warn(name, values_in(given), value)
+  on_device %or% add_value(tape, value, "call", vapply(given, step_of, 0L, tape = tape),
+    object = if (is_quiet) call else as.call(list(quietly, call)), environment = scope$outer,
+    draws = draws, is_quiet = is_quiet
+  )
+}
+
+is_small_and_plain <- function(x) {
+  if (is_list(x)) {
+    return(all(vapply(unclass(x), is_small_and_plain, NA)))
+  }
+  !isS4(x) && length(x) <= longest_constant && is.null(cpp_origin(x))
+}
+
+watch_defaults <- function(tape) {
+  watch_option(tape, "gpuR.default.type")
+  frozen(tape, outer_variable(tape, "context", state, "here_only"))
+}
+
+# For operands of the forms that have just given this `value` in silence. A handler would cost
+# ten times as much as such a step does.
+cannot_warn <- function(name, operands, value) {
+  is_real <- function(x) !is.object(x) && (is.numeric(x) || is.logical(x))
+  name %in% c(setdiff(operators, c("%%", "%/%")), "!", "abs", "exp", "c") && !is.integer(value) &&
+    all(vapply(operands, is_real, NA))
+}

@@ -1,0 +1,105 @@
+#' Compile the body of a loop
+#'
+#' A loop of small steps spends its time in R, while the device waits. `gpuCompile()` gives a
+#' function that records the steps of a call, and replays them from C++ for later calls whose
+#' values have the same shapes, types and attributes.
+#'
+#' **It always gives what `f` gives**: the same values up to rounding, and the same classes,
+#' attributes, warnings, errors and random streams. A call that cannot be replayed runs as it is.
+#' Print the function to see which did, and why.
+#'
+#' @section What is replayed:
+#' * Arguments and outer variables are read afresh at each call, in `f` and in the functions that it
+#'   calls. They may be device objects, plain vectors or lists of them. A new number needs no new
+#'   recording.
+#' * `if`, `for`, `while`, `switch()` and your own functions. A loop is written out, so keep it to
+#'   some hundreds of turns. Each way through the branches has its own recording.
+#' * Arithmetic, distributions, products, sums and margins, subscripts, `sweep()`, `outer()`,
+#'   `ifelse()`, joins, `order()` and [vclRandom()] stay on the device, even where their
+#'   [results] are plain. Plain data is uploaded only when its values have changed. Finding that out
+#'   means reading it, so wrap large data in [vclMatrix()].
+#' * Factorisations, sparse matrices, arrays, complex numbers, `rnorm()` and other functions of base
+#'   R and gpumat that have no side effects are called in their turn, at their usual speed.
+#'
+#' A call runs as it is if it reaches `<<-` to an outer variable, output, a warning, an error,
+#' compiled code of another package, a method of your own, or any function that is not known to be
+#' free of side effects. At most 16 recordings are kept. If calls keep needing new ones, as when a
+#' shape depends on the data, most of them run as they are too.
+#'
+#' @section What waits for the device:
+#' A plain result of `f`, a condition that depends on device data, `ifelse()`, and the check of a
+#' subscript that was computed on the device. So does a step that may warn, under a
+#' [handler of warnings][elementwise]. To carry a number from call to call without waiting, keep it
+#' in a [vclVector()].
+#'
+#' @param f A function.
+#' @param x A compiled function.
+#' @param ... Not used.
+#' @return A function with the arguments and the environment of `f`. It can be saved or sent to a
+#'   cluster, and records itself again there.
+#' @examplesIf nrow(listContexts()) > 0
+#' X <- vclMatrix(cbind(1, scale(mtcars[c("wt", "hp")])))
+#' y <- mtcars$am
+#' step <- gpuCompile(function(b, rate) b + rate * crossprod(X, y - plogis(X %*% b)))
+#' b <- vclMatrix(0, 3, 1)
+#' for (i in 1:200) b <- step(b, 1 / (10 + i))
+#' b
+#' step
+#' @export
+gpuCompile <- function(f) {
+  if (!is.function(f) || is.primitive(f) || isS4(f)) {
+    abort("argument", "`f` must be a function that is written in R, not %s.", describe(f))
+  }
+  f <- uncompiled(f)
+  state <- list2env(list(f = f, recordings = NULL), parent = emptyenv())
+  # The body stays in the function's own frame, so that nothing can tell when it runs as it is.
+  ours <- function(name) call("$", topenv(), as.name(name))
+  code <- bquote(
+    if (.Call(.(ours("_gpumat_cpp_replay")), .(state), .(environment)(), .(length(formals(f))))) {
+      .(ours("replayed_value"))(.(state))
+    } else {
+      .(body(f))
+    }
+  )
+  compiled <- as.function(c(formals(f), code), environment(f))
+  structure(compiled, class = c("gpuCompiled", "function"))
+}
+
+is_compiled <- function(f) inherits(f, "gpuCompiled")
+
+state_of <- function(compiled) body(compiled)[[2L]][[3L]]
+
+uncompiled <- function(f) {
+  if (is_compiled(f)) as.function(c(formals(f), list(body(f)[[4L]][[2L]])), environment(f)) else f
+}
+
+replayed_value <- function(state) {
+  on.exit(state$value <- NULL)
+  if (state$is_visible) state$value else invisible(state$value)
+}
+
+replay_counts <- function(compiled) cpp_replay_counts(state_of(compiled))
+
+#' @rdname gpuCompile
+#' @export
+print.gpuCompiled <- function(x, ...) {
+  counts <- replay_counts(x)
+  refusal <- state_of(x)$refusal
+  as_is <- counts$calls - counts$replays
+  cat("A compiled function\n")
+  print(state_of(x)$f)
+  writeLines(c(
+    sprintf("Calls: %.0f replayed, %.0f run as they are", counts$replays, as_is),
+    sprintf("Recordings: %.0f made, %.0f kept", counts$recorded, counts$kept),
+    if (counts$replays > 0) {
+      sprintf("The latest recording: launches %.0f, waits %.0f", counts$launches, counts$waits)
+    },
+    if (as_is > 0) strwrap(refusal %or% too_many_recordings)
+  ))
+  invisible(x)
+}
+
+too_many_recordings <- paste(
+  "Some calls fitted no recording: their shapes, branches or functions keep changing. Give each",
+  "step a fixed shape, as in sum(x * (x > 0)) for sum(x[x > 0]), and choose with ifelse()."
+)

@@ -1,0 +1,164 @@
+# The functions that a recording may call. Given data without a class of the user's, each depends on
+# its arguments alone and changes nothing, except that some draw random numbers.
+
+#' @include compile-syntax.R stats-distributions.R
+NULL
+
+# Their answers follow from the form of their first argument, which a replay has checked.
+queries <- c(
+  "dim", "length", "nrow", "ncol", "NROW", "NCOL", "names", "dimnames", "rownames", "colnames",
+  "seq_along", "class", "inherits", "typeof", "isS4", "is.null", "is.function", "is.list",
+  "is.matrix", "is.array", "is.vector", "is.numeric", "is.double", "is.integer", "is.logical",
+  "is.character", "is.complex"
+)
+
+operators <- getGroupMembers("Ops", recursive = TRUE)
+
+constructors <- c("vclMatrix", "vclVector", "gpuMatrix", "gpuVector", "vclRandom")
+
+# What they do on a device is a series of primitives, which a replay can run by itself.
+device_functions <- c(
+  operators, getGroupMembers("Math"), distribution_functions, constructors,
+  "!", "round", "signif", "is.na", "is.nan", "is.finite", "is.infinite", "pmax", "pmin", "ifelse",
+  "plogis", "pnorm", "dnorm", "relu", "reluBackward", "softmax", "sweep", "outer", "apply",
+  "%*%", "crossprod", "tcrossprod", "%o%", "sum", "prod", "mean", "min", "max", "any", "all",
+  "anyNA", "rowSums", "colSums", "rowMeans", "colMeans", "max.col", "order", "findInterval",
+  "t", "drop", "dim<-", "c", "cbind", "rbind", "rep", "rev", "diag", "diff", "matrix", "as.matrix",
+  "as.vector", "as.double", "row", "col",
+  outer(c("row", "col"), c("Maxs", "Mins", "Sums2", "Means2", "SumSqs"), paste0)
+)
+
+# max.col() and rank() break ties at random.
+drawing_functions <- c(
+  paste0("r", c(
+    "unif", "norm", "exp", "gamma", "beta", "chisq", "t", "binom", "pois", "logis", "cauchy",
+    "lnorm", "geom", "nbinom", "weibull", "multinom"
+  )),
+  "sample", "sample.int", "vclRandom", "vclSample", "max.col", "rank"
+)
+
+# These call their argument `FUN`, which has this default.
+higher_order <- list(sweep = "-", outer = "*", kronecker = "*", apply = NULL)
+
+subscripting <- c("[", "[[", "$", "[<-", "[[<-", "$<-")
+
+# They may put plain data on the current device, in the default type.
+placing_functions <- c(
+  constructors, "vclSample", "vclArray", "gpuArray", "identity_matrix", "relu", "reluBackward",
+  "softmax", "biasAdd", "distance", "conv2d", "conv2dBackwardData", "conv2dBackwardFilter",
+  "maxPool", "maxPoolBackward", "avgPool", "avgPoolBackward", "batchProduct", "batchCrossprod",
+  "batchSolve", "batchChol", "batchDeterminant", "batchEigen"
+)
+
+known_functions <- unique(c(
+  names(syntax), queries, device_functions, drawing_functions, names(higher_order), subscripting,
+  placing_functions, getGroupMembers("Complex"),
+  "list", ":", "seq", "seq.int", "seq_len", "rep_len", "numeric", "double", "integer", "logical",
+  "vector", "array", "as.integer", "as.logical", "as.complex", "unlist", "unname", "names<-",
+  "dimnames<-", "diag<-", "aperm", "head", "tail", "upper.tri", "lower.tri", "%in%", "match",
+  "range", "which", "which.max", "which.min", "sort", "tabulate", "rowsum", "median", "quantile",
+  "var", "sd", "cov", "cor", "scale", "norm", "solve", "chol", "chol2inv", "backsolve",
+  "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
+  "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
+  "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy",
+  outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
+))
+
+# The name by which `f` is known, or NULL. It is most often the `name` that it is called by.
+known_name <- function(f, name = NULL) {
+  f <- underlying_function(f)
+  own <- environment(f)
+  if (!is.null(own) && !isNamespace(topenv(own))) {
+    return(NULL)
+  }
+  homes <- list(topenv(), baseenv(), asNamespace("stats"), asNamespace("utils"))
+  for (known in c(intersect(name, known_functions), known_functions)) {
+    for (home in homes) {
+      if (identical(home[[known]], f)) {
+        return(known)
+      }
+    }
+  }
+}
+
+# Their elements are all that their methods read.
+known_classes <- c("qr", "gpuQR")
+
+# Refuses a value for which a known function might run unknown code.
+check_data <- function(tape, x) {
+  value <- x$value
+  is_known <- if (isS4(value)) {
+    kind_of(value) %in% c("dense", "array", "sparse")
+  } else {
+    (is.null(value) || is_data(value)) && all(oldClass(value) %in% known_classes) &&
+      !is_misfit(value)
+  }
+  if (!is_known) {
+    reason <- sprintf("is given an object of class \"%s\"", class(value)[1L])
+    refuse(tape, reason, "Make it a plain vector or a device object before the call.")
+  }
+  if (is_list(value)) lapply(elements_of(tape, x), check_data, tape = tape)
+}
+
+# Refuses a call that might reach a method of the user's, now or in a replay.
+check_methods <- function(f, name, values, scope) {
+  tape <- scope$tape
+  # A primitive dispatches only on a class, and finds our S4 methods first.
+  is_s3 <- if (is.primitive(f)) {
+    length(values) > 0L && is.object(values[[1L]]) && !isS4(values[[1L]])
+  } else {
+    name %in% c(names(s3_entries), "mean", "seq", "median", "quantile", "head", "tail")
+  }
+  if (length(values) > 0L && (is_s3 || name == "c" && isS4(values[[1L]]))) {
+    for (class in c(.class2(values[[1L]]), "default")) check_s3_method(name, class, scope)
+  }
+  if (isS4(f) || any(vapply(values, isS4, NA))) check_s4_methods(tape, name, values)
+}
+
+check_s3_method <- function(name, class, scope) {
+  method <- paste0(name, ".", class)
+  registered <- .BaseNamespaceEnv[[".__S3MethodsTable__."]]
+  found <- list(
+    outer_variable(scope$tape, method, scope$outer, "function")$value,
+    outer_variable(scope$tape, method, registered, "here_only")$value,
+    scope$variables[[method]]
+  )
+  is_foreign <- function(f) is.environment(f) || is.function(f) && !is_base_or_ours(f)
+  if (any(vapply(found, is_foreign, NA))) refuse(scope$tape, sprintf("may call `%s`", method))
+}
+
+is_base_or_ours <- function(f) {
+  environmentName(topenv(environment(f))) %in% c("gpumat", "Matrix", base_packages)
+}
+
+# setMethod() keeps a script's methods in a table that is named after the generic or its group.
+check_s4_methods <- function(tape, name, values) {
+  groups <- names(Filter(function(members) name %in% members, members_of_groups))
+  classes <- function() c("ANY", "missing", unlist(lapply(values, is)))
+  for (generic in c(name, groups)) {
+    table <- outer_variable(tape, sprintf(".__T__%s:base", generic), globalenv(), "here_only")
+    signatures <- if (!is_unbound(table)) strsplit(names(table$value), "#", fixed = TRUE)
+    if (any(vapply(signatures, function(signature) all(signature %in% classes()), NA))) {
+      refuse(tape, sprintf("may call a method of yours for `%s`", generic))
+    }
+  }
+}
+
+members_of_groups <- sapply(
+  c("Arith", "Compare", "Logic", "Ops", "Math", "Math2", "Summary"), getGroupMembers,
+  recursive = TRUE
+)
+
+# `FUN` as a constant, once it is seen to be or to name a function without side effects.
+checked_function <- function(given, scope) {
+  tape <- scope$tape
+  name <- if (is.character(given$value)) frozen(tape, given)
+  f <- if (length(name) == 1L && nzchar(name)) variable(name, scope, "function") else given
+  known <- if (is_constant(f) && is.function(f$value)) known_name(f$value, name)
+  barred <- c(names(syntax), names(higher_order), drawing_functions, placing_functions)
+  if (is.null(known) || known %in% barred || !is.null(name) && name != known) {
+    refuse(tape, "calls a function that may have side effects", "Write it with whole matrices.")
+  }
+  check_methods(f$value, known, list(0), scope)
+  constant(given$value)
+}

@@ -1,0 +1,199 @@
+# Following R code as R would run it, on traced values. Nothing is evaluated out of sight: each
+# variable and function is looked up here, and each call is followed, known, or refused.
+
+# R's own stack holds some ten frames for each of these.
+deepest_calls <- 120L
+
+# A function's frame. Beyond its `parent`, which may be NULL, lies the real environment `outer`.
+new_scope <- function(tape, parent, outer) {
+  is_library <- isNamespace(outer) && !identical(outer, tape$home)
+  list2env(list(
+    tape = tape, variables = new.env(), parent = parent, outer = outer, is_library = is_library
+  ))
+}
+
+# The empty symbol cannot be held in a variable, so code is kept in a list.
+new_promise <- function(code, scope, is_default = FALSE) {
+  list2env(list(code = list(code), scope = scope, is_default = is_default))
+}
+
+kept_promise <- function(traced) list2env(list(code = list(NULL), traced = traced))
+
+is_empty <- function(promise) identical(promise$code, unname(as.list(formals(identity))))
+
+# Its code, traced anew.
+trace_again <- function(promise) trace_code(promise$code[[1L]], promise$scope)
+
+forced <- function(promise) {
+  if (is.null(promise$traced)) {
+    tape <- promise$scope$tape
+    if (is_argument(promise)) {
+      value <- undisturbed(tape, cpp_read_argument(tape$surroundings, promise$argument))
+      promise$traced <- add_value(tape, value, "argument", object = promise$argument)
+    } else if (is_empty(promise) || isTRUE(promise$has_begun)) {
+      refuse(tape, "lacks an argument", "Give it one.")
+    } else {
+      promise$has_begun <- TRUE
+      promise$traced <- trace_again(promise)
+    }
+  }
+  promise$traced
+}
+
+# Whether it stands for an argument that the compiled function was given.
+is_argument <- function(promise) {
+  if (!is.null(promise$argument) && is.na(promise$is_default)) {
+    tape <- promise$scope$tape
+    is_supplied <- cpp_is_supplied(tape$surroundings, promise$argument, promise$code[[1L]])
+    if (is.na(is_supplied)) refuse(tape, "is given a missing argument", "Give it a value.")
+    add_step(tape, "supply",
+      object = promise$argument, default_code = promise$code[[1L]], expected = list(is_supplied)
+    )
+    promise$is_default <- !is_supplied
+  }
+  !is.null(promise$argument) && !promise$is_default
+}
+
+trace_outermost <- function(tape, f, outer) {
+  scope <- new_scope(tape, NULL, outer)
+  defaults <- as.list(formals(f))
+  for (name in setdiff(names(defaults), "...")) {
+    promise <- new_promise(defaults[[name]], scope, NA)
+    promise$argument <- as.name(name)
+    scope$variables[[name]] <- promise
+  }
+  trace_body(body(f), scope)
+}
+
+trace_body <- function(code, scope) {
+  callCC(function(leave) {
+    scope$leave <- leave
+    on.exit(scope$leave <- NULL)
+    trace_code(code, scope)
+  })
+}
+
+trace_code <- function(code, scope) {
+  tape <- scope$tape
+  if (is.call(code)) {
+    return(trace_call(code, scope))
+  }
+  result <- if (is.name(code)) variable(as.character(code), scope) else literal(code, tape)
+  tape$is_visible <- TRUE
+  result
+}
+
+literal <- function(code, tape) {
+  if (is.object(code) || is_list(code)) {
+    refuse(tape, "has an object in its code", "Give the object a name.")
+  }
+  constant(code)
+}
+
+variable <- function(name, scope, search = "value") {
+  tape <- scope$tape
+  if (grepl("^\\.\\.([0-9]+|\\.)$", name)) refuse(tape, "picks from `...`", "Name the argument.")
+  outer <- scope$outer
+  while (!is.null(scope)) {
+    if (!is.null(promise <- scope$variables[[name]])) {
+      found <- forced(promise)
+      if (search == "value" || is.function(found$value)) {
+        return(found)
+      }
+    }
+    scope <- scope$parent
+  }
+  found <- outer_variable(tape, name, outer, search)
+  if (is_unbound(found)) refuse(tape, sprintf("cannot find `%s`", name), "Define it.")
+  found
+}
+
+trace_call <- function(code, scope) {
+  tape <- scope$tape
+  caller <- mget(c("call", "depth"), tape, ifnotfound = list(NULL))
+  on.exit(list2env(caller, tape))
+  if (!scope$is_library) tape$call <- code
+  tape$depth <- tape$depth + 1L
+  if (tape$depth > deepest_calls) refuse(tape, "nests too deeply", "Write a loop instead.")
+  count_calls(tape)
+  head <- code[[1L]]
+  name <- if (is.name(head) || is.character(head)) as.character(head)
+  f <- if (is.null(name)) trace_code(head, scope) else variable(name, scope, "function")
+  trace_application(f, name, promises_for(as.list(code)[-1L], scope), scope)
+}
+
+promises_for <- function(codes, scope) {
+  promises <- lapply(seq_along(codes), function(i) {
+    if (identical(codes[[i]], quote(...))) {
+      return(dots_in(scope, scope$tape))
+    }
+    setNames(list(new_promise(codes[[i]], scope)), names(codes)[i])
+  })
+  c(list(), unlist(promises, recursive = FALSE))
+}
+
+dots_in <- function(scope, tape) {
+  if (is.null(scope)) refuse(tape, "uses `...` from outside the call", "Name the arguments.")
+  scope$dots %or% dots_in(scope$parent, tape)
+}
+
+# `name` is what the code calls the traced function `f`, if anything.
+trace_application <- function(f, name, promises, scope) {
+  tape <- scope$tape
+  if (!is.null(f$closure)) {
+    return(trace_closure(f$value, f$closure$scope, f$closure$scope$outer, promises, tape))
+  }
+  if (!is.function(f$value)) refuse(tape, "calls what is no function", "Call a function.")
+  known <- known_name(f$value, name)
+  if (is.null(known)) {
+    if (is.primitive(f$value) || isS4(f$value)) refuse_unknown(tape)
+    return(trace_closure(uncompiled(f$value), NULL, environment(f$value), promises, tape))
+  }
+  if (!is.null(syntax[[known]])) {
+    return(syntax[[known]](promises, scope))
+  }
+  result <- trace_known(f$value, known, promises, scope)
+  tape$is_visible <- TRUE
+  result
+}
+
+refuse_unknown <- function(tape) {
+  called <- if (is.call(tape$call)) deparse(tape$call[[1L]])[1L]
+  advice <- if (isTRUE(called %in% c("lapply", "sapply", "vapply", "Map", "Reduce", "do.call"))) {
+    "Write a `for` loop instead."
+  } else {
+    "Move it out of the compiled function, and pass in what it gives."
+  }
+  refuse(tape, "is not known to be free of side effects", advice)
+}
+
+# For each of the formal arguments that is given, the positions of its promises.
+matched_positions <- function(f, promises, tape) {
+  call <- as.call(c(list(quote(f)), setNames(as.list(seq_along(promises)), names(promises))))
+  matched <- value_or_refusal(tape, match.call(f, call, expand.dots = FALSE, envir = emptyenv()))
+  lapply(as.list(matched)[-1L], unlist)
+}
+
+trace_closure <- function(f, parent, outer, promises, tape) {
+  if (any(vapply(promises, is_empty, NA))) refuse(tape, "lacks an argument", "Give it one.")
+  scope <- new_scope(tape, parent, outer)
+  positions <- matched_positions(f, promises, tape)
+  defaults <- as.list(formals(f))
+  for (name in names(defaults)) {
+    if (name == "...") {
+      scope$dots <- promises[positions[["..."]]]
+    } else if (is.null(positions[[name]])) {
+      scope$variables[[name]] <- new_promise(defaults[[name]], scope, TRUE)
+    } else {
+      scope$variables[[name]] <- promises[[positions[[name]]]]
+    }
+  }
+  trace_body(body(f), scope)
+}
+
+# Traces a few lines of ours, which see base R and the traced values in `...`.
+trace_snippet <- function(tape, code, ...) {
+  scope <- new_scope(tape, NULL, .BaseNamespaceEnv)
+  list2env(lapply(list(...), kept_promise), scope$variables)
+  trace_code(code, scope)
+}

@@ -1,0 +1,219 @@
+#include "replay/replay.h"
+
+#include "bridge/session.h"
+#include "fuse/warnings.h"
+#include "index/streamed.h"
+#include "memory/recovery.h"
+#include "replay/device_steps.h"
+
+namespace gpumat {
+namespace {
+
+// Ends a replay that cannot go on.
+struct Miss {};
+
+// The function's own steps will give them again, with their own calls. Tells if there were any.
+bool drop_prompt_warnings() {
+  bool has_warned = false;
+  for (Warning& warning : take_warnings()) {
+    has_warned |= !warning.is_late;
+    if (warning.is_late) warn(std::move(warning.message), true);
+  }
+  return has_warned;
+}
+
+template <class Body>
+auto on_device(const Body& body) {
+  auto result = with_recovery(body);
+  if (drop_prompt_warnings()) throw Miss{};
+  return result;
+}
+
+SEXP input_symbol(std::size_t position) {
+  static std::vector<SEXP> symbols;
+  while (symbols.size() <= position) {
+    symbols.push_back(Rf_install(text(".", symbols.size() + 1).c_str()));
+  }
+  return symbols[position];
+}
+
+// Finishes a result, unless it is so large that the program may count on its never existing.
+void finish(const Array& x) {
+  if (!would_crowd(x.device(), x.buffer->bytes())) evaluate_unless_streamed(x);
+}
+
+// The values of one replay.
+class Run {
+ public:
+  Run(Surroundings& surroundings, std::size_t most_steps)
+      : surroundings_(surroundings), values_(most_steps), objects_(most_steps) {}
+
+  // R would count them as shared for as long as the list held them, and copy them to change them.
+  ~Run() {
+    for (R_xlen_t i = 0; i < objects_.size(); i++) SET_VECTOR_ELT(objects_, i, R_NilValue);
+  }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  // What the step gives R, or null if it has nothing to be checked.
+  SEXP perform(const Step& step, int number) {
+    SEXP object = act(step, values_[number]);
+    if (object != nullptr) SET_VECTOR_ELT(objects_, number, object);
+    if (surroundings_.is_disturbed()) throw Miss{};
+    return object;
+  }
+
+  // Memory goes back to the pool at once, and waits for no collection.
+  void release_after(const Step& step, int number, const Recording& recording) {
+    if (step.action == Action::result && step.last_use <= number) run_for_warnings(values_[number]);
+    for (const int input : step.inputs) {
+      if (recording[input]->last_use <= number) release(input);
+    }
+    if (step.last_use <= number) release(number);
+  }
+
+ private:
+  void release(int number) {
+    values_[number] = {};
+    SET_VECTOR_ELT(objects_, number, R_NilValue);
+  }
+
+  // Base R computes a plain value, and warns, though nothing uses it.
+  static void run_for_warnings(const Value& unused) {
+    if (!unused.form->is_plain() || !unused.cells || !holds_a_warning(*unused.cells)) return;
+    on_device([&] { return evaluate(std::get<Array>(*unused.cells)), true; });
+  }
+
+  // NULL for cells that R has not needed yet.
+  SEXP known_object(int number) const { return VECTOR_ELT(objects_, number); }
+
+  SEXP object_at(int number) {
+    const Value& value = values_[number];
+    if (value.cells && Rf_isNull(known_object(number))) {
+      const auto& cells = std::get<Array>(*value.cells);
+      on_device([&] {
+        finish(cells);
+        return SET_VECTOR_ELT(objects_, number, value.form->filled_with(cells));
+      });
+    }
+    return known_object(number);
+  }
+
+  SEXP listed(const Step& step) {
+    const Rcpp::Shield<SEXP> list(Rf_allocVector(VECSXP, step.inputs.size()));
+    // The device then works on all of them while the first is downloaded.
+    for (const int input : step.inputs) {
+      if (const auto& cells = values_[input].cells) {
+        on_device([&] { return finish(std::get<Array>(*cells)), true; });
+      }
+    }
+    for (std::size_t i = 0; i < step.inputs.size(); i++) {
+      SET_VECTOR_ELT(list, i, object_at(step.inputs[i]));
+    }
+    DUPLICATE_ATTRIB(list, step.object);
+    return list;
+  }
+
+  SEXP called(const Step& step) {
+    if (step.draws && !surroundings_.allows_drawing()) throw Miss{};
+    const Rcpp::Shield<SEXP> scope(R_NewEnv(step.environment, FALSE, 0));
+    for (std::size_t i = 0; i < step.inputs.size(); i++) {
+      Rf_defineVar(input_symbol(i), object_at(step.inputs[i]), scope);
+    }
+    SEXP outcome = Rcpp::Rcpp_fast_eval(step.object, scope);
+    if (step.is_quiet) return outcome;
+    if (Rf_isNull(outcome)) throw Miss{};
+    return VECTOR_ELT(outcome, 0);
+  }
+
+  Array computed(const Step& step) {
+    Inputs inputs;
+    inputs.reserve(step.inputs.size());
+    for (const int input : step.inputs) inputs.push_back(&values_[input]);
+    return on_device([&] {
+      Array result = reshaped_or_streamed(step.run(step, inputs), step.rows, step.cols);
+      if (step.is_eager) evaluate_unless_streamed(result);
+      return result;
+    });
+  }
+
+  SEXP act(const Step& step, Value& value) {
+    const int first = step.inputs.empty() ? 0 : step.inputs[0];
+    switch (step.action) {
+      case Action::constant: return step.flag ? Rf_duplicate(step.object) : step.object;
+      case Action::option: return Rf_GetOption1(step.object);
+      case Action::variable:
+        return surroundings_.variable(step.object, step.environment, step.search);
+      case Action::supply: return surroundings_.is_supplied(step.object, step.default_code);
+      case Action::argument: return surroundings_.argument(step.object);
+      case Action::element: return VECTOR_ELT(object_at(first), step.margin - 1);
+      case Action::list: return listed(step);
+      case Action::call: return called(step);
+      case Action::guard:
+      case Action::output: return object_at(first);
+      case Action::operand:
+        value.cells =
+            on_device([&] { return operand_for(step, known_object(first), values_[first]); });
+        return nullptr;
+      case Action::positions:
+        value.positions =
+            on_device([&] { return positions_for(step, known_object(first), values_[first]); });
+        return Rf_ScalarLogical(value.positions ? TRUE : FALSE);
+      case Action::primitive: value.cells = computed(step); return nullptr;
+      case Action::result:
+        value.cells = on_device([&] { return array_for(step, values_[first]); });
+        value.form = step.form ? &*step.form : nullptr;
+        return nullptr;
+    }
+    return nullptr;
+  }
+
+  Surroundings& surroundings_;
+  std::vector<Value> values_;
+  Rcpp::List objects_;
+};
+
+// One that is the same as `current` up to that step, and expects its value there.
+const Recording* branch_for(SEXP value, std::size_t number, const Recording& current,
+                            const Recordings& recordings) {
+  for (const auto& other : recordings) {
+    const bool branches_here = other->size() > number && (*other)[number] != current[number] &&
+                               (number == 0 || (*other)[number - 1] == current[number - 1]);
+    if (branches_here && (*other)[number]->accepts(value)) return other.get();
+  }
+  throw Miss{};
+}
+
+Replayed followed(const Recordings& recordings, Surroundings& surroundings) {
+  std::size_t most_steps = 0;
+  for (const auto& recording : recordings) most_steps = std::max(most_steps, recording->size());
+  Run run(surroundings, most_steps);
+  const Recording* current = recordings.front().get();
+  for (int number = 0;; number++) {
+    SEXP value = run.perform(*(*current)[number], number);
+    if (value != nullptr && !(*current)[number]->accepts(value)) {
+      current = branch_for(value, number, *current, recordings);
+    }
+    const Step& step = *(*current)[number];
+    if (step.action == Action::output) return {value, step.flag, current};
+    run.release_after(step, number, *current);
+  }
+}
+
+}  // namespace
+
+std::optional<Replayed> replay(const Recordings& recordings, SEXP frame) {
+  Surroundings surroundings(frame, false);
+  // The function itself will meet an error again, and report it in its own way.
+  try {
+    return followed(recordings, surroundings);
+  } catch (const Miss&) {
+  } catch (const Error&) {
+  } catch (const std::bad_alloc&) {
+  }
+  drop_prompt_warnings();
+  surroundings.rewind();
+  return std::nullopt;
+}
+
+}  // namespace gpumat
