@@ -6,7 +6,7 @@ trace_known <- function(f, name, promises, scope) {
   if (name %in% c("$", "$<-") && length(promises) > 1L) {
     promises[[2L]] <- kept_promise(constant(as.character(promises[[2L]]$code[[1L]])))
   }
-  promises <- in_formal_order(f, name, promises, tape)
+  promises <- in_formal_order(underlying_function(f), promises, tape)
   if (name == "ifelse" && identical(names(promises), c("test", "yes", "no"))) {
     promises <- branches_in_use(promises, tape)
   }
@@ -18,16 +18,18 @@ trace_known <- function(f, name, promises, scope) {
     return(list_of(arguments))
   }
   if (name %in% c("cbind", "rbind")) arguments <- with_line_names(arguments, promises, tape)
+  if (name == "$<-" && is.null(arguments[[1L]]$value)) arguments[[1L]] <- constant(list())
   first <- if (length(arguments) > 0L) arguments[[1L]]$value
   on_list <- if (name %in% subscripting && (is_list(first) || is.environment(first))) {
     subscripted_list(f, name, arguments, scope)
   }
+  if (is.null(on_list) && name %in% c("$", "$<-")) refuse(tape, "is not of a list", "Use `[[`.")
   on_list %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
 }
 
 # Named, and in the order in which a closure evaluates them.
-in_formal_order <- function(f, name, promises, tape) {
-  if (is.primitive(f) || isS4(f) && name %in% subscripting) {
+in_formal_order <- function(f, promises, tape) {
+  if (is.primitive(f)) {
     return(promises)
   }
   positions <- matched_positions(f, promises, tape)
@@ -88,7 +90,7 @@ checked_arguments <- function(f, name, arguments, scope) {
     return(arguments)
   }
   data <- Filter(Negate(is.null), arguments[!is_function])
-  for (x in data) check_data(tape, x)
+  for (x in data) check_data(tape, x, !name %in% queries)
   check_methods(f, name, values_in(data), scope)
   if (endsWith(name, "<-") && length(data) > 0L && is_view(data[[1L]]$value)) {
     refuse(tape, "writes through a view", "Assign into a deepcopy().")
@@ -130,7 +132,7 @@ recorded_call <- function(f, name, arguments, scope) {
   if (name %in% placing_functions) watch_defaults(tape)
   on_device <- if (name %in% subscripting) {
     subscripted_on_device(tape, name, arguments, value)
-  } else if (name %in% device_functions) {
+  } else if (name %in% device_functions && !is_among_them(value, values_in(given))) {
     recorded_on_device(f, name, arguments, value, scope)
   }
   if (!is.null(on_device) && name == "order") on_device$is_permutation <- TRUE
@@ -140,6 +142,9 @@ recorded_call <- function(f, name, arguments, scope) {
     draws = draws, is_quiet = is_quiet
   )
 }
+
+# A device object that comes back as it is changes in place with the original.
+is_among_them <- function(value, operands) is_dense(value) && cpp_position_of(value, operands) > 0L
 
 is_small_and_plain <- function(x) {
   if (is_list(x)) {

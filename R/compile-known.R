@@ -24,7 +24,7 @@ device_functions <- c(
   "%*%", "crossprod", "tcrossprod", "%o%", "sum", "prod", "mean", "min", "max", "any", "all",
   "anyNA", "rowSums", "colSums", "rowMeans", "colMeans", "max.col", "order", "findInterval",
   "t", "drop", "dim<-", "c", "cbind", "rbind", "rep", "rev", "diag", "diff", "matrix", "as.matrix",
-  "as.vector", "as.double", "row", "col",
+  "as.vector", "as.double",
   outer(c("row", "col"), c("Maxs", "Mins", "Sums2", "Means2", "SumSqs"), paste0)
 )
 
@@ -60,7 +60,7 @@ known_functions <- unique(c(
   "var", "sd", "cov", "cor", "scale", "norm", "solve", "chol", "chol2inv", "backsolve",
   "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
   "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
-  "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy",
+  "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col",
   outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
 ))
 
@@ -85,7 +85,7 @@ known_name <- function(f, name = NULL) {
 known_classes <- c("qr", "gpuQR")
 
 # Refuses a value for which a known function might run unknown code.
-check_data <- function(tape, x) {
+check_data <- function(tape, x, with_elements = TRUE) {
   value <- x$value
   is_known <- if (isS4(value)) {
     kind_of(value) %in% c("dense", "array", "sparse")
@@ -97,7 +97,7 @@ check_data <- function(tape, x) {
     reason <- sprintf("is given an object of class \"%s\"", class(value)[1L])
     refuse(tape, reason, "Make it a plain vector or a device object before the call.")
   }
-  if (is_list(value)) lapply(elements_of(tape, x), check_data, tape = tape)
+  if (with_elements && is_list(value)) lapply(elements_of(tape, x), check_data, tape = tape)
 }
 
 # Refuses a call that might reach a method of the user's, now or in a replay.
@@ -112,7 +112,7 @@ check_methods <- function(f, name, values, scope) {
   if (length(values) > 0L && (is_s3 || name == "c" && isS4(values[[1L]]))) {
     for (class in c(.class2(values[[1L]]), "default")) check_s3_method(name, class, scope)
   }
-  if (isS4(f) || any(vapply(values, isS4, NA))) check_s4_methods(tape, name, values)
+  if (isS4(f) || any(vapply(values, isS4, NA))) check_s4_methods(tape, f, name, values)
 }
 
 check_s3_method <- function(name, class, scope) {
@@ -123,7 +123,10 @@ check_s3_method <- function(name, class, scope) {
     outer_variable(scope$tape, method, registered, "here_only")$value,
     scope$variables[[method]]
   )
-  is_foreign <- function(f) is.environment(f) || is.function(f) && !is_base_or_ours(f)
+  # `$` is traced, and never called.
+  is_foreign <- function(f) {
+    is.environment(f) || is.function(f) && (name == "$" || !is_base_or_ours(f))
+  }
   if (any(vapply(found, is_foreign, NA))) refuse(scope$tape, sprintf("may call `%s`", method))
 }
 
@@ -132,13 +135,18 @@ is_base_or_ours <- function(f) {
 }
 
 # setMethod() keeps a script's methods in a table that is named after the generic or its group.
-check_s4_methods <- function(tape, name, values) {
+check_s4_methods <- function(tape, f, name, values) {
   groups <- names(Filter(function(members) name %in% members, members_of_groups))
-  classes <- function() c("ANY", "missing", unlist(lapply(values, is)))
+  package <- if (isS4(f)) attr(f@generic, "package") else "base"
   for (generic in c(name, groups)) {
-    table <- outer_variable(tape, sprintf(".__T__%s:base", generic), globalenv(), "here_only")
-    signatures <- if (!is_unbound(table)) strsplit(names(table$value), "#", fixed = TRUE)
-    if (any(vapply(signatures, function(signature) all(signature %in% classes()), NA))) {
+    table <- outer_variable(tape, sprintf(".__T__%s:%s", generic, package), globalenv(), "here_only")
+    if (is_unbound(table)) next
+    signatures <- frozen(tape, add_value(tape, names(table$value), "call", step_of(tape, table),
+      object = quote(names(.1)), environment = baseenv(), is_quiet = TRUE
+    ))
+    classes <- c("ANY", "missing", unlist(lapply(values, is)))
+    applies <- function(signature) all(signature %in% classes)
+    if (any(vapply(strsplit(signatures, "#", fixed = TRUE), applies, NA))) {
       refuse(tape, sprintf("may call a method of yours for `%s`", generic))
     }
   }

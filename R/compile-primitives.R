@@ -70,7 +70,10 @@ recorded_on_device <- function(f, name, arguments, value, scope) {
   is_operand <- vapply(arguments, function(x) is.numeric(x$value) || is.logical(x$value), NA)
   is_operand[base::which(names(arguments) %in% setting_names)] <- FALSE
   values <- values_in(arguments)
-  is_usual <- has_cells(value) && all(vapply(values[is_operand], has_cells, NA)) &&
+  has_dense <- any(vapply(values, is_dense, NA))
+  # What base R's own function does with a device object is not ours to know.
+  is_original <- has_dense && name %in% names(masks) && identical(f, original_of(name))
+  is_usual <- !is_original && has_cells(value) && all(vapply(values[is_operand], has_cells, NA)) &&
     !any(vapply(values[!is_operand], function(x) is.object(x) || is_list(x) || is.complex(x), NA))
   precision <- if (is_usual && !is.null(context)) {
     precision_for(name, values[is_operand], value, context)
@@ -79,7 +82,6 @@ recorded_on_device <- function(f, name, arguments, value, scope) {
     return(NULL)
   }
   for (setting in arguments[!is_operand]) frozen(tape, setting)
-  has_dense <- any(vapply(values, is_dense, NA))
   version <- device_versions[[name]]
   f <- version %or% if (has_dense) f else get(name, topenv())
   if (!is.null(version)) {

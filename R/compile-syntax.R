@@ -10,8 +10,13 @@ shown <- function(result, scope, is_visible = TRUE) {
 nothing <- function(scope) shown(constant(NULL), scope, FALSE)
 
 # A condition as R reads it. Later steps hold only for that answer.
+condition_in <- function(traced, tape) {
+  is_one_cell <- is_device(traced$value) && length(traced$value) == 1L
+  frozen(tape, if (is_one_cell) trace_snippet(tape, quote(x[1L]), x = traced) else traced)
+}
+
 truth_of <- function(traced, tape) {
-  value <- frozen(tape, traced)
+  value <- condition_in(traced, tape)
   value_or_refusal(tape, if (value) TRUE else FALSE)
 }
 
@@ -30,9 +35,9 @@ trace_if <- function(promises, scope) {
 short_circuit <- function(op, decisive) {
   function(promises, scope) {
     tape <- scope$tape
-    left <- frozen(tape, forced(promises[[1L]]))
+    left <- condition_in(forced(promises[[1L]]), tape)
     is_decided <- identical(value_or_refusal(tape, op(left, NA)), decisive)
-    right <- if (is_decided) NA else frozen(tape, forced(promises[[2L]]))
+    right <- if (is_decided) NA else condition_in(forced(promises[[2L]]), tape)
     shown(constant(value_or_refusal(tape, op(left, right))), scope)
   }
 }

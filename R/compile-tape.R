@@ -161,7 +161,7 @@ count_calls <- function(tape, count = 1L) {
 # In the order of src/replay/surroundings.h.
 searches <- c("value", "function", "here_only")
 
-# A variable outside the call. It is read once, and is the symbol `unbound` if there is none.
+# A variable outside the call. It is read once, and may turn out to be unbound.
 outer_variable <- function(tape, name, environment, search) {
   key <- paste("variable", search, name)
   for (read in tape$known[[key]]) {
@@ -169,10 +169,11 @@ outer_variable <- function(tape, name, environment, search) {
       return(read$traced)
     }
   }
+  if (name == ".Random.seed") refuse(tape, "reads the state of R's generator")
   symbol <- as.name(name)
   found <- cpp_read_variable(tape$surroundings, symbol, environment, match(search, searches))
   value <- undisturbed(tape, found)
-  if (identical(value, quote(active))) {
+  if (identical(value, quote(`<active>`))) {
     refuse(tape, sprintf("reads the active binding `%s`", name), "Pass its value as an argument.")
   }
   traced <- add_value(tape, value, "variable",
@@ -182,7 +183,7 @@ outer_variable <- function(tape, name, environment, search) {
   traced
 }
 
-is_unbound <- function(x) identical(x$value, quote(unbound))
+is_unbound <- function(x) identical(x$value, quote(`<unbound>`))
 
 undisturbed <- function(tape, found) {
   if (is.null(found)) {

@@ -15,7 +15,7 @@ CompiledFunction& compiled_in(SEXP state) {
   if (TYPEOF(pointer) == EXTPTRSXP && R_ExternalPtrAddr(pointer) != nullptr) {
     return *static_cast<CompiledFunction*>(R_ExternalPtrAddr(pointer));
   }
-  const Rcpp::XPtr<CompiledFunction> made(new CompiledFunction);
+  const Rcpp::XPtr<CompiledFunction> made(new CompiledFunction(state));
   Rf_defineVar(symbol, made, state);
   return *made;
 }
@@ -37,7 +37,7 @@ bool cpp_replay(SEXP state, SEXP frame, int arguments) {
   static SEXP is_visible = Rf_install("is_visible");
   // Dispatch, or an edit of the function, may have put other variables there.
   if (Rf_length(frame) != arguments) return false;
-  const std::optional<Replayed> result = compiled_in(state).call(state, frame);
+  const std::optional<Replayed> result = compiled_in(state).call(frame);
   signal_warnings();
   if (!result) return false;
   Rf_defineVar(value, result->value, state);

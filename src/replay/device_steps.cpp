@@ -48,7 +48,7 @@ Term uploaded_once(const Step& step, SEXP plain) {
   if (step.memo && step.memo->fingerprint == found) return term_in(&step.memo->value);
   step.memo.reset();
   Term term = operand_term(plain, step.placement());
-  step.memo = {{term, {}}, found, {}, {}};
+  step.memo = {{term, {}}, found};
   return term;
 }
 
@@ -76,11 +76,10 @@ bool are_in_range(const Array& positions, Index extent) {
 }
 
 std::optional<Offsets> positions_on_device(const Step& step, const Array& given) {
-  const bool is_known =
-      step.memo && step.memo->buffer.lock() == given.buffer && step.memo->layout == given.layout;
+  const bool is_known = step.memo && array_in(step, &step.memo->value).same_view_as(given);
   if (!step.is_trusted && !is_known) {
     if (!are_in_range(given, step.rows)) return std::nullopt;
-    step.memo = {{}, 0, given.buffer, given.layout};
+    step.memo = {{given, {}}, 0};
   }
   const bool is_ready = given.is_whole() && given.type() == DType::integer;
   const Array picks =
@@ -266,7 +265,7 @@ std::optional<Offsets> positions_for(const Step& step, SEXP object, const Value&
     const Array picks = std::get<Array>(operand_term(object, step.placement()));
     positions = Offsets{picks.size(), 0, 1, {}, picks};
   }
-  step.memo = {{{}, positions}, 0, {}, {}};
+  step.memo = {{{}, positions}, 0};
   return positions;
 }
 

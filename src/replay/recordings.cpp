@@ -16,6 +16,8 @@ constexpr int kMostPatience = 1024;
 // A replay that misses has worked in vain. After so many in a row, those calls do not try one.
 constexpr int kMostMissesInARow = 8;
 
+enum HeldPart : std::uint8_t { kSteps, kEnvironment };
+
 // The profiler may be left by a jump.
 class Profiling {
  public:
@@ -45,11 +47,18 @@ std::size_t count_agreeing(const Recording& a, const Recording& b) {
 
 }  // namespace
 
-std::optional<Replayed> CompiledFunction::call(SEXP state, SEXP frame) {
+CompiledFunction::CompiledFunction(SEXP state) : state_(state), held_(Rf_allocVector(VECSXP, 2)) {
+  // R would copy a value that is shared, but never an external pointer.
+  const Rcpp::Shield<SEXP> pair(held_);
+  const Rcpp::Shield<SEXP> holder(R_MakeExternalPtr(nullptr, R_NilValue, pair));
+  R_MakeWeakRef(state, holder, R_NilValue, FALSE);
+}
+
+std::optional<Replayed> CompiledFunction::call(SEXP frame) {
   counts_.calls++;
-  if (environment_ != parent_of(frame)) {
+  if (VECTOR_ELT(held_, kEnvironment) != parent_of(frame)) {
     recordings_.clear();
-    environment_ = parent_of(frame);
+    SET_VECTOR_ELT(held_, kEnvironment, parent_of(frame));
   }
   if (misses_in_a_row_ < kMostMissesInARow || calls_to_wait_ == 0) {
     if (std::optional<Replayed> result = replayed(frame)) return result;
@@ -61,8 +70,7 @@ std::optional<Replayed> CompiledFunction::call(SEXP state, SEXP frame) {
   }
   const bool is_full = recordings_.size() == kMostRecordings;
   // The first call is a replay too, so that it gives the same bits as the later ones.
-  std::optional<Replayed> result =
-      record(state, frame) ? replayed_and_counted(frame) : std::nullopt;
+  std::optional<Replayed> result = record(frame) ? replayed_and_counted(frame) : std::nullopt;
   if (!result || is_full) {
     calls_to_wait_ = patience_;
     patience_ = std::min(2 * patience_ + 1, kMostPatience);
@@ -74,6 +82,7 @@ std::optional<Replayed> CompiledFunction::replayed(SEXP frame) {
   if (recordings_.empty()) return std::nullopt;
   // An argument may call this very function, and change the list.
   const Recordings candidates = recordings_;
+  const Rcpp::Shield<SEXP> their_steps(VECTOR_ELT(held_, kSteps));
   std::optional<Replayed> result = replay(candidates, frame);
   if (!result) return result;
   counts_.replays++;
@@ -89,9 +98,9 @@ std::optional<Replayed> CompiledFunction::replayed_and_counted(SEXP frame) {
   return replayed(frame);
 }
 
-bool CompiledFunction::record(SEXP state, SEXP frame) {
+bool CompiledFunction::record(SEXP frame) {
   const Rcpp::XPtr<Surroundings> surroundings(new Surroundings(frame, true));
-  const Rcpp::RObject written = r_function("recording_of")(state, frame, surroundings);
+  const Rcpp::RObject written = r_function("recording_of")(state_, frame, surroundings);
   surroundings->rewind();
   // What it has read must not wait for a collection.
   *surroundings = {frame, true};
@@ -121,6 +130,11 @@ void CompiledFunction::add(Recording recording) {
   }
   kept.insert(kept.begin(), std::make_shared<const Recording>(std::move(recording)));
   recordings_ = std::move(kept);
+  std::vector<SEXP> steps;
+  for (const auto& one : recordings_) {
+    for (const auto& step : *one) steps.push_back(step->written);
+  }
+  SET_VECTOR_ELT(held_, kSteps, Rcpp::List(steps.begin(), steps.end()));
 }
 
 }  // namespace gpumat

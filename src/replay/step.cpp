@@ -35,8 +35,9 @@ Enum named(const Names& names, const std::string& name) {
 
 }  // namespace
 
-Step::Step(const Rcpp::List& written)
-    : deed(field_of(written, "deed")),
+Step::Step(SEXP written)
+    : written(written),
+      deed(field_of(written, "deed")),
       action(named<Action>(kActionNames, field_of<std::string>(deed, "action", ""))),
       inputs(field_of<std::vector<int>>(deed, "inputs", {})),
       object(field_of(deed, "object")),
@@ -53,12 +54,12 @@ Step::Step(const Rcpp::List& written)
       margin(field_of(deed, "margin", 0)),
       rows(static_cast<Index>(field_of(deed, "rows", 1.0))),
       cols(static_cast<Index>(field_of(deed, "cols", 1.0))),
-      expected(field_of(written, "expected", Rcpp::List())) {
+      expected(field_of(written, "expected")) {
   for (int& input : inputs) input--;
   if (action == Action::primitive) run = find_primitive(field_of<std::string>(deed, "name", ""));
   if (const int context = field_of(deed, "context", 0); context > 0) {
     device = &device_of_context(context);
-    type = parse_type(field_of<std::string>(deed, "type", "integer"));
+    type = device->supported(parse_type(field_of<std::string>(deed, "type", "integer")));
     home = field_of<std::string>(deed, "family", "vcl") == "gpu" ? Home::host : Home::device;
   }
   if (SEXP pointer = field_of(written, "form"); !Rf_isNull(pointer)) {
@@ -71,7 +72,7 @@ bool Step::expects_the_same_as(const Step& other) const {
 }
 
 bool Step::accepts(SEXP value) const {
-  if (expected.size() > 0) return are_identical(value, VECTOR_ELT(expected, 0));
+  if (!Rf_isNull(expected)) return are_identical(value, VECTOR_ELT(expected, 0));
   return !form || form->describes(value);
 }
 

@@ -39,7 +39,7 @@ struct Value {
 using Inputs = std::vector<const Value*>;
 
 struct Step {
-  explicit Step(const Rcpp::List& written);
+  explicit Step(SEXP written);
 
   bool does_the_same_as(const Step& other) const { return are_identical(deed, other.deed); }
   bool expects_the_same_as(const Step& other) const;
@@ -47,8 +47,11 @@ struct Step {
 
   Placement placement() const { return {*device, type, home}; }
 
-  // What it does. This list keeps the other R objects alive.
-  Rcpp::List deed;
+  // The list that holds all of its R objects. Whoever has the step must keep that alive.
+  SEXP written;
+
+  // What it does.
+  SEXP deed;
   Action action;
   std::vector<int> inputs;  // earlier steps, from 0
   SEXP object, environment, default_code;
@@ -67,17 +70,15 @@ struct Step {
 
   // The later steps hold only for a value of this form, or for this very value.
   std::optional<Form> form;
-  Rcpp::List expected;  // of that value, or empty
+  SEXP expected;  // a list of that value, or NULL
 
   // The last step that reads its value, in any recording that shares it.
   int last_use = 0;
 
-  // What it made of its input last time, and how to know that input again.
+  // What it made of its input last time, and the fingerprint of that input if it was plain.
   struct Memo {
     Value value;
     std::uint64_t fingerprint = 0;
-    std::weak_ptr<Buffer> buffer;
-    Layout layout;
   };
   mutable std::optional<Memo> memo;
 };

@@ -22,8 +22,8 @@ struct Binding {
 // As R finds it, with `read` to get the value of each binding on the way.
 template <class Read>
 Binding binding_of(SEXP symbol, SEXP environment, Search search, const Read& read) {
-  static SEXP unbound = Rf_install("unbound");
-  static SEXP active = Rf_install("active");
+  static SEXP unbound = Rf_install("<unbound>");
+  static SEXP active = Rf_install("<active>");
   for (SEXP home = environment; home != R_EmptyEnv; home = parent_of(home)) {
     if (is_bound(symbol, home)) {
       if (R_BindingIsActive(symbol, home) != FALSE) return {home, active};

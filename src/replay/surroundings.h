@@ -17,7 +17,7 @@ class Surroundings {
   // `frame` is that of the running call. At a first look, outer variables may be promises too.
   Surroundings(SEXP frame, bool is_first_look) : frame_(frame), is_first_look_(is_first_look) {}
 
-  // The symbols `unbound` and `active` stand for a variable that has no value to read.
+  // The symbols `<unbound>` and `<active>` stand for a variable that has no value to read.
   SEXP variable(SEXP symbol, SEXP environment, Search search);
 
   // Forces its promise.

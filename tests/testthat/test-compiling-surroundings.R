@@ -59,6 +59,13 @@ test_that("data may be changed in place", {
     for (i in 1:2) g(block(z, 1, 2, 1, 1))
     z
   })
+  expect_same_program(replays = 1, {
+    z <- vclVector(c(1, 2, 3))
+    g <- compile(function(view) drop(view))
+    same <- g(slice(z, 1L, 2L))
+    same[1] <- 7
+    z
+  })
   skip_if_not_installed("data.table")
   expect_same_program(replays = 2, {
     table <- data.table::data.table(w = c(1, 2, 3))
@@ -159,6 +166,18 @@ test_that("methods of the user's are found, even if they come later", {
     max <- function(...) print(0)
     list(g(x), g(x))
   })
+})
+
+test_that("so are S4 methods", {
+  skip_on_cran()
+  expect_identical(in_new_process({
+    g <- gpuCompile(function(y) sum(y * y))
+    setClass("other", representation(x = "numeric"), where = globalenv())
+    setMethod("*", c("other", "other"), function(e1, e2) 0, where = globalenv())
+    first <- g(vclVector(1:3))
+    setMethod("*", c("ivclVector", "ivclVector"), function(e1, e2) 7L, where = globalenv())
+    c(first, g(vclVector(1:3)))
+  }), c(14L, 7L))
 })
 
 test_that("options and generators may change", {

@@ -60,6 +60,7 @@ test_that("R's own syntax is followed", {
       fit <- list(w = X, sizes = list(a = 1, b = NULL))
       fit$sizes$a[2] <- sum(X)
       fit[["w"]] <- NULL
+      if (crossprod(U) > 1) fit$more$ratio <- s
       names(u) <- c("a", "b", "c", "d")
       dim(X) <- c(2, 10)
       stopifnot(nrow(X) == 2, s > 0)
@@ -123,6 +124,18 @@ test_that("a replay leaves no memory to the collector but its result", {
   before <- used_after_gc()
   f(x)
   expect_identical(gpuMemory()$used, before)
+})
+
+test_that("it is collected with the data that it reads", {
+  before <- used_after_gc()
+  local({
+    x <- vclMatrix(whole(64, 64))
+    y <- c(whole(64, 1))
+    f <- gpuCompile(function() x * y)
+    f()
+  })
+  gc()
+  expect_identical(used_after_gc(), before)
 })
 
 test_that("it survives saving, and a cluster", {
