@@ -26,6 +26,12 @@ Array from_base(SEXP data, const Placement& where, const Layout& layout) {
   return is_borrowed ? adopted(where, borrow_or_copy(data), type, layout) : x;
 }
 
+Array from_device(const Array& data, const Placement& where, Index rows, Index cols) {
+  const Array x = converted(data, where);
+  return x.size() == 1 && rows * cols != 1 ? recycled(x, where, rows, cols)
+                                           : reshaped_or_streamed(x, rows, cols);
+}
+
 }  // namespace
 
 // `data` has a value for each cell, or one for all of them.
@@ -38,7 +44,7 @@ SEXP cpp_construct(SEXP data, SEXP extents, const std::string& type, const std::
     const auto [rows, cols, rank] = Shape::from(extents);
     const std::optional<Array> there =
         is_object(data) ? array_to_read(data) : remembered_copy(data, where.device);
-    const Array x = there ? reshaped_or_streamed(converted(*there, where), rows, cols)
+    const Array x = there ? from_device(*there, where, rows, cols)
                     : Rf_xlength(data) == 1 && (rows != 1 || cols != 1)
                         ? filled(where, rows, cols, view_of(data))
                         : from_base(data, where, Layout::dense(rows, cols));

@@ -160,3 +160,8 @@ test_that("bad arguments give classed errors that name the cause", {
 test_that("an object without data is an error, never a crash", {
   expect_error(new("dvclMatrix")[], class = "gpumat_error")
 })
+
+test_that("one value on the device fills any shape", {
+  expect_same(vclMatrix(vclVector(5L), 2, 3), matrix(5L, 2, 3))
+  expect_same(gpuVector(vclVector(5L), 4, type = "float"), rep(5, 4))
+})
