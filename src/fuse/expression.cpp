@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "fuse/deferred.h"
 #include "fuse/map.h"
 #include "fuse/warnings.h"
 #include "memory/footprint.h"
@@ -92,7 +93,7 @@ void settle(const std::vector<Term>& arguments, Device& device, Index size) {
   const bool follows_a_file = any_comes_from_a_file(arguments);
   for (const Term& term : arguments) {
     const auto* array = std::get_if<Array>(&term);
-    if (array == nullptr) continue;
+    if (array == nullptr || is_deferred(*array)) continue;
     const Expression* pending = Expression::behind(term, size);
     unconsumed().erase(pending);
     if (pending != nullptr) pending->follows_a_file |= follows_a_file;

@@ -35,9 +35,13 @@ std::string guarded_code(const Op& op, DType taken, DType given) {
 
 }  // namespace
 
-Generated::Generated(const Expression& root) : root_(root) {
+Generated::Generated(const Expression& root, const Buffer* supplied)
+    : root_(root), supplied_(supplied) {
+  if (supplied != nullptr) fields_ = join(cl_name(supplied->type()), " supplied; ");
   const Value result = emit(root);
   steps_ += join("return ", result.code, ";\n");
+  // A kernel's list of parameters ends in these, so there must be one.
+  if (arguments_.empty()) parameter("int", cl_int{0});
 }
 
 std::string Generated::parameter(std::string_view declared_as, Argument value) {
@@ -147,6 +151,7 @@ Generated::Value Generated::emit_array(const Array& array) {
   if (const Expression* pending = Expression::behind(array, root_.rows * root_.cols)) {
     return emit(*pending);
   }
+  if (array.buffer.get() == supplied_) return {"in.supplied", array.type()};
   cl_mem memory = pins_.emplace_back(array.buffer).memory();
   bytes_read_ += std::min(array.bytes(), array.buffer->bytes());
   const std::string data = parameter(join("__global const ", cl_name(array.type()), "*"), memory);

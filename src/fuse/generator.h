@@ -13,7 +13,8 @@ namespace gpumat {
 // size or value.
 class Generated {
  public:
-  explicit Generated(const Expression& root);
+  // The kernel itself sets the field `supplied` of Inputs, for each cell of that buffer.
+  explicit Generated(const Expression& root, const Buffer* supplied = nullptr);
 
   // The kernel `name` of the files that follow the generated code.
   cl_kernel kernel(const char* name, std::initializer_list<Source> files, Defines defines) const;
@@ -55,6 +56,7 @@ class Generated {
   std::string parameter(std::string_view declared_as, Argument value);
 
   const Expression& root_;
+  const Buffer* supplied_;
   std::string parameters_, names_, fields_, loads_, steps_, op_names_;
   std::vector<Argument> arguments_;
   std::vector<Pin> pins_;

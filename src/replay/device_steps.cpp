@@ -1,5 +1,6 @@
 #include "replay/device_steps.h"
 
+#include "blas/around_chains.h"
 #include "blas/product.h"
 #include "bridge/operands.h"
 #include "bridge/plain_results.h"
@@ -172,13 +173,20 @@ Array random_step(const Step& step, const Inputs& inputs) {
 
 // Both operands lie as they are multiplied, and `op` is the engine.
 Array product_step(const Step& step, const Inputs& inputs) {
-  return multiply(array_in(step, inputs[0]), array_in(step, inputs[1]), step.placement(), step.op);
+  const Array a = array_in(step, inputs[0]);
+  const Array b = array_in(step, inputs[1]);
+  if (step.is_eager || !step.op.empty()) return multiply(a, b, step.placement(), step.op);
+  return multiply_around_chains(a, b, step.placement());
 }
 
 Array reduce_step(const Step& step, const Inputs& inputs) {
   const OpScope scope(step.op);
   const Along along = step.margin == 0 ? Along::all : step.margin == 1 ? Along::rows : Along::cols;
-  return reduce(step.op, array_in(step, inputs[0]), along, step.flag);
+  const Array x = array_in(step, inputs[0]);
+  if (step.op == "sum" && !step.flag) {
+    if (std::optional<Array> sums = sum_of_chain(x, along)) return *sums;
+  }
+  return reduce(step.op, x, along, step.flag);
 }
 
 Array scan_step(const Step& step, const Inputs& inputs) {

@@ -22,6 +22,8 @@ operations <- alist(
   residues = by_residues(crossprod(Deficient * 99)),
   small_whole_numbers = by_residues(I[-1, ] %*% Deficient[1:4, ]),
   gemv = list(A %*% V, V %*% B),
+  around_chain = compiled(function(x, v) crossprod(x, abs(x %*% v)))(A, V),
+  chain_sums = compiled(function(x) rowSums(abs(tcrossprod(x, x + 1))))(Deficient),
   map = abs(A * 2 - 1) + 1:37,
   transposing_map = A + t(B),
   convert = I * 0.5,
@@ -90,6 +92,9 @@ operation_helpers <- list(
     lapply(list(batchProduct(s, s), batchSolve(s), batchChol(s), batchEigen(s)$values), c)
   },
   nearest_centres = nearest_centres,
+  compiled = function(f) {
+    function(...) withr::with_options(list(gpumat.engine = "auto"), gpuCompile(f)(...))
+  },
   by_residues = function(code) withr::with_options(list(gpumat.engine = "residue"), code),
   with_cooperating = function(groups, code) {
     cpp_set_cooperating_groups(groups)
