@@ -110,13 +110,8 @@ SEXP cpp_broadcast(SEXP values, SEXP like, SEXP extents, bool by_row) {
     const auto [rows, cols, rank] = Shape::from(extents);
     const Placement where = common_placement({values, like});
     Term term = operand_term(values, where);
-    if (auto* array = std::get_if<Array>(&term); array != nullptr && by_row) {
-      const Array line = reshaped(*array, cols, 1);
-      *array = {line.buffer, {rows, cols, 0, line.layout.row_stride, line.layout.offset}};
-    }
-    const DType type = type_of(term);
-    return new_result(recycled(std::move(term), {where.device, type, where.home}, rows, cols),
-                      rank);
+    const Placement own{where.device, type_of(term), where.home};
+    return new_result(broadcast(std::move(term), own, rows, cols, by_row), rank);
   });
 }
 

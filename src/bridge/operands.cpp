@@ -4,6 +4,7 @@
 #include "bridge/vectors.h"
 #include "core/error.h"
 #include "core/profiler.h"
+#include "fuse/convert.h"
 
 namespace gpumat {
 namespace {
@@ -97,6 +98,14 @@ Term operand_term(SEXP operand, const Placement& where) {
       from_host({where.device, type, Home::device}, borrow(operand), own, layout_of(operand));
   if (x.buffer->host_copy() && x.buffer->host_copy()->is_borrowed()) x.buffer->write_on_host();
   return x;
+}
+
+Array broadcast(Term term, const Placement& where, Index rows, Index cols, bool by_row) {
+  if (auto* array = std::get_if<Array>(&term); array != nullptr && by_row && array->size() > 1) {
+    const Array line = reshaped(*array, cols, 1);
+    *array = {line.buffer, {rows, cols, 0, line.layout.row_stride, line.layout.offset}};
+  }
+  return recycled(std::move(term), where, rows, cols);
 }
 
 Rcpp::RObject base_vector(const Array& x) {

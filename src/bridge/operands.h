@@ -26,6 +26,9 @@ Array operand_array(SEXP operand, const Placement& where);
 // floating one, and a single number needs no memory.
 Term operand_term(SEXP operand, const Placement& where);
 
+// As recycled(). With `by_row`, the term has one value, or one for each column.
+Array broadcast(Term term, const Placement& where, Index rows, Index cols, bool by_row);
+
 // The cells in R's order, as a base vector without attributes.
 Rcpp::RObject base_vector(const Array& x);
 

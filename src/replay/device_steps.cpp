@@ -144,12 +144,7 @@ Array map_step(const Step& step, const Inputs& inputs) {
 }
 
 Array broadcast_step(const Step& step, const Inputs& inputs) {
-  Term term = term_in(inputs[0]);
-  if (auto* array = std::get_if<Array>(&term); array != nullptr && step.flag) {
-    const Array line = reshaped(*array, step.cols, 1);
-    *array = {line.buffer, {step.rows, step.cols, 0, line.layout.row_stride, line.layout.offset}};
-  }
-  return recycled(std::move(term), step.placement(), step.rows, step.cols);
+  return broadcast(term_in(inputs[0]), step.placement(), step.rows, step.cols, step.flag);
 }
 
 Array cast_step(const Step& step, const Inputs& inputs) {

@@ -150,3 +150,8 @@ test_that("a result takes the labels of the first operand that has its shape", {
     list(pmax(X, 2), pmin(U, c(r = 1)), Z * c(a = 1, b = 2, c = 3, d = 4), V + 1:4)
   })
 })
+
+test_that("one value on the device is swept out of every column", {
+  x <- matrix(1:6, 2)
+  expect_same(sweep(vclMatrix(x), 2, vclVector(5L)), x - 5L)
+})
