@@ -44,9 +44,11 @@ quietly <- function(code, leave = return(NULL)) {
   withCallingHandlers(list(code), condition = function(signal) if (!is_from_outside(signal)) leave)
 }
 
+# Whether it comes only once, so that the function would not meet it again.
 is_from_outside <- function(signal) {
   limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
-  inherits(signal, "interrupt") || any(signal$message == limits)
+  is_news <- grepl("has no double precision, so|ran out of memory early", signal$message)
+  inherits(signal, "interrupt") || any(signal$message == limits, is_news)
 }
 
 value_or_refusal <- function(tape, code) {

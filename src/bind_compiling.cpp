@@ -37,7 +37,12 @@ bool cpp_replay(SEXP state, SEXP frame, int arguments) {
   static SEXP is_visible = Rf_install("is_visible");
   // Dispatch, or an edit of the function, may have put other variables there.
   if (Rf_length(frame) != arguments) return false;
-  const std::optional<Replayed> result = compiled_in(state).call(frame);
+  std::optional<Replayed> result;
+  try {
+    result = compiled_in(state).call(frame);
+  } catch (const Error& error) {
+    signal_error(error);
+  }
   signal_warnings();
   if (!result) return false;
   Rf_defineVar(value, result->value, state);

@@ -1,7 +1,9 @@
 #include "blas/around_chains.h"
 
 #include "blas/product.h"
+#include "blas/split_sums.h"
 #include "core/profiler.h"
+#include "fuse/convert.h"
 #include "fuse/deferred.h"
 #include "fuse/generator.h"
 #include "memory/footprint.h"
@@ -24,7 +26,8 @@ class ShallowProduct final : public Deferred {
   ShallowProduct(Array left, Array right) : left(std::move(left)), right(std::move(right)) {}
 
   std::shared_ptr<Buffer> make() const override {
-    return multiply(left, right, {left.device(), left.type(), Home::device}, "").buffer;
+    const Array product = multiply(left, right, {left.device(), left.type(), Home::device}, "");
+    return (product.is_whole() ? product : copied(product)).buffer;
   }
 
   const Array left, right;
@@ -129,15 +132,15 @@ class ChainLaunch {
     for (const Array& input : chain_.inputs()) {
       if (input.buffer != product_.buffer) footprint.add(*input.buffer);
     }
-    return footprint.add(task_.lines() * task_.width() * splits_ * size_of(chain_.type)).fits();
+    const Index bytes = task_.lines() * task_.width() * size_of(chain_.type);
+    return footprint.add(bytes * splits_).add(bytes).fits();
   }
 
   Array run() const {
     const Layout layout = task_.has_sums_as_rows ? Layout::dense(task_.width(), task_.lines())
                                                  : Layout::dense(task_.lines(), task_.width());
     const Array parts = sums_of_splits(task_.has_sums_as_rows ? layout.transposed() : layout);
-    const OpScope scope("sum");
-    return {splits_ == 1 ? parts.buffer : reduce("sum", parts, Along::rows, false).buffer, layout};
+    return {splits_ == 1 ? parts.buffer : deferred_row_sums(parts).buffer, layout};
   }
 
  private:
@@ -221,8 +224,8 @@ std::optional<Array> fused_product(const Array& a, const Array& b, const Placeme
 Array multiply_around_chains(const Array& a, const Array& b, const Placement& where) {
   if (std::optional<Array> product = fused_product(a, b, where)) return *product;
   if (!is_shallow(a, b, where.type)) return multiply(a, b, where, "");
-  evaluate(a);
-  evaluate(b);
+  evaluate_after_sums(a);
+  evaluate_after_sums(b);
   const Array product = uninitialised(where, a.rows(), b.cols());
   product.buffer->set_recipe(std::make_shared<ShallowProduct>(a, b));
   return product;

@@ -11,14 +11,6 @@ namespace {
 // The library is loaded by R's own thread.
 const std::thread::id r_thread = std::this_thread::get_id();
 
-// R's handlers jump out of this.
-void signal_error(const Error& error) {
-  signal_warnings();
-  Rcpp::List figures;
-  for (const auto& [name, value] : error.figures()) figures[name] = value;
-  r_function("signal_error")(error.kind(), std::string(error.what()), figures);
-}
-
 class RConsole final : public Console {
  public:
   double delay() override { return Rcpp::as<double>(r_function("progress_delay")()); }
@@ -30,6 +22,13 @@ class RConsole final : public Console {
 };
 
 }  // namespace
+
+void signal_error(const Error& error) {
+  signal_warnings();
+  Rcpp::List figures;
+  for (const auto& [name, value] : error.figures()) figures[name] = value;
+  r_function("signal_error")(error.kind(), std::string(error.what()), figures);
+}
 
 Console& r_console() {
   static RConsole console;

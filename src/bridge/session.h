@@ -30,6 +30,9 @@ inline SEXP call_quoted(const char* function, SEXP value, const char* name) {
 // R has no 64-bit integers.
 inline double number(std::int64_t value) { return static_cast<double>(value); }
 
+// Makes it a classed condition. R's handlers jump out of this.
+void signal_error(const Error& error);
+
 SEXP run_guarded(const std::function<SEXP()>& body);
 
 // Runs the body of a binding, and again if the memory layer can recover from its failure. Errors

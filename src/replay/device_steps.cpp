@@ -17,6 +17,10 @@
 namespace gpumat {
 namespace {
 
+// So many steps, done again for each of so many cells, cost less than a launch of their own.
+constexpr int kMostStepsToSpread = 4;
+constexpr Index kMostCellsToSpreadOver = 1 << 16;
+
 const Term& term_in(const Value* input) {
   if (!input->cells) throw ArgumentError("A step of the recording has no operand.");
   return *input->cells;
@@ -138,9 +142,27 @@ Array assign_step(const Step& step, const Inputs& inputs) {
           x.layout};
 }
 
+// Pending arithmetic on single values, such as a ratio of sums, as steps of a chain of that shape.
+// `allowance` counts down those that may still be taken in.
+Term spread_over(const Step& step, const Term& term, int& allowance) {
+  const Expression* pending = Expression::behind(term, 1);
+  const bool is_arithmetic =
+      pending != nullptr && pending->op != nullptr && pending->op->missing == Missing::arithmetic;
+  if (!is_arithmetic || pending->holds_a_warning || --allowance < 0) return term;
+  // Taking in one argument may evaluate this very step, and so destroy it.
+  const Op& op = *pending->op;
+  std::vector<Term> arguments = pending->arguments;
+  for (Term& argument : arguments) argument = spread_over(step, argument, allowance);
+  return map(op, std::move(arguments), step.placement(), step.rows, step.cols);
+}
+
 Array map_step(const Step& step, const Inputs& inputs) {
   const OpScope scope(step.op);
-  return map(step.op, terms_in(inputs), step.placement(), step.rows, step.cols);
+  std::vector<Term> terms = terms_in(inputs);
+  const Index size = step.rows * step.cols;
+  int allowance = size > 1 && size <= kMostCellsToSpreadOver ? kMostStepsToSpread : 0;
+  for (Term& term : terms) term = spread_over(step, term, allowance);
+  return map(step.op, std::move(terms), step.placement(), step.rows, step.cols);
 }
 
 Array broadcast_step(const Step& step, const Inputs& inputs) {

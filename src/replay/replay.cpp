@@ -1,6 +1,8 @@
 #include "replay/replay.h"
 
+#include "blas/split_sums.h"
 #include "bridge/session.h"
+#include "fuse/deferred.h"
 #include "fuse/warnings.h"
 #include "index/streamed.h"
 #include "memory/recovery.h"
@@ -24,8 +26,13 @@ bool drop_prompt_warnings() {
 
 template <class Body>
 auto on_device(const Body& body) {
-  auto result = with_recovery(body);
-  if (drop_prompt_warnings()) throw Miss{};
+  auto result = with_recovery([&] {
+    auto made = body();
+    if (drop_prompt_warnings()) throw Miss{};
+    return made;
+  });
+  // What recovery has to say is news of the device, which no later miss may drop.
+  for (Warning& warning : take_warnings()) warn(std::move(warning.message), true);
   return result;
 }
 
@@ -39,7 +46,7 @@ SEXP input_symbol(std::size_t position) {
 
 // Finishes a result, unless it is so large that the program may count on its never existing.
 void finish(const Array& x) {
-  if (!would_crowd(x.device(), x.buffer->bytes())) evaluate_unless_streamed(x);
+  if (is_deferred(x) || !would_crowd(x.device(), x.buffer->bytes())) evaluate_after_sums(x);
 }
 
 // The values of one replay.
@@ -204,10 +211,13 @@ Replayed followed(const Recordings& recordings, Surroundings& surroundings) {
 
 std::optional<Replayed> replay(const Recordings& recordings, SEXP frame) {
   Surroundings surroundings(frame, false);
-  // The function itself will meet an error again, and report it in its own way.
+  // The function itself will meet most errors again, and report them in its own way.
   try {
     return followed(recordings, surroundings);
   } catch (const Miss&) {
+  } catch (const TypeError&) {
+    // Only a device without doubles finds one so late, and it reports that only once.
+    throw;
   } catch (const Error&) {
   } catch (const std::bad_alloc&) {
   }

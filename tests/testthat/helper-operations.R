@@ -24,6 +24,7 @@ operations <- alist(
   gemv = list(A %*% V, V %*% B),
   around_chain = compiled(function(x, v) crossprod(x, abs(x %*% v)))(A, V),
   chain_sums = compiled(function(x) rowSums(abs(tcrossprod(x, x + 1))))(Deficient),
+  split_chain = compiled(function(x, b) b - crossprod(x, abs(x %*% b)))(Column, w(matrix(2))),
   map = abs(A * 2 - 1) + 1:37,
   transposing_map = A + t(B),
   convert = I * 0.5,

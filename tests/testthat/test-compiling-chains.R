@@ -44,6 +44,26 @@ test_that("the matrix of a chain never exists for its sums and thin products", {
   expect_fused(function(x, y) sum(tcrossprod(x, y)^2), x, y)
 })
 
+test_that("the steps after a sum join its last launch, and a ratio of sums the chain after it", {
+  withr::local_seed(5)
+  data <- list(X = whole(3000, 5), Y = whole(3000, 1), B = whole(5, 1))
+  compiled <- expect_lines_replayed(data, types = c("double", "float"), {
+    B + crossprod(X, Y - X %*% B) / 4
+    {
+      for (i in 1:3) B <- B + sign(g <- crossprod(X, sign(Y - X %*% B))) * (g > B)
+      B
+    }
+    Y * (sum(Y^2) / sum(B^2)) + Y
+    list(g <- crossprod(X, X %*% B), sum(X %*% B) + 1, g + crossprod(X, abs(X %*% B)), g %*% t(g))
+  })
+  skip_without_double()
+  launches <- function(f) do.call(replay_costs, c(f, lapply(data, wrap)))[["launches"]]
+  expect_identical(vapply(compiled[1:2], launches, 0), c(2, 6))
+  expect_identical(launches(compiled[[3]]), launches(gpuCompile(function(X, Y, B) {
+    list(Y * sum(Y^2) + sum(B^2))
+  })))
+})
+
 test_that("missing and infinite values reach the cells that they would", {
   withr::local_seed(3)
   x <- whole(600, 5)

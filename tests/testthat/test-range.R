@@ -55,6 +55,14 @@ batches <- list(
   "2" = alist(batchCrossprod(Q))
 )
 
+chains <- list(
+  "1" = alist(
+    gpuCompile(function(x) crossprod(x, sign(x %*% diag(4)[, 3])) / 2)(X[rep(1:40, 16), ] / 1024),
+    gpuCompile(function(x) rowSums(abs(x %*% diag(4) / 8)))(X)
+  ),
+  "2" = alist(gpuCompile(function(x) crossprod(x, x %*% rep(1 / 64, 4)))(X))
+)
+
 points <- list(
   "0" = alist(
     gpuKnn(X / 4, 2)$index, gpuKmeans(X, X[c(1, 2, 40), ])$cluster,
@@ -111,7 +119,7 @@ expect_right_at_every_size <- function(lines, type, least = -Inf) {
 }
 
 for (type in device_types()) {
-  for (topic in c("summaries", "order_statistics", "transforms", "batches", "points")) {
+  for (topic in c("summaries", "order_statistics", "transforms", "batches", "chains", "points")) {
     test_that(paste(topic, "are right wherever their answers fit, in", type), {
       skip_if_not_installed("matrixStats")
       expect_right_at_every_size(get(topic), type)
