@@ -3,28 +3,19 @@
 
 trace_known <- function(f, name, promises, scope) {
   tape <- scope$tape
-  if (name %in% c("$", "$<-") && length(promises) > 1L) {
-    promises[[2L]] <- kept_promise(constant(as.character(promises[[2L]]$code[[1L]])))
-  }
   promises <- in_formal_order(underlying_function(f), promises, tape)
+  if (name %in% subscripting) {
+    return(trace_subscripting(f, name, promises, scope))
+  }
   if (name == "ifelse" && identical(names(promises), c("test", "yes", "no"))) {
     promises <- branches_in_use(promises, tape)
   }
-  # A subscript that is left empty is NULL here.
-  arguments <- lapply(promises, function(promise) {
-    if (!name %in% subscripting || !is_empty(promise)) forced(promise)
-  })
+  arguments <- lapply(promises, forced)
   if (name == "list") {
     return(list_of(arguments))
   }
   if (name %in% c("cbind", "rbind")) arguments <- with_line_names(arguments, promises, tape)
-  if (name == "$<-" && is.null(arguments[[1L]]$value)) arguments[[1L]] <- constant(list())
-  first <- if (length(arguments) > 0L) arguments[[1L]]$value
-  on_list <- if (name %in% subscripting && (is_list(first) || is.environment(first))) {
-    subscripted_list(f, name, arguments, scope)
-  }
-  if (is.null(on_list) && name %in% c("$", "$<-")) refuse(tape, "is not of a list", "Use `[[`.")
-  on_list %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
+  recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
 }
 
 # Named, and in the order in which a closure evaluates them.
@@ -118,29 +109,40 @@ evaluated <- function(call, values, outer) {
 recorded_call <- function(f, name, arguments, scope) {
   tape <- scope$tape
   draws <- name %in% drawing_functions
-  if (draws && !cpp_allows_drawing(tape$surroundings)) {
-    refuse(tape, "uses a generator that cannot be rewound", "Choose another with RNGkind().")
-  }
-  if (name %in% queries) for (setting in arguments[-1L]) frozen(tape, setting)
+  if (draws) prepare_to_draw(tape)
+  if (name %in% queries) lapply(arguments[-1L], frozen, tape = tape)
   call <- call_on_symbols(f, arguments)
   given <- Filter(Negate(is.null), arguments)
   value <- value_or_refusal(tape, evaluated(call, values_in(given), scope$outer))
-  is_fixed <- !draws && all(vapply(given, is_constant, NA)) && is_small_and_plain(value)
-  if (is_fixed || name %in% queries) {
+  if (name %in% queries || all(!draws, vapply(given, is_constant, NA), is_small_and_plain(value))) {
     return(constant(value))
   }
   if (name %in% placing_functions) watch_defaults(tape)
-  on_device <- if (name %in% subscripting) {
-    subscripted_on_device(tape, name, arguments, value)
-  } else if (name %in% device_functions && !is_among_them(value, values_in(given))) {
-    recorded_on_device(f, name, arguments, value, scope)
-  }
-  if (!is.null(on_device) && name == "order") on_device$is_permutation <- TRUE
   is_quiet <- cannot_warn(name, values_in(given), value)
-  on_device %or% add_value(tape, value, "call", vapply(given, step_of, 0L, tape = tape),
-    object = if (is_quiet) call else as.call(list(quietly, call)), environment = scope$outer,
-    draws = draws, is_quiet = is_quiet
-  )
+  as_primitives(f, name, arguments, value, scope) %or%
+    add_value(tape, value, "call", vapply(given, step_of, 0L, tape = tape),
+      object = if (is_quiet) call else as.call(list(quietly, call)), environment = scope$outer,
+      draws = draws, is_quiet = is_quiet
+    )
+}
+
+prepare_to_draw <- function(tape) {
+  if (!cpp_allows_drawing(tape$surroundings)) {
+    refuse(tape, "uses a generator that cannot be rewound", "Choose another with RNGkind().")
+  }
+}
+
+# The traced result, or NULL if the call must be replayed as itself.
+as_primitives <- function(f, name, arguments, value, scope) {
+  context <- context_of(arguments, value)
+  if (is.null(context) || !has_cells(value)) {
+    NULL
+  } else if (name %in% c("[", "[<-")) {
+    subscripted_on_device(scope$tape, name, arguments, value, context)
+  } else if (name %in% device_functions && !is_among_them(value, values_in(arguments))) {
+    result <- recorded_on_device(scope$tape, f, name, arguments, value, context)
+    if (!is.null(result)) c(result, is_permutation = name == "order")
+  }
 }
 
 # A device object that comes back as it is changes in place with the original.

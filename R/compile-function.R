@@ -28,9 +28,9 @@
 #'
 #' @section What is fused:
 #' Beyond the [usual chains][elementwise], one kernel takes a product whose inner extent is at most
-#' 24, or 256 with a vector, the element-wise steps on it, and a `sum()`, `rowSums()`, `colSums()` or
-#' product with a thin matrix of those. So `crossprod(X, y - plogis(X %*% b))` reads `X` once, and
-#' `exp(tcrossprod(x, z)) %*% v` never holds its square matrix, except in the call that records it.
+#' 24, or 256 with a vector, the element-wise steps on it, and a `sum()`, `rowSums()`, `colSums()`
+#' or product with a thin matrix of those. So `crossprod(X, y - plogis(X %*% b))` reads `X` once,
+#' and `exp(tcrossprod(x, z)) %*% v` holds its large matrix only in the call that records it.
 #'
 #' @section What waits for the device:
 #' A plain result of `f`, a condition that depends on device data, `ifelse()`, and the check of a

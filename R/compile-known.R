@@ -102,17 +102,19 @@ check_data <- function(tape, x, with_elements = TRUE) {
 
 # Refuses a call that might reach a method of the user's, now or in a replay.
 check_methods <- function(f, name, values, scope) {
-  tape <- scope$tape
-  # A primitive dispatches only on a class, and finds our S4 methods first.
-  is_s3 <- if (is.primitive(f)) {
-    length(values) > 0L && is.object(values[[1L]]) && !isS4(values[[1L]])
+  if (length(values) > 0L && dispatches_s3(f, name, values[[1L]])) {
+    for (class in c(.class2(values[[1L]]), "default")) check_s3_method(name, class, scope)
+  }
+  if (isS4(f) || any(vapply(values, isS4, NA))) check_s4_methods(scope$tape, f, name, values)
+}
+
+# A primitive does so only for a class, and finds our S4 methods first. c() has none of those.
+dispatches_s3 <- function(f, name, x) {
+  if (is.primitive(f)) {
+    is.object(x) && (!isS4(x) || name == "c")
   } else {
     name %in% c(names(s3_entries), "mean", "seq", "median", "quantile", "head", "tail")
   }
-  if (length(values) > 0L && (is_s3 || name == "c" && isS4(values[[1L]]))) {
-    for (class in c(.class2(values[[1L]]), "default")) check_s3_method(name, class, scope)
-  }
-  if (isS4(f) || any(vapply(values, isS4, NA))) check_s4_methods(tape, f, name, values)
 }
 
 check_s3_method <- function(name, class, scope) {
@@ -139,7 +141,8 @@ check_s4_methods <- function(tape, f, name, values) {
   groups <- names(Filter(function(members) name %in% members, members_of_groups))
   package <- if (isS4(f)) attr(f@generic, "package") else "base"
   for (generic in c(name, groups)) {
-    table <- outer_variable(tape, sprintf(".__T__%s:%s", generic, package), globalenv(), "here_only")
+    table_name <- sprintf(".__T__%s:%s", generic, package)
+    table <- outer_variable(tape, table_name, globalenv(), "here_only")
     if (is_unbound(table)) next
     signatures <- frozen(tape, add_value(tape, names(table$value), "call", step_of(tape, table),
       object = quote(names(.1)), environment = baseenv(), is_quiet = TRUE
@@ -164,7 +167,7 @@ checked_function <- function(given, scope) {
   f <- if (length(name) == 1L && nzchar(name)) variable(name, scope, "function") else given
   known <- if (is_constant(f) && is.function(f$value)) known_name(f$value, name)
   barred <- c(names(syntax), names(higher_order), drawing_functions, placing_functions)
-  if (is.null(known) || known %in% barred || !is.null(name) && name != known) {
+  if (is.null(known) || any(known %in% barred, name != known)) {
     refuse(tape, "calls a function that may have side effects", "Write it with whole matrices.")
   }
   check_methods(f$value, known, list(0), scope)

@@ -47,58 +47,65 @@ context_of <- function(arguments, value) {
 }
 
 # The type in which plain doubles meet the other operands. NULL if only base R's rules will do.
-precision_for <- function(name, values, value, context) {
+precision_for <- function(values, value, context) {
   types <- types_of(Filter(is_dense, values))
   if (is_dense(value) && length(types) == 0L) {
     types <- unlist(lapply(values, function(x) cpp_origin(x)$type))
   }
-  is_float <- typeof(value) == "float" || "float" %in% types && !"double" %in% types
+  is_float <- any(typeof(value) == "float", all("float" %in% types, !"double" %in% types))
   has_plain <- any(vapply(values, function(x) is.double(x) && !isS4(x), NA))
-  if (is_float && is_dense(value) && typeof(value) != "double") {
+  if (all(is_float, is_dense(value), typeof(value) != "double")) {
     "float"
-  } else if (is_float && has_plain) {
-    NULL
-  } else if (!has_plain || deviceHasDouble(context_idx = context)) {
+  } else if (!has_plain || all(!is_float, deviceHasDouble(context_idx = context))) {
     widest_type(context)
   }
 }
 
 # The traced result, or NULL if the call must be replayed as itself.
-recorded_on_device <- function(f, name, arguments, value, scope) {
-  tape <- scope$tape
-  context <- context_of(arguments, value)
-  is_operand <- vapply(arguments, function(x) is.numeric(x$value) || is.logical(x$value), NA)
-  is_operand[base::which(names(arguments) %in% setting_names)] <- FALSE
+recorded_on_device <- function(tape, f, name, arguments, value, context) {
   values <- values_in(arguments)
-  has_dense <- any(vapply(values, is_dense, NA))
-  # What base R's own function does with a device object is not ours to know.
-  is_original <- has_dense && name %in% names(masks) && identical(f, original_of(name))
-  is_usual <- !is_original && has_cells(value) && all(vapply(values[is_operand], has_cells, NA)) &&
-    !any(vapply(values[!is_operand], function(x) is.object(x) || is_list(x) || is.complex(x), NA))
-  precision <- if (is_usual && !is.null(context)) {
-    precision_for(name, values[is_operand], value, context)
-  }
+  is_operand <- vapply(values, function(x) is.numeric(x) || is.logical(x), NA)
+  is_operand[base::which(names(arguments) %in% setting_names)] <- FALSE
+  is_usual <- all(
+    vapply(values[is_operand], has_cells, NA), vapply(values[!is_operand], is_setting, NA)
+  )
+  f <- if (is_usual) function_to_watch(f, name, values, value)
+  precision <- if (!is.null(f)) precision_for(values[is_operand], value, context)
   if (is.null(precision)) {
     return(NULL)
   }
-  for (setting in arguments[!is_operand]) frozen(tape, setting)
-  version <- device_versions[[name]]
-  f <- version %or% if (has_dense) f else get(name, topenv())
-  if (!is.null(version)) {
-    arguments <- c(list(.extents = constant(extents(value))), arguments)
-    is_operand <- c(FALSE, is_operand)
-  }
+  lapply(arguments[!is_operand], frozen, tape = tape)
   varies <- is_operand & !vapply(arguments, is_constant, NA)
   family <- if (is_dense(value)) family_of(value) else "vcl"
   watched <- watched_call(f, arguments, varies, list(precision, family, context))
   if (!is.null(watched)) transcribed(tape, watched, value, context)
 }
 
+is_setting <- function(x) !any(is.object(x), is_list(x), is.complex(x))
+
+# NULL for base R's own function of a device object, whose reads might go unseen.
+function_to_watch <- function(f, name, values, value) {
+  version <- device_versions[[name]]
+  has_dense <- any(vapply(values, is_dense, NA))
+  if (has_dense && name %in% names(masks) && identical(f, original_of(name))) {
+    NULL
+  } else if (!is.null(version)) {
+    function(...) version(.extents = extents(value), ...)
+  } else if (has_dense) {
+    f
+  } else {
+    get(name, topenv())
+  }
+}
+
+# Only plain doubles take the `type` of the other operands.
+type_beside <- function(x, type) if (is.double(x) && !is_dense(x)) type else typeof(x)
+
 stand_in_for <- function(x, precision, family, context) {
   if (is_dense(x)) {
     return(cpp_reshape(x, extents(x)))
   }
-  cpp_construct(x, extents(x), if (is.double(x)) precision else typeof(x), family, context)
+  cpp_construct(x, extents(x), type_beside(x, precision), family, context)
 }
 
 # The stand-ins, the primitives that the call runs, and its result. NULL if it leaves the device.
@@ -144,18 +151,17 @@ transcribed <- function(tape, watched, value, context) {
   }, watched$traced, objects))
   step_for <- function(x, type) {
     if (is_dense(x)) {
-      return(c(NA, steps)[1L + cpp_position_of(x, objects)])
+      c(NA, steps)[1L + cpp_position_of(x, objects)]
+    } else {
+      operand_step(tape, constant(x), type_beside(x, type), context)
     }
-    operand_step(tape, constant(x), if (is.double(x)) type else typeof(x), context)
   }
-  for (seen in watched$primitives) {
-    if (seen$name == "sort") seen <- with_one_result(seen)
+  for (seen in lapply(watched$primitives, with_one_result)) {
     step <- primitive_step(tape, seen, step_for, context)
     if (is.na(step)) break
-    is_last <- cpp_position_of(seen$result, list(watched$result)) == 1L
-    if (!is_last && !is_dense(seen$result)) {
-      # R has read a value. Only a check is likely to give the same again.
-      if (seen$name != "reduce" || !is.logical(seen$result)) break
+    if (is_read_by_r(seen, watched$result)) {
+      # Only a check is likely to give the same value again.
+      if (!all(seen$name == "reduce", is.logical(seen$result))) break
       frozen(tape, result_of(tape, step, seen$result, context))
       kept <- length(tape$steps)
     }
@@ -164,17 +170,24 @@ transcribed <- function(tape, watched, value, context) {
   }
   is_whole <- length(objects) == length(watched$stand_ins) + length(watched$primitives)
   position <- cpp_position_of(watched$result, objects)
-  if (is_whole && position > 0L && is_like(watched$result, value)) {
+  if (all(is_whole, position > 0L, is_like(watched$result, value))) {
     return(result_of(tape, steps[[position]], value, context))
   }
   tape$steps <- tape$steps[seq_len(kept)]
   NULL
 }
 
-with_one_result <- function(sort) {
-  sort$margin <- if (is.null(sort$result[[2L]])) 1L else 2L
-  sort$result <- sort$result[[sort$margin]]
-  sort
+is_read_by_r <- function(seen, result) {
+  !is_dense(seen$result) && cpp_position_of(seen$result, list(result)) == 0L
+}
+
+# A sort stands for its places if it was asked for them, and otherwise for its values.
+with_one_result <- function(seen) {
+  if (seen$name == "sort") {
+    seen$margin <- if (is.null(seen$result[[2L]])) 1L else 2L
+    seen$result <- seen$result[[seen$margin]]
+  }
+  seen
 }
 
 is_like <- function(x, value) {

@@ -1,47 +1,65 @@
 # Recording subscripts: of lists, whose elements are traced one by one, and of cells on a device.
 
+trace_subscripting <- function(f, name, promises, scope) {
+  is_by_name <- name %in% c("$", "$<-")
+  if (is_by_name) promises[[2L]] <- kept_promise(constant(as.character(promises[[2L]]$code[[1L]])))
+  # A subscript that is left empty is NULL here.
+  arguments <- lapply(promises, function(promise) if (!is_empty(promise)) forced(promise))
+  if (name == "$<-" && is.null(arguments[[1L]]$value)) arguments[[1L]] <- constant(list())
+  element <- if (!name %in% c("[", "[<-")) subscripted_list(f, name, arguments, scope)
+  if (is_by_name && is.null(element)) refuse(scope$tape, "is not of a plain list", "Use `[[`.")
+  element %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
+}
+
 # The traced result of `$`, `[[` or their assignments, or NULL if base R must do it.
 subscripted_list <- function(f, name, arguments, scope) {
-  tape <- scope$tape
-  x <- arguments[[1L]]
-  is_reading <- name %in% c("$", "[[")
-  is_usual <- !name %in% c("[", "[<-") && length(arguments) == 3L - is_reading &&
-    !any(vapply(arguments, is.null, NA)) && !isS4(x$value)
-  i <- if (is_usual) arguments[[2L]]
-  if (!is_single_subscript(i$value)) {
-    return(NULL)
-  }
+  is_reading <- !endsWith(name, "<-")
+  is_usual <- all(length(arguments) == 3L - is_reading, !vapply(arguments, is.null, NA))
+  x <- if (is_usual && is_single_subscript(arguments[[2L]]$value)) arguments[[1L]]
   if (is.environment(x$value)) {
-    return(if (is_reading && !is.object(x$value)) field_of(tape, x$value, frozen(tape, i)))
-  }
-  if (name == "$" || is_reading && !is.object(x$value)) {
-    check_methods(f, name, list(x$value), scope)
-    listed_element(f, x, i, scope)
-  } else if (!is_reading && all(names(attributes(x$value)) == "names")) {
-    value <- arguments[[3L]]
-    parts <- elements_of(tape, x)
-    position <- frozen(tape, i)
-    if (is.numeric(position) && position > length(parts) + 1L) refuse_unknown(tape)
-    list_of(value_or_refusal(tape, `[[<-`(parts, position, if (!is.null(value$value)) value)))
+    if (all(is_reading, !is.object(x$value))) field_of(scope$tape, x$value, arguments[[2L]])
+  } else if (is_list(x$value) && !isS4(x$value)) {
+    (if (is_reading) listed_element else with_element)(f, name, arguments, scope)
   }
 }
 
 is_single_subscript <- function(i) {
-  (is.character(i) || is.numeric(i)) && !is.object(i) && length(i) == 1L && !is.na(i) && i != ""
+  is_plain <- all(is.character(i) | is.numeric(i), !is.object(i), length(i) == 1L)
+  is_plain && !i %in% c(NA, NaN, "")
 }
 
-field_of <- function(tape, environment, name) {
+with_element <- function(f, name, arguments, scope) {
+  tape <- scope$tape
+  x <- arguments[[1L]]
+  if (!all(names(attributes(x$value)) == "names")) {
+    return(NULL)
+  }
+  parts <- elements_of(tape, x)
+  position <- frozen(tape, arguments[[2L]])
+  if (is.numeric(position) && position > length(parts) + 1L) refuse_unknown(tape)
+  element <- if (!is.null(arguments[[3L]]$value)) arguments[[3L]]
+  list_of(value_or_refusal(tape, `[[<-`(parts, position, element)))
+}
+
+field_of <- function(tape, environment, subscript) {
+  name <- frozen(tape, subscript)
   if (!is.character(name)) refuse_unknown(tape)
   found <- outer_variable(tape, name, environment, "here_only")
   if (is_unbound(found)) constant(NULL) else found
 }
 
-listed_element <- function(f, x, i, scope) {
+listed_element <- function(f, name, arguments, scope) {
   tape <- scope$tape
+  x <- arguments[[1L]]
+  i <- arguments[[2L]]
+  if (name == "[[" && is.object(x$value)) {
+    return(NULL)
+  }
+  check_methods(f, name, list(x$value), scope)
   numbers <- setNames(as.list(seq_along(unclass(x$value))), attr(x$value, "names"))
   position <- value_or_refusal(tape, do.call(f, list(numbers, i$value)))
   # A loop that takes another element at each call needs one recording for all of them.
-  if (is.numeric(i$value) && !is_constant(i) && !is.null(x$step)) {
+  if (all(is.numeric(i$value), !is_constant(i), !is.null(x$step))) {
     call <- call_on_symbols(f, list(x, i))
     return(add_value(tape, x$value[[position]], "call", c(x$step, i$step),
       object = as.call(list(quietly, call)), environment = scope$outer
@@ -52,56 +70,51 @@ listed_element <- function(f, x, i, scope) {
 }
 
 # The traced result of `[` or `[<-` on a device, or NULL if the call must be replayed as itself.
-subscripted_on_device <- function(tape, name, arguments, value) {
-  context <- context_of(arguments, value)
+subscripted_on_device <- function(tape, name, arguments, value, context) {
   labels <- names(arguments) %or% character(length(arguments))
-  x <- arguments[[1L]]
+  x <- arguments[[1L]]$value
   subscripts <- arguments[-1L][!nzchar(labels[-1L])]
-  if (is.null(context) || !is_usual_subscripting(name, labels, x$value, subscripts, value)) {
+  operands <- c(arguments[1L], arguments[labels == "value"])
+  type <- type_beside(x, "double")
+  is_usual <- all(
+    vapply(values_in(operands), has_cells, NA), are_usual_subscripts(subscripts, x),
+    labels %in% c("", if (name == "[") "drop" else "value"),
+    type != "double" | deviceHasDouble(context_idx = context)
+  )
+  if (!is_usual || !has_fixed_form(name, x, subscripts, value)) {
     return(NULL)
   }
-  if (!is.null(arguments[["drop"]])) frozen(tape, arguments[["drop"]])
-  replacement <- arguments[["value"]]
-  type <- if (is_dense(x$value) || !is.double(x$value)) typeof(x$value) else "double"
-  is_supported <- type != "double" || deviceHasDouble(context_idx = context)
-  if (!is_supported || name == "[<-" && !keeps_its_form(x$value, replacement$value, value)) {
-    return(NULL)
-  }
-  extents <- if (length(subscripts) == 1L) length(x$value) else dim(x$value)
-  positions <- positions_steps(tape, subscripts, extents, length(replacement$value) > 1L, context)
+  lapply(arguments[labels == "drop"], frozen, tape = tape)
+  extents <- if (length(subscripts) == 1L) length(x) else dim(x)
+  must_differ <- length(arguments[["value"]]$value) > 1L
+  positions <- positions_steps(tape, subscripts, extents, must_differ, context)
   if (anyNA(positions)) {
     return(NULL)
   }
-  inputs <- c(
-    operand_step(tape, x, type, context),
-    if (name == "[<-") replacement_step(tape, replacement, type, context)
-  )
+  inputs <- vapply(operands, function(operand) {
+    operand_step(tape, operand, type_beside(operand$value, type), context)
+  }, 0L)
   primitive <- if (name == "[") "extract" else "assign"
   step <- add_primitive(tape, primitive, c(inputs, positions), value, context)
   result_of(tape, step, value, context)
 }
 
-is_usual_subscripting <- function(name, labels, x, subscripts, value) {
+are_usual_subscripts <- function(subscripts, x) {
   is_usual <- function(i) {
-    is.null(i) || has_cells(i$value) && !is_matrix_subscript(x, i$value) &&
+    has_cells(i$value) && !is_matrix_subscript(x, i$value) &&
       (is_constant(i) || typeof(i$value) %in% c("integer", "double"))
   }
-  varies <- !vapply(subscripts, function(i) is.null(i) || is_constant(i), NA)
-  # Names would follow the subscripts.
-  has_fixed_labels <- name == "[<-" || !any(varies) || !has_labels(x)
-  name %in% c("[", "[<-") && has_cells(x) && has_cells(value) && has_fixed_labels &&
-    all(labels %in% c("", if (name == "[") "drop" else "value")) &&
-    length(subscripts) %in% c(1L, length(dim(x))[is.matrix(x)]) &&
-    all(vapply(subscripts, is_usual, NA))
+  length(subscripts) %in% c(1L, 2L[is.matrix(x)]) &&
+    all(vapply(Filter(Negate(is.null), subscripts), is_usual, NA))
 }
 
-keeps_its_form <- function(x, replacement, value) {
-  has_cells(replacement) && length(value) == length(x) && typeof(value) == typeof(x)
-}
-
-replacement_step <- function(tape, x, type, context) {
-  is_own_type <- is_dense(x$value) || !is.double(x$value)
-  operand_step(tape, x, if (is_own_type) typeof(x$value) else type, context)
+# Names would follow subscripts that change, and an assignment may lengthen or widen.
+has_fixed_form <- function(name, x, subscripts, value) {
+  if (name == "[") {
+    !has_labels(x) || all(vapply(Filter(Negate(is.null), subscripts), is_constant, NA))
+  } else {
+    length(value) == length(x) && typeof(value) == typeof(x)
+  }
 }
 
 # NA from the first that base R must make sense of.

@@ -3,7 +3,7 @@
 #
 # A traced value has the real `value`, and one of:
 # * `step`, the step that gives it in a replay. With a `context`, it is then on that device, though
-#   it may be plain to R;
+#   it may be plain to R. A subscript that `is_permutation` needs no check;
 # * `parts`, the traced elements of a list;
 # * `closure`, the code and scope of a function that the call has defined;
 # * none of these, if it is the same in every replay.
@@ -20,7 +20,7 @@ watched_options <- c("gpumat.fallback", "gpumat.engine", "gpumat.fusion")
 recording_of <- function(state, frame, surroundings) {
   callCC(function(leave) {
     tape <- list2env(list(
-      steps = list(), known = new.env(), surroundings = surroundings, calls = 0L, depth = 0L,
+      steps = list(), known = new.env(), surroundings = surroundings, calls = 0L,
       home = topenv(frame), give_up = function(reason) {
         state$refusal <- reason
         leave(NULL)
@@ -75,7 +75,7 @@ add_step <- function(tape, action, inputs = NULL, ..., form = NULL, expected = N
 # The same for a step whose value depends on nothing else, and which is therefore taken only once.
 add_step_once <- function(tape, action, inputs = NULL, ..., key = NULL, expected = NULL) {
   deed <- list(action = action, inputs = as.integer(inputs), ...)
-  key <- paste(c(action, utils::head(inputs, 4L), deed[["name"]], deed[["op"]], key), collapse = " ")
+  key <- toString(c(action, utils::head(inputs, 4L), deed[["name"]], deed[["op"]], key))
   for (step in tape$known[[key]]) {
     is_same <- step <= length(tape$steps) && identical(tape$steps[[step]]$deed, deed, FALSE, FALSE)
     if (is_same) {
@@ -144,7 +144,10 @@ element_of <- function(tape, x, position) {
     return(x$parts[[position]])
   }
   value <- .subset2(x$value, position)
-  if (is_constant(x)) constant(value) else add_value(tape, value, "element", x$step, margin = position)
+  if (is_constant(x)) {
+    return(constant(value))
+  }
+  add_value(tape, value, "element", x$step, margin = position)
 }
 
 elements_of <- function(tape, x) {

@@ -1,8 +1,12 @@
 # Following R code as R would run it, on traced values. Nothing is evaluated out of sight: each
 # variable and function is looked up here, and each call is followed, known, or refused.
 
-# R's own stack holds some ten frames for each of these.
-deepest_calls <- 120L
+# Following a call takes some ten of R's own, and a known function needs room beyond those.
+has_room_on_stack <- function(share = 0.7, usual_bytes = 2^23) {
+  stack <- Cstack_info()
+  is_deep <- stack[["current"]] > share * min(stack[["size"]], usual_bytes, na.rm = TRUE)
+  !isTRUE(is_deep) && stack[["eval_depth"]] < share * min(getOption("expressions"), 2000L)
+}
 
 # A function's frame. Beyond its `parent`, which may be NULL, lies the real environment `outer`.
 new_scope <- function(tape, parent, outer) {
@@ -110,11 +114,10 @@ variable <- function(name, scope, search = "value") {
 
 trace_call <- function(code, scope) {
   tape <- scope$tape
-  caller <- mget(c("call", "depth"), tape, ifnotfound = list(NULL))
-  on.exit(list2env(caller, tape))
+  caller <- tape$call
+  on.exit(tape$call <- caller)
   if (!scope$is_library) tape$call <- code
-  tape$depth <- tape$depth + 1L
-  if (tape$depth > deepest_calls) refuse(tape, "nests too deeply", "Write a loop instead.")
+  if (!has_room_on_stack()) refuse(tape, "nests too deeply", "Write a loop instead.")
   count_calls(tape)
   head <- code[[1L]]
   name <- if (is.name(head) || is.character(head)) as.character(head)

@@ -55,9 +55,9 @@ shape depends on the data, most of them run as they are too.
 \section{What is fused}{
 
 Beyond the \link[=elementwise]{usual chains}, one kernel takes a product whose inner extent is at most
-24, or 256 with a vector, the element-wise steps on it, and a \code{sum()}, \code{rowSums()}, \code{colSums()} or
-product with a thin matrix of those. So \code{crossprod(X, y - plogis(X \%*\% b))} reads \code{X} once, and
-\code{exp(tcrossprod(x, z)) \%*\% v} never holds its square matrix, except in the call that records it.
+24, or 256 with a vector, the element-wise steps on it, and a \code{sum()}, \code{rowSums()}, \code{colSums()}
+or product with a thin matrix of those. So \code{crossprod(X, y - plogis(X \%*\% b))} reads \code{X} once,
+and \code{exp(tcrossprod(x, z)) \%*\% v} holds its large matrix only in the call that records it.
 }
 
 \section{What waits for the device}{

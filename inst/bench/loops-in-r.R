@@ -1,4 +1,4 @@
-# Loops of small steps in ordinary R, which run on base or device matrices. loops.py has their twins.
+# Loops of small steps in ordinary R, for base or device matrices. loops.py has their twins.
 #
 # Each has `inputs` for a scale, where 1 is the size that is timed. `prepare` takes those, and the
 # function that compiles a body. It gives the loop, which gives a few numbers. Random numbers are
@@ -50,8 +50,7 @@ descent <- function(copies, steps) {
   }
 }
 
-loops <- list(
-  descent = loop(function(s) logistic_data(1e5 * s, 20), descent(1, 1000)),
+samplers <- list(
   one_chain = loop(
     function(s) c(logistic_data(1e5 * s, 20), list(momenta = noise(20, 200), u = uniform(1, 200))),
     function(x, y, momenta, u, compile) {
@@ -85,6 +84,29 @@ loops <- list(
       }
     }
   ),
+  particle_filter = loop(
+    function(s) list(moves = noise(1e5 * s, 50), y = noise(50), u = uniform(50)),
+    function(moves, y, u, compile) {
+      count <- nrow(moves)
+      start <- 0 * moves[, 1, drop = FALSE]
+      grid <- start + seq_len(count) - 1
+      step <- compile(function(x, t) {
+        x <- 0.9 * x + 0.3 * moves[, t]
+        weights <- dnorm(y[t], 0, exp(x / 2)) + 1e-6
+        below <- findInterval((grid + u[t]) / count * sum(weights), cumsum(weights))
+        x[pmin(below + 1L, count), , drop = FALSE]
+      })
+      function() {
+        x <- start
+        for (t in 1:50) x <- step(x, t)
+        sum(x^2)
+      }
+    }
+  )
+)
+
+optimisers <- list(
+  descent = loop(function(s) logistic_data(1e5 * s, 20), descent(1, 1000)),
   conjugate_gradients = loop(
     function(s) list(z = noise(2000 * s, 2000 * s), b = noise(2000 * s)),
     function(z, b, compile) {
@@ -106,7 +128,8 @@ loops <- list(
   network = loop(
     function(s) {
       rows <- 256 * ceiling(200 * s)
-      list(x = noise(rows, 64), y = noise(rows, 10), w = noise(64, 128) / 8, v = noise(128, 10) / 11)
+      weights <- list(w = noise(64, 128) / 8, v = noise(128, 10) / 11)
+      c(list(x = noise(rows, 64), y = noise(rows, 10)), weights)
     },
     function(x, y, w, v, compile) {
       step <- compile(function(net, first) {
@@ -154,7 +177,10 @@ loops <- list(
       for (i in 1:100) fit <- step(fit)
       sum(fit$centres^2)
     }
-  }),
+  })
+)
+
+iterations <- list(
   sinkhorn = loop(
     function(s) list(x = noise(1500 * s, 2), y = noise(1500 * s, 2)),
     function(x, y, compile) {
@@ -164,25 +190,6 @@ loops <- list(
         v <- 0 * y[, 1, drop = FALSE] + 1
         for (i in 1:500) v <- step(v)
         sum(log(v)^2)
-      }
-    }
-  ),
-  particle_filter = loop(
-    function(s) list(moves = noise(1e5 * s, 50), y = noise(50), u = uniform(50)),
-    function(moves, y, u, compile) {
-      count <- nrow(moves)
-      start <- 0 * moves[, 1, drop = FALSE]
-      grid <- start + seq_len(count) - 1
-      step <- compile(function(x, t) {
-        x <- 0.9 * x + 0.3 * moves[, t]
-        weights <- dnorm(y[t], 0, exp(x / 2)) + 1e-6
-        below <- findInterval((grid + u[t]) / count * sum(weights), cumsum(weights))
-        x[pmin(below + 1L, count), , drop = FALSE]
-      })
-      function() {
-        x <- start
-        for (t in 1:50) x <- step(x, t)
-        sum(x^2)
       }
     }
   ),
@@ -207,7 +214,11 @@ loops <- list(
       for (i in 1:10) z <- step(z)
       sum(z^2)
     }
-  }),
+  })
+)
+
+# These time one pattern, and are no part of the mean.
+patterns <- list(
   tall_gradient = loop(function(s) logistic_data(1e5 * s^2, 20), descent(100, 20), 2),
   wide_gradient = loop(function(s) logistic_data(1e4 * s, 100), descent(100, 20), 1.5),
   kernel_product = loop(
@@ -219,8 +230,7 @@ loops <- list(
   )
 )
 
-# These time one pattern, and are no part of the mean.
-single_patterns <- c("tall_gradient", "wide_gradient", "kernel_product")
+loops <- c(samplers, optimisers, iterations, patterns)
 
 # A loop on device matrices, which fails unless each call of its body is a replay.
 compiled_loop <- function(loop, inputs) {

@@ -49,7 +49,7 @@ if (!is.null(results)) {
   twins <- ask("python3", c(file.path(here, "loops.py"), times, warm_up), folders)
   results$jax_ms <- peer_ms(twins, results$loop)
   results$speed <- results$jax_ms / results$ms
-  overall <- exp(mean(log(results$speed[!results$loop %in% single_patterns])))
+  overall <- exp(mean(log(results$speed[!results$loop %in% names(patterns)])))
   shown <- rbind(results, list("geometric mean", NA, NA, 1, NA, overall))
   shown$verdict <- verdict(shown$speed >= shown$target)
   columns <- c("loop", "error", "ms", "jax_ms", "speed", "target", "verdict")

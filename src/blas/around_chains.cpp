@@ -226,7 +226,7 @@ Array multiply_around_chains(const Array& a, const Array& b, const Placement& wh
   if (!is_shallow(a, b, where.type)) return multiply(a, b, where, "");
   evaluate_after_sums(a);
   evaluate_after_sums(b);
-  const Array product = uninitialised(where, a.rows(), b.cols());
+  Array product = uninitialised(where, a.rows(), b.cols());
   product.buffer->set_recipe(std::make_shared<ShallowProduct>(a, b));
   return product;
 }

@@ -24,18 +24,6 @@ bool drop_prompt_warnings() {
   return has_warned;
 }
 
-template <class Body>
-auto on_device(const Body& body) {
-  auto result = with_recovery([&] {
-    auto made = body();
-    if (drop_prompt_warnings()) throw Miss{};
-    return made;
-  });
-  // What recovery has to say is news of the device, which no later miss may drop.
-  for (Warning& warning : take_warnings()) warn(std::move(warning.message), true);
-  return result;
-}
-
 SEXP input_symbol(std::size_t position) {
   static std::vector<SEXP> symbols;
   while (symbols.size() <= position) {
@@ -55,9 +43,11 @@ class Run {
   Run(Surroundings& surroundings, std::size_t most_steps)
       : surroundings_(surroundings), values_(most_steps), objects_(most_steps) {}
 
-  // R would count them as shared for as long as the list held them, and copy them to change them.
   ~Run() {
+    // R would count them as shared for as long as the list held them, and copy them to change them.
     for (R_xlen_t i = 0; i < objects_.size(); i++) SET_VECTOR_ELT(objects_, i, R_NilValue);
+    drop_prompt_warnings();
+    for (Warning& warning : news_) warn(std::move(warning.message), warning.is_late);
   }
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -80,13 +70,24 @@ class Run {
   }
 
  private:
+  template <class Body>
+  auto on_device(const Body& body) -> decltype(body()) {
+    auto result = with_recovery([&] {
+      auto made = body();
+      if (drop_prompt_warnings()) throw Miss{};
+      return made;
+    });
+    for (Warning& warning : take_warnings()) news_.push_back(std::move(warning));
+    return result;
+  }
+
   void release(int number) {
     values_[number] = {};
     SET_VECTOR_ELT(objects_, number, R_NilValue);
   }
 
   // Base R computes a plain value, and warns, though nothing uses it.
-  static void run_for_warnings(const Value& unused) {
+  void run_for_warnings(const Value& unused) {
     if (!unused.form->is_plain() || !unused.cells || !holds_a_warning(*unused.cells)) return;
     on_device([&] { return evaluate(std::get<Array>(*unused.cells)), true; });
   }
@@ -178,6 +179,9 @@ class Run {
   Surroundings& surroundings_;
   std::vector<Value> values_;
   Rcpp::List objects_;
+
+  // Warnings that the function would not give again, such as that of a lowered budget.
+  std::vector<Warning> news_;
 };
 
 // One that is the same as `current` up to that step, and expects its value there.
@@ -221,7 +225,6 @@ std::optional<Replayed> replay(const Recordings& recordings, SEXP frame) {
   } catch (const Error&) {
   } catch (const std::bad_alloc&) {
   }
-  drop_prompt_warnings();
   surroundings.rewind();
   return std::nullopt;
 }

@@ -139,10 +139,10 @@ expect_random_program_compiles <- function(seed, shape = NULL) {
     is_pure <- !any(grepl("through_|by_residues|stored", all.names(statement)))
     if (is_pure) statements <- c(statements, statement)
   }
-  # Where NA meets NaN, base R leaves the result to the processor.
   result <- quote(list(A, B, C, D, c(seen, 0)))
   scope <- list2env(list(seen = NULL), parent = globalenv())
-  f <- as.function(c(alist(A = , B = ), as.call(c(as.name("{"), statements, result))), scope)
+  program <- as.call(c(as.name("{"), statements, result))
+  f <- as.function(c(formals(function(A, B) NULL), program), scope)
   rounds <- lapply(c("vcl", "vcl", "gpu"), function(family) {
     lapply(random_data(shape[1], shape[2]), wrap, family)
   })

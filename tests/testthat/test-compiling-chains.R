@@ -25,7 +25,8 @@ test_that("a pair of products around a chain reads its matrix once", {
     types = c("double", "float"), in_families = names(families)
   )
   for (shape in list(c(2, 1, 1), c(9001, 24, 1), c(300, 25, 1), c(517, 256, 1), c(70, 3, 300))) {
-    expect_fused(gradient, whole(shape[1], shape[2]), c(whole(shape[1], 1)), whole(shape[2], shape[3]))
+    x <- whole(shape[1], shape[2])
+    expect_fused(gradient, x, rev(x[, 1]), whole(shape[2], shape[3]))
   }
   expect_fused(function(x, b) t(x) %*% (x %*% b > 0), whole(50, 3), whole(3, 5))
   expect_fused(function(x, b) crossprod(x[-1, -1], drop(x[-1, -1] %*% b)), whole(50, 4), 1:3 + 0)
@@ -36,7 +37,7 @@ test_that("the matrix of a chain never exists for its sums and thin products", {
   withr::local_seed(2)
   x <- whole(301, 3)
   y <- whole(130, 3)
-  expect_fused(function(x, y, v) abs(outer(rowSums(x), rowSums(y)) - tcrossprod(x, y)) %*% v, x, y, y)
+  expect_fused(function(x, y, v) abs(outer(x[, 1], y[, 2]) - tcrossprod(x, y)) %*% v, x, y, y)
   expect_fused(function(x, y, v) crossprod(tcrossprod(x, y)^2, v), x, y, x[, 1])
   expect_fused(function(x, y, v) tcrossprod(v, abs(tcrossprod(x, y))), x, y, t(y))
   expect_fused(function(x, y) rowSums(abs(tcrossprod(x, y))), x, y)
@@ -49,10 +50,10 @@ test_that("the steps after a sum join its last launch, and a ratio of sums the c
   data <- list(X = whole(3000, 5), Y = whole(3000, 1), B = whole(5, 1))
   compiled <- expect_lines_replayed(data, types = c("double", "float"), {
     B + crossprod(X, Y - X %*% B) / 4
-    {
+    ({
       for (i in 1:3) B <- B + sign(g <- crossprod(X, sign(Y - X %*% B))) * (g > B)
       B
-    }
+    })
     Y * (sum(Y^2) / sum(B^2)) + Y
     list(g <- crossprod(X, X %*% B), sum(X %*% B) + 1, g + crossprod(X, abs(X %*% B)), g %*% t(g))
   })

@@ -31,9 +31,9 @@ test_that("so are integers, logicals, odd shapes and empty ones", {
 test_that("so are subscripts and assignments", {
   skip_without_double()
   expect_lines_replayed(compiling_data(), types = c("double", "float"), {
-    list(X[-1, ], Y[2:3, c(4, 1, 2)], X[, 2], X[3, , drop = FALSE], V[-2], t(X)[2:3, ], X[7], Y[2, 2])
+    list(X[-1, ], Y[2:3, c(4, 1, 2)], X[, 2], X[3, , drop = FALSE], V[-2], t(X)[2:3, ], Y[2, 2])
     list(X[k, ], X[, k[1]], U[k], Y[k, ], v[order(U)], X[order(rowSums(X)), ], X[-k, ], U[k + 2L])
-    {
+    ({
       before <- X
       X[2:3, ] <- X[4:5, ] * s
       X[k, 1] <- 1:3
@@ -42,21 +42,21 @@ test_that("so are subscripts and assignments", {
       I[1] <- s
       U[c(1, 1)] <- c(5, 6)
       list(before, X, Y, v, I, U)
-    }
+    })
   })
 })
 
 test_that("R's own syntax is followed", {
   expect_lines_replayed(compiling_data(), in_families = "vcl", {
     for (i in k) if (i == 2L) next else X <- X * i
-    {
+    ({
       total <- 0
       add <- function(y, by = 2 * y, ...) total <<- total + sum(y * by, ...)
       repeat if (add(X, na.rm = TRUE) > 1) break
       while (s < 2) s <- 2 * s
       list(total, switch("b", a = 1, b = , c = s), switch(3, 1), missing(X), base::abs(X))
-    }
-    {
+    })
+    ({
       fit <- list(w = X, sizes = list(a = 1, b = NULL))
       fit$sizes$a[2] <- sum(X)
       fit[["w"]] <- NULL
@@ -65,7 +65,7 @@ test_that("R's own syntax is followed", {
       dim(X) <- c(2, 10)
       stopifnot(nrow(X) == 2, s > 0)
       return(invisible(list(fit, fit$si, fit$none, u, X, isTRUE(s > 0) || stop("never"))))
-    }
+    })
     list(rnorm(2) * U, vclRandom(3, 2, "normal", sd = s), sample(k), X + runif(1), vclSample(5))
   })
 })
@@ -86,7 +86,7 @@ test_that("new numbers need no recording, and recordings are bounded", {
   x <- vclMatrix(whole(4, 3))
   scaled <- gpuCompile(function(x, by) sum(x * by^2))
   expect_equal(vapply(1:50 / 4, scaled, 0, x = x), sum(x) * (1:50 / 4)^2)
-  expect_identical(replay_counts(scaled)[c("replays", "recorded")], list(replays = 50, recorded = 1))
+  expect_identical(replay_counts(scaled)[2:3], list(replays = 50, recorded = 1))
   for (n in 1:60) expect_equal(scaled(vclMatrix(1, n, 1), 2), 4 * n)
   expect_identical(replay_counts(scaled)$kept, 16)
   expect_lt(replay_counts(scaled)$recorded, 25)
@@ -150,6 +150,32 @@ test_that("it survives saving, and a cluster", {
   cluster <- parallel::makePSOCKcluster(1)
   withr::defer(parallel::stopCluster(cluster))
   expect_identical(parallel::parSapply(cluster, c(1, 2, 4), f), c(3, 6, 12))
+})
+
+test_that("it can be interrupted while it records or replays, and says if memory ran short", {
+  under_faults({
+    cpp_set_longest_launch(1e-9)
+    x <- suppressWarnings(vclMatrix(whole(40, 40)))
+    f <- function(x) if (sum(x %*% x) != 0.5) sort(x + 1L)
+    compiled <- gpuCompile(f)
+    for (turn in 1:2) {
+      expect_s3_class(with_fault(compiled(x), "launch", 1, "interrupt"), "interrupt")
+      expect_identical(compiled(x), f(x))
+    }
+    expect_identical(replay_counts(compiled)$replays, 2)
+    gc()
+    cpp_empty_pools()
+    set_layer(kind = match("allocation", fault_kinds) - 1, countdown = 1, effect = 0)
+    expect_warning(expect_identical(compiled(x), f(x)), "ran out of memory early")
+  })
+})
+
+test_that("code that is too deep or too long runs as it is", {
+  x <- vclVector(1:3)
+  down <- function(x, n) if (n == 0) x else down(x, n - 1) + 1L
+  expect_as_uncompiled(down, function(f) list(f(x, 3), f(x, 100)), 1)
+  long <- expect_as_uncompiled(function(x) for (i in 1:1e5) x, function(f) f(x), 0)
+  expect_output(print(long), "too long")
 })
 
 test_that("it prints what happened", {
