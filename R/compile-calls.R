@@ -10,7 +10,7 @@ trace_known <- function(f, name, promises, scope) {
   if (name == "ifelse" && identical(names(promises), c("test", "yes", "no"))) {
     promises <- branches_in_use(promises, tape)
   }
-  arguments <- lapply(promises, forced)
+  arguments <- forced_in_turn(f, name, promises, tape)
   if (name == "list") {
     return(list_of(arguments))
   }
@@ -18,7 +18,7 @@ trace_known <- function(f, name, promises, scope) {
   recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
 }
 
-# Named, and in the order in which a closure evaluates them.
+# Named, and in the order of the formal arguments.
 in_formal_order <- function(f, promises, tape) {
   if (is.primitive(f)) {
     return(promises)
@@ -29,6 +29,21 @@ in_formal_order <- function(f, promises, tape) {
   }
   if (!is.null(names(promises))) names(promises)[is.na(names(promises))] <- ""
   promises[unlist(positions)]
+}
+
+# A closure may take its arguments in another order, which would show if several of them drew.
+forced_in_turn <- function(f, name, promises, tape) {
+  drawing <- 0L
+  arguments <- lapply(promises, function(promise) {
+    before <- tape$draws
+    on.exit(drawing <<- drawing + (tape$draws > before))
+    forced(promise)
+  })
+  is_in_turn <- is.primitive(f) || name == "ifelse" || identical(names(formals(f))[1L], "...")
+  if (drawing > 1L && !is_in_turn) {
+    refuse(tape, "draws in several of its arguments", "Draw into variables first.")
+  }
+  arguments
 }
 
 # ifelse() evaluates a branch, and takes its type, only if some cell uses it.
@@ -127,6 +142,7 @@ recorded_call <- function(f, name, arguments, scope) {
 }
 
 prepare_to_draw <- function(tape) {
+  tape$draws <- tape$draws + 1L
   if (!cpp_allows_drawing(tape$surroundings)) {
     refuse(tape, "uses a generator that cannot be rewound", "Choose another with RNGkind().")
   }

@@ -60,15 +60,18 @@ known_functions <- unique(c(
   "var", "sd", "cov", "cor", "scale", "norm", "solve", "chol", "chol2inv", "backsolve",
   "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
   "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
-  "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col",
+  "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col", "rcond",
+  "mahalanobis", "cov2cor",
   outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
 ))
 
 # The name by which `f` is known, or NULL. It is most often the `name` that it is called by.
 known_name <- function(f, name = NULL) {
+  if (is_generic_of_base(f)) {
+    return(if (f@generic %in% known_functions) c(f@generic))
+  }
   f <- underlying_function(f)
-  own <- environment(f)
-  if (!is.null(own) && !isNamespace(topenv(own))) {
+  if (!is_from_a_package(f)) {
     return(NULL)
   }
   homes <- list(topenv(), baseenv(), asNamespace("stats"), asNamespace("utils"))
@@ -80,6 +83,14 @@ known_name <- function(f, name = NULL) {
     }
   }
 }
+
+# Such as Matrix's crossprod(). Any methods of the user's are found at each call.
+is_generic_of_base <- function(f) {
+  isS4(f) && is(f, "standardGeneric") && attr(f@generic, "package") %in% base_packages &&
+    is.function(f@default) && is_from_a_package(f@default)
+}
+
+is_from_a_package <- function(f) isNamespace(topenv(environment(f) %or% .BaseNamespaceEnv))
 
 # Their elements are all that their methods read.
 known_classes <- c("qr", "gpuQR")

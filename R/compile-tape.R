@@ -20,23 +20,30 @@ watched_options <- c("gpumat.fallback", "gpumat.engine", "gpumat.fusion")
 recording_of <- function(state, frame, surroundings) {
   callCC(function(leave) {
     tape <- list2env(list(
-      steps = list(), known = new.env(), surroundings = surroundings, calls = 0L,
+      steps = list(), known = new.env(), surroundings = surroundings, calls = 0L, draws = 0L,
       home = topenv(frame), give_up = function(reason) {
         state$refusal <- reason
         leave(NULL)
       }
     ))
-    for (name in watched_options) watch_option(tape, name)
-    result <- trace_outermost(tape, state$f, parent.env(frame))
-    tape$call <- NULL
-    add_step(tape, "output", step_of(tape, result, is_copy = TRUE), flag = tape$is_visible)
-    tape$steps
+    withCallingHandlers(steps_of_call(tape, state$f, parent.env(frame)), error = function(error) {
+      is_users <- isTRUE(tape$is_reading) || is_from_outside(error)
+      if (!is_users) refuse(tape, "could not be followed")
+    })
   })
 }
 
+steps_of_call <- function(tape, f, outer) {
+  for (name in watched_options) watch_option(tape, name)
+  result <- trace_outermost(tape, f, outer)
+  add_step(tape, "output", step_of(tape, result, is_copy = TRUE), flag = tape$is_visible)
+  tape$steps
+}
+
 refuse <- function(tape, reason, advice = "Move it out of the compiled function.") {
-  code <- if (is.null(tape$call)) "its result" else deparse(tape$call, 60L, nlines = 1L)
-  tape$give_up(sprintf("It runs as it is because of `%s`, which %s. %s", code, reason, advice))
+  code <- sprintf("`%s`", deparse(tape$call, 60L, nlines = 1L))
+  if (is.null(tape$call)) code <- "its result"
+  tape$give_up(sprintf("It runs as it is because of %s, which %s. %s", code, reason, advice))
 }
 
 # A list of the value, or NULL at any condition: the function itself must be the one to signal it.
@@ -109,7 +116,7 @@ watch_option <- function(tape, name) {
 # What a caller gets must be a copy, since other packages write to vectors in place.
 step_of <- function(tape, x, is_copy = FALSE) {
   if (!is.null(x$closure)) {
-    refuse(tape, "takes a function that was defined in the call", "Write a `for` loop instead.")
+    refuse(tape, "holds a function that was defined in the call", "Define that outside.")
   }
   if (!is.null(x$parts)) {
     inputs <- vapply(x$parts, step_of, 0L, tape = tape, is_copy = is_copy)
@@ -176,8 +183,7 @@ outer_variable <- function(tape, name, environment, search) {
   }
   if (name == ".Random.seed") refuse(tape, "reads the state of R's generator")
   symbol <- as.name(name)
-  found <- cpp_read_variable(tape$surroundings, symbol, environment, match(search, searches))
-  value <- undisturbed(tape, found)
+  value <- read_outside(tape, cpp_read_variable, symbol, environment, match(search, searches))
   if (identical(value, quote(`<active>`))) {
     refuse(tape, sprintf("reads the active binding `%s`", name), "Pass its value as an argument.")
   }
@@ -190,7 +196,11 @@ outer_variable <- function(tape, name, environment, search) {
 
 is_unbound <- function(x) identical(x$value, quote(`<unbound>`))
 
-undisturbed <- function(tape, found) {
+# Reading may force a promise, whose errors are the caller's own.
+read_outside <- function(tape, read, ...) {
+  tape$is_reading <- TRUE
+  found <- read(tape$surroundings, ...)
+  tape$is_reading <- FALSE
   if (is.null(found)) {
     refuse(tape, "has an argument that changes an outer variable", "Compute it before the call.")
   }

@@ -32,7 +32,7 @@ forced <- function(promise) {
   if (is.null(promise$traced)) {
     tape <- promise$scope$tape
     if (is_argument(promise)) {
-      value <- undisturbed(tape, cpp_read_argument(tape$surroundings, promise$argument))
+      value <- read_outside(tape, cpp_read_argument, promise$argument)
       promise$traced <- add_value(tape, value, "argument", object = promise$argument)
     } else if (is_empty(promise) || isTRUE(promise$has_begun)) {
       refuse(tape, "lacks an argument", "Give it one.")

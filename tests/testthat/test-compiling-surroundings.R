@@ -127,6 +127,12 @@ test_that("arguments are as lazy as ever", {
   })
 })
 
+test_that("a function may take its arguments in any order", {
+  twice <- function(f) list(f(), f())
+  expect_as_uncompiled(function() base::findInterval(runif(5), sort(runif(3))), twice, 0)
+  expect_as_uncompiled(function() cbind(rnorm(2), runif(2)) - rnorm(1), twice, 2)
+})
+
 test_that("warnings and errors are the function's own", {
   local_handlers_seen()
   sometimes <- function(f) lapply(c(5, -1, 6, NA), function(s) try(f(x, s), silent = TRUE))
@@ -135,6 +141,8 @@ test_that("warnings and errors are the function's own", {
   expect_as_uncompiled(function(y, s) if (sum(y) * s > 0) y, sometimes, 3)
   expect_as_uncompiled(function(y, s) chol(crossprod(y) * s), sometimes, 3)
   expect_as_uncompiled(function(y, s) y[s - 3, ], sometimes)
+  expect_as_uncompiled(function(y, s) `$`(y), function(f) f(x), 0)
+  expect_as_uncompiled(function(y) rnorm(1) + y, function(f) f(stop("the caller's")), 0)
   expect_as_uncompiled(function(y, s) list(sqrt(sum(y) * s), y)[[2]], sometimes, 3)
   expect_as_uncompiled(function(y, s) ifelse(y < s * 9, y, warning("used")), sometimes)
 })
@@ -168,9 +176,13 @@ test_that("methods of the user's are found, even if they come later", {
   })
 })
 
-test_that("so are S4 methods", {
+test_that("so are S4 methods, and Matrix's generics are known", {
   skip_on_cran()
+  skip_if_not_installed("Matrix")
   expect_identical(in_new_process({
+    library(Matrix)
+    h <- gpuCompile(function(y) sum(crossprod(t(y)) + rowSums(y)))
+    stopifnot(h(vclMatrix(diag(2))) == 6, gpumat:::replay_counts(h)$replays == 1)
     g <- gpuCompile(function(y) sum(y * y))
     setClass("other", representation(x = "numeric"), where = globalenv())
     setMethod("*", c("other", "other"), function(e1, e2) 0, where = globalenv())
