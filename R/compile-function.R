@@ -35,8 +35,8 @@
 #' @section What waits for the device:
 #' A plain result of `f`, a condition that depends on device data, `ifelse()`, and the check of a
 #' subscript that was computed on the device. So does a step that may warn, under a
-#' [handler of warnings][elementwise]. To carry a number from call to call without waiting, keep it
-#' in a [vclVector()].
+#' [handler of warnings][elementwise]. Without one, its warning comes when a result is next read.
+#' To carry a number from call to call without waiting, keep it in a [vclVector()].
 #'
 #' @param f A function.
 #' @param x A compiled function.

@@ -83,11 +83,17 @@ recorded_on_device <- function(tape, f, name, arguments, value, context) {
 
 is_setting <- function(x) !any(is.object(x), is_list(x), is.complex(x))
 
-# NULL for base R's own function of a device object, whose reads might go unseen.
+# Of plain numbers, these have warnings that the device does not give.
+warns_on_host <- function(name) {
+  name %in% c(distribution_functions, "%%", "%/%", "gamma", "lgamma", "digamma", "trigamma")
+}
+
+# NULL for those, and for base R's own function of a device object, whose reads might go unseen.
 function_to_watch <- function(f, name, values, value) {
   version <- device_versions[[name]]
   has_dense <- any(vapply(values, is_dense, NA))
-  if (has_dense && name %in% names(masks) && identical(f, original_of(name))) {
+  is_original <- name %in% names(masks) && identical(f, original_of(name))
+  if (if (has_dense) is_original else warns_on_host(name)) {
     NULL
   } else if (!is.null(version)) {
     function(...) version(.extents = extents(value), ...)

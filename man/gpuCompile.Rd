@@ -64,8 +64,8 @@ and \code{exp(tcrossprod(x, z)) \%*\% v} holds its large matrix only in the call
 
 A plain result of \code{f}, a condition that depends on device data, \code{ifelse()}, and the check of a
 subscript that was computed on the device. So does a step that may warn, under a
-\link[=elementwise]{handler of warnings}. To carry a number from call to call without waiting, keep it
-in a \code{\link[=vclVector]{vclVector()}}.
+\link[=elementwise]{handler of warnings}. Without one, its warning comes when a result is next read.
+To carry a number from call to call without waiting, keep it in a \code{\link[=vclVector]{vclVector()}}.
 }
 
 \examples{

@@ -141,6 +141,7 @@ test_that("warnings and errors are the function's own", {
   expect_as_uncompiled(function(y, s) if (sum(y) * s > 0) y, sometimes, 3)
   expect_as_uncompiled(function(y, s) chol(crossprod(y) * s), sometimes, 3)
   expect_as_uncompiled(function(y, s) y[s - 3, ], sometimes)
+  expect_as_uncompiled(function(y, s) (sum(y) * 10^(30 * (s < 0))) %% 7, sometimes)
   expect_as_uncompiled(function(y, s) `$`(y), function(f) f(x), 0)
   expect_as_uncompiled(function(y) rnorm(1) + y, function(f) f(stop("the caller's")), 0)
   expect_as_uncompiled(function(y, s) list(sqrt(sum(y) * s), y)[[2]], sometimes, 3)
