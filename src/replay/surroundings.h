@@ -4,6 +4,7 @@
 // may be given up at any step, and the function must then find all of these as they were.
 
 #include <Rcpp/Lightest>
+#include <cstdint>
 #include <vector>
 
 namespace gpumat {
