@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "bridge/environments.h"
 #include "bridge/session.h"
 #include "memory/host_runtime.h"
 
@@ -13,9 +14,9 @@ constexpr std::array<std::string_view, 4> kCatchingClasses{"warning", "condition
 
 // R has no list of its handlers, but tryCatch() and withCallingHandlers() take them by their
 // classes' names. Another of base R's functions with such an argument only costs a wait.
-bool catches_warnings(const Rcpp::Environment& frame) {
+bool catches_warnings(SEXP frame) {
   static const auto& names_of_dots = *new Rcpp::Language("...names");
-  if (frame.parent() != R_BaseNamespace || !frame.exists("...")) return false;
+  if (parent_of(frame) != R_BaseNamespace || !is_bound(R_DotsSymbol, frame)) return false;
   SEXP names = Rf_eval(names_of_dots, frame);
   for (R_xlen_t i = 0; i < Rf_xlength(names); i++) {
     const std::string_view name = CHAR(STRING_ELT(names, i));

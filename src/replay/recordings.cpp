@@ -1,5 +1,6 @@
 #include "replay/recordings.h"
 
+#include "bridge/environments.h"
 #include "bridge/session.h"
 #include "core/profiler.h"
 

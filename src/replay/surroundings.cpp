@@ -2,18 +2,11 @@
 
 #include <R_ext/Random.h>
 
+#include "bridge/environments.h"
 #include "bridge/session.h"
 
 namespace gpumat {
 namespace {
-
-bool is_bound(SEXP symbol, SEXP environment) {
-#if R_VERSION >= R_Version(4, 2, 0)
-  return R_existsVarInFrame(environment, symbol) != FALSE;
-#else
-  return Rf_findVarInFrame3(environment, symbol, FALSE) != R_UnboundValue;
-#endif
-}
 
 struct Binding {
   SEXP home, value;
@@ -43,14 +36,6 @@ SEXP current_seed() {
 }
 
 }  // namespace
-
-SEXP parent_of(SEXP environment) {
-#if R_VERSION >= R_Version(4, 5, 0)
-  return R_ParentEnv(environment);
-#else
-  return ENCLOS(environment);
-#endif
-}
 
 SEXP Surroundings::forced(SEXP symbol, SEXP home, bool may_assign) {
   const Rcpp::RObject seed = first_seed_.isNULL() ? R_NilValue : current_seed();

@@ -9,8 +9,6 @@
 
 namespace gpumat {
 
-SEXP parent_of(SEXP environment);
-
 enum class Search : std::uint8_t { value, function, here_only };
 
 class Surroundings {
