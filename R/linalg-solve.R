@@ -86,8 +86,8 @@ probes <- function(n) {
 }
 probe_margin <- 1000
 
-check_condition <- function(a, lu, probed, tol) {
-  bound <- max(column_sums(abs(a))) * max(abs(download(probed))) * probe_margin * nrow(a)
+check_condition <- function(a, size, lu, probed, tol) {
+  bound <- size * max(abs(download(probed))) * probe_margin * nrow(a)
   rcond <- if (isTRUE(bound * tol < 1)) Inf else lu_rcond(a, lu, enough = 1e6 * tol)
   if (rcond < tol) {
     abort("numeric", "system is computationally singular: reciprocal condition number = %g", rcond)
@@ -96,6 +96,8 @@ check_condition <- function(a, lu, probed, tol) {
 
 # The probes go along with `b`, so that most systems are shown to be sound by no other solve.
 solve_blocked <- function(a, b, tol) {
+  # On a new machine, this kernel is built while the builders have the factorisation's.
+  size <- if (tol > 0) max(download(column_sums(abs(a))))
   lu <- cpp_lu(a)
   zero <- match(0, lu$diagonal)
   if (!is.na(zero)) abort("numeric", "system is exactly singular: U[%1$d,%1$d] = 0", zero)
@@ -105,7 +107,7 @@ solve_blocked <- function(a, b, tol) {
   probed <- cpp_block(solved, c(1, shape[2L] + 1), c(shape[1L], probe_count))
   # The check waits for the device, so it comes last.
   solution <- shaped_like(cpp_block(solved, c(1, 1), shape), b, colnames(a))
-  if (tol > 0) check_condition(a, lu, probed, tol)
+  if (tol > 0) check_condition(a, size, lu, probed, tol)
   solution
 }
 

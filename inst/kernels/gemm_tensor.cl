@@ -113,8 +113,15 @@ INLINE bool store_patch(const Zone* zone, int a_patch, int b_patch,
   FOR_EACH_SUM (i, j, e) sums[i][j][e] = outcome(zone, ROW, COL, sums[i][j][e], plain);
   bool stored_nan = false;
   FOR_EACH_SUM (i, j, e) {
-    if (!plain || A_ALONG_K) {
+    if (A_ALONG_K) {
       stored_nan |= store(zone, ROW, COL, sums[i][j][e], plain);
+    } else if (!plain && e < 2) {
+      // The warp's halves trade a row each, so that a store has eight neighbours and no gaps.
+      const T even = sums[i][j][e], odd = sums[i][j][e % 2 + 2];
+      const T traded = from_other_half(g < 4 ? odd : even);
+      const int row = a_patch + 16 * i + 2 * (g % 4) + g / 4;
+      stored_nan |= store(zone, row, COL, g < 4 ? even : traded, false);
+      stored_nan |= store(zone, row + 8, COL, g < 4 ? traded : odd, false);
     } else if (e < 2 && has_cell(zone, ROW, COL, true)) {
       // A lane's two rows are neighbours, and one store for both fills whole sectors.
       const Pair pair = (Pair)(sums[i][j][e], sums[i][j][e % 2 + 2]);

@@ -6,6 +6,21 @@
 //   b: (t, g) (t + 4, g)
 //   c: (g, 2t) (g, 2t + 1) (g + 8, 2t) (g + 8, 2t + 1)
 
+// The value that the lane 16 away gives.
+INLINE uint word_from_other_half(uint word) {
+  __asm__ volatile("shfl.sync.bfly.b32 %0, %0, 16, 31, 0xffffffff;" : "+r"(word));
+  return word;
+}
+
+INLINE T from_other_half(T own) {
+#if T_BYTES == 4
+  return as_float(word_from_other_half(as_uint(own)));
+#else
+  const uint2 words = as_uint2(own);
+  return JOIN(as_, T)((uint2)(word_from_other_half(words.x), word_from_other_half(words.y)));
+#endif
+}
+
 #if T_BYTES == 4
 
 // Reads each operand as TF32: float's range, with the last 13 bits of the fraction ignored.

@@ -71,6 +71,7 @@ std::vector<KernelShape> GemmEngine::tuned_shapes(const Product& product) const 
 
 void GemmEngine::foresee(const Product& product) const {
   foresee_gemm(kernel_, tuned_shapes(product), product);
+  product.device().programs().foresee(gemv_program(product));
 }
 
 void GemmEngine::launch(const Product& product) const {

@@ -16,13 +16,9 @@ struct GemmKernel {
   Index items_per_patch;
   std::vector<KernelShape> doubles, floats;  // fastest first
   ShapeGrid grid;
-  Index stand_in_side;       // of a square shape that is quick to build
+  Index stand_in_cells;      // the first shape with no more is quick to build
   bool widens_apart;         // one operand's loads, even if the other's cannot be
   bool sums_floats_by_step;  // so that their rounding depends on its length
-
-  // What splitting k adds to a product at the shapes' speeds. With 0, k is always split if that
-  // fills the device.
-  double split_microseconds = 0;
 
   Index threads(const KernelShape& shape) const {
     return shape.bm / shape.pm * (shape.bn / shape.pn) * items_per_patch;
@@ -59,5 +55,6 @@ void foresee_gemm(const GemmKernel& kernel, const std::vector<KernelShape>& shap
 
 // Matrix times column is bound by memory, so one kernel serves all of these engines.
 void launch_gemv(const Product& product);
+ProgramSpec gemv_program(const Product& product);
 
 }  // namespace gpumat

@@ -15,7 +15,11 @@ constexpr Index kLeastSplitDepth = 128;
 constexpr Index kSplitGranule = 32;
 
 // Up to this k, storing the result takes much of the time.
-constexpr Index kMostShallowDepth = 256;
+constexpr Index kMostShallowDepth = 64;
+
+// For the card that the shapes' speeds are from, and its host.
+constexpr double kSplitMicroseconds = 14;
+constexpr double kBytesPerMicrosecond = 4e6;
 
 constexpr double kLeastLostMicroseconds = 10;
 
@@ -46,6 +50,8 @@ struct Plan {
   double microseconds;
   bool is_stand_in = false;
 };
+
+bool is_faster(const Plan& a, const Plan& b) { return a.microseconds < b.microseconds; }
 
 Index all_zones(const Product& product, const KernelShape& shape) {
   return ceil_div(product.m(), shape.bm) * ceil_div(product.n(), shape.bn);
@@ -81,32 +87,37 @@ Plan plan_for(const GemmKernel& kernel, const Product& product, const KernelShap
           2e-6 * static_cast<double>(work) / speed};
 }
 
-double cost_of(const GemmKernel& kernel, const Plan& plan) {
-  return plan.microseconds + (plan.splits > 1 ? kernel.split_microseconds : 0);
+// Splits cost a launch, and their partial results are written and read.
+double with_splits(const Product& product, const Plan& plan) {
+  if (plan.splits == 1) return plan.microseconds;
+  const auto bytes = static_cast<double>(2 * plan.splits * product.c.bytes());
+  return plan.microseconds + kSplitMicroseconds + bytes / kBytesPerMicrosecond;
 }
 
+// It tries k whole, and cut so as to fill the device once and twice.
 Plan best_plan(const GemmKernel& kernel, const Product& product, const KernelShape& shape) {
+  const Index zones = working_zones(product, shape);
+  const Index full = product.device().info().compute_units * shape.resident;
   const auto filling = [&](Index groups) {
-    const Index zones = working_zones(product, shape);
-    return plan_for(kernel, product, shape,
-                    SplitK::count_for(product, zones, groups, kLeastSplitDepth), true);
+    Plan plan = plan_for(kernel, product, shape,
+                         SplitK::count_for(product, zones, groups, kLeastSplitDepth), true);
+    plan.microseconds = with_splits(product, plan);
+    return plan;
   };
-  const Plan split = filling(product.device().info().compute_units * shape.resident);
-  if (split.splits == 1 || kernel.split_microseconds == 0) return split;
-  const Plan whole = filling(1);
-  return cost_of(kernel, whole) < cost_of(kernel, split) ? whole : split;
+  const Plan finest = filling(2 * full);
+  return finest.splits == 1 ? finest : std::min({filling(1), filling(full), finest}, is_faster);
 }
 
 std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelShape>& shapes,
                             const Product& product) {
   std::vector<Plan> plans;
+  plans.reserve(shapes.size());
   for (const KernelShape& shape : shapes) {
     if (kernel.threads(shape) <= product.device().info().max_group_size) {
       plans.push_back(best_plan(kernel, product, shape));
     }
   }
-  std::sort(plans.begin(), plans.end(),
-            [&](const Plan& a, const Plan& b) { return cost_of(kernel, a) < cost_of(kernel, b); });
+  std::sort(plans.begin(), plans.end(), is_faster);
   return plans;
 }
 
@@ -114,7 +125,7 @@ std::vector<Plan> plans_for(const GemmKernel& kernel, const std::vector<KernelSh
 std::optional<Plan> stand_in_for(const GemmKernel& kernel, const KernelShape& best, Index splits,
                                  const std::vector<KernelShape>& shapes, const Product& product) {
   const auto general = std::find_if(shapes.begin(), shapes.end(), [&](const KernelShape& shape) {
-    return shape.bm == kernel.stand_in_side && shape.bn == kernel.stand_in_side;
+    return shape.bm * shape.bn <= kernel.stand_in_cells;
   });
   if (general == shapes.end() || product.gathering != nullptr) return {};
   Plan plan = plan_for(kernel, product, *general, splits, false);
@@ -196,7 +207,7 @@ void launch_first_of(const std::vector<Plan>& plans, std::optional<Plan> stand_i
   };
   for (const Plan& plan : plans) {
     const ProgramSpec program = program_for(kernel, product, plan, splits.count());
-    const double lost = stand_in ? stand_in->microseconds - plan.microseconds : 0;
+    const double lost = stand_in ? with_splits(product, *stand_in) - plan.microseconds : 0;
     if (stand_in && product.lets_stand_in(program, std::max(lost, kLeastLostMicroseconds))) {
       if (has_run(*stand_in, program_for(kernel, product, *stand_in, splits.count()))) return;
       stand_in.reset();

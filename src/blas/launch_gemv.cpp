@@ -24,13 +24,17 @@ Index k_lanes_for(const Product& product, Index threads) {
 
 }  // namespace
 
+ProgramSpec gemv_program(const Product& product) {
+  return {{"gemv.cl"},
+          Defines().set("T", product.type()).set("THREADS", product.device().group_size())};
+}
+
 void launch_gemv(const Product& product) {
   Device& device = product.device();
   const Index threads = device.group_size();
   const Index k_lanes = k_lanes_for(product, threads);
   const Index groups = ceil_div(product.m(), threads / k_lanes);
-  cl_kernel kernel = device.programs().kernel(
-      "gemv", {{"gemv.cl"}, Defines().set("T", product.type()).set("THREADS", threads)});
+  cl_kernel kernel = device.programs().kernel("gemv", gemv_program(product));
   const Index wanted = kLoadsOfGroups * device.groups_to_fill();
   const SplitK splits(product, SplitK::count_for(product, groups, wanted, k_lanes * kLeastPerItem),
                       k_lanes);

@@ -8,13 +8,12 @@ namespace {
 // Below this depth a plain float sum is more accurate than one of TF32 halves.
 constexpr Index kLeastFloatDepth = 1024;
 
-// Below this many multiplications, checking the operands' range costs more than TF32 gains.
-constexpr double kLeastFloatWork = 1e9;
+// Below so many multiplications, or on a thinner result, checking the operands' range costs more
+// than TF32 gains.
+constexpr double kLeastFloatWork = 2e9;
+constexpr Index kLeastFloatSide = 144;
 
 constexpr Index kWarp = 32;
-
-// The partial results and their sum, on the card and on the host.
-constexpr double kSplitMicroseconds = 24;
 
 // As in tf32_range.cl.
 constexpr Index kLoadsPerItem = 8;
@@ -41,32 +40,34 @@ bool splits_into_tf32(const Product& product) {
   return only_value(flag) == 0;
 }
 
-// Speeds are rounded from an H200's. The later shapes serve small and thin products, and cards with
-// less local memory. A wide shape is taken to be as fast as its transpose.
+// The figures are fitted to an H200's times for the shapes of inst/bench/shapes.R. The later shapes
+// serve small and thin products, and cards with less local memory.
 GemmKernel tensor_kernel() {
   return {{"ptx_copies.cl", "ptx_floats.cl", "gemm_tensor.cl"},
           kWarp,
           {
-              {128, 128, 32, 64, 32, 3, 1, 57, 48, 107},
-              {128, 128, 16, 64, 32, 4, 1, 56, 52, 90},
-              {128, 64, 16, 32, 32, 4, 2, 55, 49, 73},
-              {64, 64, 16, 32, 32, 3, 3, 47, 43, 43},
-              {128, 32, 16, 32, 32, 4, 3, 38, 34, 57},
-              {32, 128, 16, 32, 32, 4, 3, 38, 34, 57},
-              {32, 32, 16, 16, 16, 3, 6, 23, 20, 16},
-              {128, 16, 16, 32, 16, 3, 4, 21, 21, 16},
-              {16, 128, 16, 16, 32, 3, 4, 21, 21, 16},
+              {128, 128, 32, 64, 32, 3, 1, 60, 53, 100},
+              {128, 128, 16, 64, 32, 4, 1, 58, 55, 83},
+              {128, 64, 16, 32, 32, 4, 2, 57, 52, 86},
+              {64, 128, 16, 32, 32, 4, 2, 55, 49, 90},
+              {64, 64, 16, 32, 32, 3, 3, 50, 48, 60},
+              {128, 32, 16, 32, 32, 4, 2, 41, 39, 70},
+              {32, 128, 16, 32, 32, 4, 2, 36, 37, 70},
+              {64, 32, 16, 32, 16, 4, 4, 34, 32, 28},
+              {32, 64, 16, 16, 32, 4, 4, 31, 33, 65},
+              {32, 32, 16, 16, 16, 3, 6, 25, 25, 50},
+              {64, 16, 32, 16, 16, 3, 3, 24, 24, 80},
+              {16, 64, 32, 16, 16, 3, 3, 24, 24, 100},
           },
           {
-              {128, 128, 32, 64, 32, 3, 1, 72, 58},
-              {64, 64, 32, 32, 32, 3, 3, 60, 48},
-              {32, 32, 32, 16, 16, 3, 6, 41, 30},
+              {128, 128, 32, 64, 32, 3, 1, 72, 65, 77},
+              {64, 64, 32, 32, 32, 3, 3, 63, 55, 93},
+              {32, 32, 32, 16, 16, 3, 6, 40, 38, 150},
           },
           {{128, 64}, {64, 32}, {32}, {32, 16}, {3, 4}},
-          32,
+          2048,
           true,
-          true,
-          kSplitMicroseconds};
+          true};
 }
 
 class TensorEngine final : public GemmEngine {
@@ -80,7 +81,8 @@ class TensorEngine final : public GemmEngine {
     const DeviceInfo& device = product.device().info();
     if (product.type() == DType::float64) return device.has_fast_doubles();
     return device.has_fast_tf32() && product.k() >= kLeastFloatDepth &&
-           product.operations() >= kLeastFloatWork;
+           product.operations() >= kLeastFloatWork &&
+           std::min(product.m(), product.n()) >= kLeastFloatSide;
   }
 
   bool multiply(const Product& product) const override {

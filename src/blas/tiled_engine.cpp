@@ -6,7 +6,7 @@ namespace {
 // The last resort, which its nominal speed keeps last.
 constexpr KernelShape kOneWorkItem{1, 1, 1, 1, 1, 2, 1, 1e-6, 1e-6};
 
-// Speeds are rounded from an H200's. The later shapes serve small products, and devices with less
+// The figures are an H200's. The later shapes serve small and thin products, and devices with less
 // local memory or smaller work-groups.
 GemmKernel tiled_kernel() {
   return {{"gemm_tiled.cl"},
@@ -18,14 +18,20 @@ GemmKernel tiled_kernel() {
               kOneWorkItem,
           },
           {
-              {128, 128, 8, 8, 8, 2, 2, 44, 44},
-              {128, 64, 16, 8, 8, 2, 3, 41, 41},
-              {64, 64, 8, 4, 8, 2, 4, 38, 38},
-              {16, 16, 8, 4, 4, 2, 16, 13, 13},
+              {128, 128, 8, 8, 8, 2, 2, 41, 41, 39},
+              {128, 64, 16, 8, 8, 2, 3, 39, 37, 24},
+              {64, 64, 8, 4, 8, 2, 5, 37, 36, 15},
+              {128, 32, 16, 8, 4, 2, 4, 31, 30, 19},
+              {32, 128, 16, 4, 8, 2, 4, 30, 30, 29},
+              {32, 32, 16, 4, 4, 2, 8, 22, 22, 21},
+              {64, 16, 16, 4, 4, 2, 8, 20, 20, 12},
+              {16, 64, 16, 4, 4, 2, 8, 20, 20, 10},
+              {64, 8, 32, 4, 2, 2, 8, 14, 14, 22},
+              {16, 16, 8, 4, 4, 2, 16, 11, 11},
               kOneWorkItem,
           },
           {{128, 64, 32}, {8, 4}, {8, 4}, {8, 16}, {2}},
-          64,
+          4096,
           false,
           false};
 }

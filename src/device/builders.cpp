@@ -9,7 +9,7 @@
 namespace gpumat {
 namespace {
 
-constexpr int kMostBuilders = 8;
+constexpr int kMostBuilders = 6;
 constexpr std::chrono::seconds kIdleLife{10};
 
 // A builder's context takes about this much of the card, outside the budget. The budget leaves a
@@ -82,7 +82,12 @@ bool Builders::serve(const system::Child& builder) {
   const auto ask = [&](const system::Message& message) {
     return builder.send(message) ? builder.receive() : std::nullopt;
   };
-  if (!ask(greeting_)) return false;
+  {
+    // The driver makes contexts by turns, so those that are begun together are all ready last.
+    const std::lock_guard turn(greeting_mutex_);
+    if (!is_wanted()) return true;
+    if (!ask(greeting_)) return false;
+  }
   while (const std::shared_ptr<Order> order = next_order()) {
     const ProgramText& program = order->program;
     const auto reply = ask({program.name, program.source, program.options});
@@ -95,6 +100,13 @@ bool Builders::serve(const system::Child& builder) {
     if (!reply) return false;
   }
   return true;
+}
+
+// If the others have taken all the orders by its turn to start, the caller's builder ends.
+bool Builders::is_wanted() {
+  const std::lock_guard lock(mutex_);
+  if (waiting_.empty()) alive_--;
+  return !waiting_.empty();
 }
 
 // Null when it is time for the caller's builder to end.

@@ -50,12 +50,13 @@ class Builders {
  private:
   void work();
   bool serve(const system::Child& builder);
+  bool is_wanted();
   std::shared_ptr<Order> next_order();
 
   const system::Message greeting_;
   const system::Command command_;
   BuildRecord& record_;
-  std::mutex mutex_;
+  std::mutex mutex_, greeting_mutex_;
   std::condition_variable has_orders_;
   std::list<std::shared_ptr<Order>> waiting_;
   int most_;

@@ -69,9 +69,12 @@ bool Programs::lets_stand_in(const ProgramSpec& special, double lost_microsecond
   Entry& entry = entry_of(special);
   if (is_at_hand(entry, special)) return false;
   entry.lost_microseconds += lost_microseconds;
-  if (entry.lost_microseconds >= kLossWorthAWait) return false;
-  if (entry.lost_microseconds >= kLossWorthAnOrder) order(entry, special, false);
-  return true;
+  if (entry.lost_microseconds >= kLossWorthAnOrder && lost_microseconds < kLossWorthAWait) {
+    order(entry, special, false);
+  }
+  // While a builder is on its way, the losses so far are no reason to wait.
+  const bool is_coming = entry.order && !entry.order->is_delivered_within({}) && is_building();
+  return (is_coming ? lost_microseconds : entry.lost_microseconds) < kLossWorthAWait;
 }
 
 bool Programs::is_first_of(std::string job) { return jobs_seen_.insert(std::move(job)).second; }

@@ -32,7 +32,8 @@ class Programs {
   bool is_first_of(std::string job);
 
   // Whether a general kernel should do the work of `special` once more, at that loss. It should
-  // until a builder has delivered `special`, or else until the losses would have paid for a wait.
+  // until a builder has delivered `special`. With no builder, until the losses would pay for a
+  // wait.
   bool lets_stand_in(const ProgramSpec& special, double lost_microseconds);
 
   bool is_building() { return builders_ && builders_->are_at_work(); }

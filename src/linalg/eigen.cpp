@@ -90,12 +90,13 @@ Eigensystem symmetric_eigensystem(const Array& x, const Placement& where, bool w
   const Index n = x.rows();
   const Square square(where.device);
   const Index lead = ceil_div(n, square.side()) * square.side();
-  const Work a = Work::full(where, lead, lead, 0).block({0, 0, n, n});
+  const Work padded = Work::full(where, lead, lead, 0);
+  const Work a = padded.block({0, 0, n, n});
   {
     const Work given = Work::reading(x, where.type);
     a.assign_lower(given, given.diagonal());
   }
-  const double factor = normalise(a);
+  const double factor = normalise(padded);
   Eigensystem system = eigensystem(reduce_to_tridiagonal(a, square), where, with_vectors);
   for (double& value : system.values) value /= factor;
   const Work reflectors = a.block({1, 0, n - 1, n - 1});

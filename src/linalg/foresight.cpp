@@ -19,17 +19,17 @@ ProgramSpec selection(const Placement& where) { return selection_program(where.t
 constexpr Index kSmallProductSide = 64;
 
 struct Needs {
-  std::vector<Program> programs;
-  Index halvings;  // of its side, in its largest product
+  std::vector<Program> programs;  // the slowest to build first
+  Index halvings;                 // of its side, in its largest product
 };
 
 const Needs* needs_of(std::string_view op) {
   static const Needs cholesky{{band_program, selection}, 1};
-  static const Needs lu{{lu_program, substitution, selection}, 1};
+  static const Needs lu{{substitution, lu_program, selection}, 1};
   static const Needs triangle{{substitution}, 1};
-  static const Needs qr{{band_program, substitution, householder_program}, 1};
-  static const Needs eigen{{tridiagonal_program, secular_program, substitution, selection}, 1};
-  static const Needs svd{{band_program, substitution, householder_program, tridiagonal_program,
+  static const Needs qr{{substitution, band_program, householder_program}, 1};
+  static const Needs eigen{{substitution, tridiagonal_program, secular_program, selection}, 1};
+  static const Needs svd{{substitution, band_program, householder_program, tridiagonal_program,
                           secular_program, selection},
                          0};
   static const std::map<std::string_view, const Needs*> by_op{{"backsolve", &triangle},
@@ -57,7 +57,6 @@ void foresee_factorisation(std::string_view op, const Placement& where, Index ro
           text(op, name(where.type), next_power_of_two(side), " ", next_power_of_two(rows)))) {
     return;
   }
-  programs.foresee(copying_program(where));
   for (const Program program : needs->programs) programs.foresee(program(where));
   // A panel of QR is divided by a triangle from the right.
   if ((op == "qr" || op == "svd") &&
@@ -67,6 +66,7 @@ void foresee_factorisation(std::string_view op, const Placement& where, Index ro
   foresee_products(where, kSmallProductSide, kSmallProductSide, kSmallProductSide);
   const Index largest = std::max(side >> needs->halvings, kSmallProductSide);
   foresee_products(where, largest, largest, std::max(side, largest));
+  programs.foresee(copying_program(where));
 }
 
 }  // namespace gpumat

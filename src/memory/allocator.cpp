@@ -90,30 +90,34 @@ void Allocator::trim_pool(Index bytes) {
   while (too_full()) pool_.drop_oldest();
 }
 
-// One small object keeps a whole slab, so they all leave if the slabs are over their share.
+// One small object keeps a whole slab, so if the slabs are over their share, each object moves to a
+// Block of its own. Where the driver has no room for that, it is evicted.
 void Allocator::vacate_slabs() {
-  const auto are_within_share = [&] {
-    if (slabs_.bytes() > slabs_.share_of(budget_)) {
-      device_.finish();
-      pool_.drop_parts_of_slabs();
-    }
-    return slabs_.bytes() <= slabs_.share_of(budget_);
-  };
-  if (are_within_share()) return;
-  collector.run(Collection::full);
-  if (are_within_share()) return;
+  if (slabs_.bytes() <= slabs_.share_of(budget_)) return;
+  collector.run(Collection::minor);
   // An eviction may run finalizers, so no iterator is kept: what stays goes to the back.
   for (std::list<Evictable*>& queue : evictable_) {
     for (std::size_t left = queue.size(); left > 0 && !queue.empty(); left--) {
-      if (queue.front()->block().is_in_slab()) {
-        queue.front()->evict();
-      } else {
+      std::unique_ptr<Block>& block = queue.front()->block();
+      try {
+        if (block->is_in_slab()) block = copy_of(*block);
         queue.splice(queue.end(), queue, queue.begin());
+      } catch (const DriverShortage&) {
+        queue.front()->evict();
       }
     }
   }
   device_.finish();
   pool_.drop_parts_of_slabs();
+}
+
+std::unique_ptr<Block> Allocator::copy_of(const Block& block) {
+  auto copy = std::make_unique<Block>(device_, block.bytes());
+  check(cl().EnqueueCopyBuffer(device_.queue(), block.memory(), copy->memory(), 0, 0, block.bytes(),
+                               0, nullptr, nullptr),
+        "moving data");
+  device_.finish();  // before the gap that it leaves can be used from another queue
+  return copy;
 }
 
 void Allocator::collect_if_due(Index bytes) {

@@ -26,7 +26,9 @@ struct Holdings {
 class Evictable {
  public:
   virtual void evict() = 0;
-  virtual const Block& block() const = 0;
+
+  // The allocator may exchange it for a copy.
+  virtual std::unique_ptr<Block>& block() = 0;
 
  protected:
   ~Evictable() = default;
@@ -94,6 +96,7 @@ class Allocator {
   std::list<Evictable*>& queue_of(Home home) { return evictable_[static_cast<std::size_t>(home)]; }
   bool has_room(Index bytes) const { return used_ + bytes <= usable(); }
   void vacate_slabs();
+  std::unique_ptr<Block> copy_of(const Block& block);
   bool make_room(Index bytes);
   std::unique_ptr<Block> new_block(Index bytes);
   void trim_pool(Index bytes);

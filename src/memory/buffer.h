@@ -95,7 +95,7 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
   friend class Pin;
   class Change;
 
-  const Block& block() const override { return *on_device_; }
+  std::unique_ptr<Block>& block() override { return on_device_; }
   void pin();
   void unpin() noexcept;
   void check_readable() const;

@@ -16,7 +16,8 @@ test_that("when the driver runs out early, the budget falls and the work goes on
         "The budget is now"
       )
       expect_gt(layer_count("refusals"), 0)
-      expect_lte(gpuMemoryLimit(), 300e3)
+      # It falls by steps of an eighth or more, and the work need not fill the last.
+      expect_lte(gpuMemoryLimit(), 300e3 * 8 / 7)
       expect_gt(gpuMemoryLimit(), 100e3)
       for (i in 1:8) expect_same(products[[i]], (a + i) %*% (a + i) + 1)
       expect_identical(long, 20 * sum(a))

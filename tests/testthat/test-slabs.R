@@ -6,6 +6,7 @@ skip_on_cran()
 local_slabs <- function(budget, frame = parent.frame()) {
   cpp_force_slabs(TRUE)
   local_budget(budget, frame)
+  cpp_empty_pools()
   withr::defer(cpp_force_slabs(FALSE), frame)
 }
 
@@ -47,7 +48,9 @@ test_that("a lower budget empties the slabs, and loses nothing", {
   local_slabs(2^30)
   small <- lapply(1:5, function(i) synchronize(vclVector(1:100) * i))
   large <- vclMatrix(1L, 1000, 1000)
+  spills <- gpuMemory()$spills
   gpuMemoryLimit(gpuMemory()$used + 2^18)
+  expect_identical(gpuMemory()$spills, spills)
   expect_lte(held_in_all(), gpuMemoryLimit())
   expect_identical(lapply(small, `[`), lapply(1:5, `*`, 1:100))
   expect_identical(sum(large), 1000000L)

@@ -40,7 +40,7 @@ test_that("the fastest candidate that is right wins, and is stored", {
     data.frame(rejected = c(0L, 2L), winner = c("default", small_shape), gain = c(1, 2))
   )
   expect_identical(read_tuning(context), list(float = list(winner = small_shape, gain = 2)))
-  expect_identical(dir(dirname(tuning_path(context))), basename(tuning_path(context)))
+  expect_identical(dir(dirname(tuning_path(context)), "tuning"), basename(tuning_path(context)))
   expect_identical(globalenv()$.Random.seed, seed)
   expect_null(getOption("gpumat.engine"))
 
