@@ -3,7 +3,8 @@
 #   Rscript shapes.R [seed]
 #
 # The kernels were tuned on the seeds from 1 to 4, so the default is another. cuBLAS needs python3
-# with PyTorch and CuPy.
+# with PyTorch and CuPy. With an empty cache the warm-up ends before some kernels have been built,
+# so a second run may be faster.
 
 source(system.file("bench", "common.R", package = "gpumat"))
 source(file.path(here, "drawn-shapes.R"))

@@ -8,10 +8,12 @@ test_that("a builder delivers the special kernel, and the next process needs non
   first <- with_builders(cache = cache, {
     expect_identical(builds_of(early <- multiply_batches(1L)), c(own = 1, delivered = 0))
     expect_length(live_builders(), 0)
-    expect_identical(builds_of(multiply_batches())[["own"]], 0)
-    await_builders()
-    multiply_batches(1L)
-    expect_length(live_builders(), 1)
+    builds <- builds_of({
+      multiply_batches()
+      await_builders()
+      multiply_batches(1L)
+    })
+    expect_identical(builds, c(own = 0, delivered = 1))
     cpp_set_stand_ins(currentContext(), FALSE)
     expect_identical(builds_of(late <- multiply_batches(1L)), c(own = 0, delivered = 0))
     expect_identical(late, early)
@@ -42,9 +44,12 @@ for (op in c("solve", "chol", "qr", "eigen", "svd")) {
 
 test_that("nothing depends on a builder that dies or hangs up", {
   with_builders({
-    want <- multiply_batches()
-    expect_true(eventually(function() length(live_builders()) > 0))
+    want <- multiply_batches(1L)
+    cpp_foresee("solve", list(vclMatrix(diag(300))))
+    expect_true(eventually(function() length(live_builders()) == 2))
     lapply(live_builders(), ps::ps_kill)
+    options(gpumat.engine = "tiled")
+    expect_equal(solve(vclMatrix(diag(2, 3)))[], diag(0.5, 3))
     await_builders()
     expect_identical(multiply_batches(), want)
     cpp_set_stand_ins(currentContext(), FALSE)
