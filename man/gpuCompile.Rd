@@ -51,8 +51,8 @@ compiled code of another package, a method of your own, or any function that is 
 free of side effects. At most 16 recordings are kept. If calls keep needing new ones, as when a
 shape depends on the data, most of them run as they are too.
 
-Give it arguments that have no side effects of their own. One that draws, assigns or writes to a
-device object as it is evaluated may do so at another moment than in \code{f}.
+The guarantee has one limit. An argument whose own evaluation assigns, or writes to a device
+object, may do so at another moment than in \code{f}.
 }
 
 \section{What is fused}{
