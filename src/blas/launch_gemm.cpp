@@ -18,6 +18,7 @@ constexpr Index kSplitGranule = 32;
 constexpr Index kMostShallowDepth = 64;
 
 // For the card that the shapes' speeds are from, and its host.
+constexpr Index kMeasuredUnits = 132;
 constexpr double kSplitMicroseconds = 14;
 constexpr double kBytesPerMicrosecond = 4e6;
 
@@ -73,7 +74,8 @@ Plan plan_for(const GemmKernel& kernel, const Product& product, const KernelShap
   const Index units = product.device().info().compute_units;
   const Index groups = working_zones(product, shape) * splits;
   const Index turns = std::max(ceil_div(groups, units), ceil_div(shape.resident, 2));
-  const Index work = units * turns * shape.bm * shape.bn * (product.k() / splits + shape.overhead);
+  const Index work =
+      kMeasuredUnits * turns * shape.bm * shape.bn * (product.k() / splits + shape.overhead);
   const Index widest = std::min({kWidestLoadBytes / size_of(product.type()), shape.pm, shape.pn});
   bool widens_a = may_widen && a_panel(product).allows(widest);
   bool widens_b = may_widen && b_panel(product).allows(widest);
