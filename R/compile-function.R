@@ -63,8 +63,11 @@ gpuCompile <- function(f) {
   state <- list2env(list(f = f, recordings = NULL), parent = emptyenv())
   # The body stays in the function's own frame, so that nothing can tell when it runs as it is.
   ours <- function(name) call("$", topenv(), as.name(name))
+  replay <- call(
+    ".Call", ours("_gpumat_cpp_replay"), state, as.call(list(environment)), length(formals(f))
+  )
   code <- bquote(
-    if (.Call(.(ours("_gpumat_cpp_replay")), .(state), .(environment)(), .(length(formals(f))))) {
+    if (.(replay)) {
       .(ours("replayed_value"))(.(state))
     } else {
       .(body(f))
