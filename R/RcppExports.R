@@ -133,6 +133,10 @@ cpp_allows_drawing <- function(surroundings) {
     .Call(`_gpumat_cpp_allows_drawing`, surroundings)
 }
 
+cpp_restore_snapshot <- function(snapshot) {
+    .Call(`_gpumat_cpp_restore_snapshot`, snapshot)
+}
+
 cpp_position_of <- function(x, list) {
     .Call(`_gpumat_cpp_position_of`, x, list)
 }

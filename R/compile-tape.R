@@ -202,20 +202,26 @@ read_outside <- function(tape, read, ...) {
   found <- read(tape$surroundings, ...)
   tape$is_reading <- FALSE
   if (is.null(found)) {
-    refuse(tape, "has an argument that changes an outer variable", "Compute it before the call.")
+    refuse(tape, "has an argument that changes a variable or an object", "Compute it before the call.")
   }
   found[[1L]]
 }
 
-# C++ calls this when it gives up a call in which a promise has changed a variable. `symbols` names
-# both, and `values` has the variable's before and after.
-postpone_change <- function(symbols, promises_home, home, values) {
-  names <- vapply(symbols, as.character, "")
-  value <- get(names[1L], promises_home)
-  assign(names[2L], values[[1L]], home)
+# C++ calls this when it gives up a call in which the promise of that `name` has changed something.
+postpone_change <- function(name, home, undo, redo) {
+  value <- get(name, home)
+  force(redo)
+  for (part in undo) part()
   with_change <- function() {
-    assign(names[2L], values[[2L]], home)
+    for (part in redo) part()
     value
   }
-  delayedAssign(names[1L], with_change(), assign.env = promises_home)
+  delayedAssign(name, with_change(), assign.env = home)
 }
+
+# The two kinds of such a change. `binding` lists a symbol and its value.
+assigning <- function(binding, home) {
+  function() assign(as.character(binding[[1L]]), binding[[2L]], home)
+}
+
+restoring <- function(snapshot) function() cpp_restore_snapshot(snapshot)

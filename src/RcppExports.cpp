@@ -379,6 +379,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_restore_snapshot
+SEXP cpp_restore_snapshot(SEXP snapshot);
+RcppExport SEXP _gpumat_cpp_restore_snapshot(SEXP snapshotSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type snapshot(snapshotSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_restore_snapshot(snapshot));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_position_of
 int cpp_position_of(SEXP x, SEXP list);
 RcppExport SEXP _gpumat_cpp_position_of(SEXP xSEXP, SEXP listSEXP) {
@@ -1828,6 +1838,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_read_argument", (DL_FUNC) &_gpumat_cpp_read_argument, 2},
     {"_gpumat_cpp_is_supplied", (DL_FUNC) &_gpumat_cpp_is_supplied, 3},
     {"_gpumat_cpp_allows_drawing", (DL_FUNC) &_gpumat_cpp_allows_drawing, 1},
+    {"_gpumat_cpp_restore_snapshot", (DL_FUNC) &_gpumat_cpp_restore_snapshot, 1},
     {"_gpumat_cpp_position_of", (DL_FUNC) &_gpumat_cpp_position_of, 2},
     {"_gpumat_cpp_set_installation", (DL_FUNC) &_gpumat_cpp_set_installation, 1},
     {"_gpumat_cpp_set_build_record", (DL_FUNC) &_gpumat_cpp_set_build_record, 1},

@@ -87,6 +87,11 @@ bool cpp_allows_drawing(SEXP surroundings) {
   return surroundings_at(surroundings).allows_drawing();
 }
 
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_restore_snapshot(SEXP snapshot) {
+  return guarded([&] { Rcpp::XPtr<Snapshot>(snapshot)->restore(); });
+}
+
 // R has no way to ask whether two values are one object.
 // [[Rcpp::export(rng = false)]]
 int cpp_position_of(SEXP x, SEXP list) {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "bridge/changes.h"
 #include "bridge/dense_vector.h"
 #include "bridge/session.h"
 #include "bridge/vectors.h"
@@ -43,12 +44,6 @@ SEXP package_of_class(SEXP x) {
 bool has_array_class(SEXP x) { return class_name(x).find("Array") != std::string_view::npos; }
 
 bool is_format_1(SEXP object) { return TYPEOF(object) == S4SXP; }
-
-// Null for a plain vector, whose attributes were copied from some other object.
-SEXP handle_of(SEXP object) {
-  if (is_format_1(object)) return Rf_getAttrib(object, address_symbol());
-  return is_dense_vector(object) ? current_handle(object) : nullptr;
-}
 
 Window window_of(const Shape& shape) { return {Layout::dense(shape.rows, shape.cols), shape.rank}; }
 
@@ -104,12 +99,7 @@ Held held_for(SEXP object, bool to_compute) {
 }
 
 void rebind(SEXP object, const Held& held) {
-  const Rcpp::Shield<SEXP> handle(new_handle(held));
-  if (is_format_1(object)) {
-    Rf_setAttrib(object, address_symbol(), handle);
-  } else {
-    give_handle(object, handle);
-  }
+  attach_handle(object, Rcpp::Shield<SEXP>(new_handle(held)));
 }
 
 // The handle through which the object can be changed in place.
@@ -121,6 +111,12 @@ SEXP handle_to_write(SEXP object) {
   const Held held = held_for(object, true);
   if (held.variable != live_at(handle_of(object)).variable) rebind(object, held);
   return handle_of(object);
+}
+
+SEXP handle_to_change(SEXP object) {
+  SEXP handle = handle_to_write(object);
+  ChangeWatch::before_changing(object);
+  return handle;
 }
 
 R_xlen_t attributes_of_prototypes = 0;
@@ -298,16 +294,29 @@ SEXP new_parent(SEXP view) {
 
 bool writes_through(SEXP object) { return held_for(object, false).variable->parent.has_value(); }
 
+SEXP handle_of(SEXP object) {
+  if (is_format_1(object)) return Rf_getAttrib(object, address_symbol());
+  return is_dense_vector(object) ? current_handle(object) : nullptr;
+}
+
+void attach_handle(SEXP object, SEXP handle) {
+  if (is_format_1(object)) {
+    Rf_setAttrib(object, address_symbol(), handle);
+  } else {
+    give_handle(object, handle);
+  }
+}
+
 void prepare_to_write(SEXP object) { handle_to_write(object); }
 
 void part_from_aliases(SEXP object) {
-  const Held held = live_at(handle_to_write(object));
+  const Held held = live_at(handle_to_change(object));
   if (held.variable->parent) return;
   rebind(object, {std::make_shared<Variable>(Variable{held.variable->buffer}), held.window});
 }
 
 void replace_array(SEXP object, Array array) {
-  Held& held = live_at(handle_to_write(object));
+  Held& held = live_at(handle_to_change(object));
   held.variable->buffer = std::move(array.buffer);
   held.variable->note_change();
   held.window.layout = array.layout;
@@ -315,7 +324,7 @@ void replace_array(SEXP object, Array array) {
 
 Pin lend(SEXP object, bool to_write) {
   if (!to_write) return Pin(array_of(object).buffer);
-  const std::shared_ptr<Variable> variable = live_at(handle_to_write(object)).variable;
+  const std::shared_ptr<Variable> variable = live_at(handle_to_change(object)).variable;
   variable->note_change();
   return pinned_to_write(variable->buffer);
 }
@@ -344,6 +353,7 @@ SEXP labels_of(SEXP x) {
 std::shared_ptr<Buffer> take_buffer(SEXP object) {
   SEXP handle = handle_of(object);
   if (handle == nullptr) return nullptr;
+  ChangeWatch::before_changing(object);
   const std::shared_ptr<Variable> variable = std::move(held_at(handle).variable);
   set_anchor(handle, R_NilValue);
   return variable ? variable->buffer : nullptr;

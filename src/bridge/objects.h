@@ -75,6 +75,10 @@ SEXP new_parent(SEXP view);
 // Whether assigning into the object changes it, and does not make a new one.
 bool writes_through(SEXP object);
 
+// Null for a plain vector, whose attributes were copied from some other object.
+SEXP handle_of(SEXP object);
+void attach_handle(SEXP object, SEXP handle);
+
 // Must come before array_of() where the result goes to new_view() or replace_array().
 void prepare_to_write(SEXP object);
 

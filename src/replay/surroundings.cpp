@@ -35,23 +35,45 @@ SEXP current_seed() {
   return seed;
 }
 
+Rcpp::RObject assigning(SEXP symbol, SEXP value, SEXP home) {
+  return r_function("assigning")(Rcpp::List::create(symbol, value), home);
+}
+
+Rcpp::RObject restoring(const Snapshot& snapshot) {
+  return r_function("restoring")(Rcpp::XPtr<Snapshot>(new Snapshot(snapshot)));
+}
+
 }  // namespace
 
 SEXP Surroundings::forced(SEXP symbol, SEXP home, bool may_assign) {
   const Rcpp::RObject seed = first_seed_.isNULL() ? R_NilValue : current_seed();
+  ChangeWatch watch;
   const Rcpp::Shield<SEXP> value(Rcpp::Rcpp_fast_eval(symbol, home));
+  std::optional<Change> change;
+  const auto note = [&](const Rcpp::RObject& undo, const Rcpp::RObject& redo) {
+    if (!change) change = {symbol, home, {}, {}};
+    change->undo.push_front(undo);
+    change->redo.push_back(redo);
+  };
   if (!seed.isNULL() && seed != current_seed()) {
-    changes_.push_back({symbol, home, R_SeedsSymbol, R_GlobalEnv, seed, current_seed()});
+    note(assigning(R_SeedsSymbol, seed, R_GlobalEnv),
+         assigning(R_SeedsSymbol, current_seed(), R_GlobalEnv));
   }
-  if (!may_assign) return value;
-  for (Reading& earlier : readings_) {
+  for (const Snapshot& before : watch.snapshots()) {
+    note(restoring(before), restoring(before.retaken()));
+    is_disturbed_ = true;
+  }
+  for (std::size_t i = 0; may_assign && i < readings_.size(); i++) {
+    Reading& earlier = readings_[i];
     const Binding now =
         binding_of(earlier.symbol, earlier.environment, earlier.search, Rcpp::Rcpp_fast_eval);
     if (now.value == earlier.value) continue;
-    changes_.push_back({symbol, home, earlier.symbol, now.home, earlier.value, now.value});
+    note(assigning(earlier.symbol, earlier.value, now.home),
+         assigning(earlier.symbol, now.value, now.home));
     earlier.value = now.value;
     is_disturbed_ = true;
   }
+  if (change) changes_.push_back(*change);
   return value;
 }
 
@@ -96,9 +118,8 @@ bool Surroundings::allows_drawing() {
 
 void Surroundings::rewind() {
   for (auto change = changes_.rbegin(); change != changes_.rend(); ++change) {
-    r_function("postpone_change")(Rcpp::List::create(change->promise, change->symbol),
-                                  change->promises_home, change->home,
-                                  Rcpp::List::create(change->before, change->after));
+    r_function("postpone_change")(CHAR(PRINTNAME(change->promise)), change->home, change->undo,
+                                  change->redo);
   }
   if (!first_seed_.isNULL()) Rf_defineVar(R_SeedsSymbol, first_seed_, R_GlobalEnv);
 }

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "bridge/changes.h"
+
 namespace gpumat {
 
 enum class Search : std::uint8_t { value, function, here_only };
@@ -28,7 +30,7 @@ class Surroundings {
   // Must come before each draw. False if the generator has state that cannot be put back.
   bool allows_drawing();
 
-  // Whether a promise has changed a variable that was read before it.
+  // Whether a promise has changed a variable that was read before it, or any object in place.
   bool is_disturbed() const { return is_disturbed_; }
 
   // Takes back the draws. A promise cannot be forced twice, so what one changed is taken back too,
@@ -42,9 +44,10 @@ class Surroundings {
     Rcpp::RObject value;
   };
 
+  // What a promise did. The R functions take each part back, and do it again.
   struct Change {
-    SEXP promise, promises_home, symbol, home;
-    Rcpp::RObject before, after;
+    SEXP promise, home;
+    Rcpp::List undo, redo;
   };
 
   SEXP forced(SEXP symbol, SEXP home, bool may_assign);

@@ -127,6 +127,33 @@ test_that("arguments are as lazy as ever", {
   })
 })
 
+test_that("an argument may change an object in place", {
+  changes <- alist(
+    B[1, 1] <- 10 * i, inplace(`+`, X, i), permute(X, 1, 3:1), permute(Y, 1, 3:1),
+    inplace(`*`, held$Z, i), gpuRelease(held$Z),
+    c(B[1, 1] <- i, inplace(`-`, Y, i), held <<- list(Z = x * i))
+  )
+  for (change in changes) {
+    eval(bquote(expect_same_program({
+      X <- deepcopy(x)
+      B <- block(X, 1, 2, 1, 2)
+      Y <- `rownames<-`(deepcopy(x), letters[1:3])
+      held <- NULL
+      look <- function() list(X[1, ] * 2, rownames(Y), Y[1, ] * 2, sum(held$Z))
+      g <- compile(function(a) list(look(), a, look()))
+      change_all <- function(i) {
+        .(change)
+        i
+      }
+      lapply(1:4, function(i) {
+        held <<- list(Z = deepcopy(x))
+        seen <- try(g(if (i == 1) i else change_all(i)), silent = TRUE)
+        if (is.list(seen)) seen
+      })
+    })))
+  }
+})
+
 test_that("a function may take its arguments in any order", {
   twice <- function(f) list(f(), f())
   expect_as_uncompiled(function() base::findInterval(runif(5), sort(runif(3))), twice, 0)
