@@ -38,6 +38,8 @@ reference:
     contents:
       - linear-models
       - gpuGlmFit
+      - gpuGradient
+      - gpuHmc
       - gpuSvd
       - gpuKmeans
       - gpuKnn

@@ -86,6 +86,9 @@ with_line_names <- function(arguments, promises, tape) {
 
 checked_arguments <- function(f, name, arguments, scope) {
   tape <- scope$tape
+  if (tape$is_live && !any(vapply(arguments, is_active, NA))) {
+    return(arguments)
+  }
   is_function <- logical(length(arguments))
   if (name %in% names(higher_order)) {
     given <- checked_function(arguments[["FUN"]] %or% constant(higher_order[[name]]), scope)
@@ -96,7 +99,9 @@ checked_arguments <- function(f, name, arguments, scope) {
     return(arguments)
   }
   data <- Filter(Negate(is.null), arguments[!is_function])
-  for (x in data) check_data(tape, x, !name %in% queries)
+  is_grouping <- function(x) name %in% grouped_functions && identical(oldClass(x$value), "factor")
+  is_checked <- seq_along(data) == 1L | !vapply(data, is_grouping, NA)
+  for (x in data[is_checked]) check_data(tape, x, !name %in% queries)
   check_methods(f, name, values_in(data), scope)
   if (endsWith(name, "<-") && length(data) > 0L && is_view(data[[1L]]$value)) {
     refuse(tape, "writes through a view", "Assign into a deepcopy().")
@@ -123,13 +128,27 @@ evaluated <- function(call, values, outer) {
 
 recorded_call <- function(f, name, arguments, scope) {
   tape <- scope$tape
-  draws <- name %in% drawing_functions
+  if (!is_differentiating(tape)) {
+    return(made_call(f, name, arguments, scope))
+  }
+  rearranged_list(tape, f, name, arguments) %or% {
+    result <- made_call(f, name, arguments, scope)
+    is_inert <- name %in% queries || !any(vapply(arguments, is_active, NA))
+    if (tape$is_live) arguments <- lapply(arguments, kept_as_it_is)
+    if (is_inert) result else made_active(tape, result, name, arguments)
+  }
+}
+
+made_call <- function(f, name, arguments, scope) {
+  tape <- scope$tape
+  draws <- name %in% drawing_functions && !tape$is_live
   if (draws) prepare_to_draw(tape)
   if (name %in% queries) lapply(arguments[-1L], frozen, tape = tape)
   call <- call_on_symbols(f, arguments)
   given <- Filter(Negate(is.null), arguments)
   value <- value_or_refusal(tape, evaluated(call, values_in(given), scope$outer))
-  if (name %in% queries || all(!draws, vapply(given, is_constant, NA), is_small_and_plain(value))) {
+  is_fixed <- tape$is_live || name %in% queries
+  if (is_fixed || all(!draws, vapply(given, is_constant, NA), is_small_and_plain(value))) {
     return(constant(value))
   }
   if (name %in% placing_functions) watch_defaults(tape)

@@ -56,19 +56,15 @@
 #' step
 #' @export
 gpuCompile <- function(f) {
-  if (!is.function(f) || is.primitive(f) || isS4(f)) {
-    abort("argument", "`f` must be a function that is written in R, not %s.", describe(f))
-  }
-  f <- uncompiled(f)
+  f <- uncompiled(check_closure(f))
   state <- list2env(list(f = f, recordings = NULL), parent = emptyenv())
   # The body stays in the function's own frame, so that nothing can tell when it runs as it is.
-  ours <- function(name) call("$", topenv(), as.name(name))
   replay <- call(
-    ".Call", ours("_gpumat_cpp_replay"), state, as.call(list(environment)), length(formals(f))
+    ".Call", our_name("_gpumat_cpp_replay"), state, as.call(list(environment)), length(formals(f))
   )
   code <- bquote(
     if (.(replay)) {
-      .(ours("replayed_value"))(.(state))
+      .(our_name("replayed_value"))(.(state))
     } else {
       .(body(f))
     }
@@ -76,6 +72,16 @@ gpuCompile <- function(f) {
   compiled <- as.function(c(formals(f), code), environment(f))
   structure(compiled, class = c("gpuCompiled", "function"))
 }
+
+check_closure <- function(f, name = deparse(substitute(f))) {
+  if (!is.function(f) || is.primitive(f) || isS4(f)) {
+    abort("argument", "`%s` must be a function that is written in R, not %s.", name, describe(f))
+  }
+  f
+}
+
+# Code that finds one of our functions from any environment.
+our_name <- function(name) call("$", topenv(), as.name(name))
 
 is_compiled <- function(f) inherits(f, "gpuCompiled")
 
@@ -95,11 +101,16 @@ replay_counts <- function(compiled) cpp_replay_counts(state_of(compiled))
 #' @rdname gpuCompile
 #' @export
 print.gpuCompiled <- function(x, ...) {
-  counts <- replay_counts(x)
-  refusal <- state_of(x)$refusal
-  as_is <- counts$calls - counts$replays
   cat("A compiled function\n")
   print(state_of(x)$f)
+  print_replays(x)
+  invisible(x)
+}
+
+print_replays <- function(compiled) {
+  counts <- replay_counts(compiled)
+  refusal <- state_of(compiled)$refusal
+  as_is <- counts$calls - counts$replays
   writeLines(c(
     sprintf("Calls: %.0f replayed, %.0f run as they are", counts$replays, as_is),
     sprintf("Recordings: %.0f made, %.0f kept", counts$recorded, counts$kept),
@@ -108,7 +119,6 @@ print.gpuCompiled <- function(x, ...) {
     },
     if (as_is > 0) strwrap(refusal %or% too_many_recordings)
   ))
-  invisible(x)
 }
 
 too_many_recordings <- paste(

@@ -14,11 +14,14 @@ queries <- c(
 
 operators <- getGroupMembers("Ops", recursive = TRUE)
 
+# R/gradient-steps.R has these.
+derivative_steps <- c("chosen", "masked_product", "filled", "placed_as")
+
 constructors <- c("vclMatrix", "vclVector", "gpuMatrix", "gpuVector", "vclRandom")
 
 # What they do on a device is a series of primitives, which a replay can run by itself.
 device_functions <- c(
-  operators, getGroupMembers("Math"), distribution_functions, constructors,
+  operators, getGroupMembers("Math"), distribution_functions, constructors, derivative_steps,
   "!", "round", "signif", "is.na", "is.nan", "is.finite", "is.infinite", "pmax", "pmin", "ifelse",
   "plogis", "pnorm", "dnorm", "relu", "reluBackward", "softmax", "sweep", "outer", "apply",
   "%*%", "crossprod", "tcrossprod", "%o%", "sum", "prod", "mean", "min", "max", "any", "all",
@@ -42,6 +45,9 @@ higher_order <- list(sweep = "-", outer = "*", kronecker = "*", apply = NULL)
 
 subscripting <- c("[", "[[", "$", "[<-", "[[<-", "$<-")
 
+# They may take a factor after their first argument.
+grouped_functions <- c("[", "[<-", "rowsum")
+
 # They may put plain data on the current device, in the default type.
 placing_functions <- c(
   constructors, "vclSample", "vclArray", "gpuArray", "identity_matrix", "relu", "reluBackward",
@@ -61,7 +67,8 @@ known_functions <- unique(c(
   "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
   "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
   "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col", "rcond",
-  "mahalanobis", "cov2cor",
+  "mahalanobis", "cov2cor", "dist", "psigamma", "besselK", "besselI", "sums_at",
+  "differentiated", "needs", outer(c("d", "p", "q"), c("unif", "cauchy", "lnorm", "weibull", "geom"), paste0),
   outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
 ))
 
@@ -71,11 +78,13 @@ known_name <- function(f, name = NULL) {
     return(if (f@generic %in% known_functions) c(f@generic))
   }
   f <- underlying_function(f)
-  if (!is_from_a_package(f)) {
+  is_listed <- any(name == known_functions)
+  is_internal <- !is_listed && !is.null(name) && identical(topenv()[[name]], f)
+  if (is_internal || !is_from_a_package(f)) {
     return(NULL)
   }
   homes <- list(topenv(), baseenv(), asNamespace("stats"), asNamespace("utils"))
-  for (known in c(intersect(name, known_functions), known_functions)) {
+  for (known in c(if (is_listed) name, known_functions)) {
     for (home in homes) {
       if (identical(home[[known]], f)) {
         return(known)
@@ -93,7 +102,7 @@ is_generic_of_base <- function(f) {
 is_from_a_package <- function(f) isNamespace(topenv(environment(f) %or% .BaseNamespaceEnv))
 
 # Their elements are all that their methods read.
-known_classes <- c("qr", "gpuQR")
+known_classes <- c("qr", "gpuQR", "dist")
 
 # Refuses a value for which a known function might run unknown code.
 check_data <- function(tape, x, with_elements = TRUE) {

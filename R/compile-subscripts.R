@@ -7,6 +7,9 @@ trace_subscripting <- function(f, name, promises, scope) {
   arguments <- lapply(promises, function(promise) if (!is_empty(promise)) forced(promise))
   if (name == "$<-" && is.null(arguments[[1L]]$value)) arguments[[1L]] <- constant(list())
   element <- if (!name %in% c("[", "[<-")) subscripted_list(f, name, arguments, scope)
+  if (is.null(element) && scope$tape$is_live && !is.atomic(arguments[[1L]]$value) && name != "[") {
+    return(subscripted_live(f, name, arguments, scope))
+  }
   if (is_by_name && is.null(element)) refuse(scope$tape, "is not of a plain list", "Use `[[`.")
   element %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
 }

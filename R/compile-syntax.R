@@ -135,19 +135,24 @@ assignment <- function(is_outward) {
     }
     if (!is.name(targets[[1L]]) && !is.character(targets[[1L]])) refuse_unknown(scope$tape)
     name <- as.character(targets[[1L]])
-    home <- if (is_outward) scope_with(name, scope$parent, scope$tape) else scope
+    home <- if (is_outward) scope_with(name, scope$parent, scope) else scope
     whole <- value
     if (length(targets) > 1L) whole <- replaced(variable(name, home), targets[-1L], value, scope)
+    if (isTRUE(home$is_outside)) assign_live(scope$tape, name, whole, home$outer)
     home$variables[[name]] <- kept_promise(whole)
     shown(value, scope, FALSE)
   }
 }
 
-scope_with <- function(name, scope, tape) {
-  if (is.null(scope)) {
-    refuse(tape, "changes a variable outside the call", "Return the value, and assign it there.")
+scope_with <- function(name, scope, inner) {
+  if (!is.null(scope)) {
+    return(if (is.null(scope$variables[[name]])) scope_with(name, scope$parent, inner) else scope)
   }
-  if (is.null(scope$variables[[name]])) scope_with(name, scope$parent, tape) else scope
+  if (!inner$tape$is_live) {
+    advice <- "Return the value, and assign it there."
+    refuse(inner$tape, "changes a variable outside the call", advice)
+  }
+  `$<-`(new_scope(inner$tape, NULL, inner$outer), "is_outside", TRUE)
 }
 
 # `whole` with `value` in the part that the calls in `path` lead to, one within another.
@@ -166,8 +171,10 @@ replaced <- function(whole, path, value, scope) {
 trace_missing <- function(promises, scope) {
   name <- if (length(promises) == 1L) promises[[1L]]$code[[1L]]
   promise <- if (is.name(name)) scope$variables[[as.character(name)]]
-  if (is.null(promise$is_default)) refuse(scope$tape, "asks about what is no longer an argument")
-  shown(constant(!is_argument(promise) && (promise$is_default || is_lacking(promise))), scope)
+  if (is.null(promise) || !as.character(name) %in% names(scope$defaults)) refuse_unknown(scope$tape)
+  # An argument that has been assigned to is missing no longer.
+  is_given <- is.null(promise$is_default) || is_argument(promise)
+  shown(constant(!is_given && (promise$is_default || is_lacking(promise))), scope)
 }
 
 # Whether it is an argument that has no value, or only passes such a one on.
@@ -184,12 +191,18 @@ is_lacking <- function(promise) {
 trace_export <- function(promises, scope) {
   names <- vapply(promises, function(promise) as.character(promise$code[[1L]]), "")
   is_exported <- isNamespaceLoaded(names[1L]) && names[2L] %in% getNamespaceExports(names[1L])
+  if (!is_exported && scope$tape$is_live) {
+    return(run_by_r(call("::", as.name(names[1L]), as.name(names[2L])), scope))
+  }
   if (!is_exported) refuse(scope$tape, "is no export of a loaded package", "Load it first.")
   shown(outer_variable(scope$tape, names[2L], asNamespace(names[1L]), "value"), scope)
 }
 
 trace_assertion <- function(promises, scope) {
   tape <- scope$tape
+  if (tape$is_live) {
+    return(run_opaque(stopifnot, NULL, promises, scope))
+  }
   if (any(names(promises) %in% names(formals(stopifnot)))) refuse_unknown(tape)
   for (promise in promises) {
     holds <- trace_snippet(tape, quote(is.logical(x) && isTRUE(all(x))), x = forced(promise))

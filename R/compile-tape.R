@@ -7,6 +7,7 @@
 # * `parts`, the traced elements of a list;
 # * `closure`, the code and scope of a function that the call has defined;
 # * none of these, if it is the same in every replay.
+# R/gradient-graph.R may give it a `node` too.
 
 # Together they hold a recording to a few seconds and megabytes.
 most_calls <- 20000L
@@ -19,31 +20,46 @@ watched_options <- c("gpumat.fallback", "gpumat.engine", "gpumat.fusion")
 # without side effects have run by then, so giving up costs nothing but time.
 recording_of <- function(state, frame, surroundings) {
   callCC(function(leave) {
-    tape <- list2env(list(
-      steps = list(), known = new.env(), surroundings = surroundings, calls = 0L, draws = 0L,
-      home = topenv(frame), give_up = function(reason) {
-        state$refusal <- reason
-        leave(NULL)
-      }
-    ))
-    withCallingHandlers(steps_of_call(tape, state$f, parent.env(frame)), error = function(error) {
+    tape <- new_tape(frame, surroundings = surroundings, give_up = function(cause) {
+      state$refusal <- paste("It runs as it is", cause)
+      leave(NULL)
+    })
+    withCallingHandlers(trace_whole_call(tape, state$f, parent.env(frame)), error = function(error) {
       is_users <- isTRUE(tape$is_reading) || is_from_outside(error)
       if (!is_users) refuse(tape, "could not be followed")
     })
+    if (isTRUE(state$skips_unused)) without_unused(tape$steps) else tape$steps
   })
 }
 
-steps_of_call <- function(tape, f, outer) {
+# One that `is_live` runs a derivative as it is, and keeps no steps.
+new_tape <- function(frame, ..., is_live = FALSE) {
+  list2env(list(
+    steps = list(), known = new.env(), calls = 0L, draws = 0L, home = topenv(frame),
+    is_live = is_live, ...
+  ))
+}
+
+trace_whole_call <- function(tape, f, outer) {
   for (name in watched_options) watch_option(tape, name)
   result <- trace_outermost(tape, f, outer)
   add_step(tape, "output", step_of(tape, result, is_copy = TRUE), flag = tape$is_visible)
-  tape$steps
 }
 
-refuse <- function(tape, reason, advice = "Move it out of the compiled function.") {
+# Work on the device that nothing reads is left out, and its warnings with it. The steps before a
+# guard stay, since other branches share them.
+without_unused <- function(steps) {
+  actions <- vapply(steps, function(step) step$deed$action, "")
+  is_used <- !actions %in% c("operand", "primitive", "result")
+  is_used[seq_len(max(0L, base::which(actions == "guard")))] <- TRUE
+  for (i in rev(seq_along(steps))) if (is_used[i]) is_used[steps[[i]]$deed$inputs] <- TRUE
+  replace(steps, !is_used, list(list(deed = list(action = "constant"))))
+}
+
+refuse <- function(tape, reason, advice = "Move it out of the function.") {
   code <- sprintf("`%s`", deparse(tape$call, 60L, nlines = 1L))
   if (is.null(tape$call)) code <- "its result"
-  tape$give_up(sprintf("It runs as it is because of %s, which %s. %s", code, reason, advice))
+  tape$give_up(sprintf("because of %s, which %s. %s", code, reason, advice))
 }
 
 # A list of the value, or NULL at any condition: the function itself must be the one to signal it.
@@ -59,6 +75,9 @@ is_from_outside <- function(signal) {
 }
 
 value_or_refusal <- function(tape, code) {
+  if (tape$is_live) {
+    return(as_users_call(tape, code))
+  }
   outcome <- quietly(code)
   if (is.null(outcome)) {
     refuse(tape, "warned or failed", "Calls that do neither can be replayed.")
@@ -118,7 +137,7 @@ step_of <- function(tape, x, is_copy = FALSE) {
   if (!is.null(x$closure)) {
     refuse(tape, "holds a function that was defined in the call", "Define that outside.")
   }
-  if (!is.null(x$parts)) {
+  if (!is.null(x$parts) && is.null(x$step)) {
     inputs <- vapply(x$parts, step_of, 0L, tape = tape, is_copy = is_copy)
     return(add_step(tape, "list", inputs, object = lapply(x$value, function(part) NULL)))
   }
@@ -130,7 +149,7 @@ step_of <- function(tape, x, is_copy = FALSE) {
 
 # The value, on which later steps may now rely, since a replay checks that it is the same.
 frozen <- function(tape, x) {
-  if (is_constant(x)) {
+  if (is_constant(x) || tape$is_live) {
     return(x$value)
   }
   if (!is.atomic(x$value) || is.object(x$value) || length(x$value) > longest_constant) {
@@ -151,7 +170,7 @@ element_of <- function(tape, x, position) {
     return(x$parts[[position]])
   }
   value <- .subset2(x$value, position)
-  if (is_constant(x)) {
+  if (is.null(x$step)) {
     return(constant(value))
   }
   add_value(tape, value, "element", x$step, margin = position)
@@ -165,7 +184,7 @@ elements_of <- function(tape, x) {
 
 count_calls <- function(tape, count = 1L) {
   tape$calls <- tape$calls + count
-  if (tape$calls > most_calls) {
+  if (tape$calls > most_calls && !tape$is_live) {
     refuse(tape, "makes the recording too long", "Compile the body of the loop, not all of it.")
   }
 }
@@ -175,6 +194,9 @@ searches <- c("value", "function", "here_only")
 
 # A variable outside the call. It is read once, and may turn out to be unbound.
 outer_variable <- function(tape, name, environment, search) {
+  if (tape$is_live) {
+    return(read_live(tape, name, environment, search))
+  }
   key <- paste("variable", search, name)
   for (read in tape$known[[key]]) {
     if (identical(read$environment, environment)) {

@@ -10,9 +10,11 @@ has_room_on_stack <- function(share = 0.7, usual_bytes = 2^23) {
 
 # A function's frame. Beyond its `parent`, which may be NULL, lies the real environment `outer`.
 new_scope <- function(tape, parent, outer) {
-  is_library <- isNamespace(outer) && !identical(outer, tape$home)
+  is_own <- identical(outer, topenv())
+  is_library <- is_own || isNamespace(outer) && !identical(outer, tape$home)
   list2env(list(
-    tape = tape, variables = new.env(), parent = parent, outer = outer, is_library = is_library
+    tape = tape, variables = new.env(), parent = parent, outer = outer, is_library = is_library,
+    is_own = is_own
   ))
 }
 
@@ -34,6 +36,8 @@ forced <- function(promise) {
     if (is_argument(promise)) {
       value <- read_outside(tape, cpp_read_argument, promise$argument)
       promise$traced <- add_value(tape, value, "argument", object = promise$argument)
+    } else if (!is.null(promise$frame)) {
+      promise$traced <- constant(eval(promise$symbol, promise$frame))
     } else if (is_empty(promise) || isTRUE(promise$has_begun)) {
       refuse(tape, "lacks an argument", "Give it one.")
     } else {
@@ -60,7 +64,7 @@ is_argument <- function(promise) {
 
 trace_outermost <- function(tape, f, outer) {
   scope <- new_scope(tape, NULL, outer)
-  defaults <- as.list(formals(f))
+  defaults <- scope$defaults <- as.list(formals(f))
   for (name in setdiff(names(defaults), "...")) {
     promise <- new_promise(defaults[[name]], scope, NA)
     promise$argument <- as.name(name)
@@ -108,7 +112,9 @@ variable <- function(name, scope, search = "value") {
     scope <- scope$parent
   }
   found <- outer_variable(tape, name, outer, search)
-  if (is_unbound(found)) refuse(tape, sprintf("cannot find `%s`", name), "Define it.")
+  if (is_unbound(found)) {
+    value_or_refusal(tape, get(name, outer, mode = if (search == "value") "any" else "function"))
+  }
   found
 }
 
@@ -119,6 +125,9 @@ trace_call <- function(code, scope) {
   if (!scope$is_library) tape$call <- code
   if (!has_room_on_stack()) refuse(tape, "nests too deeply", "Write a loop instead.")
   count_calls(tape)
+  if (tape$is_live && is_left_to_r(code, scope)) {
+    return(run_by_r(code, scope))
+  }
   head <- code[[1L]]
   name <- if (is.name(head) || is.character(head)) as.character(head)
   f <- if (is.null(name)) trace_code(head, scope) else variable(name, scope, "function")
@@ -148,9 +157,14 @@ trace_application <- function(f, name, promises, scope) {
   }
   if (!is.function(f$value)) refuse(tape, "calls what is no function", "Call a function.")
   known <- known_name(f$value, name)
+  if (is_differentiating(tape) && all(known %in% followed_names)) {
+    result <- trace_functional(f$value, promises, scope)
+    if (!is.null(result)) {
+      return(result)
+    }
+  }
   if (is.null(known)) {
-    if (is.primitive(f$value) || isS4(f$value)) refuse_unknown(tape)
-    return(trace_closure(uncompiled(f$value), NULL, environment(f$value), promises, tape))
+    return(trace_unknown(f$value, name, promises, scope))
   }
   if (!is.null(syntax[[known]])) {
     return(syntax[[known]](promises, scope))
@@ -160,7 +174,17 @@ trace_application <- function(f, name, promises, scope) {
   result
 }
 
+trace_unknown <- function(f, name, promises, scope) {
+  tape <- scope$tape
+  if (tape$is_live && is_opaque(uncompiled(f))) {
+    return(run_opaque(f, name, promises, scope))
+  }
+  if (is.primitive(f) || isS4(f)) refuse_unknown(tape)
+  trace_closure(uncompiled(f), NULL, environment(f), promises, tape)
+}
+
 refuse_unknown <- function(tape) {
+  if (tape$is_live) refuse_without_rule(tape)
   called <- if (is.call(tape$call)) deparse(tape$call[[1L]])[1L]
   advice <- if (isTRUE(called %in% c("lapply", "sapply", "vapply", "Map", "Reduce", "do.call"))) {
     "Write a `for` loop instead."
@@ -171,17 +195,22 @@ refuse_unknown <- function(tape) {
 }
 
 # For each of the formal arguments that is given, the positions of its promises.
-matched_positions <- function(f, promises, tape) {
+positions_of <- function(f, promises) {
   call <- as.call(c(list(quote(f)), setNames(as.list(seq_along(promises)), names(promises))))
-  matched <- value_or_refusal(tape, match.call(f, call, expand.dots = FALSE, envir = emptyenv()))
-  lapply(as.list(matched)[-1L], unlist)
+  lapply(as.list(match.call(f, call, expand.dots = FALSE, envir = emptyenv()))[-1L], unlist)
 }
 
+matched_positions <- function(f, promises, tape) value_or_refusal(tape, positions_of(f, promises))
+
 trace_closure <- function(f, parent, outer, promises, tape) {
+  trace_body(body(f), closure_scope(f, parent, outer, promises, tape))
+}
+
+closure_scope <- function(f, parent, outer, promises, tape) {
   if (any(vapply(promises, is_empty, NA))) refuse(tape, "lacks an argument", "Give it one.")
   scope <- new_scope(tape, parent, outer)
   positions <- matched_positions(f, promises, tape)
-  defaults <- as.list(formals(f))
+  defaults <- scope$defaults <- as.list(formals(f))
   for (name in names(defaults)) {
     if (name == "...") {
       scope$dots <- promises[positions[["..."]]]
@@ -191,12 +220,13 @@ trace_closure <- function(f, parent, outer, promises, tape) {
       scope$variables[[name]] <- promises[[positions[[name]]]]
     }
   }
-  trace_body(body(f), scope)
+  scope
 }
 
 # Traces a few lines of ours, which see base R and the traced values in `...`.
 trace_snippet <- function(tape, code, ...) {
   scope <- new_scope(tape, NULL, .BaseNamespaceEnv)
+  scope$is_own <- TRUE
   list2env(lapply(list(...), kept_promise), scope$variables)
   trace_code(code, scope)
 }

@@ -23,8 +23,8 @@
 #' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
 #' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
 #' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error`,
-#' `gpumat_numeric_error`, `gpumat_lost_error`, `gpumat_kernel_error` and `gpumat_format_error`.
-#' Existing objects are intact after one.
+#' `gpumat_numeric_error`, `gpumat_lost_error`, `gpumat_kernel_error`, `gpumat_format_error` and
+#' `gpumat_derivative_error`. Existing objects are intact after one.
 #'
 #' @useDynLib gpumat, .registration = TRUE
 #' @import methods

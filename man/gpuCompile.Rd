@@ -51,8 +51,8 @@ compiled code of another package, a method of your own, or any function that is 
 free of side effects. At most 16 recordings are kept. If calls keep needing new ones, as when a
 shape depends on the data, most of them run as they are too.
 
-The guarantee has one limit. An argument whose own evaluation assigns, or writes to a device
-object, may do so at another moment than in \code{f}.
+An argument is evaluated once, when \code{f} would first use it. But where one call of a base function
+first uses several, they go in the order of its usage, which that function may not keep.
 }
 
 \section{What is fused}{

@@ -38,8 +38,8 @@ that gpumat and PoCL use.
 Every error inherits from \code{gpumat_error}, and from one of \code{gpumat_argument_error},
 \code{gpumat_shape_error}, \code{gpumat_type_error}, \code{gpumat_memory_error}, \code{gpumat_device_error},
 \code{gpumat_subscript_error}, \code{gpumat_fallback_error}, \code{gpumat_released_error},
-\code{gpumat_numeric_error}, \code{gpumat_lost_error}, \code{gpumat_kernel_error} and \code{gpumat_format_error}.
-Existing objects are intact after one.
+\code{gpumat_numeric_error}, \code{gpumat_lost_error}, \code{gpumat_kernel_error}, \code{gpumat_format_error} and
+\code{gpumat_derivative_error}. Existing objects are intact after one.
 }
 
 \author{

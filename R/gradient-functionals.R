@@ -1,0 +1,234 @@
+# Functions that call the user's, and functions of lists. While differentiating, the tracer follows
+# these versions in their place, which give the same for the arguments that they accept.
+
+#' @include gradient-rules.R
+NULL
+
+each_result <- function(X, FUN, ...) {
+  results <- list()
+  for (i in seq_along(X)) results <- c(results, list(FUN(X[[i]], ...)))
+  names(results) <- names(X)
+  results
+}
+
+all_cells <- function(x, recursive = TRUE, use.names = TRUE) {
+  if (!is.list(x)) {
+    return(x)
+  }
+  needs(recursive)
+  cells <- do.call(c, each_result(x, all_cells))
+  if (use.names) cells else unname(cells)
+}
+
+simplified <- function(results, simplify = TRUE) {
+  needs(is.logical(simplify))
+  if (!simplify || length(results) == 0L) {
+    return(results)
+  }
+  first <- results[[1L]]
+  for (result in results) {
+    if (length(result) != length(first) || length(first) == 0L) {
+      return(results)
+    }
+    needs(!is.list(result))
+  }
+  if (length(first) == 1L) {
+    return(all_cells(results))
+  }
+  cells <- matrix(all_cells(results, use.names = FALSE), length(first))
+  if (!is.null(c(names(first), names(results)))) dimnames(cells) <- list(names(first), names(results))
+  cells
+}
+
+named_after <- function(results, X, USE.NAMES) {
+  if (USE.NAMES && is.character(X) && is.null(names(results))) names(results) <- X
+  results
+}
+
+each_in_parallel <- function(FUN, ..., MoreArgs = NULL, SIMPLIFY = TRUE, USE.NAMES = TRUE) {
+  lists <- list(...)
+  size <- length(lists[[1L]])
+  for (x in lists) needs(length(x) == size || length(x) == 1L && size > 0L)
+  results <- each_result(seq_len(size), function(i) {
+    do.call(FUN, c(each_result(lists, function(x) x[[min(i, length(x))]]), MoreArgs))
+  })
+  if (USE.NAMES) names(results) <- names(lists[[1L]])
+  simplified(named_after(results, lists[[1L]], USE.NAMES), SIMPLIFY)
+}
+
+each_line <- function(X, MARGIN, FUN, ...) {
+  needs(is.matrix(X) && length(X) > 0L && length(MARGIN) == 1L && is.numeric(MARGIN))
+  if (MARGIN == 1L) X <- t(X)
+  results <- each_result(seq_len(ncol(X)), function(j) FUN(X[, j], ...))
+  labels <- colnames(X)
+  if (length(results[[1L]]) == 1L) {
+    results <- each_result(results, unname)
+  } else {
+    for (result in results) needs(identical_names(result, results[[1L]]))
+  }
+  names(results) <- labels
+  simplified(results)
+}
+
+identical_names <- function(x, y) length(names(x)) == length(names(y)) && all(names(x) == names(y))
+
+followed_versions <- list(
+  lapply = each_result, unlist = all_cells, mapply = each_in_parallel, apply = each_line,
+  Map = function(f, ...) each_in_parallel(f, ..., SIMPLIFY = FALSE),
+  sapply = function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE) {
+    simplified(named_after(each_result(X, FUN, ...), X, USE.NAMES), simplify)
+  },
+  vapply = function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
+    results <- each_result(X, FUN, ...)
+    needs(length(X) > 0L && is.double(FUN.VALUE) && is.vector(FUN.VALUE) && is.null(names(FUN.VALUE)))
+    for (result in results) needs(length(result) == length(FUN.VALUE) && is.numeric(result))
+    if (length(FUN.VALUE) == 1L) results <- each_result(results, unname)
+    cells <- simplified(named_after(results, X, TRUE)) + 0
+    if (USE.NAMES) cells else unname(cells)
+  },
+  Reduce = function(f, x, init, right = FALSE, accumulate = FALSE) {
+    needs(!right)
+    x <- each_result(x, function(element) element)
+    if (!missing(init)) x <- c(list(init), x)
+    names(x) <- NULL
+    for (i in seq_along(x)[-1L]) x[[i]] <- f(x[[i - 1L]], x[[i]])
+    if (!accumulate) {
+      return(if (length(x) > 0L) x[[length(x)]])
+    }
+    for (total in x) if (length(total) != 1L) return(x)
+    simplified(x)
+  },
+  outer = function(X, Y, FUN, ...) {
+    needs(is.null(dim(X)) && is.null(dim(Y)))
+    cells <- FUN(rep(X, length(Y)), rep(Y, each = length(X)), ...)
+    dim(cells) <- c(length(X), length(Y))
+    if (!is.null(c(names(X), names(Y)))) dimnames(cells) <- list(names(X), names(Y))
+    cells
+  },
+  sweep = function(x, MARGIN, STATS, FUN, check.margin, ...) FUN(x, spread_over(STATS, x, MARGIN), ...)
+)
+
+# apply() of one of these is a function of all lines, whose name ends so.
+applied_to_all_lines <- c(
+  sum = "Sums", mean = "Means", max = "Maxs", min = "Mins", prod = "Prods", var = "Vars", sd = "Sds"
+)
+
+declare_rule("apply", function(pass, node, slope) {
+  arguments <- node$arguments
+  name <- paste0(c("row", "col")[arguments$MARGIN$value], applied_to_all_lines[[function_name(arguments$FUN$value)]])
+  node$arguments <- c(list(x = arguments$X), arguments[-(1:3)])
+  derivative_rules[[name]](pass, node, slope)
+})
+
+function_name <- function(f) if (is.character(f)) f else known_name(f)
+
+# Whether the call of `name` is made as it is, because its own rule covers it.
+has_own_rule <- function(name, promises) {
+  if (!name %in% c("apply", "outer", "sweep")) {
+    return(name == "unlist" && is.null(forced(promises$x)$parts))
+  }
+  f <- if (!is.null(promises$FUN)) forced(promises$FUN)
+  known <- if (is.null(f)) "*" else if (is.null(f$closure)) known_name(f$value)
+  if (name != "apply") {
+    return(!is.null(known))
+  }
+  margin <- forced(promises$MARGIN)
+  isTRUE(known %in% names(applied_to_all_lines)) && is.matrix(forced(promises$X)$value) &&
+    is_constant(margin) && is_number(margin$value)
+}
+
+# The traced result of a function that has a version here, or else NULL.
+trace_functional <- function(f, promises, scope) {
+  tape <- scope$tape
+  name <- if (is_from_base_r(f)) name_among(f, followed_names)
+  if (is.null(name)) {
+    return(NULL)
+  }
+  if (name %in% names(scoping_functions)) {
+    return(scoping_functions[[name]](in_formal_order(underlying_function(f), promises, tape), scope))
+  }
+  promises <- in_formal_order(underlying_function(f), promises, tape)
+  for (i in base::which(names(promises) %in% c("FUN", if (name %in% c("Map", "Reduce")) "f"))) {
+    promises[[i]] <- kept_promise(named_function(promises[[i]], scope))
+  }
+  if (has_own_rule(name, promises)) {
+    return(trace_known(f, name, promises, scope))
+  }
+  trace_closure(followed_versions[[name]], NULL, topenv(), promises, tape)
+}
+
+is_from_base_r <- function(f) identical(environment(underlying_function(f)), .BaseNamespaceEnv)
+
+named_function <- function(promise, scope) {
+  f <- forced(promise)
+  if (is.character(f$value)) variable(frozen(scope$tape, f), scope, "function") else f
+}
+
+# A handler of errors changes nothing in a call that is recorded, since that has none.
+trace_with_handlers <- function(name) {
+  force(name)
+  function(promises, scope) {
+    if (scope$tape$is_live) {
+      return(run_with_handlers(name, promises, scope))
+    }
+    if (!name %in% c("try", "tryCatch") || !all(names(promises) %in% c("expr", "error", "silent"))) {
+      refuse_unknown(scope$tape)
+    }
+    forced(promises$expr)
+  }
+}
+
+scoping_functions <- c(
+  sapply(c("try", "tryCatch", "suppressWarnings", "suppressMessages"), trace_with_handlers),
+  do.call = function(promises, scope) {
+    if (!identical(names(promises), c("what", "args"))) refuse_unknown(scope$tape)
+    arguments <- lapply(elements_of(scope$tape, forced(promises$args)), kept_promise)
+    trace_application(named_function(promises$what, scope), NULL, arguments, scope)
+  },
+  with = function(promises, scope) {
+    data <- forced(promises$data)
+    if (!is_list(data$value) || !all(oldClass(data$value) == "data.frame")) refuse_unknown(scope$tape)
+    around <- promises$expr$scope
+    inner <- new_scope(scope$tape, around, around$outer)
+    columns <- rev(elements_of(scope$tape, data))
+    list2env(lapply(columns[nzchar(names(columns))], kept_promise), inner$variables)
+    trace_code(promises$expr$code[[1L]], inner)
+  },
+  match.arg = function(promises, scope) {
+    tape <- scope$tape
+    name <- promises$arg$code[[1L]]
+    if (is.null(promises$choices) && is.name(name)) {
+      promises$choices <- new_promise(scope$defaults[[as.character(name)]], scope)
+    }
+    values <- lapply(promises, function(promise) frozen(tape, forced(promise)))
+    constant(value_or_refusal(tape, do.call(match.arg, values)))
+  }
+)
+
+followed_names <- c(names(followed_versions), names(scoping_functions))
+
+# The traced result of a function that rearranges lists, or else NULL. It is called on the numbers
+# of their elements.
+rearranged_list <- function(tape, f, name, arguments) {
+  is_moved <- vapply(arguments, function(x) is_list(x$value) && !is.object(x$value), NA)
+  has_parts <- vapply(arguments, function(x) !is.null(x$parts), NA)
+  is_empty <- vapply(values_in(arguments), is.null, NA)
+  is_usual <- if (name == "c") all(is_moved | is_empty) else name %in% rearranging && is_moved[1L]
+  if (!any(has_parts) || !is_usual || name == "[<-" && !is_moved[length(is_moved)]) {
+    return(NULL)
+  }
+  elements <- list()
+  values <- lapply(seq_along(arguments), function(i) {
+    if (!is_moved[i]) {
+      return(if (!is.null(arguments[[i]])) frozen(tape, arguments[[i]]))
+    }
+    own <- elements_of(tape, arguments[[i]])
+    elements <<- c(elements, own)
+    setNames(as.list(length(elements) - length(own) + seq_along(own)), names(own))
+  })
+  values <- values[!vapply(arguments, is.null, NA)]
+  numbers <- value_or_refusal(tape, evaluated(call_on_symbols(f, arguments), values, baseenv()))
+  list_of(lapply(numbers, function(i) if (is.null(i)) constant(NULL) else elements[[i]]))
+}
+
+rearranging <- c("[", "[<-", "names<-", "unname", "rev", "rep", "head", "tail")
