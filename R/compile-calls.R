@@ -99,14 +99,17 @@ checked_arguments <- function(f, name, arguments, scope) {
     return(arguments)
   }
   data <- Filter(Negate(is.null), arguments[!is_function])
-  is_grouping <- function(x) name %in% grouped_functions && identical(oldClass(x$value), "factor")
-  is_checked <- seq_along(data) == 1L | !vapply(data, is_grouping, NA)
-  for (x in data[is_checked]) check_data(tape, x, !name %in% queries)
+  for (x in without_groups(data, name)) check_data(tape, x, !name %in% queries)
   check_methods(f, name, values_in(data), scope)
   if (endsWith(name, "<-") && length(data) > 0L && is_view(data[[1L]]$value)) {
     refuse(tape, "writes through a view", "Assign into a deepcopy().")
   }
   arguments
+}
+
+without_groups <- function(data, name) {
+  is_factor <- vapply(values_in(data), function(x) identical(oldClass(x), "factor"), NA)
+  data[!(name %in% grouped_functions & is_factor & seq_along(data) > 1L)]
 }
 
 is_view <- function(x) is_dense(x) && cpp_writes_through(x)
@@ -133,7 +136,7 @@ recorded_call <- function(f, name, arguments, scope) {
   }
   rearranged_list(tape, f, name, arguments) %or% {
     result <- made_call(f, name, arguments, scope)
-    is_inert <- name %in% queries || !any(vapply(arguments, is_active, NA))
+    is_inert <- name %in% c(queries, step_functions) || !any(vapply(arguments, is_active, NA))
     if (tape$is_live) arguments <- lapply(arguments, kept_as_it_is)
     if (is_inert) result else made_active(tape, result, name, arguments)
   }

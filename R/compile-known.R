@@ -46,7 +46,7 @@ higher_order <- list(sweep = "-", outer = "*", kronecker = "*", apply = NULL)
 subscripting <- c("[", "[[", "$", "[<-", "[[<-", "$<-")
 
 # They may take a factor after their first argument.
-grouped_functions <- c("[", "[<-", "rowsum")
+grouped_functions <- c("[", "[<-", "rowsum", "rows_of_groups")
 
 # They may put plain data on the current device, in the default type.
 placing_functions <- c(
@@ -67,8 +67,9 @@ known_functions <- unique(c(
   "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
   "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
   "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col", "rcond",
-  "mahalanobis", "cov2cor", "dist", "psigamma", "besselK", "besselI", "sums_at",
-  "differentiated", "needs", outer(c("d", "p", "q"), c("unif", "cauchy", "lnorm", "weibull", "geom"), paste0),
+  "mahalanobis", "cov2cor", "dist", "psigamma", "besselK", "besselI",
+  "differentiated", "needs", "sums_at", "rows_of_groups",
+  outer(c("d", "p", "q"), c("unif", "cauchy", "lnorm", "weibull", "geom"), paste0),
   outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
 ))
 
@@ -80,14 +81,15 @@ known_name <- function(f, name = NULL) {
   f <- underlying_function(f)
   is_listed <- any(name == known_functions)
   is_internal <- !is_listed && !is.null(name) && identical(topenv()[[name]], f)
-  if (is_internal || !is_from_a_package(f)) {
-    return(NULL)
-  }
+  if (!is_internal && is_from_a_package(f)) first_name_of(f, c(name[is_listed], known_functions))
+}
+
+first_name_of <- function(f, names) {
   homes <- list(topenv(), baseenv(), asNamespace("stats"), asNamespace("utils"))
-  for (known in c(if (is_listed) name, known_functions)) {
+  for (name in names) {
     for (home in homes) {
-      if (identical(home[[known]], f)) {
-        return(known)
+      if (identical(home[[name]], f)) {
+        return(name)
       }
     }
   }

@@ -7,11 +7,15 @@ trace_subscripting <- function(f, name, promises, scope) {
   arguments <- lapply(promises, function(promise) if (!is_empty(promise)) forced(promise))
   if (name == "$<-" && is.null(arguments[[1L]]$value)) arguments[[1L]] <- constant(list())
   element <- if (!name %in% c("[", "[<-")) subscripted_list(f, name, arguments, scope)
-  if (is.null(element) && scope$tape$is_live && !is.atomic(arguments[[1L]]$value) && name != "[") {
+  element %or% subscripted_otherwise(f, name, arguments, scope)
+}
+
+subscripted_otherwise <- function(f, name, arguments, scope) {
+  if (scope$tape$is_live && !is.atomic(arguments[[1L]]$value) && name != "[") {
     return(subscripted_live(f, name, arguments, scope))
   }
-  if (is_by_name && is.null(element)) refuse(scope$tape, "is not of a plain list", "Use `[[`.")
-  element %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
+  if (startsWith(name, "$")) refuse(scope$tape, "is not of a plain list", "Use `[[`.")
+  recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
 }
 
 # The traced result of `$`, `[[` or their assignments, or NULL if base R must do it.
@@ -62,7 +66,7 @@ listed_element <- function(f, name, arguments, scope) {
   numbers <- setNames(as.list(seq_along(unclass(x$value))), attr(x$value, "names"))
   position <- value_or_refusal(tape, do.call(f, list(numbers, i$value)))
   # A loop that takes another element at each call needs one recording for all of them.
-  if (all(is.numeric(i$value), !is_constant(i), !is.null(x$step))) {
+  if (all(is.numeric(i$value), !is_constant(i), !is.null(x$step), is.null(x$parts))) {
     call <- call_on_symbols(f, list(x, i))
     return(add_value(tape, x$value[[position]], "call", c(x$step, i$step),
       object = as.call(list(quietly, call)), environment = scope$outer

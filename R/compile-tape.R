@@ -24,7 +24,7 @@ recording_of <- function(state, frame, surroundings) {
       state$refusal <- paste("It runs as it is", cause)
       leave(NULL)
     })
-    withCallingHandlers(trace_whole_call(tape, state$f, parent.env(frame)), error = function(error) {
+    withCallingHandlers(record_call(tape, state$f, parent.env(frame)), error = function(error) {
       is_users <- isTRUE(tape$is_reading) || is_from_outside(error)
       if (!is_users) refuse(tape, "could not be followed")
     })
@@ -40,7 +40,7 @@ new_tape <- function(frame, ..., is_live = FALSE) {
   ))
 }
 
-trace_whole_call <- function(tape, f, outer) {
+record_call <- function(tape, f, outer) {
   for (name in watched_options) watch_option(tape, name)
   result <- trace_outermost(tape, f, outer)
   add_step(tape, "output", step_of(tape, result, is_copy = TRUE), flag = tape$is_visible)
@@ -224,7 +224,7 @@ read_outside <- function(tape, read, ...) {
   found <- read(tape$surroundings, ...)
   tape$is_reading <- FALSE
   if (is.null(found)) {
-    refuse(tape, "has an argument that changes a variable or an object", "Compute it before the call.")
+    refuse(tape, "has an argument that changes something", "Compute it before the call.")
   }
   found[[1L]]
 }

@@ -17,15 +17,12 @@ unary_derivatives <- alist(
 )
 
 for (name in names(unary_derivatives)) {
-  declare_rule(name, by_partials(as.function(c(
-    alist(out = , x = ), call("list", x = unary_derivatives[[name]])
-  ))))
+  declare_rule(name, partials_rule(formals_named("x"), NULL, list(x = unary_derivatives[[name]])))
 }
 rm(name)
 
-declare_rule(
-  c("sign", "floor", "ceiling", "trunc", "round", "signif", "%/%", "Im", "Arg", "rank"), by_nothing
-)
+# Their results change only by jumps, and so are not active.
+step_functions <- c("sign", "floor", "ceiling", "trunc", "round", "signif", "%/%", "rank")
 
 binary_derivatives <- list(
   `+` = function(x, y) list(x = 1, y = 1),
@@ -63,7 +60,7 @@ list2env(lapply(binary_derivatives, by_partials), derivative_rules)
 ratio <- function(x, y) masked_product(x, 1 / y)
 
 power_partials <- by_partials(function(out, x, y) {
-  list(x = masked_product(y, x^(y - 1)), y = masked_product(out, log(x)))
+  list(x = masked_product(y, x^(y - 1)), y = out * log(chosen(x == 0, 1, x)))
 })
 
 square_partials <- by_partials(function(x, y) list(x = 2 * x))

@@ -36,8 +36,12 @@ simplified <- function(results, simplify = TRUE) {
     return(all_cells(results))
   }
   cells <- matrix(all_cells(results, use.names = FALSE), length(first))
-  if (!is.null(c(names(first), names(results)))) dimnames(cells) <- list(names(first), names(results))
-  cells
+  with_names_of(cells, first, results)
+}
+
+with_names_of <- function(x, rows, cols) {
+  if (!is.null(c(names(rows), names(cols)))) dimnames(x) <- list(names(rows), names(cols))
+  x
 }
 
 named_after <- function(results, X, USE.NAMES) {
@@ -72,40 +76,43 @@ each_line <- function(X, MARGIN, FUN, ...) {
 
 identical_names <- function(x, y) length(names(x)) == length(names(y)) && all(names(x) == names(y))
 
+each_of_one_form <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
+  results <- each_result(X, FUN, ...)
+  needs(all(length(X) > 0L, is.double(FUN.VALUE), is.vector(FUN.VALUE), is.null(names(FUN.VALUE))))
+  for (result in results) needs(length(result) == length(FUN.VALUE) && is.numeric(result))
+  if (length(FUN.VALUE) == 1L) results <- each_result(results, unname)
+  cells <- simplified(named_after(results, X, TRUE)) + 0
+  if (USE.NAMES) cells else unname(cells)
+}
+
+each_in_turn <- function(f, x, init, right = FALSE, accumulate = FALSE) {
+  needs(!right)
+  x <- unname(c(if (!missing(init)) list(init), each_result(x, identity)))
+  for (i in seq_along(x)[-1L]) x[[i]] <- f(x[[i - 1L]], x[[i]])
+  if (accumulate) {
+    if (all(all_cells(each_result(x, length)) == 1L)) simplified(x) else x
+  } else if (length(x) > 0L) {
+    x[[length(x)]]
+  }
+}
+
+each_pair <- function(X, Y, FUN, ...) {
+  needs(is.null(dim(X)) && is.null(dim(Y)))
+  cells <- FUN(rep(X, length(Y)), rep(Y, each = length(X)), ...)
+  dim(cells) <- c(length(X), length(Y))
+  with_names_of(cells, X, Y)
+}
+
 followed_versions <- list(
-  lapply = each_result, unlist = all_cells, mapply = each_in_parallel, apply = each_line,
+  lapply = each_result, vapply = each_of_one_form, mapply = each_in_parallel, apply = each_line,
+  Reduce = each_in_turn, outer = each_pair, unlist = all_cells,
   Map = function(f, ...) each_in_parallel(f, ..., SIMPLIFY = FALSE),
   sapply = function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE) {
     simplified(named_after(each_result(X, FUN, ...), X, USE.NAMES), simplify)
   },
-  vapply = function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
-    results <- each_result(X, FUN, ...)
-    needs(length(X) > 0L && is.double(FUN.VALUE) && is.vector(FUN.VALUE) && is.null(names(FUN.VALUE)))
-    for (result in results) needs(length(result) == length(FUN.VALUE) && is.numeric(result))
-    if (length(FUN.VALUE) == 1L) results <- each_result(results, unname)
-    cells <- simplified(named_after(results, X, TRUE)) + 0
-    if (USE.NAMES) cells else unname(cells)
-  },
-  Reduce = function(f, x, init, right = FALSE, accumulate = FALSE) {
-    needs(!right)
-    x <- each_result(x, function(element) element)
-    if (!missing(init)) x <- c(list(init), x)
-    names(x) <- NULL
-    for (i in seq_along(x)[-1L]) x[[i]] <- f(x[[i - 1L]], x[[i]])
-    if (!accumulate) {
-      return(if (length(x) > 0L) x[[length(x)]])
-    }
-    for (total in x) if (length(total) != 1L) return(x)
-    simplified(x)
-  },
-  outer = function(X, Y, FUN, ...) {
-    needs(is.null(dim(X)) && is.null(dim(Y)))
-    cells <- FUN(rep(X, length(Y)), rep(Y, each = length(X)), ...)
-    dim(cells) <- c(length(X), length(Y))
-    if (!is.null(c(names(X), names(Y)))) dimnames(cells) <- list(names(X), names(Y))
-    cells
-  },
-  sweep = function(x, MARGIN, STATS, FUN, check.margin, ...) FUN(x, spread_over(STATS, x, MARGIN), ...)
+  sweep = function(x, MARGIN, STATS, FUN, check.margin, ...) {
+    FUN(x, spread_over(STATS, x, MARGIN), ...)
+  }
 )
 
 # apply() of one of these is a function of all lines, whose name ends so.
@@ -115,12 +122,10 @@ applied_to_all_lines <- c(
 
 declare_rule("apply", function(pass, node, slope) {
   arguments <- node$arguments
-  name <- paste0(c("row", "col")[arguments$MARGIN$value], applied_to_all_lines[[function_name(arguments$FUN$value)]])
+  ending <- applied_to_all_lines[[known_name(arguments$FUN$value)]]
   node$arguments <- c(list(x = arguments$X), arguments[-(1:3)])
-  derivative_rules[[name]](pass, node, slope)
+  derivative_rules[[paste0(c("row", "col")[arguments$MARGIN$value], ending)]](pass, node, slope)
 })
-
-function_name <- function(f) if (is.character(f)) f else known_name(f)
 
 # Whether the call of `name` is made as it is, because its own rule covers it.
 has_own_rule <- function(name, promises) {
@@ -133,8 +138,10 @@ has_own_rule <- function(name, promises) {
     return(!is.null(known))
   }
   margin <- forced(promises$MARGIN)
-  isTRUE(known %in% names(applied_to_all_lines)) && is.matrix(forced(promises$X)$value) &&
-    is_constant(margin) && is_number(margin$value)
+  all(
+    isTRUE(known %in% names(applied_to_all_lines)), is.matrix(forced(promises$X)$value),
+    is_constant(margin), is_number(margin$value)
+  )
 }
 
 # The traced result of a function that has a version here, or else NULL.
@@ -144,10 +151,10 @@ trace_functional <- function(f, promises, scope) {
   if (is.null(name)) {
     return(NULL)
   }
-  if (name %in% names(scoping_functions)) {
-    return(scoping_functions[[name]](in_formal_order(underlying_function(f), promises, tape), scope))
-  }
   promises <- in_formal_order(underlying_function(f), promises, tape)
+  if (name %in% names(scoping_functions)) {
+    return(scoping_functions[[name]](promises, scope))
+  }
   for (i in base::which(names(promises) %in% c("FUN", if (name %in% c("Map", "Reduce")) "f"))) {
     promises[[i]] <- kept_promise(named_function(promises[[i]], scope))
   }
@@ -171,12 +178,13 @@ trace_with_handlers <- function(name) {
     if (scope$tape$is_live) {
       return(run_with_handlers(name, promises, scope))
     }
-    if (!name %in% c("try", "tryCatch") || !all(names(promises) %in% c("expr", "error", "silent"))) {
-      refuse_unknown(scope$tape)
-    }
+    is_for_errors <- all(startsWith(name, "try"), names(promises) %in% c("expr", "error", "silent"))
+    if (!is_for_errors) refuse_unknown(scope$tape)
     forced(promises$expr)
   }
 }
+
+table_classes <- c("data.frame", "tbl", "tbl_df", "data.table")
 
 scoping_functions <- c(
   sapply(c("try", "tryCatch", "suppressWarnings", "suppressMessages"), trace_with_handlers),
@@ -187,7 +195,8 @@ scoping_functions <- c(
   },
   with = function(promises, scope) {
     data <- forced(promises$data)
-    if (!is_list(data$value) || !all(oldClass(data$value) == "data.frame")) refuse_unknown(scope$tape)
+    is_table <- is_list(data$value) && all(oldClass(data$value) %in% table_classes)
+    if (!is_table) refuse_unknown(scope$tape)
     around <- promises$expr$scope
     inner <- new_scope(scope$tape, around, around$outer)
     columns <- rev(elements_of(scope$tape, data))
@@ -210,11 +219,8 @@ followed_names <- c(names(followed_versions), names(scoping_functions))
 # The traced result of a function that rearranges lists, or else NULL. It is called on the numbers
 # of their elements.
 rearranged_list <- function(tape, f, name, arguments) {
-  is_moved <- vapply(arguments, function(x) is_list(x$value) && !is.object(x$value), NA)
-  has_parts <- vapply(arguments, function(x) !is.null(x$parts), NA)
-  is_empty <- vapply(values_in(arguments), is.null, NA)
-  is_usual <- if (name == "c") all(is_moved | is_empty) else name %in% rearranging && is_moved[1L]
-  if (!any(has_parts) || !is_usual || name == "[<-" && !is_moved[length(is_moved)]) {
+  is_moved <- vapply(values_in(arguments), function(x) is_list(x) && !is.object(x), NA)
+  if (!any(is_moved) || !is_rearrangement(name, arguments, is_moved)) {
     return(NULL)
   }
   elements <- list()
@@ -231,4 +237,11 @@ rearranged_list <- function(tape, f, name, arguments) {
   list_of(lapply(numbers, function(i) if (is.null(i)) constant(NULL) else elements[[i]]))
 }
 
-rearranging <- c("[", "[<-", "names<-", "unname", "rev", "rep", "head", "tail")
+is_rearrangement <- function(name, arguments, is_moved) {
+  has_parts <- vapply(arguments, function(x) !is.null(x$parts), NA)
+  any(has_parts) && switch(name,
+    c = all(is_moved | vapply(values_in(arguments), is.null, NA)),
+    `[<-` = all(is_moved[c(1L, length(is_moved))]),
+    is_moved[1L] && name %in% c("[", "names<-", "unname", "rev", "rep", "head", "tail")
+  )
+}

@@ -6,23 +6,33 @@
 #'
 #' `f` gives one number. Its first argument may be a plain vector, matrix or array, a device object,
 #' or, for a gradient, a list of those. Its data may be plain or on a device. What does not depend
-#' on the first argument may be any R code.
+#' on the first argument may be any R code. A value that `f` has kept from an earlier call is a
+#' constant, so differentiate a function that has no cache.
 #'
 #' **A derivative is never silently wrong.** If the value depends on the first argument through a
 #' step that has no rule, or through another package's compiled code, that is an error of class
 #' `gpumat_derivative_error`, which names the call.
 #'
 #' @section What has a rule:
-#' | Topic | Functions |
-#' |---|---|
-#' | element-wise | arithmetic, the `Math` group, `pmax`, `pmin`, `ifelse`, `atan2`, `beta`, `lbeta`, `choose`, `lchoose`, `psigamma`, and `besselK` and `besselI` by `x` |
-#' | densities | `dnorm`, `dlogis`, `dcauchy`, `dlnorm`, `dexp`, `dgamma`, `dchisq`, `dweibull`, `dbeta`, `dt`, `df`, `dunif`, `dpois`, `dbinom`, `dgeom` and `dnbinom`, by every continuous argument but `ncp` |
-#' | tails and quantiles | those of the continuous laws, by their first argument and by a location, scale or rate; `ppois` and `pbinom` by the mean and the probability |
-#' | reductions | `sum`, `mean`, `prod`, `min`, `max`, `var`, `sd`, those of rows and columns, `rowsum`, running sums, products and extremes, `sort`, `median`, `cov`, `cor`, `scale` |
-#' | structure | subscripts and assignment, `c`, `cbind`, `rbind`, `rep`, `rev`, `t`, `aperm`, `diag`, `diff`, `matrix`, `array`, `sweep`, `outer`, `kronecker` |
-#' | matrices | products, also with a [vclSparseMatrix()] as data; `chol`, `chol2inv`, `solve`, `backsolve`, `forwardsolve`, `det`, `determinant`, `mahalanobis`, `norm`, symmetric `eigen`, `svd`, `dist`, [distance()], and the [batches] |
-#' | networks | [conv2d()], pooling, `biasAdd`, `relu`, `softmax` |
-#' | code | `if`, loops, your own functions, `lapply`, `sapply`, `vapply`, `Map`, `mapply`, `Reduce`, `do.call`, `with`, `tryCatch`, and `apply`, which takes a turn for each line if the function is your own |
+#' * **Element-wise**: arithmetic, the `Math` group, `pmax`, `pmin`, `ifelse`, `atan2`, `beta`,
+#'   `lbeta`, `choose`, `lchoose`, `psigamma`, and `besselK` and `besselI` by `x`.
+#' * **Densities**, by every continuous argument but `ncp`: `dnorm`, `dlogis`, `dcauchy`, `dlnorm`,
+#'   `dexp`, `dgamma`, `dchisq`, `dweibull`, `dbeta`, `dt`, `df`, `dunif`, `dpois`, `dbinom`,
+#'   `dgeom` and `dnbinom`.
+#' * **Tails and quantiles** of those continuous laws, by their first argument and by a location,
+#'   scale or rate. Also `ppois` by the mean, and `pbinom` by the probability.
+#' * **Reductions**: `sum`, `mean`, `prod`, `min`, `max`, `var`, `sd`, those of rows and columns,
+#'   `rowsum`, running sums, products and extremes, `sort`, `median`, `cov`, `cor` and `scale`.
+#' * **Structure**: subscripts and assignment, `c`, `cbind`, `rbind`, `rep`, `rev`, `t`, `aperm`,
+#'   `diag`, `diff`, `matrix`, `array`, `sweep`, `outer` and `kronecker`.
+#' * **Matrices**: products, also with a [vclSparseMatrix()] as data, `chol`, `chol2inv`, `solve`,
+#'   `backsolve`, `forwardsolve`, `det`, `determinant`, `mahalanobis`, `norm`, symmetric `eigen`,
+#'   `svd`, `dist`, [distance()] and the [batches].
+#' * **Networks**: [conv2d()], pooling, `biasAdd`, `relu` and `softmax`. `maxPool` has no second
+#'   derivative.
+#' * **Code**: `if`, loops, your own functions, `lapply`, `sapply`, `vapply`, `Map`, `mapply`,
+#'   `Reduce`, `do.call`, `with` and `tryCatch`. `apply` takes a turn for each line, unless its
+#'   function is one of the reductions.
 #'
 #' @section Corners:
 #' The derivative is that of the branch which was taken. One that `ifelse()`, `pmax()` or a
@@ -62,7 +72,8 @@ derivative_function <- function(f, wanted) {
     .(first) <- .(our_name("without_value"))(.(first))
     .(our_name("with_value"))(.(body(compiled)))
   })
-  structure(as.function(c(formals(f), code), environment(f)), class = c("gpuDerivative", "function"))
+  derivative <- as.function(c(formals(f), code), environment(f))
+  structure(derivative, class = c("gpuDerivative", "function"))
 }
 
 # It changes at each step of a loop, and so would the argument's form.

@@ -111,7 +111,7 @@ called <- function(tape, .name, ...) {
 gradient_of <- function(tape, result, seed, x, again = FALSE) {
   pass <- list2env(list(tape = tape, slopes = list(), is_masked = logical(), again = again))
   if (is_active(result)) {
-    pass_back(pass, result, seed)
+    pass_back(pass, result, seed, length(result$value))
     go_back(pass, seq_len(result$node))
   }
   in_form <- function(x) {
@@ -157,10 +157,8 @@ go_back <- function(pass, numbers) {
 rule_for <- function(tape, node) {
   if (is.null(node$name)) refuse_other_code(tape)
   rule <- derivative_rules[[paste(c(node$name, node$part), collapse = "$")]]
-  is_real <- vapply(values_in(c(Filter(is_active, node$arguments), list(node$result))), function(x) {
-    is_real_data(x)
-  }, NA)
-  if (is.null(rule) || !all(is_real)) refuse_without_rule(tape)
+  values <- values_in(c(Filter(is_active, node$arguments), list(node$result)))
+  if (is.null(rule) || !all(vapply(values, is_real_data, NA))) refuse_without_rule(tape)
   rule
 }
 

@@ -87,7 +87,9 @@ law_derivatives <- list(
     )
   }),
   unif = list(
-    scores = function(x, min = 0, max = 1) list(x = 0, min = 1 / (max - min), max = 1 / (min - max)),
+    scores = function(x, min = 0, max = 1) {
+      list(x = 0, min = 1 / (max - min), max = 1 / (min - max))
+    },
     shifts = alist(min = (max - x) / (max - min), max = (x - min) / (max - min))
   )
 )
@@ -105,11 +107,6 @@ count_scores <- list(
     )
   }
 )
-
-partials_rule <- function(arguments, lines, entries) {
-  code <- as.call(c(quote(`{`), lines, as.call(c(quote(list), entries))))
-  by_partials(as.function(c(alist(out = ), arguments, code)))
-}
 
 declare_density_rule <- function(name, scores) {
   parts <- parts_of_rule(scores)
@@ -133,13 +130,13 @@ declare_tail_rules <- function(name, law) {
   density <- as.call(c(as.name(paste0("d", name)), quote(x), sapply(given, as.name)))
   steepness <- law$steepness %or% steepness_from(density)
   declare_rule(paste0("p", name), partials_rule(
-    c(alist(q = ), parameters, tail_arguments),
+    c(formals_named("q"), parameters, tail_arguments),
     list(quote(x <- q), bquote(rise <- if (lower.tail) .(steepness) else -.(steepness))),
     c(q = quote(rise), lapply(law$shifts, function(shift) bquote(masked_product(rise, -.(shift)))))
   ))
   inverse <- bquote(if (log.p) exp(p - .(`$<-`(density, "log", TRUE))) else 1 / .(density))
   declare_rule(paste0("q", name), partials_rule(
-    c(alist(p = ), parameters, tail_arguments), list(quote(x <- out)),
+    c(formals_named("p"), parameters, tail_arguments), list(quote(x <- out)),
     c(p = bquote(if (lower.tail) .(inverse) else -.(inverse)), law$shifts)
   ))
 }
@@ -151,13 +148,16 @@ for (name in names(law_derivatives)) {
 for (name in names(count_scores)) declare_density_rule(name, count_scores[[name]])
 rm(name)
 
-declare_rule("ppois", partials_rule(c(alist(q = , lambda = ), tail_arguments), NULL, list(
-  lambda = bquote((1 - 2 * lower.tail) * .(steepness_from(quote(dpois(floor(q + 1e-7), lambda)))))
-)))
+# The lower tail of a count falls with its last `parameter`, by `factor` times that `density`.
+declare_count_tail_rule <- function(name, parameters, factor, density) {
+  slope <- bquote((1 - 2 * lower.tail) * .(factor) * .(steepness_from(density)))
+  declare_rule(name, partials_rule(
+    c(formals_named("q"), parameters, tail_arguments), list(quote(x <- floor(q + 1e-7))),
+    setNames(list(slope), utils::tail(names(parameters), 1L))
+  ))
+}
 
-declare_rule("pbinom", partials_rule(c(alist(q = , size = , prob = ), tail_arguments), NULL, list(
-  prob = bquote(
-    (1 - 2 * lower.tail) * size *
-      .(steepness_from(quote(dbinom(floor(q + 1e-7), pmax(size - 1, 0), prob))))
-  )
-)))
+declare_count_tail_rule("ppois", formals_named("lambda"), 1, quote(dpois(x, lambda)))
+declare_count_tail_rule(
+  "pbinom", formals_named("size", "prob"), quote(size), quote(dbinom(x, pmax(size - 1, 0), prob))
+)

@@ -53,7 +53,8 @@ may_meet_active <- function(code, scope) {
     !is_empty(promise) && may_meet_active(promise$code[[1L]], promise$scope)
   }
   names <- all.names(code, unique = TRUE)
-  promises <- c(lapply(names, promise_named, scope), if ("..." %in% names) dots_in(scope, scope$tape))
+  promises <- lapply(names, promise_named, scope)
+  if ("..." %in% names) promises <- c(promises, dots_in(scope, scope$tape))
   length(scope$tape$escaped) > 0L || any(vapply(promises, has_any, NA))
 }
 
@@ -81,7 +82,7 @@ is_opaque <- function(f) {
 mirror_of <- function(scope) {
   if (is.null(scope$mirror)) {
     dots <- lapply(scope$dots, function(promise) as.call(list(read_by_r, scope$tape, promise)))
-    frame_with_dots <- as.function(alist(... = , environment()), baseenv())
+    frame_with_dots <- function(...) environment()
     scope$mirror <- if (is.null(scope$dots)) new.env() else do.call(frame_with_dots, dots)
   }
   mirror <- scope$mirror
@@ -118,13 +119,22 @@ made_by_r <- function(tape, value) {
   if (isTRUE(tape$reader$has_read)) made_active(tape, made, NULL, NULL) else made
 }
 
-run_by_r <- function(code, scope) {
+# What code stores by these is out of sight.
+storing_words <- c("<<-", "assign", "list2env")
+
+# `callee` is the function that the code calls, if that is known.
+run_by_r <- function(code, scope, callee = NULL) {
   tape <- scope$tape
   outer_reader <- tape$reader
   tape$reader <- new.env()
   on.exit(tape$reader <- outer_reader)
   mirror <- mirror_of(scope)
   value <- eval(code, mirror)
+  is_users <- is.function(callee) && !is_from_a_package(callee)
+  words <- c(all.names(code), if (is_users) all.names(body(callee)))
+  if (isTRUE(tape$reader$has_read) && any(words %in% storing_words)) {
+    refuse(tape, "stores a value out of sight", "Assign it with `<<-`, in a line of its own.")
+  }
   for (name in setdiff(names(mirror), c("...", names(scope$variables)))) {
     scope$variables[[name]] <- kept_promise(made_by_r(tape, mirror[[name]]))
     rm(list = name, envir = mirror)
@@ -140,21 +150,21 @@ code_for_r <- function(promise, scope) {
 
 run_opaque <- function(f, name, promises, scope) {
   head <- if (is.null(name)) f else as.name(name)
-  run_by_r(as.call(c(head, unlist(lapply(promises, code_for_r, scope), FALSE))), scope)
+  run_by_r(as.call(c(head, unlist(lapply(promises, code_for_r, scope), FALSE))), scope, f)
 }
 
 # The first argument is followed, under the real handlers that the others set.
 run_with_handlers <- function(name, promises, scope) {
-  tape <- scope$tape
   traced <- NULL
   code <- promises$expr
-  promises$expr <- new_promise(as.call(list(function() {
-    reader <- tape$reader
-    tape$reader <- NULL
+  follow <- function(tape = scope$tape, reader = tape$reader) {
+    force(reader)
     on.exit(tape$reader <- reader)
+    tape$reader <- NULL
     traced <<- forced(code)
     NULL
-  })), scope)
+  }
+  promises$expr <- new_promise(as.call(list(follow)), scope)
   handled <- run_opaque(baseenv()[[name]], NULL, promises, scope)
   traced %or% handled
 }

@@ -31,7 +31,9 @@ along_rows <- function(values, like) {
 }
 
 # Where the row is before the column.
-is_above <- function(x, diag = FALSE) if (is_batch(x)) c(upper.tri(diag(nrow(x)), diag)) else upper.tri(x, diag)
+is_above <- function(x, or_equal = FALSE) {
+  if (is_batch(x)) c(upper.tri(diag(nrow(x)), or_equal)) else upper.tri(x, or_equal)
+}
 
 upper_triangle <- function(x) chosen(is_above(x, TRUE), x, 0)
 
@@ -182,14 +184,18 @@ list2env(lapply(matrix_rules, by_slopes), derivative_rules)
 distances_between <- function(x, y, method = "euclidean", p = 2) {
   x <- as.matrix(x)
   y <- as.matrix(y)
-  power <- switch(method, euclidean = , sqEuclidean = 2, manhattan = , maximum = 1, minkowski = p, needs(FALSE))
+  needs(method %in% device_metrics)
   total <- 0
   for (j in seq_len(ncol(x))) {
     gap <- outer(x[, j], y[, j], "-")
     term <- switch(method, euclidean = , sqEuclidean = gap^2, minkowski = abs(gap)^p, abs(gap))
     total <- if (method == "maximum") pmax(term, total) else total + term
   }
-  if (method == "euclidean" || method == "minkowski") chosen(total > 0, total^(1 / power), 0) else total
+  switch(method,
+    euclidean = chosen(total > 0, sqrt(total), 0),
+    minkowski = chosen(total > 0, total^(1 / p), 0),
+    total
+  )
 }
 
 declare_rule("distance", by_definition(distances_between))
@@ -214,7 +220,9 @@ layer_rules <- list(
   maxPool = function(g, x, ...) list(x = maxPoolBackward(x, g, ...)),
   avgPool = function(g, x, ...) list(x = avgPoolBackward(x, g, ...)),
   avgPoolBackward = function(g, x, dout, ...) list(x = NULL, dout = avgPool(g, ...)),
-  biasAdd = function(g, x, bias) list(x = g, bias = colSums(matrix(colSums(g), ncol = length(bias))))
+  biasAdd = function(g, x, bias) {
+    list(x = g, bias = colSums(matrix(colSums(g), ncol = length(bias))))
+  }
 )
 
 list2env(lapply(layer_rules, by_slopes), derivative_rules)

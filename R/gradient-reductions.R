@@ -39,7 +39,10 @@ reduction_slopes <- function(g, out, x, margin, partials, na.rm, again) {
 by_reduction <- function(kind, margin) {
   partials <- constant(reduction_partials[[kind]])
   force(margin)
-  signature <- function(x, na.rm = FALSE, dims, useNames) list(x = na.rm)
+  signature <- function(x, ..., na.rm = FALSE, dims, useNames) {
+    needs(length(list(...)) == 0L)
+    list(x = na.rm)
+  }
   function(pass, node, slope) {
     tape <- pass$tape
     for_each_entry(pass, signature, node, slope, function(x, na.rm) {
@@ -56,7 +59,7 @@ by_reduction <- function(kind, margin) {
   }
 }
 
-has_one_operand <- function(values) sum(names(values) %or% character(length(values)) != "na.rm") == 1L
+has_one_operand <- function(values) length(values) - sum(names(values) == "na.rm") == 1L
 
 of_all_operands <- list(
   sum = function(..., na.rm = FALSE) sum(c(...), na.rm = na.rm),
@@ -103,7 +106,7 @@ reduction_rules <- list(
     ))
   },
   rowsum = function(g, out, x, group, reorder, na.rm = FALSE) {
-    rows <- g[match(as.vector(group), rownames(out)), , drop = FALSE]
+    rows <- g[rows_of_groups(rownames(out), group), , drop = FALSE]
     list(x = if (na.rm) chosen(is.na(x), 0, rows) else rows)
   },
   softmax = function(g, out, x) list(x = out * (g - rowSums(g * out)))
@@ -141,7 +144,9 @@ statistic_definitions <- list(
     if (na.rm) sd(x, na.rm = TRUE)^2 else column_covariances(x, y)
   },
   cov = function(x, y = NULL) column_covariances(x, y),
-  cor = function(x, y = NULL) crossprod(standardised_columns(x), standardised_columns(if (is.null(y)) x else y)),
+  cor = function(x, y = NULL) {
+    crossprod(standardised_columns(x), if (!is.null(y)) standardised_columns(y))
+  },
   cov2cor = function(V) V / sqrt(diag(V)) / filled(sqrt(diag(V)), V, TRUE),
   scale = function(x, center = TRUE, scale = TRUE) {
     if (!is.matrix(x)) dim(x) <- c(length(x), 1L)

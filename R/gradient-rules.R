@@ -14,6 +14,9 @@ derivative_rules <- new.env()
 
 declare_rule <- function(names, rule) for (name in names) derivative_rules[[name]] <- rule
 
+# Formal arguments without defaults.
+formals_named <- function(...) setNames(rep(as.list(formals(identity)), ...length()), c(...))
+
 # They use each cell of their arguments, unless their rules say otherwise.
 keeping_all_cells <- c(
   getGroupMembers("Arith"), getGroupMembers("Math"), "sum", "mean", "rowSums", "colSums", "%*%",
@@ -83,6 +86,12 @@ by_partials <- function(rule) {
   }
 }
 
+# The same from its parts.
+partials_rule <- function(arguments, lines, entries) {
+  code <- as.call(c(quote(`{`), lines, as.call(c(quote(list), entries))))
+  by_partials(as.function(c(formals_named("out"), arguments, code)))
+}
+
 # An operand that arithmetic with any other would recycle as the function did.
 as_recycled <- function(tape, x, out) {
   if (!is_real_data(x$value) || length(out$value) == 0L) {
@@ -130,5 +139,3 @@ by_either <- function(test, ...) {
   rules <- list(...)
   function(pass, node, slope) rules[[2L - test(values_in(node$arguments))]](pass, node, slope)
 }
-
-by_nothing <- function(pass, node, slope) NULL

@@ -69,3 +69,6 @@ sums_at <- function(x, positions, size) {
 declare_rule("sums_at", by_slopes(function(g, x, positions, size) {
   list(x = rbind(0, g)[as.vector(chosen(is.na(positions), 0L, positions)) + 1L, , drop = FALSE])
 }))
+
+# Where rowsum() has put each value of `group`.
+rows_of_groups <- function(names, group) match(as.vector(group), names)

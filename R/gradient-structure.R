@@ -9,8 +9,8 @@ by_same_cells <- function(pass, node, slope) {
 }
 
 declare_rule(c(
-  "as.vector", "as.double", "drop", "dim<-", "names<-", "dimnames<-", "unname", "rep_len", "array",
-  "deepcopy", "vclArray", "gpuArray"
+  "as.vector", "as.double", "drop", "dim<-", "names<-", "dimnames<-", "unname", "unlist", "rep_len",
+  "array", "deepcopy", "vclArray", "gpuArray"
 ), by_same_cells)
 
 structure_rules <- list(
@@ -25,9 +25,10 @@ structure_rules <- list(
 
 list2env(lapply(structure_rules, by_slopes), derivative_rules)
 
-declare_rule(c("matrix", "vclMatrix", "gpuMatrix"), by_slopes(function(g, data, byrow = FALSE, ...) {
-  list(data = if (byrow) t(g) else g)
-}))
+declare_rule(
+  c("matrix", "vclMatrix", "gpuMatrix"),
+  by_slopes(function(g, data, byrow = FALSE, ...) list(data = if (byrow) t(g) else g))
+)
 
 declare_rule(c("vclVector", "gpuVector"), by_slopes(function(g, data, length, type, ctx_id) {
   list(data = g)
@@ -98,7 +99,8 @@ by_joining <- function(axis) {
       lines <- taken + seq_len(extent_in_join(x$value, axis))
       taken <- taken + length(lines)
       if (!is_active(x) || length(lines) == 0L) next
-      subscripts <- if (axis == 0L) list(constant(lines)) else replace(list(NULL, NULL), axis, list(constant(lines)))
+      subscripts <- vector("list", min(axis, 1L) + 1L)
+      subscripts[[max(axis, 1L)]] <- constant(lines)
       pass_back(pass, x, do.call(called, c(list(tape, "[", slope), subscripts)))
     }
     stopifnot(length(out) == 0L || taken == if (axis == 0L) length(out) else dim(out)[axis])
@@ -124,7 +126,7 @@ numbered_like <- function(x, numbers = seq_along(x)) {
 by_positions <- function(pass, node, slope, moved = 1L, wanted = moved) {
   tape <- pass$tape
   if (any(vapply(node$arguments[-moved], is_active, NA))) refuse_without_rule(tape)
-  slope <- in_full(tape, slope, node$result)
+  slope <- reshaped(tape, in_full(tape, slope, node$result), NULL)
   for (i in Filter(function(i) is_active(node$arguments[[i]]), wanted)) {
     x <- node$arguments[[i]]
     arguments <- node$arguments
@@ -133,7 +135,7 @@ by_positions <- function(pass, node, slope, moved = 1L, wanted = moved) {
     })
     arguments[[i]] <- numbered_like(x$value)
     positions <- positions_from(tape, node$name, arguments)
-    pass_back(pass, x, scattered_rows(tape, reshaped(tape, slope, NULL), positions, length(x$value)))
+    pass_back(pass, x, scattered_rows(tape, slope, positions, length(x$value)))
   }
 }
 
@@ -157,7 +159,8 @@ scattered_rows <- function(tape, x, positions, size) {
     return(called(tape, "sums_at", x, positions, constant(size)))
   }
   sources <- match(seq_len(size), at)
-  by_our_code(tape, picked_rows, x, constant(replace(sources, is.na(sources), 1L)), constant(!is.na(sources)))
+  is_kept <- !is.na(sources)
+  by_our_code(tape, picked_rows, x, constant(replace(sources, !is_kept, 1L)), constant(is_kept))
 }
 
 picked_rows <- function(x, rows, is_kept) {

@@ -5,8 +5,8 @@
 #'
 #' The warm-up tunes three things from all chains together: each parameter's scale, to its standard
 #' deviation; the step, to a harmonic mean of 0.65 for the chance of acceptance; and the path's
-#' length, by the ChEES criterion of Hoffman, Radul and Sountsov (2021). Every path is a random share
-#' of that length, and has at most 1000 steps. The tuning is best with a hundred chains or more.
+#' length, by the ChEES criterion of Hoffman, Radul and Sountsov (2021), with a penalty on
+#' long paths. Every path is a share of that length, and has at most 1000 steps. The tuning is best with a hundred chains or more.
 #'
 #' Parameters must be free to take any value, so sample the logarithm of one that is positive, and
 #' add that to `log_density`. The draws follow [set.seed()].
@@ -89,7 +89,8 @@ hamiltonian_mover <- function(log_density, arguments) {
   draw <- function(rows, cols, law, like) vclRandom(rows, cols, law, typeof(like), context)
   kick <- compiled_for_sampling(function(chains, stride) {
     p <- draw(nrow(chains$x), ncol(chains$x), "normal", chains$x)
-    list(x = chains$x, p = p + stride / 2 * chains$derivative, start = colSums(p^2) / 2 - chains$value)
+    energy <- colSums(p^2) / 2 - chains$value
+    list(x = chains$x, p = p + stride / 2 * chains$derivative, start = energy)
   })
   leap <- compiled_for_sampling(function(state, stride) {
     state$x <- state$x + stride * state$p
@@ -156,14 +157,17 @@ first_tuning <- function(x) {
   )
 }
 
-# The derivative of the ChEES criterion by the logarithm of the path's length, up to a factor.
+# The ChEES criterion is the squared change in the squared distance from the centre. This is the
+# derivative, by the logarithm of the path's length, of its ratio to the root of that length. Long
+# paths would otherwise stay long, since the criterion is nearly flat there.
 length_pull <- function(tuning, chains, path) {
   before <- (chains$x - tuning$centre) / tuning$scales
   after <- (path$x - tuning$centre) / tuning$scales
-  pulls <- (colSums(after^2) - colSums(before^2)) * colSums(after * path$p)
+  change <- colSums(after^2 - before^2)
+  pulls <- change * (path$steps * tuning$step * colSums(after * path$p) - change / 8)
   chance <- as.vector(path$chance)
   is_used <- is.finite(pulls) & chance > 0
-  if (any(is_used)) path$steps * tuning$step * sum((chance * pulls)[is_used]) / sum(chance) else 0
+  if (any(is_used)) sum((chance * pulls)[is_used]) / sum(chance) else 0
 }
 
 retuned <- function(tuning, chains, path, turn, warmup) {
@@ -209,7 +213,7 @@ split_rhat <- function(draws) {
 with_diagnostics <- function(kept, tuning, totals) {
   rhat <- base::apply(kept, 3L, split_rhat)
   if (totals[3L] > 0) {
-    text <- "%.0f of %.0f paths diverged after the warm-up, so the draws may be biased. See ?gpuHmc."
+    text <- "%.0f of %.0f paths diverged after the warm-up, which may bias the draws. See ?gpuHmc."
     warn(sprintf(text, totals[3L], prod(dim(kept)[1:2])))
   }
   if (any(rhat > 1.05, na.rm = TRUE)) {

@@ -32,23 +32,35 @@ for each parameter. Both are compiled as by \code{\link[=gpuCompile]{gpuCompile(
 \details{
 \code{f} gives one number. Its first argument may be a plain vector, matrix or array, a device object,
 or, for a gradient, a list of those. Its data may be plain or on a device. What does not depend
-on the first argument may be any R code.
+on the first argument may be any R code. A value that \code{f} has kept from an earlier call is a
+constant, so differentiate a function that has no cache.
 
 \strong{A derivative is never silently wrong.} If the value depends on the first argument through a
 step that has no rule, or through another package's compiled code, that is an error of class
 \code{gpumat_derivative_error}, which names the call.
 }
 \section{What has a rule}{
-\tabular{ll}{
-   Topic \tab Functions \cr
-   element-wise \tab arithmetic, the \code{Math} group, \code{pmax}, \code{pmin}, \code{ifelse}, \code{atan2}, \code{beta}, \code{lbeta}, \code{choose}, \code{lchoose}, \code{psigamma}, and \code{besselK} and \code{besselI} by \code{x} \cr
-   densities \tab \code{dnorm}, \code{dlogis}, \code{dcauchy}, \code{dlnorm}, \code{dexp}, \code{dgamma}, \code{dchisq}, \code{dweibull}, \code{dbeta}, \code{dt}, \code{df}, \code{dunif}, \code{dpois}, \code{dbinom}, \code{dgeom} and \code{dnbinom}, by every continuous argument but \code{ncp} \cr
-   tails and quantiles \tab those of the continuous laws, by their first argument and by a location, scale or rate; \code{ppois} and \code{pbinom} by the mean and the probability \cr
-   reductions \tab \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{var}, \code{sd}, those of rows and columns, \code{rowsum}, running sums, products and extremes, \code{sort}, \code{median}, \code{cov}, \code{cor}, \code{scale} \cr
-   structure \tab subscripts and assignment, \code{c}, \code{cbind}, \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm}, \code{diag}, \code{diff}, \code{matrix}, \code{array}, \code{sweep}, \code{outer}, \code{kronecker} \cr
-   matrices \tab products, also with a \code{\link[=vclSparseMatrix]{vclSparseMatrix()}} as data; \code{chol}, \code{chol2inv}, \code{solve}, \code{backsolve}, \code{forwardsolve}, \code{det}, \code{determinant}, \code{mahalanobis}, \code{norm}, symmetric \code{eigen}, \code{svd}, \code{dist}, \code{\link[=distance]{distance()}}, and the \link{batches} \cr
-   networks \tab \code{\link[=conv2d]{conv2d()}}, pooling, \code{biasAdd}, \code{relu}, \code{softmax} \cr
-   code \tab \code{if}, loops, your own functions, \code{lapply}, \code{sapply}, \code{vapply}, \code{Map}, \code{mapply}, \code{Reduce}, \code{do.call}, \code{with}, \code{tryCatch}, and \code{apply}, which takes a turn for each line if the function is your own \cr
+
+\itemize{
+\item \strong{Element-wise}: arithmetic, the \code{Math} group, \code{pmax}, \code{pmin}, \code{ifelse}, \code{atan2}, \code{beta},
+\code{lbeta}, \code{choose}, \code{lchoose}, \code{psigamma}, and \code{besselK} and \code{besselI} by \code{x}.
+\item \strong{Densities}, by every continuous argument but \code{ncp}: \code{dnorm}, \code{dlogis}, \code{dcauchy}, \code{dlnorm},
+\code{dexp}, \code{dgamma}, \code{dchisq}, \code{dweibull}, \code{dbeta}, \code{dt}, \code{df}, \code{dunif}, \code{dpois}, \code{dbinom},
+\code{dgeom} and \code{dnbinom}.
+\item \strong{Tails and quantiles} of those continuous laws, by their first argument and by a location,
+scale or rate. Also \code{ppois} by the mean, and \code{pbinom} by the probability.
+\item \strong{Reductions}: \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{var}, \code{sd}, those of rows and columns,
+\code{rowsum}, running sums, products and extremes, \code{sort}, \code{median}, \code{cov}, \code{cor} and \code{scale}.
+\item \strong{Structure}: subscripts and assignment, \code{c}, \code{cbind}, \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm},
+\code{diag}, \code{diff}, \code{matrix}, \code{array}, \code{sweep}, \code{outer} and \code{kronecker}.
+\item \strong{Matrices}: products, also with a \code{\link[=vclSparseMatrix]{vclSparseMatrix()}} as data, \code{chol}, \code{chol2inv}, \code{solve},
+\code{backsolve}, \code{forwardsolve}, \code{det}, \code{determinant}, \code{mahalanobis}, \code{norm}, symmetric \code{eigen},
+\code{svd}, \code{dist}, \code{\link[=distance]{distance()}} and the \link{batches}.
+\item \strong{Networks}: \code{\link[=conv2d]{conv2d()}}, pooling, \code{biasAdd}, \code{relu} and \code{softmax}. \code{maxPool} has no second
+derivative.
+\item \strong{Code}: \code{if}, loops, your own functions, \code{lapply}, \code{sapply}, \code{vapply}, \code{Map}, \code{mapply},
+\code{Reduce}, \code{do.call}, \code{with} and \code{tryCatch}. \code{apply} takes a turn for each line, unless its
+function is one of the reductions.
 }
 }
 

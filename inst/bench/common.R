@@ -51,14 +51,19 @@ empty_the_card <- function() {
 # The milliseconds of `run` on device copies of a list of matrices. It leaves those and its result
 # for its twin in programs.py, which reads the very same inputs, and compares its own result.
 timed_for_twin <- function(name, inputs, run, times) {
+  folder <- left_for_twin(name, inputs)
+  inputs <- lapply(inputs, vclMatrix)
+  writeBin(run(inputs), file.path(folder, "result"))
+  1e3 * median_seconds(function() run(inputs), times)
+}
+
+left_for_twin <- function(name, inputs) {
   folder <- file.path(tempdir(), name)
   dir.create(folder)
   for (i in seq_along(inputs)) {
     writeBin(c(inputs[[i]]), file.path(folder, paste(i, nrow(inputs[[i]]), ncol(inputs[[i]]))))
   }
-  inputs <- lapply(inputs, vclMatrix)
-  writeBin(run(inputs), file.path(folder, "result"))
-  1e3 * median_seconds(function() run(inputs), times)
+  folder
 }
 
 peer_ms <- function(peers, keys) {

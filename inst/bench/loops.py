@@ -215,9 +215,14 @@ def report(folder: Path) -> None:
     print(f"{folder.name}|JAX|{seconds}", flush=True)
 
 
-print(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}", file=sys.stderr)
-for line in sys.stdin:
-    try:
-        report(Path(line.strip()))
-    except (ValueError, RuntimeError) as error:
-        print(f"JAX failed at {Path(line.strip()).name}: {error}", file=sys.stderr)
+def serve(report: Callable[[Path], None]) -> None:
+    print(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}", file=sys.stderr)
+    for line in sys.stdin:
+        try:
+            report(Path(line.strip()))
+        except (ValueError, RuntimeError) as error:
+            print(f"JAX failed at {Path(line.strip()).name}: {error}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    serve(report)

@@ -25,6 +25,7 @@ operations <- alist(
   around_chain = compiled(function(x, v) crossprod(x, abs(x %*% v)))(A, V),
   chain_sums = compiled(function(x) rowSums(abs(tcrossprod(x, x + 1))))(Deficient),
   split_chain = compiled(function(x, b) b - crossprod(x, abs(x %*% b)))(Column, w(matrix(2))),
+  gradient = gpuGradient(function(x) sum(pmax(x[c(1, 1, 3), ], 0)^2))(Deficient) + 0,
   map = abs(A * 2 - 1) + 1:37,
   transposing_map = A + t(B),
   convert = I * 0.5,

@@ -42,7 +42,8 @@ test_that("a Hessian is symmetric, named, and where its argument is", {
   want <- crossprod(x, weights * x)
   hessian <- gpuHessian(logistic_loss)
   got <- hessian(c(u = b[1], v = b[2], w = b[3]))
-  expect_equal(got, structure(want, dimnames = rep(list(c("u", "v", "w")), 2), value = logistic_loss(b)))
+  labels <- rep(list(c("u", "v", "w")), 2)
+  expect_equal(got, structure(want, dimnames = labels, value = logistic_loss(b)))
   expect_identical(c(got), c(t(got)))
   on_device <- hessian(vclVector(b), vclMatrix(x))
   expect_s4_class(on_device, "vclMatrix")
@@ -56,8 +57,9 @@ test_that("a loop of descent needs one recording, and reads its data twice", {
   gradient <- gpuGradient(logistic_loss)
   p <- vclMatrix(0, 3, 1)
   for (i in 1:40) p <- p - 0.2 * gradient(p, X)
-  expect_equal(as.vector(p), unname(glm.fit(x, y, family = binomial())$coefficients), tolerance = 1e-4)
-  expect_identical(derivative_counts(gradient)[c("replays", "recorded")], list(replays = 40, recorded = 1))
+  expect_equal(as.vector(p), glm.fit(x, y, family = binomial())$coefficients, tolerance = 1e-4)
+  counts <- derivative_counts(gradient)
+  expect_identical(c(counts$replays, counts$recorded), c(40, 1))
   costs <- replay_costs(gradient, p, X)
   expect_lte(costs[["launches"]], 4)
   expect_identical(costs[c("uploads", "waits")], c(uploads = 0, waits = 1))
@@ -127,7 +129,8 @@ test_that("the function's side effects happen as in one call of it", {
     same_draws <- function(f) function(p) observed(c(f(p)))$result[[2L]]$value[[3L]]
     if (!identical(f, functions[[length(functions)]])) {
       count <- 0
-      expect_equal(same_draws(gpuGradient(f))(b), by_differences(same_draws(f), b), tolerance = 1e-7)
+      want <- by_differences(same_draws(f), b)
+      expect_equal(same_draws(gpuGradient(f))(b), want, tolerance = 1e-7)
     }
   }
 })
@@ -152,15 +155,15 @@ test_that("a step without a rule is an error that names it", {
     rnorm(1, p[1]), besselK(1, p[1]), chol(diag(3) + p %o% p, pivot = TRUE), method_of_mine(p),
     eigen(rbind(p, 1:3, 3:1))$values, integrate(function(t) t^p[1], 0, 1)$value,
     as.numeric(format(p, digits = 15)), lm.fit(x, x %*% p)$coefficients, get("p"),
-    approxfun(1:3, p)(1.5), local(p), tryCatch(fft(p), error = function(error) 0) > 0 | 1i,
-    gpuGradient(function(q) sum(q^2))(p), rowSums(data.frame(p, p))
+    tryCatch(approxfun(1:3, p)(2), error = function(error) 0), local(p), mean(p, 0.2),
+    gpuGradient(function(q) sum(q^2))(p), rowSums(data.frame(p, p)), apply(p %o% p, 1, max, 0),
+    c(is.null(assign("stash", p^2, parent.env(environment()))), stash)
   )
-  lines[[17L]] <- quote(tryCatch(approxfun(1:3, p)(2), error = function(error) 0))
   for (code in lines) {
     gradient <- gpuGradient(eval(bquote(function(p) sum(.(code)) + p[1])))
     expect_error(gradient(b), class = "gpumat_derivative_error", info = deparse1(code))
   }
-  expect_error(gpuGradient(function(p) sum(quantile(p, 0.3)))(b), "`quantile(p, 0.3)`", fixed = TRUE)
+  expect_error(gpuGradient(function(p) -quantile(p, 0.3))(b), "`quantile(p, 0.3)`", fixed = TRUE)
   # It is no error if the value does not depend on it.
   expect_identical(c(gpuGradient(function(p) if (quantile(p, 0.3) < 9) sum(p))(b)), c(1, 1, 1))
 })

@@ -5,8 +5,8 @@ v <- c(0.31, 0.74, 0.52, 0.18, 0.93, 0.66)
 m <- matrix(c(v, rev(v)^2), 4, dimnames = list(letters[1:4], LETTERS[1:3]))
 square <- matrix(c(2.1, 0.3, -0.5, 0.6, 1.7, 0.2, 0.4, -0.8, 3.2), 3)
 data <- list(
-  Y = c(0, 3, 1, 0, 7, 2), X = matrix(cos(1:24), 6), W = matrix(sin((1:12)^2), 4), y = c(0, 3, 1, 0, 7, 2),
-  group = c(2L, 6L, 2L, 1L, 2L, 6L, 4L), Group = c(2L, 6L, 2L, 1L, 2L, 6L, 4L),
+  Y = c(0, 3, 1, 0, 7, 2), X = matrix(cos(1:24), 6), W = matrix(sin((1:12)^2), 4),
+  y = c(0, 3, 1, 0, 7, 2), group = c(2L, 6L, 2L, 1L, 2L, 6L, 4L), Group = c(2L, 6L, 2L, 1L, 2L, 6L, 4L),
   level = factor(c("b", "a", "b", "c", "a", "b")), Gaps = c(1, NA, 3, 2, NA, 5)
 )
 
@@ -164,7 +164,8 @@ test_that("sparse data, distances and batches have derivatives", {
   sparse <- vclSparseMatrix(data$W * (data$W > 0))
   members <- function(p) vclArray(c(p, p^2 + diag(3)), c(3, 3, 2))
   symmetric <- function(p) batchCrossprod(members(p))
-  expect_derivatives(square, data = c(data, sparse = sparse, members = members, symmetric = symmetric), placed = "vcl", {
+  data <- c(data, sparse = sparse, members = members, symmetric = symmetric)
+  expect_derivatives(square, data = data, placed = "vcl", {
     c(sparse %*% p, crossprod(sparse, W %*% p), tcrossprod(p, sparse), sparse %*% p[, 1])^2
     distance(vclMatrix(p), W) + distance(vclMatrix(p), W %*% p, "sqEuclidean")
     batchProduct(members(p), p) + batchCrossprod(members(p), members(t(p))) + symmetric(p)
@@ -194,18 +195,19 @@ test_that("functions of functions are followed", {
     Reduce(`*`, p, accumulate = TRUE) + Reduce(function(a, b) a / 2 + b^2, p, 1)
     do.call(cbind, rev(lapply(1:2, function(i) p^i))[2:1])
     with(frame, a * p^b) * frame$b
+    eigen(p %o% p + diag(6:1))[[y[3]]] * p[round(1 + 3 * p)]
     tryCatch(log(p), error = function(error) 0)
   })
 })
 
 test_that("awkward points have their limits", {
   gradient_at <- function(x, f) {
-    placed <- list(x, if (deviceHasDouble()) vclVector(x) else x)
+    placed <- list(x, if (deviceHasDouble()) vclVector(x + 0) else x)
     found <- lapply(placed, function(x) c(suppressWarnings(as.vector(gpuGradient(f)(x)))))
     expect_equal(found[[1L]], found[[2L]])
     found[[1L]]
   }
-  expect_identical(gradient_at(c(-1, 0, 4), function(p) sum(ifelse(p > 0, sqrt(p), 0))), c(0, 0, 0.25))
+  expect_identical(gradient_at(-1:1, function(p) sum(ifelse(p > 0, sqrt(p), 0))), c(0, 0, 0.5))
   expect_identical(gradient_at(c(0, 4), function(p) sum(pmax(log(p), 0))), c(0, 0.25))
   expect_identical(gradient_at(c(0, 4), function(p) sqrt(p)[2]), c(0, 0.25))
   expect_identical(gradient_at(0, function(p) sqrt(p)^2), NaN)
@@ -216,10 +218,11 @@ test_that("awkward points have their limits", {
   expect_identical(gradient_at(0, function(p) dpois(0, p, TRUE) + dbinom(0, 3, p, TRUE)), -4)
   expect_identical(gradient_at(c(0, 1), function(p) pnorm(Inf, p[1], p[2])), c(0, 0))
   expect_equal(gradient_at(-40, function(p) pnorm(p, log.p = TRUE)), 40.024968847, tolerance = 1e-9)
-  expect_equal(gradient_at(c(-800, 40), function(p) sum(plogis(p, log.p = TRUE))) / c(1, exp(-40)), c(1, 1))
+  tails <- gradient_at(c(-800, 40), function(p) sum(plogis(p, log.p = TRUE)))
+  expect_equal(log(tails), c(0, -40))
   expect_identical(gradient_at(c(1, 1, 4), function(p) sum(dist(p))), c(-1, -1, 2))
   # A residual of exactly 0 is no reason to lose its second derivative.
-  expect_equal(c(gpuHessian(function(p) sum(exp(p)[1:2]^2 - 2 * exp(p)[1:2]))(c(0, 0))), c(2, 0, 0, 2))
+  expect_equal(c(gpuHessian(function(p) sum((exp(p) - 1)[1:2]^2))(c(0, 0))), c(2, 0, 0, 2))
   expect_equal(c(gpuHessian(function(p) prod(p))(c(0, 2))), c(0, 1, 1, 0))
   expect_error(gpuHessian(function(p) prod(p))(c(0, 0)), class = "gpumat_derivative_error")
 })

@@ -63,7 +63,8 @@ test_that("it follows the seed, and takes one chain or a density that cannot be 
 test_that("it warns of divergences, and of chains that disagree", {
   withr::local_seed(3)
   apart <- function(x) -colSums((abs(x) - 20)^2) / 2
-  expect_warning(gpuHmc(apart, matrix(c(-20, 20), 1, 8), 20, 0), "chains disagree", class = "gpumat_warning")
+  init <- matrix(c(-20, 20), 1, 8)
+  expect_warning(gpuHmc(apart, init, 20, 0), "chains disagree", class = "gpumat_warning")
   walled <- function(x) -colSums(x^2 + 1e9 * pmax(x, 0)^2) / 2
   warnings <- capture_warnings(draws <- gpuHmc(walled, matrix(-0.01, 1, 8), 20, 0))
   expect_match(warnings, "paths diverged", all = FALSE)
@@ -72,7 +73,8 @@ test_that("it warns of divergences, and of chains that disagree", {
 
 test_that("a step within a path neither waits nor computes the density", {
   X <- vclMatrix(matrix(sin(1:200), 50))
-  mover <- hamiltonian_mover(function(b) colSums(plogis(X %*% b, log.p = TRUE)) - colSums(b^2), list())
+  log_density <- function(b) colSums(plogis(X %*% b, log.p = TRUE)) - colSums(b^2)
+  mover <- hamiltonian_mover(log_density, list())
   chains <- mover$start(vclMatrix(0, 4, 8))
   costs_of <- function(steps) {
     tuning <- list(step = 0.01, length = 0.02 * (steps - 0.5), scales = rep(1, 4))
@@ -86,9 +88,10 @@ test_that("a step within a path neither waits nor computes the density", {
 test_that("bad input is refused", {
   normal <- function(x) -colSums(x^2)
   expect_refusals(alist(
-    argument = gpuHmc(1, diag(2)), shape = gpuHmc(normal, 1:2), numeric = gpuHmc(normal, diag(NaN, 2)),
+    argument = gpuHmc(1, diag(2)), shape = gpuHmc(normal, 1:2),
+    numeric = gpuHmc(normal, diag(NaN, 2)), numeric = gpuHmc(function(x) colSums(log(x)), diag(2)),
     argument = gpuHmc(normal, diag(2), draws = 0), argument = gpuHmc(normal, diag(2), warmup = -1),
-    shape = gpuHmc(function(x) sum(x), diag(2)), numeric = gpuHmc(function(x) colSums(log(x)), diag(2)),
+    shape = gpuHmc(function(x) sum(x), diag(2)),
     derivative = gpuHmc(function(x) colSums(pgamma(1, 1 + x^2)), diag(2)),
     memory = gpuHmc(normal, matrix(0, 100, 1000), draws = 2e9)
   ))
