@@ -15,7 +15,12 @@ trace_known <- function(f, name, promises, scope) {
     return(list_of(arguments))
   }
   if (name %in% c("cbind", "rbind")) arguments <- with_line_names(arguments, promises, tape)
-  recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
+  checked_call(f, name, arguments, scope)
+}
+
+checked_call <- function(f, name, arguments, scope) {
+  rearranged <- if (is_differentiating(scope$tape)) rearranged_list(scope$tape, f, name, arguments)
+  rearranged %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
 }
 
 # Named, and in the order of the formal arguments.
@@ -131,15 +136,11 @@ evaluated <- function(call, values, outer) {
 
 recorded_call <- function(f, name, arguments, scope) {
   tape <- scope$tape
-  if (!is_differentiating(tape)) {
-    return(made_call(f, name, arguments, scope))
+  result <- made_call(f, name, arguments, scope)
+  if (name %in% c(queries, step_functions) || !any(vapply(arguments, is_active, NA))) {
+    return(result)
   }
-  rearranged_list(tape, f, name, arguments) %or% {
-    result <- made_call(f, name, arguments, scope)
-    is_inert <- name %in% c(queries, step_functions) || !any(vapply(arguments, is_active, NA))
-    if (tape$is_live) arguments <- lapply(arguments, kept_as_it_is)
-    if (is_inert) result else made_active(tape, result, name, arguments)
-  }
+  made_active(tape, result, name, if (tape$is_live) lapply(arguments, kept_as_it_is) else arguments)
 }
 
 made_call <- function(f, name, arguments, scope) {

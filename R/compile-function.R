@@ -122,6 +122,7 @@ print_replays <- function(compiled) {
 }
 
 too_many_recordings <- paste(
-  "Some calls fitted no recording: their shapes, branches or functions keep changing. Give each",
-  "step a fixed shape, as in sum(x * (x > 0)) for sum(x[x > 0]), and choose with ifelse()."
+  "Some calls fitted no recording: their shapes, names, branches or functions keep changing. Give",
+  "each step a fixed shape, as in sum(x * (x > 0)) for sum(x[x > 0]), choose with ifelse(), and",
+  "unname() data that is taken in batches."
 )

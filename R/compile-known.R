@@ -46,7 +46,7 @@ higher_order <- list(sweep = "-", outer = "*", kronecker = "*", apply = NULL)
 subscripting <- c("[", "[[", "$", "[<-", "[[<-", "$<-")
 
 # They may take a factor after their first argument.
-grouped_functions <- c("[", "[<-", "rowsum", "rows_of_groups")
+grouped_functions <- c("[", "[<-", "rowsum", "rows_of_groups", "positions_by_group")
 
 # They may put plain data on the current device, in the default type.
 placing_functions <- c(
@@ -68,7 +68,7 @@ known_functions <- unique(c(
   "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
   "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col", "rcond",
   "mahalanobis", "cov2cor", "dist", "psigamma", "besselK", "besselI",
-  "differentiated", "needs", "sums_at", "rows_of_groups",
+  "differentiated", "needs", "sums_at", "rows_of_groups", "positions_by_group", "toeplitz",
   outer(c("d", "p", "q"), c("unif", "cauchy", "lnorm", "weibull", "geom"), paste0),
   outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
 ))
@@ -104,7 +104,7 @@ is_generic_of_base <- function(f) {
 is_from_a_package <- function(f) isNamespace(topenv(environment(f) %or% .BaseNamespaceEnv))
 
 # Their elements are all that their methods read.
-known_classes <- c("qr", "gpuQR", "dist")
+known_classes <- c("qr", "gpuQR", "dist", "table")
 
 # Refuses a value for which a known function might run unknown code.
 check_data <- function(tape, x, with_elements = TRUE) {

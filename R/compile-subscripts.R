@@ -15,7 +15,7 @@ subscripted_otherwise <- function(f, name, arguments, scope) {
     return(subscripted_live(f, name, arguments, scope))
   }
   if (startsWith(name, "$")) refuse(scope$tape, "is not of a plain list", "Use `[[`.")
-  recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
+  checked_call(f, name, arguments, scope)
 }
 
 # The traced result of `$`, `[[` or their assignments, or NULL if base R must do it.

@@ -106,6 +106,14 @@ each_pair <- function(X, Y, FUN, ...) {
 followed_versions <- list(
   lapply = each_result, vapply = each_of_one_form, mapply = each_in_parallel, apply = each_line,
   Reduce = each_in_turn, outer = each_pair, unlist = all_cells,
+  as.list = function(x) {
+    needs(!is.object(x) || isS4(x))
+    each_result(x, identity)
+  },
+  split = function(x, f) {
+    needs(!is.list(x))
+    each_result(positions_by_group(length(x), f), function(positions) x[positions])
+  },
   Map = function(f, ...) each_in_parallel(f, ..., SIMPLIFY = FALSE),
   sapply = function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE) {
     simplified(named_after(each_result(X, FUN, ...), X, USE.NAMES), simplify)
@@ -219,7 +227,9 @@ followed_names <- c(names(followed_versions), names(scoping_functions))
 # The traced result of a function that rearranges lists, or else NULL. It is called on the numbers
 # of their elements.
 rearranged_list <- function(tape, f, name, arguments) {
-  is_moved <- vapply(values_in(arguments), function(x) is_list(x) && !is.object(x), NA)
+  classes <- if (name == "c") table_classes
+  is_plain_list <- function(x) is_list(x) && all(oldClass(x) %in% classes)
+  is_moved <- vapply(values_in(arguments), is_plain_list, NA)
   if (!any(is_moved) || !is_rearrangement(name, arguments, is_moved)) {
     return(NULL)
   }

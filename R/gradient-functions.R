@@ -24,7 +24,8 @@
 #' * **Reductions**: `sum`, `mean`, `prod`, `min`, `max`, `var`, `sd`, those of rows and columns,
 #'   `rowsum`, running sums, products and extremes, `sort`, `median`, `cov`, `cor` and `scale`.
 #' * **Structure**: subscripts and assignment, `c`, `cbind`, `rbind`, `rep`, `rev`, `t`, `aperm`,
-#'   `diag`, `diff`, `matrix`, `array`, `sweep`, `outer` and `kronecker`.
+#'   `diag`, `diff`, `matrix`, `array`, `sweep`, `outer`, `kronecker`, `toeplitz`, `seq`, `split`,
+#'   `as.list` and `unlist`.
 #' * **Matrices**: products, also with a [vclSparseMatrix()] as data, `chol`, `chol2inv`, `solve`,
 #'   `backsolve`, `forwardsolve`, `det`, `determinant`, `mahalanobis`, `norm`, symmetric `eigen`,
 #'   `svd`, `dist`, [distance()] and the [batches].

@@ -24,7 +24,9 @@ syntax$differentiated <- function(promises, scope) {
 
 is_differentiating <- function(tape) !is.null(tape$nodes)
 
-is_active <- function(x) !is.null(x$node) || any(vapply(x$parts, is_active, NA))
+is_active <- function(x) {
+  if (is.null(x$parts)) !is.null(x$node) else any(vapply(x$parts, is_active, NA))
+}
 
 traced_derivative <- function(name, code, wanted, scope) {
   tape <- scope$tape
@@ -158,7 +160,8 @@ rule_for <- function(tape, node) {
   if (is.null(node$name)) refuse_other_code(tape)
   rule <- derivative_rules[[paste(c(node$name, node$part), collapse = "$")]]
   values <- values_in(c(Filter(is_active, node$arguments), list(node$result)))
-  if (is.null(rule) || !all(vapply(values, is_real_data, NA))) refuse_without_rule(tape)
+  if (is.null(rule)) refuse(tape, "has no rule", "?gpuGradient lists what has one.")
+  if (!all(vapply(values, is_real_data, NA))) refuse_without_rule(tape)
   rule
 }
 

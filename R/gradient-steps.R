@@ -72,3 +72,5 @@ declare_rule("sums_at", by_slopes(function(g, x, positions, size) {
 
 # Where rowsum() has put each value of `group`.
 rows_of_groups <- function(names, group) match(as.vector(group), names)
+
+positions_by_group <- function(size, group) split(seq_len(size), group)

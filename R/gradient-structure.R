@@ -62,6 +62,10 @@ structure_definitions <- list(
       Y[rep(seq_len(nrow(Y)), nrow(X)), rep(seq_len(ncol(Y)), ncol(X))]
     ))
   },
+  seq = function(out, from, to, by, length.out) {
+    needs(!missing(from) && length(out) > 1L && !(missing(by) && missing(length.out)))
+    from + (seq_along(out) - 1) * if (missing(by)) (to - from) / (length(out) - 1) else by
+  },
   diff = function(x, lag = 1L, differences = 1L) {
     if (!is.matrix(x)) dim(x) <- c(length(x), 1L)
     for (i in seq_len(differences)) {
@@ -168,7 +172,7 @@ picked_rows <- function(x, rows, is_kept) {
   if (all(is_kept)) picked else chosen(is_kept, picked, 0)
 }
 
-declare_rule(c("rep", "head", "tail", "[["), by_positions)
+declare_rule(c("rep", "head", "tail", "[[", "toeplitz"), by_positions)
 declare_rule("[[<-", function(pass, node, slope) {
   by_positions(pass, node, slope, c(1L, length(node$arguments)))
 })

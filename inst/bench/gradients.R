@@ -78,7 +78,7 @@ if (length(chosen) > 0) {
 if (grepl(only, "sampler")) {
   turns <- max(100, 1000 * scale)
   data <- logistic_data(1e4)
-  init <- noise(20, max(8, 1024 * scale)) / 10
+  init <- noise(20, max(8, round(1024 * scale))) / 10
   x <- vclMatrix(data$x)
   sign <- vclVector(2 * data$y - 1)
   log_density <- function(p) colSums(plogis(sign * x %*% p, log.p = TRUE)) - colSums(p^2) / 2

@@ -188,12 +188,15 @@ test_that("layers have derivatives", {
 })
 
 test_that("functions of functions are followed", {
-  expect_derivatives(v, data = c(data, list(frame = data.frame(a = 1:6, b = v))), {
+  data[c("frame", "counts")] <- list(data.frame(a = 1:6, b = v), table(data$level))
+  expect_derivatives(v, data = data, {
     sapply(1:3, function(i) sum(p^i)) * unlist(lapply(c(a = 1, b = 2, c = 3), `*`, p[2]))
     sapply(1:3, function(i) c(u = p[i], w = p[i + 1]^2))["w", ]
     vapply(p, exp, 0) + mapply(function(a, b) a * b, p, rev(p)) + unlist(Map("^", p, 2))
     Reduce(`*`, p, accumulate = TRUE) + Reduce(function(a, b) a / 2 + b^2, p, 1)
     do.call(cbind, rev(lapply(1:2, function(i) p^i))[2:1])
+    with(c(as.list(setNames(p, LETTERS[1:6])), frame), A * a + B^b)
+    sapply(split(p, level), prod) * counts + seq(p[1], p[2], length.out = 3) + toeplitz(p)[4:6]
     with(frame, a * p^b) * frame$b
     eigen(p %o% p + diag(6:1))[[y[3]]] * p[round(1 + 3 * p)]
     tryCatch(log(p), error = function(error) 0)
