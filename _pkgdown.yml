@@ -8,6 +8,7 @@ reference:
       - vclMatrix
       - deviceArray-class
       - vclRandom
+      - vclCategorical
       - reading
       - print.deviceArray
       - saving
@@ -21,6 +22,8 @@ reference:
       - sorting
       - rowMedians
       - distributions
+      - special-functions
+      - time-series
       - results
       - indexing
       - shape

@@ -529,6 +529,14 @@ cpp_which <- function(x) {
     .Call(`_gpumat_cpp_which`, x)
 }
 
+cpp_moving_filter <- function(x, weights, ahead, is_circular) {
+    .Call(`_gpumat_cpp_moving_filter`, x, weights, ahead, is_circular)
+}
+
+cpp_recursive_filter <- function(x, weights, init) {
+    .Call(`_gpumat_cpp_recursive_filter`, x, weights, init)
+}
+
 cpp_new_sparse <- function(starts, columns, values, extents) {
     .Call(`_gpumat_cpp_new_sparse`, starts, columns, values, extents)
 }

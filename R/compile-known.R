@@ -1,7 +1,7 @@
 # The functions that a recording may call. Given data without a class of the user's, each depends on
 # its arguments alone and changes nothing, except that some draw random numbers.
 
-#' @include compile-syntax.R stats-distributions.R
+#' @include compile-syntax.R stats-distributions.R stats-special.R
 NULL
 
 # Their answers follow from the form of their first argument, which a replay has checked.
@@ -18,13 +18,13 @@ constructors <- c("vclMatrix", "vclVector", "gpuMatrix", "gpuVector", "vclRandom
 
 # What they do on a device is a series of primitives, which a replay can run by itself.
 device_functions <- c(
-  operators, getGroupMembers("Math"), distribution_functions, constructors,
+  operators, getGroupMembers("Math"), distribution_functions, special_functions, constructors,
   "!", "round", "signif", "is.na", "is.nan", "is.finite", "is.infinite", "pmax", "pmin", "ifelse",
   "plogis", "pnorm", "dnorm", "relu", "reluBackward", "softmax", "sweep", "outer", "apply",
   "%*%", "crossprod", "tcrossprod", "%o%", "sum", "prod", "mean", "min", "max", "any", "all",
   "anyNA", "rowSums", "colSums", "rowMeans", "colMeans", "max.col", "order", "findInterval",
   "t", "drop", "dim<-", "c", "cbind", "rbind", "rep", "rev", "diag", "diff", "matrix", "as.matrix",
-  "as.vector", "as.double",
+  "as.vector", "as.double", "vclCategorical",
   outer(c("row", "col"), c("Maxs", "Mins", "Sums2", "Means2", "SumSqs"), paste0)
 )
 
@@ -32,9 +32,9 @@ device_functions <- c(
 drawing_functions <- c(
   paste0("r", c(
     "unif", "norm", "exp", "gamma", "beta", "chisq", "t", "binom", "pois", "logis", "cauchy",
-    "lnorm", "geom", "nbinom", "weibull", "multinom"
+    "lnorm", "geom", "nbinom", "weibull", "multinom", "f", "hyper"
   )),
-  "sample", "sample.int", "vclRandom", "vclSample", "max.col", "rank"
+  "sample", "sample.int", "vclRandom", "vclSample", "vclCategorical", "max.col", "rank"
 )
 
 # These call their argument `FUN`, which has this default.
@@ -47,7 +47,7 @@ placing_functions <- c(
   constructors, "vclSample", "vclArray", "gpuArray", "identity_matrix", "relu", "reluBackward",
   "softmax", "biasAdd", "distance", "conv2d", "conv2dBackwardData", "conv2dBackwardFilter",
   "maxPool", "maxPoolBackward", "avgPool", "avgPoolBackward", "batchProduct", "batchCrossprod",
-  "batchSolve", "batchChol", "batchDeterminant", "batchEigen"
+  "batchSolve", "batchChol", "batchDeterminant", "batchEigen", "vclCategorical"
 )
 
 known_functions <- unique(c(
@@ -59,9 +59,8 @@ known_functions <- unique(c(
   "range", "which", "which.max", "which.min", "sort", "tabulate", "rowsum", "median", "quantile",
   "var", "sd", "cov", "cor", "scale", "norm", "solve", "chol", "chol2inv", "backsolve",
   "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
-  "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
-  "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col", "rcond",
-  "mahalanobis", "cov2cor",
+  "qr.fitted", "qr.resid", "fft", "mvfft", "deepcopy", "row", "col", "rcond",
+  "mahalanobis", "cov2cor", "filter", "embed",
   outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
 ))
 

@@ -30,7 +30,7 @@ with_dots <- function(arguments) {
 }
 
 operand_names <- function(row, arguments) {
-  setdiff(utils::head(names(arguments), row$operands), c("ncp", "lower.tail", "log.p", "log"))
+  setdiff(utils::head(names(arguments), row$operands), c("lower.tail", "log.p", "log"))
 }
 
 # Code for the values of those arguments, with NULL for one that is `optional` and missing.
@@ -78,6 +78,7 @@ dispatching <- function(row, arguments) {
     like_input = bquote(placed_like(.result, .(listing(operand_names(row, arguments))))),
     quote(.result)
   )
+  if (!is.null(row$is_shown)) placed <- call("if", row$is_shown, placed, call("invisible", placed))
   # R never clears this frame or the handler's. A result that stayed in one would count as shared,
   # and be copied when it is changed.
   code <- bquote({

@@ -23,9 +23,10 @@ function_table <- new.env()
 #   large, whether that must stay `in_double`, and whether a sparse operand goes `to_matrix`, the
 #   package, and is not made dense.
 # * `is_masked` asks for a mask though the function is generic.
+# * `is_shown` is code that tells whether the definition's result is visible.
 declare <- function(names, definition = NULL, operands = 1L, takes = "dense", vectors = "plain",
                     shortcut = NULL, cell_extents = NULL, recalls = long_vector, on_host = list(),
-                    is_masked = FALSE) {
+                    is_masked = FALSE, is_shown = NULL) {
   if (is.null(definition)) recalls <- Inf
   fields <- mget(setdiff(names(formals()), "names"))
   for (name in names) {

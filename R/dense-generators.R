@@ -18,6 +18,15 @@ NULL
 #' | `"chisq"`, `"t"` | `df` |
 #' | `"binomial"` | `size`, `prob` |
 #' | `"poisson"` | `lambda` |
+#' | `"truncnorm"` | `mean = 0`, `sd = 1`, `lower = -Inf`, `upper = Inf` |
+#'
+#' `"truncnorm"` is the normal law given that it lies between `lower` and `upper`. It is exact, and
+#' as fast, however far those are from the mean.
+#'
+#' @section R's own generators:
+#' `rnorm(n, mean)`, `rbinom(n, 1, p)` and their kin take device parameters too. They download them,
+#' and give the plain numbers that the seed gives in base R. `vclRandom()` keeps such a step on the
+#' device, and [vclCategorical()] replaces a `sample()` for each row.
 #'
 #' @param nrow,ncol,x The dimensions. An identity matrix is `x` by `x`. Each column of a sample is
 #'   drawn on its own.
@@ -35,7 +44,9 @@ NULL
 #' x <- vclRandom(1000, 3, "normal")
 #' crossprod(x) / 1000 - identity_matrix(3)
 #' rowMeans(vclRandom(3, 1000, "poisson", lambda = c(0.5, 5, 50)))
+#' vclRandom(2, 3, "truncnorm", lower = c(-Inf, 40), upper = c(0, Inf))
 #' vclSample(4, ncol = 6)
+#' @aliases rnorm runif rexp rgamma rbeta rchisq rt rbinom rpois
 #' @export
 vclRandom <- function(nrow, ncol = 1L, distribution = "uniform", type = NULL, ctx_id = NULL, ...) {
   shape <- c(check_whole(nrow), check_whole(ncol))
@@ -49,12 +60,16 @@ vclRandom <- function(nrow, ncol = 1L, distribution = "uniform", type = NULL, ct
 
 drawn_laws <- c(
   uniform = "unif", normal = "norm", exponential = "exp", gamma = "gamma", beta = "beta",
-  chisq = "chisq", t = "t", binomial = "binom", poisson = "pois"
+  chisq = "chisq", t = "t", binomial = "binom", poisson = "pois", truncnorm = "truncnorm"
 )
+
+truncated_normal <- list(parameters = function(mean = 0, sd = 1, lower = -Inf, upper = Inf) {
+  list(mean, sd, lower, upper)
+})
 
 # Each law with its op, and with its `defaults` unless it must be given a parameter.
 drawings <- lapply(drawn_laws, function(name) {
-  law <- laws[[name]] %or% list(parameters = function(min = 0, max = 1) list(min, max))
+  law <- laws[[name]] %or% truncated_normal
   needs_some <- any(vapply(formals(law$parameters), is.name, NA))
   c(law, list(op = paste0("r", law$as %or% name), defaults = if (!needs_some) law$parameters()))
 })

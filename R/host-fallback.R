@@ -6,7 +6,7 @@
 #' operation on the device moves nothing.
 #'
 #' Code that writes into such a copy changes that object alone. A function that copies attributes,
-#' such as `qunif()`, gives base R's values in our class, and they are uploaded when they are next
+#' such as `besselJ()`, gives base R's values in our class, and they are uploaded when they are next
 #' computed with. `x[]` makes either plain.
 #'
 #' @section Trips to the host:
@@ -17,14 +17,14 @@
 #' | Reason | Such as | Minded by |
 #' |---|---|---|
 #' | no method | `cut()`, `density()`, `plot()`, `apply()` with any function, text | all three |
-#' | foreign read | `lm()` or `qunif()` of more than 32768 cells | all three |
+#' | foreign read | `lm()` or `besselJ()` of more than 32768 cells | all three |
 #' | package's copy | `as.matrix()` of as many, inside `kmeans()` or `limma::lmFit()` | `"strict"` |
 #' | too large | a factorisation or sparse work beyond the [budget][gpuMemory] | `"strict"` |
 #' | unusual input | a factorisation of `NA`, or `chol(pivot = TRUE)` | `"strict"` |
 #' | host engine | a factorisation with `gpumat.engine = "host"` | `"strict"` |
 #' | sparse | incomplete factors, or `solve()` with a sparse matrix of Matrix's | `"strict"` |
 #' | display | `summary()`, `image()` | `"strict"` |
-#' | faster there | a small factorisation | none: `"strict"` keeps it on the device |
+#' | faster there | a small factorisation, some [filters][time-series] | none: `"strict"` keeps it on the device |
 #'
 #' Reading a few values is no trip. Nor are `x[]`, `as.matrix()` and their kin in your own code.
 #'
@@ -69,12 +69,9 @@ declare("summary", vectors = "host", on_host = list(reason = "display"))
 declare("image", vectors = "host", on_host = list(reason = "display", to_matrix = TRUE))
 
 # These refuse or mangle any vector that has a class, so their masks download it.
-refusing_functions <- c("embed", "formatC", "I", "rle", "toeplitz", "ts", "varimax")
+refusing_functions <- c("formatC", "I", "rle", "toeplitz", "ts", "varimax")
 declare(c("formatC", "I", "rle", "ts", "varimax"), vectors = "host")
 declare("toeplitz", on_host = list(cells = quote(length(x)^2)))
-declare("embed", on_host = list(
-  cells = quote(max(0, NROW(x) - dimension + 1) * dimension * NCOL(x))
-))
 
 # Base R's generics whose methods for matrices differ from their default ones.
 matrix_generics <- c(

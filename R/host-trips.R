@@ -8,7 +8,7 @@ trip_reasons <- list(
   "too large" = list(is_fallback = FALSE, text = "does not fit on the device"),
   "unusual input" = list(is_fallback = FALSE, text = "has input that the device leaves to base R"),
   "host engine" = list(is_fallback = FALSE, text = "is given to LAPACK by `gpumat.engine`"),
-  "faster there" = list(is_fallback = FALSE, text = "is faster in LAPACK"),
+  "faster there" = list(is_fallback = FALSE, text = "is faster on the host"),
   "sparse" = list(is_fallback = FALSE, text = "has no sparse device method for this input"),
   "display" = list(is_fallback = FALSE, text = "summarises or draws every value")
 )

@@ -17,8 +17,8 @@
 #'
 #' @section What gpumat masks:
 #' Base R's functions that are not generic, such as `colSums()`, `crossprod()` and `cor()`, are
-#' masked where that leads to work on the device. `embed()`, `formatC()`, `I()`, `rle()`,
-#' `toeplitz()`, `ts()` and `varimax()` are masked because they cannot take an object with a class.
+#' masked where that leads to work on the device. `formatC()`, `I()`, `rle()`, `toeplitz()`,
+#' `ts()` and `varimax()` are masked because they cannot take an object with a class.
 #' Base data goes straight to the original.
 #'
 #' Where an export hides a function of a package that was attached earlier, such as bit64's

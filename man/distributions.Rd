@@ -6,11 +6,23 @@
 \alias{dnorm}
 \alias{plogis}
 \alias{qnorm}
+\alias{dlnorm}
+\alias{plnorm}
+\alias{qlnorm}
 \alias{dlogis}
 \alias{qlogis}
+\alias{dcauchy}
+\alias{pcauchy}
+\alias{qcauchy}
+\alias{dunif}
+\alias{punif}
+\alias{qunif}
 \alias{dexp}
 \alias{pexp}
 \alias{qexp}
+\alias{dweibull}
+\alias{pweibull}
+\alias{qweibull}
 \alias{dgamma}
 \alias{pgamma}
 \alias{qgamma}
@@ -28,9 +40,19 @@
 \alias{qf}
 \alias{dpois}
 \alias{ppois}
+\alias{qpois}
 \alias{dbinom}
 \alias{pbinom}
+\alias{qbinom}
+\alias{dgeom}
+\alias{pgeom}
+\alias{qgeom}
 \alias{dnbinom}
+\alias{pnbinom}
+\alias{qnbinom}
+\alias{dhyper}
+\alias{phyper}
+\alias{qhyper}
 \title{Distributions}
 \value{
 A device object. That of \code{dnorm()}, \code{pnorm()} and \code{plogis()} has the type of the input,
@@ -44,16 +66,23 @@ the work that leads to them:
 }
 \details{
 \tabular{ll}{
-   Law \tab Functions \cr
-   normal, t, chi-squared, F, gamma, beta, logistic and exponential \tab \code{d}, \code{p} and \code{q} \cr
-   binomial and Poisson \tab \code{d} and \code{p} \cr
-   negative binomial \tab \code{d} \cr
+   Laws \tab Names after \code{d}, \code{p} or \code{q} \cr
+   continuous \tab \code{norm}, \code{lnorm}, \code{logis}, \code{cauchy}, \code{unif}, \code{exp}, \code{weibull}, \code{gamma} \cr
+   continuous, with or without \code{ncp} \tab \code{t}, \code{chisq}, \code{f}, \code{beta} \cr
+   discrete \tab \code{binom}, \code{pois}, \code{geom}, \code{nbinom}, \code{hyper} \cr
 }
 
 
 In double they are within 1e-11 of R's, relatively, down to probabilities of 1e-300 and with
 \code{log.p} beyond. With shapes or sizes in the millions, R's own error can be the larger.
-Non-central laws (\code{ncp}) and all others go through a \link[=fallback]{host copy}.
+
+The non-central laws keep that accuracy in both tails, at about 50 times the cost of the central
+ones. R's own have absolute errors of up to 1e-9, and its \code{pt()} is only an approximation for
+\code{abs(ncp) > 37.62}. So the two differ in the far tails.
+
+The laws of ranks and ranges, such as \code{pwilcox()} and \code{ptukey()}, go through a
+\link[=fallback]{host copy}. So do \code{rnorm()} and its kin, which keep R's own stream of numbers.
+\code{\link[=vclRandom]{vclRandom()}} draws on the device.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -2,7 +2,6 @@
 % Please edit documentation in R/host-fallback.R
 \name{fallback}
 \alias{fallback}
-\alias{embed}
 \alias{formatC}
 \alias{I}
 \alias{rle}
@@ -21,7 +20,7 @@ operation on the device moves nothing.
 }
 \details{
 Code that writes into such a copy changes that object alone. A function that copies attributes,
-such as \code{qunif()}, gives base R's values in our class, and they are uploaded when they are next
+such as \code{besselJ()}, gives base R's values in our class, and they are uploaded when they are next
 computed with. \code{x[]} makes either plain.
 }
 \section{Trips to the host}{
@@ -31,14 +30,14 @@ computed with. \code{x[]} makes either plain.
 \code{gpumat_fallback_error}.\tabular{lll}{
    Reason \tab Such as \tab Minded by \cr
    no method \tab \code{cut()}, \code{density()}, \code{plot()}, \code{apply()} with any function, text \tab all three \cr
-   foreign read \tab \code{lm()} or \code{qunif()} of more than 32768 cells \tab all three \cr
+   foreign read \tab \code{lm()} or \code{besselJ()} of more than 32768 cells \tab all three \cr
    package's copy \tab \code{as.matrix()} of as many, inside \code{kmeans()} or \code{limma::lmFit()} \tab \code{"strict"} \cr
    too large \tab a factorisation or sparse work beyond the \link[=gpuMemory]{budget} \tab \code{"strict"} \cr
    unusual input \tab a factorisation of \code{NA}, or \code{chol(pivot = TRUE)} \tab \code{"strict"} \cr
    host engine \tab a factorisation with \code{gpumat.engine = "host"} \tab \code{"strict"} \cr
    sparse \tab incomplete factors, or \code{solve()} with a sparse matrix of Matrix's \tab \code{"strict"} \cr
    display \tab \code{summary()}, \code{image()} \tab \code{"strict"} \cr
-   faster there \tab a small factorisation \tab none: \code{"strict"} keeps it on the device \cr
+   faster there \tab a small factorisation, some \link[=time-series]{filters} \tab none: \code{"strict"} keeps it on the device \cr
 }
 
 

@@ -28,8 +28,8 @@ itself solves a sparse system of its own.
 \section{What gpumat masks}{
 
 Base R's functions that are not generic, such as \code{colSums()}, \code{crossprod()} and \code{cor()}, are
-masked where that leads to work on the device. \code{embed()}, \code{formatC()}, \code{I()}, \code{rle()},
-\code{toeplitz()}, \code{ts()} and \code{varimax()} are masked because they cannot take an object with a class.
+masked where that leads to work on the device. \code{formatC()}, \code{I()}, \code{rle()}, \code{toeplitz()},
+\code{ts()} and \code{varimax()} are masked because they cannot take an object with a class.
 Base data goes straight to the original.
 
 Where an export hides a function of a package that was attached earlier, such as bit64's

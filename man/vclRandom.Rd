@@ -2,6 +2,15 @@
 % Please edit documentation in R/dense-generators.R
 \name{vclRandom}
 \alias{vclRandom}
+\alias{rnorm}
+\alias{runif}
+\alias{rexp}
+\alias{rgamma}
+\alias{rbeta}
+\alias{rchisq}
+\alias{rt}
+\alias{rbinom}
+\alias{rpois}
 \alias{vclSample}
 \alias{identity_matrix}
 \title{Make a matrix on the device}
@@ -58,14 +67,27 @@ Without \code{prob}, a sample's cost depends on its size, and not on \code{n}.
    \code{"chisq"}, \code{"t"} \tab \code{df} \cr
    \code{"binomial"} \tab \code{size}, \code{prob} \cr
    \code{"poisson"} \tab \code{lambda} \cr
+   \code{"truncnorm"} \tab \code{mean = 0}, \code{sd = 1}, \code{lower = -Inf}, \code{upper = Inf} \cr
 }
+
+
+\code{"truncnorm"} is the normal law given that it lies between \code{lower} and \code{upper}. It is exact, and
+as fast, however far those are from the mean.
 }
+\section{R's own generators}{
+
+\code{rnorm(n, mean)}, \code{rbinom(n, 1, p)} and their kin take device parameters too. They download them,
+and give the plain numbers that the seed gives in base R. \code{vclRandom()} keeps such a step on the
+device, and \code{\link[=vclCategorical]{vclCategorical()}} replaces a \code{sample()} for each row.
+}
+
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 set.seed(1)
 x <- vclRandom(1000, 3, "normal")
 crossprod(x) / 1000 - identity_matrix(3)
 rowMeans(vclRandom(3, 1000, "poisson", lambda = c(0.5, 5, 50)))
+vclRandom(2, 3, "truncnorm", lower = c(-Inf, 40), upper = c(0, Inf))
 vclSample(4, ncol = 6)
 \dontshow{\}) # examplesIf}
 }

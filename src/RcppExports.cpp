@@ -1457,6 +1457,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_moving_filter
+SEXP cpp_moving_filter(SEXP x, SEXP weights, double ahead, bool is_circular);
+RcppExport SEXP _gpumat_cpp_moving_filter(SEXP xSEXP, SEXP weightsSEXP, SEXP aheadSEXP, SEXP is_circularSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< double >::type ahead(aheadSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_circular(is_circularSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_moving_filter(x, weights, ahead, is_circular));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_recursive_filter
+SEXP cpp_recursive_filter(SEXP x, SEXP weights, SEXP init);
+RcppExport SEXP _gpumat_cpp_recursive_filter(SEXP xSEXP, SEXP weightsSEXP, SEXP initSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type init(initSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_recursive_filter(x, weights, init));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_new_sparse
 SEXP cpp_new_sparse(SEXP starts, SEXP columns, SEXP values, SEXP extents);
 RcppExport SEXP _gpumat_cpp_new_sparse(SEXP startsSEXP, SEXP columnsSEXP, SEXP valuesSEXP, SEXP extentsSEXP) {
@@ -1927,6 +1952,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_reduce_groups", (DL_FUNC) &_gpumat_cpp_reduce_groups, 5},
     {"_gpumat_cpp_scan", (DL_FUNC) &_gpumat_cpp_scan, 3},
     {"_gpumat_cpp_which", (DL_FUNC) &_gpumat_cpp_which, 1},
+    {"_gpumat_cpp_moving_filter", (DL_FUNC) &_gpumat_cpp_moving_filter, 4},
+    {"_gpumat_cpp_recursive_filter", (DL_FUNC) &_gpumat_cpp_recursive_filter, 3},
     {"_gpumat_cpp_new_sparse", (DL_FUNC) &_gpumat_cpp_new_sparse, 4},
     {"_gpumat_cpp_check_sparse", (DL_FUNC) &_gpumat_cpp_check_sparse, 1},
     {"_gpumat_cpp_with_values", (DL_FUNC) &_gpumat_cpp_with_values, 2},

@@ -17,6 +17,18 @@ static T TYPED(log_scaled_gamma)(T a) {
   return log(2 * PI / a) / 2 + series / a;
 }
 
+// log(gamma(b + a) / gamma(b)), to a precision that shrinks with `a`.
+static T TYPED(log_rising)(T b, T a) {
+  T sum = 0;
+  for (; b < STIRLING_FROM; b += 1) sum -= log1p(a / b);
+  const T growth = log1p(a / b);
+  T power = 1 / b;
+  for (int k = 0; k < STIRLING_TERMS; k++, power /= b * b) {
+    sum += power * expm1(-(2 * k + 1) * growth) / STIRLING_DENOMINATOR(k);
+  }
+  return sum + ((b - (T)0.5f) * growth - a) + a * log(a + b);
+}
+
 // k log(k / mean) - excess, where `excess` is k - mean as exactly as the caller knows it.
 static T TYPED(deviance)(T k, T mean, T log_mean, T excess) {
   const T v = excess / (k / 2 + mean / 2) / 2;
@@ -58,6 +70,11 @@ static T TYPED(beta_kernel)(T a, T b, Share s) {
          TYPED(deviance)(a, n * s.x, log_n + s.log_x, excess) -
          TYPED(deviance)(b, n * s.y, log_n + s.log_y, -excess);
 }
+
+// R takes a number within 1e-7 of a whole one for that.
+#define SLACK ((T)1 / 10000000)
+
+INLINE bool TYPED(is_fraction)(T x) { return fabs(x - rint(x)) > SLACK * fmax(fabs(x), (T)1); }
 
 // The logarithm of 1 if something is certain, and otherwise of 0.
 INLINE T TYPED(log_if)(bool is_certain) { return is_certain ? 0 : -INFINITY; }

@@ -17,6 +17,7 @@
 #define OUTSIDE_INTEGER_RANGE 4
 #define INEXACT_INTEGER 8
 #define NOT_A_COUNT 16
+#define ROUNDED_COUNT 32
 
 INLINE int narrow(long x) { return x > INT_MAX || x < -INT_MAX ? NA_int : (int)x; }
 

@@ -1,5 +1,44 @@
 // Random numbers by rejection, on draws.cl and densities.cl. `turn` counts a stream's uses.
 
+// How far a normal variate lies past `from`, given that it is within `width` of it. `from` is not
+// negative. Robert's (1995) exponential proposal, cut off at the far end.
+static T TYPED(normal_excess)(uint4 stream, T from, T width) {
+  const T rate = from / 2 + hypot(from / 2, (T)1), mass = -expm1(-rate * width);
+  T found = -1;
+  for (uint turn = 0; found < 0; turn++) {
+    const uint4 bits = philox(stream, turn);
+    const T excess = -log1p(-mass * TYPED(uniform)(bits.xy)) / rate, miss = excess - 1 / rate;
+    if (!(log(TYPED(uniform)(bits.zw)) > -miss * miss / 2)) found = excess;
+  }
+  return found;
+}
+
+// A normal variate between a < 0 and b > 0. Either proposal is accepted about every other time.
+static T TYPED(normal_within)(uint4 stream, T a, T b) {
+  const bool is_wide = b - a > (T)2.5f;
+  T found = INFINITY;
+  for (uint turn = 0; isinf(found); turn++) {
+    const uint4 bits = philox(stream, turn);
+    const T z = is_wide ? TYPED(gaussian)(bits) : a + (b - a) * TYPED(uniform)(bits.xy);
+    if (is_wide ? z > a && z < b : !(log(TYPED(uniform)(bits.zw)) > -z * z / 2)) found = z;
+  }
+  return found;
+}
+
+// In a tail it is measured from the bound, so that it keeps its digits however far the mean is.
+static T TYPED(draw_truncated_normal)(uint4 stream, T mean, T sd, T lower, T upper) {
+  if (sd < 0 || isinf(sd) || isinf(mean) || !(upper - lower >= 0)) return NAN;
+  T x = mean;
+  if (sd > 0 && lower < mean && mean < upper) {
+    x += sd * TYPED(normal_within)(stream, (lower - mean) / sd, (upper - mean) / sd);
+  } else if (sd > 0 && lower < upper) {
+    const T bound = mean <= lower ? lower : upper;
+    const T excess = TYPED(normal_excess)(stream, fabs(bound - mean) / sd, (upper - lower) / sd);
+    x = bound + (mean <= lower ? sd : -sd) * excess;
+  }
+  return fmin(fmax(x, lower), upper);
+}
+
 // A gamma variate as size * e^log_factor, since one of a small shape may underflow.
 #define Gamma JOIN(Gamma_, T)
 typedef struct {

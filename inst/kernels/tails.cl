@@ -46,18 +46,6 @@ static Tail TYPED(tail_by_fraction)(T a, T bx, T x, T excess, T log_kernel, bool
   return (Tail){log_kernel - log(value), log_kernel, value, is_upper};
 }
 
-// log(gamma(b + a) / gamma(b)), to a precision that shrinks with `a`.
-static T TYPED(log_rising)(T b, T a) {
-  T sum = 0;
-  for (; b < STIRLING_FROM; b += 1) sum -= log1p(a / b);
-  const T growth = log1p(a / b);
-  T power = 1 / b;
-  for (int k = 0; k < STIRLING_TERMS; k++, power /= b * b) {
-    sum += power * expm1(-(2 * k + 1) * growth) / STIRLING_DENOMINATOR(k);
-  }
-  return sum + ((b - (T)0.5f) * growth - a) + a * log(a + b);
-}
-
 // For a small shape. `lead` is log(x^a gamma(b + a) / gamma(b)).
 static Tail TYPED(tail_by_series)(T a, T bx, T x, T lead, T log_kernel, bool is_upper) {
   T sum = 0, term = 1;
@@ -106,25 +94,40 @@ static Tail TYPED(beta_tail)(T a, T b, Share s) {
   return TYPED(tail_by_series)(own, other * s.x, s.x, lead, log_kernel, is_upper);
 }
 
-// The log odds at which a tail of the beta law is e^target, which is at most a half. If b is
-// infinite, log(x) for the gamma law. Newton's method on log(-log(tail)), kept within a bracket.
+// The search for the point u, a logarithm or log odds, at which a tail is e^target. That is at most
+// a half. It is Newton's method on log(-log(tail)), kept within a bracket.
+#define Search JOIN(Search_, T)
+typedef struct {
+  T u, low, high;
+} Search;
+
+#define MOST_TURNS 200
+
+// Moves on from the `tail` at s->u. Gives whether that is done: the step that follows a gap below
+// `enough` is the last.
+INLINE bool TYPED(search_on)(Search* s, Tail tail, T target, bool is_upper, T enough) {
+  const T u = s->u, reached = TYPED(log_tail)(tail, is_upper), gap = log(target / -fabs(reached));
+  const T slope = tail.is_upper == is_upper ? tail.slope : exp(tail.log_kernel - reached);
+  const bool goes_up = (gap > 0) == is_upper;
+  *(goes_up ? &s->low : &s->high) = u;
+  s->u = u + (is_upper ? -gap : gap) * (reached / slope);
+  if (fabs(gap) < enough || fabs(s->u - u) <= EPSILON * fabs(u)) return true;
+  if (!(s->u > s->low && s->u < s->high)) {
+    s->u = isinf(s->high - s->low) ? u + (goes_up ? 1 : -1) * fmax(fabs(u), (T)1)
+                                   : s->low / 2 + s->high / 2;
+  }
+  return s->u == s->low || s->u == s->high;
+}
+
+// The log odds at which a tail of the beta law is e^target. If b is infinite, log(x) for the gamma
+// law.
 static T TYPED(invert_tail)(T a, T b, T target, bool is_upper) {
   if (isinf(target)) return is_upper ? INFINITY : -INFINITY;
-  T u = log(a) - (isinf(b) ? 0 : log(b)), low = -INFINITY, high = INFINITY;
-  for (int turn = 0; turn < 200; turn++) {
-    const Tail tail = isinf(b) ? TYPED(gamma_tail)(a, exp(u), u)
-                               : TYPED(beta_tail)(a, b, TYPED(share_of_odds)(exp(u), u));
-    const T reached = TYPED(log_tail)(tail, is_upper), gap = log(target / -fabs(reached));
-    const T slope = tail.is_upper == is_upper ? tail.slope : exp(tail.log_kernel - reached);
-    const bool goes_up = (gap > 0) == is_upper;
-    *(goes_up ? &low : &high) = u;
-    T next = u + (is_upper ? -gap : gap) * (reached / slope);
-    if (fabs(gap) < sqrt(EPSILON) / 2 || fabs(next - u) <= EPSILON * fabs(u)) return next;
-    if (!(next > low && next < high)) {
-      next = isinf(high - low) ? u + (goes_up ? 1 : -1) * fmax(fabs(u), (T)1) : low / 2 + high / 2;
-    }
-    if (next == low || next == high) return next;
-    u = next;
+  Search s = {log(a) - (isinf(b) ? 0 : log(b)), -INFINITY, INFINITY};
+  for (int turn = 0; turn < MOST_TURNS; turn++) {
+    const Tail tail = isinf(b) ? TYPED(gamma_tail)(a, exp(s.u), s.u)
+                               : TYPED(beta_tail)(a, b, TYPED(share_of_odds)(exp(s.u), s.u));
+    if (TYPED(search_on)(&s, tail, target, is_upper, sqrt(EPSILON) / 2)) break;
   }
-  return u;
+  return s.u;
 }

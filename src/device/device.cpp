@@ -18,11 +18,12 @@ constexpr Index kGroupsPerUnit = 8;
 // A flush starts a kernel while R goes on. For one that moves less, it costs more than it hides.
 constexpr Index kLeastBytesToFlush = 1 << 22;
 
-constexpr std::array<std::pair<DeferredWarning, const char*>, 4> kWarningMessages{{
+constexpr std::array<std::pair<DeferredWarning, const char*>, 5> kWarningMessages{{
     {kNansProduced, "NaNs produced"},
     {kIntegerOverflow, "NAs produced by integer overflow"},
     {kOutsideIntegerRange, "NAs introduced by coercion to integer range"},
     {kNotACount, "non-integer x, whose density is 0"},
+    {kRoundedCount, "'k' must be integer, and was rounded"},
 }};
 
 // A CPU seldom fills its lanes with a kernel, as seconds_at_worst() assumes.

@@ -50,6 +50,7 @@ enum DeferredWarning : std::uint8_t {
   kOutsideIntegerRange = 4,
   kInexactInteger = 8,  // an error, since base R would have had the answer
   kNotACount = 16,
+  kRoundedCount = 32,
 };
 
 // A started device: its context and its in-order queue.

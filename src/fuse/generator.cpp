@@ -3,7 +3,7 @@
 namespace gpumat {
 namespace {
 
-constexpr std::array<std::string_view, 4> kArgumentNames{"a", "b", "c", "d"};
+constexpr std::array<std::string_view, 5> kArgumentNames{"a", "b", "c", "d", "e"};
 
 // The multiply-adds that a costly op, such as exp, takes.
 constexpr double kOperationsPerOp = 32;
@@ -24,6 +24,12 @@ std::string guarded_code(const Op& op, DType taken, DType given) {
   const bool unguarded = op.missing == Missing::in_code ||
                          (op.missing == Missing::arithmetic && part_type(taken) == DType::float64);
   std::string code;
+  // In R's functions of several numbers, an NA prevails over an earlier NaN.
+  if (op.missing == Missing::warns_of_nan && !is_complex(taken)) {
+    for (int i = first_number(op) + 1; i < op.arity; i++) {
+      code += join("IS_NA(T, ", kArgumentNames[i], ") ? NA(T) : ");
+    }
+  }
   for (int i = first_number(op); i < op.arity && !unguarded; i++) {
     const std::string_view name = kArgumentNames[i];
     code += is_complex(taken) && op.missing != Missing::passes

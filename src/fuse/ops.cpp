@@ -53,12 +53,33 @@ constexpr Op from(const Library& library, Op op, int cost = 1) {
 
 constexpr Op math(const Op& op) { return from({"math.cl"}, op); }
 
-// Its last argument is a form, as laws.cl describes.
-constexpr Op law(std::string_view name, int arity, std::string_view code, int cost) {
-  return from({"math.cl", "densities.cl", "tails.cl", "laws.cl"}, partial(name, code, arity), cost);
+constexpr int kDensity = 20, kTail = 200, kQuantile = 2000;
+
+// A non-central law is a mixture of about this many central ones.
+constexpr int kMixed = 50;
+
+constexpr Op special(const char* file, std::string_view name, std::string_view code, int cost) {
+  return from({"math.cl", "densities.cl", file}, partial(name, code, 2), cost);
 }
 
-constexpr int kDensity = 20, kTail = 200, kQuantile = 2000;
+// Its last argument is a form, as laws.cl describes. `file` builds on that one.
+constexpr Op law(std::string_view name, int arity, std::string_view code, int cost,
+                 const char* file = nullptr) {
+  return from({"math.cl", "densities.cl", "tails.cl", "laws.cl", file}, partial(name, code, arity),
+              cost);
+}
+
+constexpr Op elementary(std::string_view name, std::string_view code, int cost = 1) {
+  return law(name, 4, code, cost, "laws_elementary.cl");
+}
+
+constexpr Op discrete(std::string_view name, int arity, std::string_view code, int cost) {
+  return law(name, arity, code, cost, "laws_discrete.cl");
+}
+
+constexpr Op noncentral(std::string_view name, int arity, std::string_view code, int cost) {
+  return law(name, arity, code, kMixed * cost, "laws_noncentral.cl");
+}
 
 constexpr Op draw(std::string_view name, int arity, std::string_view code) {
   return from({"philox.cl", "draws.cl"},
@@ -140,6 +161,7 @@ constexpr Op kOps[] = {
     partial("asin", "asin(a)"),
     partial("acos", "acos(a)"),
     real("atan", 1, "atan(a)"),
+    partial("atan2", "atan2(a, b)", 2),
     real("sinh", 1, "sinh(a)"),
     real("cosh", 1, "cosh(a)"),
     real("tanh", 1, "tanh(a)"),
@@ -151,6 +173,15 @@ constexpr Op kOps[] = {
     math(real("lgamma", 1, "TYPED(log_gamma)(a)")),
     math(partial("digamma", "TYPED(digamma)(a)")),
     math(real("trigamma", 1, "TYPED(trigamma)(a)")),
+    special("special.cl", "psigamma", "TYPED(polygamma)(a, rint(b))", kTail),
+    special("special.cl", "beta", "TYPED(beta)(a, b)", kDensity),
+    special("special.cl", "lbeta", "TYPED(log_beta)(a, b)", kDensity),
+    special("special.cl", "choose", "TYPED(choose)(a, TYPED(whole)(b, warnings))", kDensity),
+    special("special.cl", "lchoose", "TYPED(log_choose)(a, TYPED(whole)(b, warnings))", kDensity),
+    special("bessel.cl", "besselI", "TYPED(bessel_i)(a, b, false)", kTail),
+    special("bessel.cl", "scaled_besselI", "TYPED(bessel_i)(a, b, true)", kTail),
+    special("bessel.cl", "besselK", "TYPED(bessel_k)(a, b, false)", kTail),
+    special("bessel.cl", "scaled_besselK", "TYPED(bessel_k)(a, b, true)", kTail),
 
     math(partial("logistic_score", "TYPED(standardise)(a, b, c, false)", 3)),
     real("plogis", 1, "1 / (1 + exp(-a))"),
@@ -179,18 +210,58 @@ constexpr Op kOps[] = {
     law("df", 4, "TYPED(df)(a, b, c, d)", kDensity),
     law("pf", 4, "TYPED(pf)(a, b, c, d)", kTail),
     law("qf", 4, "TYPED(qf)(a, b, c, d)", kQuantile),
-    law("dpois", 3, "TYPED(dpois)(TYPED(count)(a, warnings), b, c)", kDensity),
-    law("ppois", 3, "TYPED(ppois)(a, b, c)", kTail),
-    law("dbinom", 4, "TYPED(dbinom)(TYPED(count)(a, warnings), b, c, d)", kDensity),
-    law("pbinom", 4, "TYPED(pbinom)(a, b, c, d)", kTail),
-    law("dnbinom", 4, "TYPED(dnbinom)(TYPED(count)(a, warnings), b, c, d)", kDensity),
-    law("dnbinom_mu", 4, "TYPED(dnbinom_mu)(TYPED(count)(a, warnings), b, c, d)", kDensity),
+
+    elementary("dunif", "TYPED(dunif)(a, b, c, d)"),
+    elementary("punif", "TYPED(punif)(a, b, c, d)"),
+    elementary("qunif", "TYPED(qunif)(a, b, c, d)"),
+    elementary("dcauchy", "TYPED(dcauchy)(a, b, c, d)"),
+    elementary("pcauchy", "TYPED(pcauchy)(a, b, c, d)"),
+    elementary("qcauchy", "TYPED(qcauchy)(a, b, c, d)"),
+    elementary("dlnorm", "TYPED(dlnorm)(a, b, c, d)"),
+    elementary("plnorm", "TYPED(plnorm)(a, b, c, d)"),
+    elementary("qlnorm", "TYPED(qlnorm)(a, b, c, d)", kDensity),
+    elementary("dweibull", "TYPED(dweibull)(a, b, c, d)"),
+    elementary("pweibull", "TYPED(pweibull)(a, b, c, d)"),
+    elementary("qweibull", "TYPED(qweibull)(a, b, c, d)"),
+
+    discrete("dpois", 3, "TYPED(dpois)(TYPED(count)(a, warnings), b, c)", kDensity),
+    discrete("ppois", 3, "TYPED(ppois)(a, b, c)", kTail),
+    discrete("qpois", 3, "TYPED(qpois)(a, b, c)", kQuantile),
+    discrete("dbinom", 4, "TYPED(dbinom)(TYPED(count)(a, warnings), b, c, d)", kDensity),
+    discrete("pbinom", 4, "TYPED(pbinom)(a, b, c, d)", kTail),
+    discrete("qbinom", 4, "TYPED(qbinom)(a, b, c, d)", kQuantile),
+    discrete("dgeom", 3, "TYPED(dgeom)(TYPED(count)(a, warnings), b, c)", 1),
+    discrete("pgeom", 3, "TYPED(pgeom)(a, b, c)", 1),
+    discrete("qgeom", 3, "TYPED(qgeom)(a, b, c)", 1),
+    discrete("dnbinom", 4, "TYPED(dnbinom)(TYPED(count)(a, warnings), b, c, d)", kDensity),
+    discrete("pnbinom", 4, "TYPED(pnbinom)(a, b, c, d)", kTail),
+    discrete("qnbinom", 4, "TYPED(qnbinom)(a, b, c, d)", kQuantile),
+    discrete("dnbinom_mu", 4, "TYPED(dnbinom_mu)(TYPED(count)(a, warnings), b, c, d)", kDensity),
+    discrete("pnbinom_mu", 4, "TYPED(pnbinom_mu)(a, b, c, d)", kTail),
+    discrete("qnbinom_mu", 4, "TYPED(qnbinom_mu)(a, b, c, d)", kQuantile),
+    discrete("dhyper", 5, "TYPED(dhyper)(TYPED(count)(a, warnings), b, c, d, e)", kDensity),
+    discrete("phyper", 5, "TYPED(phyper)(a, b, c, d, e)", kTail),
+    discrete("qhyper", 5, "TYPED(qhyper)(a, b, c, d, e)", kQuantile),
+
+    noncentral("dchisq_ncp", 4, "TYPED(dchisq_ncp)(a, b, c, d)", kTail),
+    noncentral("pchisq_ncp", 4, "TYPED(pchisq_ncp)(a, b, c, d)", kTail),
+    noncentral("qchisq_ncp", 4, "TYPED(qchisq_ncp)(a, b, c, d)", kQuantile),
+    noncentral("dbeta_ncp", 5, "TYPED(dbeta_ncp)(a, b, c, d, e)", kTail),
+    noncentral("pbeta_ncp", 5, "TYPED(pbeta_ncp)(a, b, c, d, e)", kTail),
+    noncentral("qbeta_ncp", 5, "TYPED(qbeta_ncp)(a, b, c, d, e)", kQuantile),
+    noncentral("df_ncp", 5, "TYPED(df_ncp)(a, b, c, d, e)", kTail),
+    noncentral("pf_ncp", 5, "TYPED(pf_ncp)(a, b, c, d, e)", kTail),
+    noncentral("qf_ncp", 5, "TYPED(qf_ncp)(a, b, c, d, e)", kQuantile),
+    noncentral("dt_ncp", 4, "TYPED(dt_ncp)(a, b, c, d)", kTail),
+    noncentral("pt_ncp", 4, "TYPED(pt_ncp)(a, b, c, d)", kTail),
+    noncentral("qt_ncp", 4, "TYPED(qt_ncp)(a, b, c, d)", kQuantile),
 
     from({"philox.cl"},
          {"sample", 2, Takes::stream, Gives::same, Missing::passes, "draw_position(a, b)"}),
     draw("runif", 3, "TYPED(draw_uniform)(a, b, c)"),
     draw("rnorm", 3, "TYPED(draw_normal)(a, b, c)"),
     draw("rexp", 2, "TYPED(draw_exponential)(a, b)"),
+    by_rejection("rtruncnorm", 5, "TYPED(draw_truncated_normal)(a, b, c, d, e)"),
     by_rejection("rgamma", 3, "TYPED(draw_gamma)(a, b, c)"),
     by_rejection("rbeta", 3, "TYPED(draw_beta)(a, b, c)"),
     by_rejection("rt", 2, "TYPED(draw_t)(a, b)"),

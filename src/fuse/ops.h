@@ -29,7 +29,7 @@ enum class Missing : std::uint8_t {
 };
 
 // The files of inst/kernels that an op's code calls, in order. Each is included once for each type.
-using Library = std::array<const char*, 4>;
+using Library = std::array<const char*, 5>;
 
 struct Op {
   std::string_view name;
@@ -37,7 +37,7 @@ struct Op {
   Takes takes;
   Gives gives;
   Missing missing;
-  // OpenCL C in the arguments a to d, which have the type T. Integers use the second if given.
+  // OpenCL C in the arguments a to e, which have the type T. Integers use the second if given.
   std::string_view code;
   std::string_view integer_code = {};
   Library library = {};
