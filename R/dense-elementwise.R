@@ -5,7 +5,7 @@
 #' * the operators of [Arith], [Compare] and [Logic], and `!`;
 #' * the functions of [Math] and [Math2], and `log(x, base)`;
 #' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `pmax()`, `pmin()`, the functions of
-#'   [distributions], and `ifelse()` with a test on the device;
+#'   [distributions], the [special functions][special-functions], and `ifelse()` with a device test;
 #' * `sweep()`, `scale()`, `outer()` and `kronecker()` with an operator, `pmax` or `pmin`. The first
 #'   three never build the repeated matrix.
 #'

@@ -24,7 +24,7 @@
 #' | host engine | a factorisation with `gpumat.engine = "host"` | `"strict"` |
 #' | sparse | incomplete factors, or `solve()` with a sparse matrix of Matrix's | `"strict"` |
 #' | display | `summary()`, `image()` | `"strict"` |
-#' | faster there | a small factorisation, some [filters][time-series] | none: `"strict"` keeps it on the device |
+#' | faster there | a small factorisation, some filters | none: `"strict"` keeps it on the device |
 #'
 #' Reading a few values is no trip. Nor are `x[]`, `as.matrix()` and their kin in your own code.
 #'

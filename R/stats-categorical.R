@@ -22,11 +22,12 @@ vclCategorical <- function(prob, log = FALSE) {
   shares <- shares_of_largest(prob, check_flag(log))
   if (!is_device(shares)) shares <- vclMatrix(shares, type = widest_type(currentContext()))
   # The category that arrives first, when each waits an exponential time at the rate of its weight.
-  waits <- cpp_random("rexp", list(1L), dim(prob), random_key(), typeof(shares), cpp_context(shares))
+  context <- cpp_context(shares)
+  waits <- cpp_random("rexp", list(1L), dim(prob), random_key(), typeof(shares), context)
   plain_if_vector(flattened(reduce_lines("which_max", shares / waits, 1L)))
 }
 
-# Each weight over the largest of its row. Base R's are divided before a device may make them floats.
+# Each weight over the largest of its row. Base R's are divided before they may become floats.
 shares_of_largest <- function(prob, is_log) {
   refuse <- function() {
     abort("argument", "Each row of `prob` needs finite weights, none negative and not all zero.")

@@ -14,7 +14,8 @@
 #'
 #' The non-central laws keep that accuracy in both tails, at about 50 times the cost of the central
 #' ones. R's own have absolute errors of up to 1e-9, and its `pt()` is only an approximation for
-#' `abs(ncp) > 37.62`. So the two differ in the far tails.
+#' `abs(ncp) > 37.62`. So the two differ in the far tails. Past an `ncp` of 1e9, ours lose
+#' a digit for each factor of 100.
 #'
 #' The laws of ranks and ranges, such as `pwilcox()` and `ptukey()`, go through a
 #' [host copy][fallback]. So do `rnorm()` and its kin, which keep R's own stream of numbers.

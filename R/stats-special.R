@@ -26,14 +26,19 @@ NULL
 bessel_functions <- c("besselI", "besselK")
 special_functions <- c("atan2", "beta", "lbeta", "choose", "lchoose", "psigamma", bessel_functions)
 
-declare_cellwise("atan2", function(y, x) map_parallel("atan2", list(y, x)), 2L)
+# Base R's own are so quick that their masks do not stop to ask whether a vector is a plain result.
+declare_special <- function(names, definition) {
+  declare_cellwise(names, definition, 2L, recalls = Inf)
+}
 
-declare_cellwise(c("beta", "lbeta"), function(op, a, b) map_parallel(op, list(a, b)), 2L)
+declare_special("atan2", function(y, x) map_parallel("atan2", list(y, x)))
 
-declare_cellwise(c("choose", "lchoose"), function(op, n, k) map_parallel(op, list(n, k)), 2L)
+declare_special(c("beta", "lbeta"), function(op, a, b) map_parallel(op, list(a, b)))
 
-declare_cellwise("psigamma", function(x, deriv) map_parallel("psigamma", list(x, deriv)), 2L)
+declare_special(c("choose", "lchoose"), function(op, n, k) map_parallel(op, list(n, k)))
 
-declare_cellwise(bessel_functions, operands = 2L, function(op, x, nu, expon.scaled) {
+declare_special("psigamma", function(x, deriv) map_parallel("psigamma", list(x, deriv)))
+
+declare_special(bessel_functions, function(op, x, nu, expon.scaled) {
   if (is_flag(expon.scaled)) map_parallel(paste0(if (expon.scaled) "scaled_", op), list(x, nu))
 })

@@ -42,10 +42,11 @@ moving_filter <- function(x, weights, sides, circular) {
   }
 }
 
-recursive_filter <- function(x, weights, init) {
+recursive_filter <- function(x, weights, init, has_init) {
   shape <- c(length(weights), ncol(x))
-  if (all_plain(list(init)) && all(c(NROW(init), NCOL(init)) == shape)) {
-    list(cpp_recursive_filter(x, column_like(weights, x), cpp_broadcast(init, x, shape, FALSE)))
+  if (!has_init || all_plain(list(init)) && all(c(NROW(init), NCOL(init)) == shape)) {
+    start <- cpp_broadcast(if (has_init) init else 0L, x, shape, FALSE)
+    list(cpp_recursive_filter(x, column_like(weights, x), start))
   }
 }
 
@@ -60,29 +61,28 @@ filtered_on_host <- function(given, reason) {
 few_series <- 64
 many_terms <- 1e4
 
+is_too_serial <- function(x, weights) {
+  NCOL(x) < few_series && NROW(x) > many_terms / length(weights) && fallback_policy() != "strict"
+}
+
 filtered <- function(x, filter, method, sides, circular, init, given) {
-  method <- match.arg(method, c("convolution", "recursive"))
+  is_recursive <- match.arg(method, c("convolution", "recursive")) == "recursive"
   weights <- if (all_plain(list(filter))) as.vector(to_base(filter))
-  if (length(x) == 0L || length(weights) == 0L || anyNA(weights)) {
+  if (any(length(x) == 0L, length(weights) == 0L, anyNA(weights))) {
     return(NULL)
   }
-  series <- as_series(x)
-  is_serial <- ncol(series) < few_series && nrow(series) > many_terms / length(weights)
-  if (method == "recursive" && is_serial && fallback_policy() != "strict") {
+  if (is_recursive && is_too_serial(x, weights)) {
     return(filtered_on_host(given, "faster there"))
   }
-  if (is.null(given$init)) init <- matrix(0L, length(weights), ncol(series))
-  found <- switch(method,
-    convolution = moving_filter(series, weights, sides, circular),
-    recursive = recursive_filter(series, weights, init)
-  )
-  if (is.null(found[[1L]])) {
-    filtered_on_host(given, if (is.null(found)) "no method" else "too large")
-  } else if (is.matrix(x)) {
-    found[[1L]]
+  found <- if (is_recursive) {
+    recursive_filter(as_series(x), weights, init, "init" %in% names(given))
   } else {
-    stats::ts(cpp_download(found[[1L]], NULL))
+    moving_filter(as_series(x), weights, sides, circular)
   }
+  if (is.null(found[[1L]])) {
+    return(filtered_on_host(given, if (is.null(found)) "no method" else "too large"))
+  }
+  if (is.matrix(x)) found[[1L]] else stats::ts(cpp_download(found[[1L]], NULL))
 }
 
 declare("filter", filtered, recalls = Inf)
@@ -114,9 +114,8 @@ autocovariances <- function(x, most, demean, as_correlation) {
   scales <- taming_scales(line_sizes(x, 2L), x)
   x <- divided_lines(x, scales, 2L)
   if (demean) x <- centred(x)
-  x <- deepcopy(x)
-  found <- (if (most > many_lags * ncol(x)) lagged_products_by_fourier else lagged_products)(x, most)
-  found <- array(found / nrow(x), c(most + 1L, ncol(x), ncol(x)))
+  products <- if (most > many_lags * ncol(x)) lagged_products_by_fourier else lagged_products
+  found <- array(products(x, most) / nrow(x), c(most + 1L, ncol(x), ncol(x)))
   if (!as_correlation) {
     return(found * rep(scales, each = most + 1L) * rep(scales, each = (most + 1L) * ncol(x)))
   }

@@ -78,7 +78,8 @@ In double they are within 1e-11 of R's, relatively, down to probabilities of 1e-
 
 The non-central laws keep that accuracy in both tails, at about 50 times the cost of the central
 ones. R's own have absolute errors of up to 1e-9, and its \code{pt()} is only an approximation for
-\code{abs(ncp) > 37.62}. So the two differ in the far tails.
+\code{abs(ncp) > 37.62}. So the two differ in the far tails. Past an \code{ncp} of 1e9, ours lose
+a digit for each factor of 100.
 
 The laws of ranks and ranges, such as \code{pwilcox()} and \code{ptukey()}, go through a
 \link[=fallback]{host copy}. So do \code{rnorm()} and its kin, which keep R's own stream of numbers.

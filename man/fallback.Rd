@@ -37,7 +37,7 @@ computed with. \code{x[]} makes either plain.
    host engine \tab a factorisation with \code{gpumat.engine = "host"} \tab \code{"strict"} \cr
    sparse \tab incomplete factors, or \code{solve()} with a sparse matrix of Matrix's \tab \code{"strict"} \cr
    display \tab \code{summary()}, \code{image()} \tab \code{"strict"} \cr
-   faster there \tab a small factorisation, some \link[=time-series]{filters} \tab none: \code{"strict"} keeps it on the device \cr
+   faster there \tab a small factorisation, some filters \tab none: \code{"strict"} keeps it on the device \cr
 }
 
 

@@ -3,8 +3,21 @@
 
 // The logarithm of the largest value of e^(nu t - x (cosh(t) - 1)). `radius` is hypot(x, nu).
 INLINE T TYPED(bessel_exponent)(T x, T nu, T radius) {
-  const T t = isinf(nu / x) ? log(2 * nu) - log(x) : asinh(nu / x);
+  const T t = isinf(nu / x) ? log((T)2) + log(nu) - log(x) : asinh(nu / x);
   return nu * (t - nu / 2 / (radius / 2 + x / 2));
+}
+
+// From this radius on, four terms of Debye's expansion are enough.
+#define DEBYE_FROM (sizeof(T) == 8 ? 2000 : 40)
+
+// The logarithm of e^-x I for a `sign` of 1, and of e^x K for -1, but for a constant.
+static T TYPED(debye)(T x, T nu, T radius, int sign) {
+  if (isinf(radius)) return -sign * INFINITY;
+  const T q = nu / radius * (nu / radius), r = sign * radius;
+  const T first = (3 - 5 * q) / 24, second = (81 - q * (462 - 385 * q)) / 1152;
+  const T third = (30375 - q * (369603 - q * (765765 - 425425 * q))) / 414720;
+  return log1p((first + (second + third / r) / r) / r) - log(radius) / 2 -
+         sign * TYPED(bessel_exponent)(x, nu, radius);
 }
 
 // K for an order below a half and an x whose square is negligible. The two leading terms of its
@@ -20,8 +33,9 @@ static T TYPED(bessel_k_near_zero)(T x, T order) {
 static T TYPED(log_scaled_bessel_k)(T x, T nu) {
   if (nu < (T)0.5f && x * x < EPSILON / 64) return log(TYPED(bessel_k_near_zero)(x, nu)) + x;
   const T radius = hypot(x, nu), digits = -log(EPSILON);
-  const T step = 2 * PI / (2 / PI * digits + sqrt(2 * digits) * sqrt(radius));
-  const T bend = x / 4 * (x / (radius / 2 + nu / 2)), growth = expm1(step), decay = expm1(-step);
+  if (radius > DEBYE_FROM) return TYPED(debye)(x, nu, radius, -1) + log(PI / 2) / 2;
+  const T step = 2 * PI / (2 / PI * digits + sqrt(2 * digits * radius));
+  const T bend = x / 2 * x / (radius + nu), growth = expm1(step), decay = expm1(-step);
   // At a distance s from the peak, `up` is e^s - 1 and `down` is e^-s - 1.
   T sum = 1, up = 0, down = 0, left = 1;
   for (T node = 1; left > EPSILON / 8; node += 1) {
@@ -37,24 +51,14 @@ static T TYPED(log_scaled_bessel_k)(T x, T nu) {
 static T TYPED(bessel_k)(T x, T order, bool is_scaled) {
   if (x < 0) return NAN;
   if (isinf(x)) return 0;
-  // Past this order it overflows, unless x is as large.
-  if (x == 0 || fabs(order) > fmax(x, 1 / EPSILON)) return INFINITY;
+  if (x == 0) return INFINITY;
   return exp(TYPED(log_scaled_bessel_k)(x, fabs(order)) - (is_scaled ? 0 : x));
 }
-
-// From this radius on, four terms of Debye's expansion are enough.
-#define DEBYE_FROM (sizeof(T) == 8 ? 2000 : 40)
 
 // log(e^-x I). The terms of its series are products of two Poisson masses with the mean x / 2.
 static T TYPED(log_scaled_bessel_i)(T x, T nu) {
   const T radius = hypot(x, nu);
-  if (radius > DEBYE_FROM) {
-    const T q = nu / radius * (nu / radius);
-    const T first = (3 - 5 * q) / 24, second = (81 - q * (462 - 385 * q)) / 1152;
-    const T third = (30375 - q * (369603 - q * (765765 - 425425 * q))) / 414720;
-    return log1p((first + (second + third / radius) / radius) / radius) -
-           (log(2 * PI) + log(radius)) / 2 - TYPED(bessel_exponent)(x, nu, radius);
-  }
+  if (radius > DEBYE_FROM) return TYPED(debye)(x, nu, radius, 1) - log(2 * PI) / 2;
   const T mean = x / 2, peak = floor((radius - nu) / 2);
   T sum = 1, term = 1;
   for (T k = peak + 1; term > EPSILON / 8; k += 1) sum += term *= mean * mean / (k * (k + nu));
@@ -66,7 +70,6 @@ static T TYPED(log_scaled_bessel_i)(T x, T nu) {
 static T TYPED(bessel_i)(T x, T order, bool is_scaled) {
   if (x < 0 || order == -INFINITY) return NAN;
   if (isinf(x)) return is_scaled ? 0 : INFINITY;
-  if (isinf(order)) return 0;
   const T nu = fabs(order), value = exp(TYPED(log_scaled_bessel_i)(x, nu) + (is_scaled ? 0 : x));
   if (order >= 0 || nu == floor(nu)) return value;
   const T k = x == 0 ? INFINITY : exp(TYPED(log_scaled_bessel_k)(x, nu) - (is_scaled ? 2 * x : x));

@@ -10,13 +10,12 @@ INLINE T TYPED(count)(T x, int* warnings) {
 // Quantiles. Each is the least count at which the lower tail reaches p.
 
 // A probability that was computed for a count must give that count back. So p gives way by a few
-// roundings, and its logarithm by the error of a tail.
-#define TAIL_ERROR ((sizeof(T) == 8 ? 256 : 8) * EPSILON)
-
-INLINE Tail TYPED(eased_tail)(T p, T form) {
+// roundings, and its logarithm by the error of a tail, which grows with the mean.
+INLINE Tail TYPED(eased_tail)(T p, T form, T mean) {
+  const T error = 8 * EPSILON * (sizeof(T) == 8 ? 32 + fmin(sqrt(mean), (T)4096) : 1);
   const T eased = p * (1 + (IS_UPPER(form) ? 8 : -8) * EPSILON);
   Tail tail = TYPED(smaller_tail)(IS_LOG(form) || eased >= 1 ? p : eased, form);
-  tail.log_p += (tail.is_upper ? TAIL_ERROR : -TAIL_ERROR) * (1 - tail.log_p);
+  tail.log_p += (tail.is_upper ? error : -error) * (1 - tail.log_p);
   return tail;
 }
 
@@ -30,7 +29,7 @@ typedef struct {
 
 // Guesses by Cornish and Fisher's expansion. `skew` is the third cumulant over the second.
 static CountSearch TYPED(count_search)(T p, T form, T mean, T sd, T skew, T least, T most) {
-  const Tail target = TYPED(eased_tail)(p, form);
+  const Tail target = TYPED(eased_tail)(p, form, mean);
   const T size = TYPED(normal_deviate)(target.log_p, (T)0.5f - exp(target.log_p));
   const T z = target.is_upper ? size : -size, guess = rint(mean + sd * z + skew * (z * z - 1) / 6);
   const T k = isfinite(guess) ? fmax(fmin(guess, most - 1), least) : least;
@@ -47,11 +46,6 @@ INLINE void TYPED(narrow_down)(CountSearch* s, Tail tail) {
   s->k += reaches ? -s->step : s->step;
   s->step *= 2;
   if (!TYPED(is_open)(s)) s->k = floor(s->low / 2 + s->high / 2);
-}
-
-INLINE Tail TYPED(mirrored)(Tail tail) {
-  tail.is_upper = !tail.is_upper;
-  return tail;
 }
 
 // Poisson
@@ -124,9 +118,8 @@ static T TYPED(qgeom)(T p, T chance, T form) {
   const Tail tail = TYPED(smaller_tail)(p, form);
   if (chance <= 0 || chance > 1) return NAN;
   if (TYPED(is_end)(tail) || chance == 1) return TYPED(end_of)(tail, 0, chance == 1 ? 0 : INFINITY);
-  // The logarithm of this tail is exact but for rounding.
-  const T trials = TYPED(log_tail)(tail, true) / log1p(-chance);
-  return fmax(ceil(trials - 4096 * EPSILON * (sizeof(T) == 8 ? 1 : (T)0x1p-8f)) - 1, (T)0);
+  const T trials = TYPED(log_tail)(TYPED(eased_tail)(p, form, 0), true) / log1p(-chance);
+  return fmax(ceil(trials) - 1, (T)0);
 }
 
 // Negative binomial, by the chance `s` of a success
@@ -249,9 +242,10 @@ static T TYPED(log_urn_tail)(T k, Urn u) {
   const T slope = -log(TYPED(urn_ratio)(k + 1, u)), reach = 1 / (fabs(slope) + 1 / sd);
   T sum = 0;
   if (!(reach > SMOOTH_FROM)) {
-    for (T term = 1; term > EPSILON / 8; k -= 1) {
+    // The bound is for counts too large for T to tell apart.
+    for (T term = 1, j = 0; term > EPSILON / 8 && j < 50 * SMOOTH_FROM; j += 1) {
       sum += term;
-      term *= TYPED(urn_ratio)(k, u);
+      term *= TYPED(urn_ratio)(k - j, u);
     }
     return log_mass + log(sum);
   }

@@ -11,8 +11,9 @@ static T TYPED(dunif)(T x, T least, T most, T form) {
 static T TYPED(punif)(T x, T least, T most, T form) {
   if (most < least || isinf(least) || isinf(most)) return NAN;
   if (x >= most || x <= least) return TYPED(exactly)(x >= most, form);
-  const T p = (IS_UPPER(form) ? most - x : x - least) / (most - least);
-  return IS_LOG(form) ? log(p) : p;
+  const T below = (x - least) / (most - least), above = (most - x) / (most - least);
+  const T p = IS_UPPER(form) ? above : below, other = IS_UPPER(form) ? below : above;
+  return !IS_LOG(form) ? p : p < other ? log(p) : log1p(-other);
 }
 
 static T TYPED(qunif)(T p, T least, T most, T form) {
@@ -78,7 +79,8 @@ static T TYPED(dweibull)(T x, T shape, T scale, T form) {
   if (shape <= 0 || scale <= 0) return NAN;
   if (x <= 0 || isinf(x)) return TYPED(dgamma)(x == 0 ? 0 : -1, shape, scale, form);
   const T log_hazard = x == scale ? 0 : shape * TYPED(log_quotient)(x, scale);
-  return TYPED(density)(log_hazard - TYPED(weibull_hazard)(x, shape, scale) + log(shape) - log(x), form);
+  return TYPED(density)(log_hazard - TYPED(weibull_hazard)(x, shape, scale) + log(shape) - log(x),
+                        form);
 }
 
 static T TYPED(pweibull)(T x, T shape, T scale, T form) {
@@ -87,7 +89,8 @@ static T TYPED(pweibull)(T x, T shape, T scale, T form) {
   const T hazard = TYPED(weibull_hazard)(x, shape, scale);
   const bool underflows = hazard < JOIN(LEAST_, T);
   return TYPED(probability)(
-      (Tail){underflows ? shape * TYPED(log_quotient)(x, scale) : -hazard, 0, 0, !underflows}, form);
+      (Tail){underflows ? shape * TYPED(log_quotient)(x, scale) : -hazard, 0, 0, !underflows},
+      form);
 }
 
 static T TYPED(qweibull)(T p, T shape, T scale, T form) {

@@ -194,7 +194,8 @@ static T TYPED(qf_ncp)(T p, T df1, T df2, T ncp, T form) {
   if (!TYPED(is_f_mixture)(df1, df2, ncp)) return NAN;
   if (TYPED(is_end)(tail)) return TYPED(end_of)(tail, 0, INFINITY);
   if (isinf(df1)) return NAN;
-  return exp(TYPED(invert_mixture)(df1 / 2, df2 / 2, ncp / 2, tail)) * ((isinf(df2) ? 2 : df2) / df1);
+  return exp(TYPED(invert_mixture)(df1 / 2, df2 / 2, ncp / 2, tail)) *
+         ((isinf(df2) ? 2 : df2) / df1);
 }
 
 // Student's t: (Z + ncp) / S, where df S^2 is chi-squared. These take t > 0, and its mirror image
@@ -209,7 +210,8 @@ static Tail TYPED(t_tail_by_integral)(T log_t, T df, T ncp) {
   const T part = exp(log_t - log_span), rest = exp(log(df) / 2 - log_span);
   const T root = linear * part + hypot(linear * part, sqrt(df) * hypot(part, rest));
   const T peak = log(df / root) - log_span, width = 1 / sqrt(1 + df), a = df / 2;
-  T log_p = -INFINITY, log_kernel = -INFINITY, v = 0, step = sizeof(T) == 8 ? (T)0.0625f : (T)0.125f;
+  T log_p = -INFINITY, log_kernel = -INFINITY, v = 0,
+    step = sizeof(T) == 8 ? (T)0.0625f : (T)0.125f;
   const T log_weight = log(2 * width * step) - TYPED(log_scaled_gamma)(a);
   for (int terms = 0; terms < 2 * MOST_TERMS; terms++, v += step) {
     const T bent = expm1(-v), u = peak + width * (v - bent), z = exp(log_t + u) - ncp;
@@ -228,10 +230,15 @@ static Tail TYPED(t_tail_by_integral)(T log_t, T df, T ncp) {
   return TYPED(tail_from_log)(log_p, log_kernel - log((T)2), true);
 }
 
-// The kernel is for the logarithm of t^2. With ncp >= 0, the odds t^2 / df have a beta mixture whose
-// counts go in halves, and the lower tail also has all that is below 0.
+// The kernel is for the logarithm of t^2. With ncp >= 0, the odds t^2 / df have a beta mixture
+// whose counts go in halves, and the lower tail also has all that is below 0.
 static Tail TYPED(t_tail)(T t, T log_t, T df, T ncp, bool wants_kernel) {
   if (ncp < 0) return TYPED(t_tail_by_integral)(log_t, df, ncp);
+  if (ncp * EPSILON * ncp > 1) {  // Z is negligible
+    const T a = df / 2, log_x = log(a) + 2 * (log(ncp) - log_t), x = a * (ncp / t) * (ncp / t);
+    if (isinf(x)) return (Tail){-INFINITY, -INFINITY, 0, false};
+    return TYPED(mirrored)(TYPED(gamma_tail)(a, x, log_x));
+  }
   const Share at = TYPED(share_of_odds)(t / df * t, 2 * log_t - log(df));
   const Mixture m = {(T)0.5f, df / 2, ncp / 2 * ncp, at};
   const int first = wants_kernel ? NEITHER : TYPED(likeliest_count)(m) > m.mean;
@@ -251,7 +258,7 @@ static T TYPED(dt_ncp)(T x, T df, T ncp, T form) {
   if (isinf(x) || isinf(ncp)) return TYPED(density)(-INFINITY, form);
   if (TYPED(is_shifted_normal)(df)) return TYPED(normal_density)(x, ncp, 1, IS_LOG(form));
   // The density is flat this near to 0.
-  const T t = fmax(fabs(x), EPSILON * EPSILON * fmin(df, (T)1));
+  const T t = fmax(fabs(x), fmax(EPSILON * EPSILON * fmin(df, (T)1), JOIN(LEAST_, T)));
   const Tail tail = TYPED(t_tail)(t, log(t), df, x < 0 ? -ncp : ncp, true);
   return TYPED(density)(tail.log_kernel + log((T)2) - log(t), form);
 }

@@ -25,6 +25,12 @@ INLINE T TYPED(log_tail)(Tail tail, bool is_upper) {
   return tail.is_upper == is_upper ? tail.log_p : TYPED(log_complement)(tail.log_p);
 }
 
+// The same tail, of a variable that runs the other way.
+INLINE Tail TYPED(mirrored)(Tail tail) {
+  tail.is_upper = !tail.is_upper;
+  return tail;
+}
+
 INLINE Tail TYPED(tail_from_log)(T log_p, T log_kernel, bool is_upper) {
   return (Tail){log_p, log_kernel, exp(log_kernel - log_p), is_upper};
 }

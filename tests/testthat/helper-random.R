@@ -73,7 +73,9 @@ random_statement <- function(rows, cols) {
     bquote(.(target) <- stored(.(random_expression(1L)))),
     bquote(.(target) <- through_complex(.(random_name()))),
     bquote(.(target) <- through_array(.(random_name()))),
-    bquote(seen <- c(seen, sort(.(target)), exp(pbinom(.(target), 0, 1, log.p = TRUE))[])),
+    bquote(seen <- c(seen, sort(.(target)), exp(pbinom(.(target), 0, 1, log.p = TRUE))[], choose(
+      is.na(.(target)) + 2L, 2
+    )[], if (.(rows * cols > 0)) filter(is.na(.(target)), -1, "recursive")[])),
     bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(cells)]))
   ))
 }

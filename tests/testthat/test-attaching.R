@@ -42,8 +42,11 @@ test_that("bit64 keeps its order", {
   })
 })
 
-test_that("dplyr's slice() still quotes its arguments, and finds the caller's variables", {
+test_that("dplyr's verbs still quote their arguments, and find the caller's variables", {
   expect_no_harm("dplyr", {
+    list(filter(cars, speed > 20, dist < max(dist)), filter(.data = cars, speed == 4), filter(cars))
+    (function(least) data.frame(x = 1:9) %>% group_by(x > 4) %>% filter(x > least, n() > 4))(2)
+    list(lapply(list(cars), filter, dist > 90), filter(cars, !!!list(quote(dist > 90))))
     list(slice(iris, 1:2), slice(iris, n()), slice(.data = iris, 1, 3, 5, 7))
     (function(last) iris %>% group_by(Species) %>% slice(which.max(Sepal.Length), last))(2)
     mutate(cars, far = ifelse(dist > 50, pmin(dist, 80), NA), place = rank(speed))
@@ -148,7 +151,8 @@ test_that("work stays on the device where gpumat hides another package", {
   for (package in c("dplyr", "IRanges")) skip_if_not_installed(package)
   got <- results_after(c("dplyr", "IRanges", "gpumat"), alist(
     options(gpumat.fallback = "strict"), x <- vclMatrix(diag(2), type = "float"),
-    slice(vclVector(1:5), 2, end = 3)[], distance(diag(2), x)[] > 0, apply(x, 1, var)[]
+    slice(vclVector(1:5), 2, end = 3)[], distance(diag(2), x)[] > 0, apply(x, 1, var)[],
+    filter(x, 2, "recursive")[2, ]
   ))
-  expect_identical(unname(got[3:5]), list(2:3, diag(2) == 0, c(0.5, 0.5)))
+  expect_identical(unname(got[3:6]), list(2:3, diag(2) == 0, c(0.5, 0.5), c(2, 1)))
 })

@@ -11,8 +11,13 @@ parameters <- list(
   f = list(df1 = c(1, 4, 150), df2 = c(1, 7, 3e5, Inf)),
   pois = list(lambda = c(0.01, 3, 800, 1e8)),
   binom = list(size = c(1, 20, 3e4, 1e7), prob = c(0.001, 0.5, 0.9)),
-  nbinom = list(size = c(0.2, 7, 5000), mu = c(0.5, 40, 1e4))
+  nbinom = list(size = c(0.2, 7, 5000), mu = c(0.5, 40, 1e4)),
+  geom = list(prob = c(1e-6, 0.3, 0.98)),
+  hyper = list(m = c(60, 4e6), n = c(45, 3e6), k = c(7, 90)),
+  lnorm = list(meanlog = c(0, 4), sdlog = c(0.1, 3)), cauchy = list(location = 0, scale = c(1, 3)),
+  unif = list(min = 0, max = c(1, 3)), weibull = list(shape = c(0.5, 1, 30), scale = 2)
 )
+discrete <- c("pois", "binom", "nbinom", "geom", "hyper")
 
 cases_of <- function(...) as.list(expand.grid(..., KEEP.OUT.ATTRS = FALSE))
 
@@ -52,11 +57,12 @@ tail_in_r <- function(law, cases, form) {
 for (law in names(parameters)) {
   test_that(paste("the", law, "law is within 1e-11 of R's, far into its tails"), {
     skip_without_double()
-    points <- points_of(law)
+    # R's Cauchy density overflows past that.
+    points <- points_of(law, if (law == "cauchy") 1e-150 else 1e-300)
     name <- paste0("d", law)
     expect_close(both_ways(name, points), points, name)
     expect_close(both_ways(name, points, log = TRUE), points, paste("log", name), least = 1)
-    for (form in split(forms, 1:4)[law != "nbinom"]) {
+    for (form in split(forms, 1:4)) {
       name <- paste0("p", law)
       found <- list(got = both_ways(name, points, form)$got, want = tail_in_r(law, points, form))
       expect_close(found, points, paste(name, toString(form)))
@@ -68,7 +74,7 @@ for (law in names(parameters)) {
 # must lie within 1e-11 of ours.
 test_that("quantiles invert R's probabilities, far into the tails", {
   skip_without_double()
-  for (law in setdiff(names(parameters), c("pois", "binom", "nbinom"))) {
+  for (law in setdiff(names(parameters), discrete)) {
     for (form in split(forms, 1:4)) {
       p <- c(1e-300, 1e-40, 1e-8, 0.03, 0.3, 0.49, 0.7, 0.999)
       cases <- do.call(cases_of, c(list(if (form$log.p) log(p) else p), parameters[[law]]))
@@ -83,6 +89,82 @@ test_that("quantiles invert R's probabilities, far into the tails", {
       expect(all(is_between), paste(law, toString(form), toString(missed)))
     }
   }
+})
+
+test_that("a discrete quantile is the least count whose tail reaches the probability", {
+  skip_without_double()
+  for (law in discrete) {
+    for (form in split(forms, 1:4)) {
+      p <- c(1e-200, 1e-8, 0.031, 0.48, 0.71, 0.9991)
+      cases <- do.call(cases_of, c(list(if (form$log.p) log(p) else p), parameters[[law]]))
+      names(cases)[1] <- ""
+      quantiles <- function(p) do.call(paste0("q", law), c(list(vclVector(p)), cases[-1], form))[]
+      at <- function(x) tail_in_r(law, c(list(x), cases[-1]), form)
+      q <- quantiles(cases[[1]])
+      rising <- if (form$lower.tail) 1 else -1
+      is_least <- rising * at(q - 1) < rising * cases[[1]] & rising * cases[[1]] <= rising * at(q)
+      expect_true(all(is_least), info = paste(law, toString(form)))
+      is_inner <- at(q) != at(q + 1)
+      expect_identical(quantiles(at(q))[is_inner], q[is_inner], info = paste(law, toString(form)))
+    }
+  }
+  expect_identical(qbinom(vclVector(c(1, 6, 16, 26, 31) / 32), 5, 0.5)[], c(0, 1, 2, 3, 4))
+})
+
+test_that("an urn too large to add up has R's tails", {
+  skip_without_double()
+  cases <- list(round(1.5e7 + 2236 * c(-30, -9, -2, -0.1, 0, 1.5)), m = 6e7, n = 2e7, k = 2e7)
+  expect_close(both_ways("phyper", cases), cases, "phyper", 1e-10)
+})
+
+noncentral <- list(
+  chisq = list(df = c(0.1, 3, 200), ncp = c(0, 0.2, 9, 700)),
+  beta = list(shape1 = c(0.5, 40), shape2 = c(1.5, 25), ncp = c(0.2, 9, 700)),
+  f = list(df1 = c(1, 30), df2 = c(4, 500, Inf), ncp = c(0.2, 9, 700)),
+  t = list(df = c(1, 12, 3000), ncp = c(-20, -0.5, 0, 2))
+)
+
+test_that("the non-central laws are R's, to its absolute error, and their quantiles invert them", {
+  skip_without_double()
+  for (law in names(noncentral)) {
+    cases <- do.call(cases_of, c(list(c(1e-30, 1e-3, 0.3, 0.95)), noncentral[[law]]))
+    names(cases)[1] <- ""
+    on_device <- function(kind, x, ...) {
+      do.call(paste0(kind, law), c(list(x), lapply(cases[-1], vclVector), ...))[]
+    }
+    for (lower in c(TRUE, FALSE)) {
+      points <- c(list(on_device("q", cases[[1]], lower.tail = lower)), cases[-1])
+      found <- both_ways(paste0("p", law), points, lower.tail = lower)
+      expect_close(found, points, paste("R's", law), 2e-9, least = 1)
+      # Next to 1, a double is too coarse for the quantile.
+      is_fine <- points[[1]] != 0 & (law != "beta" | points[[1]] < 0.999)
+      found <- list(got = found$got[is_fine], want = cases[[1]][is_fine])
+      expect_close(found, lapply(points, `[`, is_fine), paste("the inverse of", law))
+    }
+    points <- lapply(points, `[`, cases[[1]] > 0.1)
+    expect_close(both_ways(paste0("d", law), points), points, paste("the density of", law), 1e-7)
+  }
+})
+
+test_that("they keep their digits in the far tails, where R's have none", {
+  skip_without_double()
+  # With one degree of freedom, chi-squared is the square of a normal variate.
+  x <- c(2, 15, 70)
+  want <- pnorm(40 - x) + pnorm(-40 - x)
+  expect_equal(pchisq(vclVector(x^2), 1, 1600, FALSE)[] / want, rep(1, 3), tolerance = 1e-12)
+  want <- pnorm(x - 30) - pnorm(-x - 30)
+  expect_equal(pchisq(vclVector(x^2), 1, 900)[] / want, rep(1, 3), tolerance = 1e-12)
+  # With two, Student's t has a closed form.
+  t <- c(0.5, 3, 200)
+  r <- t / sqrt(t^2 + 2)
+  for (ncp in c(-6, 25)) {
+    want <- pnorm(-ncp) + r * exp(-ncp^2 / (t^2 + 2)) * pnorm(ncp * r)
+    expect_equal(pt(vclVector(t), 2, ncp)[] / want, rep(1, 3), tolerance = 1e-12)
+  }
+  expect_equal(pt(vclVector(t * 1e20), 2, 1e20)[], exp(-1 / t^2), tolerance = 1e-12)
+  r <- -r[1:2]
+  want <- pnorm(-9) + r * exp(-81 / (t[1:2]^2 + 2)) * pnorm(9 * r)
+  expect_equal(pt(vclVector(-t[1:2]), 2, 9)[] / want, c(1, 1), tolerance = 1e-10)
 })
 
 test_that("logarithms go on where probabilities end, and huge shapes take no longer", {
@@ -102,10 +184,14 @@ test_that("the edges of every domain are R's", {
   skip_without_double()
   for (name in distribution_functions) {
     known <- names(parameters[[substring(name, 2L)]])
-    if (name == "dnbinom") known <- c("size", "prob")
+    if (endsWith(name, "nbinom")) known <- c("size", "prob")
     edges <- sapply(known, function(name) c(-1, 0, 0.5, 1, 2, Inf, NA), simplify = FALSE)
     cases <- do.call(cases_of, c(list(c(-Inf, -1, 0, 0.25, 0.5, 1, 2, Inf)), edges))
     names(cases)[1] <- ""
+    # R's own may never end for these, and takes what it is given for a whole number.
+    if (grepl("hyper|qn?binom", name)) {
+      cases <- lapply(cases, `[`, !cases[[2]] %in% c(0.5, Inf) & !cases[[3]] %in% Inf)
+    }
     found <- both_ways(name, cases)
     # Where R gives up on an infinity, the limit will do. R 4.2's beta law of one point never ends.
     is_open <- is.nan(found$want) & Reduce(`|`, lapply(cases, is.infinite)) |
@@ -122,7 +208,7 @@ test_that("the probabilities of a float have a double's range", {
 
 test_that("in float, they are as good as floats allow", {
   local_floats_kept()
-  for (law in c("t", "gamma", "f", "pois")) {
+  for (law in c("t", "gamma", "f", "pois", "hyper")) {
     points <- lapply(points_of(law, 1e-20, 1000), as_float)
     for (name in paste0(c("d", "p"), law)) {
       expect_close(both_ways(name, points, type = "float"), points, name, 1e-4, 1e-30)
@@ -142,8 +228,19 @@ test_that("arguments, attributes and warnings are base R's", {
     list(pgamma(X, 2, scale = 3), pgamma(scale = 3, q = 1, shape = abs(V)), dnbinom(J + 3L, 2, 0.3))
     pt(X, -1)
     dpois(X, 2)
-    via_host(list(pt(X, 3, ncp = 1), pchisq(X, 3, 1)))
+    list(pchisq(X, 3, 1), pchisq(2, 3, abs(Y)), pnbinom(J, 2, mu = 3), phyper(1, 4, 5, abs(J)))
+    list(dunif(Y, -1, 2), qweibull(0.3, 2, abs(V) + 1), qpois(0.3, abs(N)), pcauchy(NaN, N))
+    pnbinom(J, 2, prob = 0.5, mu = 3)
+    via_host(ptukey(abs(X), 3, 10))
     pgamma(X, 1, rate = 2, scale = 2)
+  })
+})
+
+test_that("a compiled function replays them", {
+  skip_without_double()
+  expect_lines_replayed(samples()[c("X", "U")], in_families = "vcl", {
+    sum(phyper(X, 9, 8, 7)) + sum(dcauchy(U, 1, 2, log = TRUE))
+    pchisq(2, 3, ncp = abs(X))
   })
 })
 

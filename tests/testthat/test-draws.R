@@ -41,6 +41,81 @@ for (type in device_types()) {
   })
 }
 
+# By the share of the interval's mass that lies above each draw, which is uniform.
+test_that("the truncated normal fits, on narrow intervals and far into either tail", {
+  intervals <- list(
+    c(-Inf, Inf), c(0, Inf), c(-0.5, Inf), c(-1, 1.25), c(0.25, 0.5), c(3, 3.125), c(40, Inf),
+    c(-Inf, -9), c(-31, -30.875)
+  )
+  for (type in device_types()) {
+    for (ends in intervals) {
+      x <- vclRandom(draws, 1, "truncnorm", type,
+        mean = 1, sd = 2, lower = 1 + 2 * ends[1], upper = 1 + 2 * ends[2]
+      )
+      z <- (x[] - 1) / 2
+      expect_true(all(z >= ends[1] & z <= ends[2]))
+      side <- if (ends[2] < 0) 1 else -1
+      tail <- function(z) exp(pnorm(side * z, log.p = TRUE) - max(pnorm(side * ends, log.p = TRUE)))
+      shares <- (tail(z) - tail(ends[2])) / (tail(ends[1]) - tail(ends[2]))
+      counts <- tabulate(findInterval(shares, 1:19 / 20) + 1L, 20)
+      expect_fits(counts, 1 / 20, paste(type, toString(ends)))
+    }
+    # So far from the mean, the excess over the bound is exponential.
+    x <- vclRandom(draws, 1, "truncnorm", type, mean = vclVector(-1e12), lower = 0)[]
+    expect_fits(tabulate(ceiling(20 * pexp(x, 1e12)), 20), 1 / 20, paste(type, "a far mean"))
+  }
+  expect_warning(
+    x <- vclRandom(4, 1, "truncnorm", sd = c(1, 0, 1, 1), lower = c(2, 1, 3, NA), upper = 2)[],
+    "NaNs produced"
+  )
+  expect_same(c(x), c(2, 1, NaN, NA))
+})
+
+test_that("each row gets a category by its own weights, of any size", {
+  weights <- rbind(c(1, 0, 2, 5), c(4, 3, 0, 1))[rep(1:2, draws), ]
+  expect_categories <- function(drawn, info) {
+    expect_true(is.vector(drawn, "integer"))
+    counts <- c(tabulate(drawn[c(TRUE, FALSE)], 4), tabulate(drawn[c(FALSE, TRUE)], 4))
+    chances <- c(t(weights[1:2, ])) / 16
+    expect_identical(sum(counts[chances == 0]), 0L)
+    expect_fits(counts[chances > 0], chances[chances > 0], info)
+  }
+  for (type in device_types(c("double", "float", "integer"))) {
+    expect_categories(vclCategorical(gpuMatrix(weights, type = type)), type)
+  }
+  expect_categories(vclCategorical(weights * c(1e-300, 3e307)), "base weights")
+  expect_categories(vclCategorical(vclMatrix(log(weights) + c(-4e3, 900)), log = TRUE), "logs")
+  expect_identical(vclCategorical(vclMatrix(matrix(0, 0, 3))), integer())
+  expect_identical(vclCategorical(vclMatrix(t(c(0, 0, 2)))), 3L)
+  expect_refusals(alist(
+    shape = vclCategorical(1:3), argument = vclCategorical(vclMatrix(rbind(1:2, 0))),
+    argument = vclCategorical(vclMatrix(t(c(1, -1)))), argument = vclCategorical(t(c(1, NA))),
+    argument = vclCategorical(vclMatrix(t(c(1, NaN))), TRUE),
+    argument = vclCategorical(t(c(1, Inf))),
+    argument = vclCategorical(vclMatrix(t(c(-Inf, -Inf))), TRUE),
+    argument = vclCategorical(matrix(0, 2, 0))
+  ))
+  x <- vclMatrix(weights[1:3000, ])
+  drawn <- withr::with_seed(3, vclCategorical(x))
+  local_budget(40000)
+  expect_identical(withr::with_seed(3, vclCategorical(x)), drawn)
+})
+
+test_that("a compiled sampler draws what it would have drawn", {
+  expect_lines_replayed(samples()["X"], in_families = "vcl", {
+    vclCategorical(X, log = TRUE)
+    vclRandom(5, 4, "truncnorm", mean = X, lower = 0)
+  })
+})
+
+test_that("R's own generators keep their stream with a device parameter", {
+  p <- c(0.25, 0.5, 0.875)
+  draw <- function(p) {
+    withr::with_seed(4, list(rnorm(6, p), rbinom(3, 9, p), rgamma(3, 2, p), rpois(p, p), runif(1)))
+  }
+  expect_equal(draw(vclVector(p)), draw(p), tolerance = allowing_floats(1e-15))
+})
+
 test_that("parameters are recycled, from the host or the device, and beyond the budget too", {
   means <- c(0, 5, 500)
   draw <- function(lambda) withr::with_seed(2, vclRandom(3, 4000, "poisson", lambda = lambda))

@@ -23,7 +23,7 @@ impossible_lines <- alist(
   v %o% v, tall %o% tall, kronecker(tall, wide), kronecker(v, v), tall %*% wide, crossprod(wide),
   cov(two_rows), cor(two_rows), cor(two_rows, method = "spearman"), var(two_rows),
   dist(tall), dist(tall, "canberra"), distance(tall, tall), gpuKnn(tall, side - 1),
-  qr.Q(qr(tall), complete = TRUE), svd(tall, nu = side), toeplitz(v), embed(v, side / 2),
+  qr.Q(qr(tall), complete = TRUE), svd(tall, nu = side), toeplitz(v), embed(c(v, v), side),
   batchProduct(lines, aperm(lines, c(2, 1, 3))), conv2d(tall, tall, c(1, 1, 1), 1), gpuGRM(tall),
   as.matrix(sparse), vclMatrix(sparse), sparse + 1, exp(sparse), cor(sparse), sparse[]
 )

@@ -40,13 +40,14 @@ order_statistics <- list(
 )
 
 transforms <- list(
-  "0" = alist(Arg(Z), Z / Conj(Z)),
+  "0" = alist(Arg(Z), Z / Conj(Z), acf(X, 2, plot = FALSE)$acf),
   "1" = alist(
     fft(X / 512), mvfft(X[1:37, ] / 256, TRUE), mvfft(P / 2), fft(t(P) / 4), Mod(Z / 2), mean(Z),
     convolve(drop(X[, 1, drop = FALSE]), wave),
-    convolve(drop(X[, 1, drop = FALSE]), wave[1:2], type = "open"), colMeans(cbind(Z))
+    convolve(drop(X[, 1, drop = FALSE]), wave[1:2], type = "open"), colMeans(cbind(Z)),
+    filter(X / 4, c(0.5, -0.25), "recursive"), filter(X / 2, c(1, -1), circular = TRUE)
   ),
-  "2" = alist(convolve(X[, 2] / 8, X[, 3] / 8), Z * Z)
+  "2" = alist(convolve(X[, 2] / 8, X[, 3] / 8), Z * Z, acf(X, 2, "cov", FALSE)$acf)
 )
 
 batches <- list(
@@ -181,6 +182,11 @@ for (type in device_types()) {
       pgamma(x[is_small], 2, scale = s[is_small], log.p = TRUE) ~
         (2 * (log(x) - log(s)) - log(2))[is_small],
       qgamma(x[x < 1e-9], 0.5, scale = top) ~ (x * top * x / 4 * pi)[x < 1e-9],
+      dcauchy(s, 0, s, TRUE) ~ -log(2 * pi) - log(s),
+      pweibull(x, 0.5, s, FALSE, TRUE) ~ -sqrt(x) / sqrt(s),
+      besselK(s, 0.5, TRUE) ~ sqrt(pi / 2) / sqrt(s),
+      besselI(s, 0.5, TRUE) ~ -expm1(-2 * s) / sqrt(2 * pi) / sqrt(s),
+      lbeta(s, 1) ~ -log(s),
       pt(0.75, s[s > 1]) ~ pt(0.75, s[s > 1]),
       dt(0.75, s[s > 1]) ~ dt(0.75, pmin(s[s > 1], 1e30))
     )

@@ -21,11 +21,13 @@ with_arguments <- alist(
   split = split(x, 1), embed = embed(x, 2), p.adjust = p.adjust(x / 9), qr = qr(x)$rank,
   eigen = eigen(x)$values, svd = svd(x, 0, 0)$d, prcomp = prcomp(x)$sdev[1:2], dist = c(dist(x)),
   as.dist = c(as.dist(x)), lm.fit = lm.fit(x, b)$fitted.values, qr.Q = qr.Q(qr(x)),
-  lm.wfit = lm.wfit(x, b, b)$fitted.values, qr.R = qr.R(qr(x)), qr.X = qr.X(qr(x))
+  lm.wfit = lm.wfit(x, b, b)$fitted.values, qr.R = qr.R(qr(x)), qr.X = qr.X(qr(x)),
+  filter = as.vector(filter(x, 2:1)), acf = c(acf(x, 1, "covariance", FALSE)$acf)
 )
 for (name in grep("^qr[.][cqrf]", names(function_table), value = TRUE)) {
   with_arguments[[name]] <- call(name, quote(qr(x)), quote(b))
 }
+for (name in special_functions) with_arguments[[name]] <- call(name, quote(x), 3)
 for (name in distribution_functions) {
   first <- if (startsWith(name, "q")) quote(x / 9) else quote(x)
   needed <- Filter(is.name, formals(name)[-1L][names(formals(name))[-1L] != "ncp"])
@@ -96,12 +98,18 @@ expect_table_holds <- function(input, x, known = NULL) {
   expect(is.null(problems), paste(c(class(x), paste(names(problems), problems)), collapse = "\n"))
 }
 
+# All laws share one definition, and each type of each costs a build.
+in_one_type <- if (!is_thorough()) {
+  grep("lnorm|cauchy|unif|weibull|geom|hyper|[pq]nbinom", distribution_functions, value = TRUE)
+}
+
 for (rank in names(inputs)) {
   test_that(paste("each function of a dense", rank, "is base R's, and in its place"), {
     types <- c("double", "integer", "logical", "dcomplex", if (is_thorough()) "float")
     for (type in device_types(if (rank == "matrix") c(types, "float") else types)) {
       input <- in_base_type(inputs[[rank]], type)
-      expect_table_holds(input, wrap(input, if (rank == "vector") "gpu" else "vcl", type))
+      x <- wrap(input, if (rank == "vector") "gpu" else "vcl", type)
+      expect_table_holds(input, x, if (type != device_types()[1L]) in_one_type)
     }
   })
 }
