@@ -52,7 +52,8 @@ scale or rate. Also \code{ppois} by the mean, and \code{pbinom} by the probabili
 \item \strong{Reductions}: \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{var}, \code{sd}, those of rows and columns,
 \code{rowsum}, running sums, products and extremes, \code{sort}, \code{median}, \code{cov}, \code{cor} and \code{scale}.
 \item \strong{Structure}: subscripts and assignment, \code{c}, \code{cbind}, \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm},
-\code{diag}, \code{diff}, \code{matrix}, \code{array}, \code{sweep}, \code{outer} and \code{kronecker}.
+\code{diag}, \code{diff}, \code{matrix}, \code{array}, \code{sweep}, \code{outer}, \code{kronecker}, \code{toeplitz}, \code{seq}, \code{split},
+\code{as.list} and \code{unlist}.
 \item \strong{Matrices}: products, also with a \code{\link[=vclSparseMatrix]{vclSparseMatrix()}} as data, \code{chol}, \code{chol2inv}, \code{solve},
 \code{backsolve}, \code{forwardsolve}, \code{det}, \code{determinant}, \code{mahalanobis}, \code{norm}, symmetric \code{eigen},
 \code{svd}, \code{dist}, \code{\link[=distance]{distance()}} and the \link{batches}.
