@@ -20,6 +20,8 @@ reference:
       - rowMins
       - sorting
       - rowMedians
+      - own-functions
+      - groups
       - distributions
       - results
       - indexing
@@ -32,6 +34,7 @@ reference:
       - solve-methods
       - qr-methods
       - spectral
+      - matrix-functions
       - covariance
       - distance
   - title: Models

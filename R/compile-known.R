@@ -61,8 +61,12 @@ known_functions <- unique(c(
   "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
   "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
   "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col", "rcond",
-  "mahalanobis", "cov2cor",
-  outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
+  "mahalanobis", "cov2cor", "IQR", "mad", "weighted.mean", "cov.wt", "proportions", "prop.table",
+  "%^%", outer(c("row", "col"), FUN = paste0, c(
+    "Vars", "Sds", "Prods", "Medians", "Cumsums", "Cumprods", "Cummaxs", "Cummins", "IQRs",
+    "Ranges", "OrderStats", "LogSumExps", "Counts", "Anys", "Alls", "AnyNAs", "WeightedMeans",
+    "WeightedVars", "WeightedSds"
+  ))
 ))
 
 # The name by which `f` is known, or NULL. It is most often the `name` that it is called by.

@@ -168,7 +168,7 @@ mask_test <- function(row, original) {
 mask_for <- function(row) {
   arguments <- formals(original_of(row$name))
   as.function(envir = topenv(), c(arguments, bquote(
-    if (.(mask_test(row, original_of(row$name)))) {
+    if (.(chained("||", c(mask_test(row, original_of(row$name)), row$also_if)))) {
       .(dispatching(row, arguments))
     } else {
       UseMethod("original", .(structure(list(), class = row$name)))

@@ -22,10 +22,11 @@ function_table <- new.env()
 # * `on_host` may have the trip's `reason`, code that counts the `cells` of a result that may be too
 #   large, whether that must stay `in_double`, and whether a sparse operand goes `to_matrix`, the
 #   package, and is not made dense.
+# * `also_if` is code that tells a mask of a call that concerns us, though its operands are plain.
 # * `is_masked` asks for a mask though the function is generic.
 declare <- function(names, definition = NULL, operands = 1L, takes = "dense", vectors = "plain",
                     shortcut = NULL, cell_extents = NULL, recalls = long_vector, on_host = list(),
-                    is_masked = FALSE) {
+                    is_masked = FALSE, also_if = NULL) {
   if (is.null(definition)) recalls <- Inf
   fields <- mget(setdiff(names(formals()), "names"))
   for (name in names) {

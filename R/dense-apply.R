@@ -1,5 +1,5 @@
-# apply(), for the functions that have a form for all lines at once. It is documented with the
-# reductions and with sorting.
+# apply(). The commonest functions have a form for all lines at once, which is documented with the
+# reductions and with sorting. Any other is left to lines-running.R.
 
 #' @include core-table.R dense-classes.R
 NULL
@@ -85,25 +85,42 @@ applied_names <- function(x, has_arguments) {
   if (!has_arguments) c("sum", "mean", "prod")
 }
 
-applied <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
-  axes <- axes_of(X, MARGIN)
-  has_lines <- length(dim(X)) == length(axes) + 1L
+# The result if `f` is among the functions that have a form of their own.
+applied_by_name <- function(..., .f, .slices, .margin, .x, .axes) {
+  has_lines <- length(dim(.x)) == length(.axes) + 1L
   # Of a slice that is a matrix, these are not those of its cells.
   unsuited <- if (!has_lines) c("var", "diff", "rev")
-  name <- name_among(FUN, setdiff(applied_names(X, ...length() > 0L), unsuited))
-  if (any(is.null(axes), is.null(name), !isTRUE(simplify), length(X) == 0L)) {
+  name <- name_among(.f, setdiff(applied_names(.x, ...length() > 0L), unsuited))
+  if (is.null(name)) {
+    return(NULL)
+  }
+  if (name %in% names(line_functions)) {
+    is_known <- ...length() == 0L || identical(...names(), "na.rm")
+    return(if (is_known) on_margins(line_functions[[name]](.slices, .margin, ...), .x, .axes))
+  }
+  columns <- with_lines_as_columns(.slices, .margin)
+  if (has_lines) columns <- with_row_names(columns, dimnames(.x)[-.axes][[1L]])
+  applied_to_columns(name, columns, .x, .axes, list(...))
+}
+
+applied_by_following <- function(f, dots, slices, margin, x, axes) {
+  if (length(dim(x)) <= length(axes) + 1L && !is.complex(x)) {
+    columns <- results_of_lines(f, dots, slices, margin, dimnames(x)[-axes][1L][[1L]])
+    if (!is.null(columns)) as_applied(columns, x, axes)
+  }
+}
+
+applied <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
+  axes <- axes_of(X, MARGIN)
+  if (any(is.null(axes), !isTRUE(simplify), length(X) == 0L)) {
     return(NULL)
   }
   # Either way round, the slices of the first or the last axes need no copy.
   margin <- 1L + are_last(axes, dim(X))
-  slices <- if (is.matrix(X) && has_lines) X else slices_of(X, axes, margin == 2L)
-  if (name %in% names(line_functions)) {
-    is_known <- ...length() == 0L || identical(...names(), "na.rm")
-    return(if (is_known) on_margins(line_functions[[name]](slices, margin, ...), X, axes))
-  }
-  columns <- with_lines_as_columns(slices, margin)
-  if (has_lines) columns <- with_row_names(columns, dimnames(X)[-axes][[1L]])
-  applied_to_columns(name, columns, X, axes, list(...))
+  is_ready <- is.matrix(X) && length(axes) == 1L
+  delayedAssign("slices", if (is_ready) X else slices_of(X, axes, margin == 2L))
+  applied_by_name(..., .f = FUN, .slices = slices, .margin = margin, .x = X, .axes = axes) %or%
+    applied_by_following(FUN, environment(), slices, margin, X, axes)
 }
 
 declare("apply", applied, takes = c(any_rank, "complex"), on_host = list(in_double = TRUE))

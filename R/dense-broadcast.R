@@ -12,8 +12,10 @@ operator_name <- function(f) if (is.character(f)) f else name_among(f, operator_
 name_among <- function(f, names) {
   f <- underlying_function(f)
   stats <- asNamespace("stats")
+  utils <- asNamespace("utils")
   for (name in names) {
-    if (identical(f, stats[[name]] %or% baseenv()[[name]]) || identical(f, masks[[name]])) {
+    original <- stats[[name]] %or% baseenv()[[name]] %or% utils[[name]]
+    if (identical(f, original) || identical(f, masks[[name]])) {
       return(name)
     }
   }
@@ -80,8 +82,11 @@ all_pairs <- quote(prod(length(X), length(Y)))
 declare("outer", function(X, Y, FUN, ...) {
   op <- operator_name(FUN)
   operands <- list(X, Y)
-  if (is.null(op) || !all_cellwise(operands) || !is.null(c(dim(X), dim(Y)))) {
+  if (!all_cellwise(operands) || !is.null(c(dim(X), dim(Y)))) {
     return(NULL)
+  }
+  if (is.null(op)) {
+    return(results_of_pairs(FUN, environment(), X, Y))
   }
   like <- Find(is_device, operands)
   shape <- c(length(X), length(Y))

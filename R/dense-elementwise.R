@@ -5,9 +5,9 @@
 #' * the operators of [Arith], [Compare] and [Logic], and `!`;
 #' * the functions of [Math] and [Math2], and `log(x, base)`;
 #' * `is.na()`, `is.nan()`, `is.finite()`, `is.infinite()`, `pmax()`, `pmin()`, the functions of
-#'   [distributions], and `ifelse()` with a test on the device;
+#'   [distributions], and `ifelse()` with a test on the device, or a logical one and a branch there;
 #' * `sweep()`, `scale()`, `outer()` and `kronecker()` with an operator, `pmax` or `pmin`. The first
-#'   three never build the repeated matrix.
+#'   three never build the repeated matrix. `outer()` also takes [your own function][own-functions].
 #'
 #' @section Fusion:
 #' Shapes and types are checked at once, but the work waits until the result is needed. A chain of
@@ -160,6 +160,22 @@ chosen_by <- function(test, yes, no) {
   inherit(cpp_map("ifelse", c(list(test), branches), extents(test)), list(test))
 }
 
+# A plain test goes to the device of the first branch that is there and in use.
+chosen_by_plain <- function(test, yes, no) {
+  like <- if (any(test, na.rm = TRUE) && is_dense(yes)) yes else no
+  placed <- back_on_device(test, list(like))
+  if (is_dense(placed)) chosen_by(placed, yes, no) else base::ifelse(test, yes, no)
+}
+
+# It evaluates the branches that base R would, in the same order, and calls no closure for plain ones.
+has_device_branch <- quote(
+  length(test) > 1L && is.logical(test) && !is.object(test) && (
+    any(test, na.rm = TRUE) && is.object(yes) && is_dense(yes) ||
+      !all(test, na.rm = TRUE) && is.object(no) && is_dense(no)
+  )
+)
+
 declare_cellwise("ifelse", chosen_by,
-  extents = function(op, operands) extents(operands[[1L]]), recalls = Inf
+  extents = function(op, operands) extents(operands[[1L]]), recalls = Inf,
+  also_if = has_device_branch, shortcut = quote(if (!is.object(test)) chosen_by_plain(test, yes, no))
 )

@@ -1,6 +1,7 @@
 #' Print a device object
 #'
-#' Only the corner that is shown is downloaded.
+#' An object of up to 1000 cells is shown whole. Of a larger one, only a corner is shown and
+#' downloaded: 10 rows and 6 columns, or 30 elements.
 #'
 #' @param x,object A device matrix or vector.
 #' @param n,width How many rows and columns to show. For a vector, `n` is how many elements.
@@ -33,10 +34,13 @@ print.deviceArray <- function(x, ..., n = NULL, width = NULL) {
   invisible(x)
 }
 
+# A few screens.
+most_cells_shown_whole <- 1000
+
 extents_to_show <- function(whole, n, width) {
-  of_slices <- c(2, rep(1, length(whole)))
-  most <- if (length(whole) == 1L) n %or% 30 else c(n %or% 10, width %or% 6, of_slices)
-  most <- most[seq_along(whole)]
+  corner <- if (length(whole) == 1L) 30 else c(10, 6, 2, rep(1, length(whole)))
+  usual <- if (prod(pmax(whole, 1)) <= most_cells_shown_whole) whole else corner
+  most <- c(n %or% usual[1L], width %or% usual[2L], usual[-1:-2])[seq_along(whole)]
   pmin(whole, vapply(most, check_whole, 0, 0, Inf, "n` and `width"))
 }
 

@@ -16,7 +16,7 @@
 #'
 #' | Reason | Such as | Minded by |
 #' |---|---|---|
-#' | no method | `cut()`, `density()`, `plot()`, `apply()` with any function, text | all three |
+#' | no method | `density()`, `plot()`, text, [some uses][own-functions] of `apply()` | all three |
 #' | foreign read | `lm()` or `qunif()` of more than 32768 cells | all three |
 #' | package's copy | `as.matrix()` of as many, inside `kmeans()` or `limma::lmFit()` | `"strict"` |
 #' | too large | a factorisation or sparse work beyond the [budget][gpuMemory] | `"strict"` |
@@ -59,7 +59,7 @@ NULL
 # Their methods for matrices or numbers would take many small steps on the device, or copy our class
 # to their results. mtfrm() came with R 4.2.
 declare(vectors = "host", c(
-  "as.Date", "as.POSIXct", "as.POSIXlt", "as.table", "by", "cut", "format", "lengths", "merge",
+  "as.Date", "as.POSIXct", "as.POSIXlt", "as.table", "by", "format", "lengths", "merge",
   intersect("mtfrm", names(baseenv())), "plot", "pretty", "rep.int", "rep_len", "split", "toString",
   "xtfrm", "aggregate", "as.ts", "density", "na.fail", "qqnorm", "t.test", "barplot", "boxplot",
   "relist", "contour", "hist", "lines", "pairs", "persp", "points", "as.raster"

@@ -59,6 +59,7 @@ joining_hooks <- list(
   Matrix = function(...) {
     join_generics_of("Matrix", c("Matrix", "MatrixFactorization"))
     add_band_methods()
+    add_exponential_method()
   },
   BiocGenerics = function(...) join_generics_of("BiocGenerics"),
   MatrixGenerics = function(...) join_generics_of("MatrixGenerics"),

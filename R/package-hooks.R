@@ -80,4 +80,4 @@ remove_hook <- function(event, hook) {
 
 # Dispatch gives each method the first. The others are in the defaults of base R's own functions,
 # which their masks copy.
-utils::globalVariables(c(".Generic", "n", "nc", "nr", "nseries", "p", "R"))
+utils::globalVariables(c(".Generic", "list.names", "n", "nc", "nr", "nseries", "p", "R"))

@@ -7,9 +7,12 @@
 #' @param x A dense, [sparse][vclSparseMatrix] or [distributed][clusterMatrix] matrix.
 #' @param rows,cols Subscripts of the part to use. `NULL` is all.
 #' @param na.rm Whether to leave out `NA` and `NaN`.
-#' @param ... For variances and standard deviations, `center`: known means, for all the lines of `x`
-#'   before `rows` or `cols` pick some. For a base matrix,
-#'   any argument of the function in matrixStats.
+#' @param ... The other arguments of matrixStats, by name:
+#'   * `dim.`, dimensions to take in place of those of `x`;
+#'   * `center` for variances and standard deviations: known means, for all the lines of `x` before
+#'     `rows` or `cols` pick some;
+#'   * `method` for products, where `"expSumLog"` cannot overflow on the way;
+#'   * `refine`, which changes nothing, since sums are always compensated.
 #' @param useNames Whether the result has the names of the rows or columns.
 #' @return A [plain][results] vector. A line without values has the minimum `Inf` and the maximum
 #'   `-Inf`.
@@ -23,8 +26,16 @@
 #' @include stats-lines.R
 NULL
 
+line_products <- function(x, margin, na.rm, method = "direct") {
+  if (check_choice(method[1L], c("direct", "expSumLog"), name = "method") == "direct") {
+    return(line_functions$prod(x, margin, na.rm))
+  }
+  negatives <- reduce_lines("integer_sum", x < 0L, margin, TRUE)
+  exp(reduce_lines("sum", log(abs(x)), margin, na.rm)) * (1L - 2L * (negatives %% 2L))
+}
+
 line_statistics <- list(
-  Mins = line_functions$min, Maxs = line_functions$max, Prods = line_functions$prod,
+  Mins = line_functions$min, Maxs = line_functions$max, Prods = line_products,
   Vars = line_functions$var, Sds = line_functions$sd, Means2 = line_functions$mean,
   Sums2 = function(...) reduce_lines("sum", ...),
   SumSqs = function(x, ...) reduce_lines("sum", x^2, ...)
@@ -44,12 +55,10 @@ pass_to_matrix_stats <- function(name, given) {
 
 # As in matrixStats, it has a value for each line of all of `x`, and `lines` picks among them. One
 # for each line that is picked will do too, and so will one for all.
-given_center <- function(x, margin, lines, is_allowed, ..., center = NULL) {
-  refuse_dots(...)
+given_center <- function(x, margin, lines, center) {
   if (is.null(center)) {
     return(NULL)
   }
-  if (!is_allowed) refuse_dots(center = center)
   if (!is_ours(center)) center <- c(host_data(center, "center"))
   extent <- dim(check_matrix(x))[margin]
   picked <- if (!is.null(lines)) line_positions(x, lines, margin)
@@ -63,18 +72,35 @@ given_center <- function(x, margin, lines, is_allowed, ..., center = NULL) {
   center
 }
 
+in_given_shape <- function(x, shape) {
+  if (is.null(shape) || identical(as.double(shape), as.double(dim(x)))) x else `dim<-`(x, shape)
+}
+
+# Those of the `given` arguments that only this `statistic` has. Any that it lacks is refused.
+own_options <- function(given, statistic) {
+  names(given) <- names(given) %or% character(length(given))
+  if (!is.null(given[["refine"]])) check_flag(given[["refine"]], "refine")
+  own <- given[!names(given) %in% c("x", "rows", "cols", "dim.", "refine", "useNames")]
+  do.call(refuse_dots, own[!names(own) %in% names(formals(statistic))[-(1:2)]])
+  own
+}
+
 line_statistic <- function(name) {
   margin <- if (startsWith(name, "row")) 1L else 2L
   statistic <- line_statistics[[substring(name, 4L)]]
-  takes_center <- substring(name, 4L) %in% c("Vars", "Sds")
   function(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE) {
     if (!is_ours(x)) {
       return(pass_to_matrix_stats(name, given_values(environment(), names(formals()))))
     }
-    center <- given_center(x, margin, list(rows, cols)[[margin]], takes_center, ...)
+    own <- NULL
+    if (...length() > 0L) {
+      x <- in_given_shape(x, list(...)[["dim."]])
+      own <- own_options(list(...), statistic)
+      own$center <- given_center(x, margin, list(rows, cols)[[margin]], own[["center"]])
+    }
     if (!is.null(rows)) x <- keep_rows(x, rows)
     if (!is.null(cols)) x <- x[, cols, drop = FALSE]
-    result <- if (takes_center) statistic(x, margin, na.rm, center) else statistic(x, margin, na.rm)
+    result <- do.call(statistic, c(list(x, margin, na.rm), own))
     plain_if_vector(if (isFALSE(useNames)) `names<-`(result, NULL) else result)
   }
 }

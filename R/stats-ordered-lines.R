@@ -1,29 +1,37 @@
-#' Order statistics and running values of each row or column
+#' Order statistics, running values, counts and weights of each row or column
 #'
 #' These have the names and arguments of the matrixStats package, which gets any `x` that is not a
 #' dense device matrix.
 #'
-#' @param x A device matrix.
+#' @param x,lx A device matrix.
 #' @param rows,cols,na.rm,useNames As in [rowMins()].
-#' @param ... For a base matrix, any argument of the function in matrixStats.
+#' @param ... `dim.` as in [rowMins()], `digits` for the names of quantiles, and `type` for
+#'   interquartile ranges. For a base matrix, any argument of the function in matrixStats.
+#' @param w A weight for each column, or for each row if the statistic is of columns. Variances take
+#'   them for frequencies. Weights that are missing or infinite go to matrixStats, on a
+#'   [host copy][fallback].
+#' @param value The value to look for, which may be `NA`.
+#' @param which Which of the sorted values to give.
 #' @param probs,type As in [quantile()].
 #' @param drop Whether a result with one row or one column becomes a vector.
 #' @param center,constant As in [mad()], with a centre for each line. `NULL` is their medians.
-#' @param ties.method `"max"`, `"average"`, `"first"`, `"last"`, `"min"` or `"dense"`. Missing
-#'   values have the rank `NA`.
+#' @param ties.method `"max"`, `"average"`, `"first"`, `"last"`, `"min"`, `"dense"` or
+#'   `"random"`, which draws as [vclRandom()] does. Missing values have the rank `NA`.
 #' @param preserveShape Unless it is `TRUE`, the ranks of each column are a row of the result.
 #' @param lag,differences As in [diff()].
-#' @return A [plain][results] vector with a value for each line, or a device matrix. Quantiles have
-#'   a row for each line.
+#' @return A [plain][results] vector with a value for each line, or a device matrix. Quantiles and
+#'   ranges have a row for each line.
 #' @seealso [sorting]
 #' @examplesIf nrow(listContexts()) > 0
 #' x <- vclMatrix(airquality[1:4])
 #' colMedians(x, na.rm = TRUE)
 #' colQuantiles(x, probs = c(0.1, 0.9), na.rm = TRUE)
 #' rowRanks(x, rows = 1:3)
+#' colCounts(x, value = NA)
+#' colLogSumExps(x, na.rm = TRUE)
 #' @name rowMedians
 #' @eval source("tools/document-functions.R")$value(by_row_and_column(ordered_statistics))
-#' @include stats-matrixstats.R
+#' @include stats-matrixstats.R stats-counted-lines.R
 NULL
 
 # Each works on columns. `lines` says whether those are rows (1) or columns of the user's matrix.
@@ -40,26 +48,50 @@ mads_of_columns <- function(x, lines, center = NULL, constant = 1.4826, na.rm = 
 }
 
 quantiles_of_columns <- function(x, lines, probs = seq(0, 1, 0.25), na.rm = FALSE, type = 7L,
-                                 drop = TRUE) {
+                                 drop = TRUE, digits = 7L) {
   if (is.numeric(probs)) probs <- as.double(probs)
   if (!are_quantile_arguments(probs, na.rm, type)) {
     abort("argument", "`probs` must be from 0 to 1, `na.rm` a flag, and `type` from 1 to 9.")
   }
   values <- t(column_quantiles(as_floating(x), probs, na.rm, type))
-  values <- with_labels(values, list(colnames(x), quantile_names(probs)))
+  values <- with_labels(values, list(colnames(x), quantile_names(probs, digits = digits)))
   if (check_flag(drop)) drop(values) else values
+}
+
+iqrs_of_columns <- function(x, lines, na.rm = FALSE, type = 7L) {
+  quartiles <- t(quantiles_of_columns(x, lines, c(0.25, 0.75), na.rm, type, FALSE))
+  with_labels(flattened(column_differences(quartiles, 1L, 1L)), list(colnames(x)))
+}
+
+ranges_of_columns <- function(x, lines, na.rm = FALSE) {
+  ends <- lapply(c("min", "max"), line_extremes, x, 2L, na.rm)
+  with_labels(cpp_join(lapply(ends, as_column_matrix), TRUE), list(colnames(x), NULL))
+}
+
+order_statistics_of_columns <- function(x, lines, which) {
+  if (anyNA(x)) abort("argument", "`x` must have no missing values.")
+  values <- cpp_extract(sorted_columns(x), list(check_whole(which, 1, nrow(x)), NULL), ncol(x))
+  with_labels(values, list(colnames(x)))
 }
 
 with_lines_as_columns <- function(x, lines) if (lines == 1L) t(x) else x
 
+# Ties keep the order that a shuffle gave them.
+random_ranks <- function(x) {
+  shuffle <- ordered_columns(random_positions(.Machine$integer.max, dim(x), cpp_context(x)))
+  ranks <- ordered_columns(cells_in_columns(shuffle, ordered_columns(cells_in_columns(x, shuffle))))
+  fill_where(cpp_broadcast(ranks, x, dim(x), FALSE), is.na(x), NA)
+}
+
 ranks_of_columns <- function(x, lines, ties.method = "max", preserveShape = FALSE) {
-  ties <- classify_errors(match.arg(ties.method, c(tie_methods, "dense")))
-  ranks <- with_labels(ranks_keeping_na(x, ties), labels_of(x))
+  ties <- classify_errors(match.arg(ties.method, c(tie_methods, "dense", "random")))
+  ranks <- if (ties == "random") random_ranks(x) else ranks_keeping_na(x, ties)
+  ranks <- with_labels(ranks, labels_of(x))
   if (check_flag(preserveShape)) with_lines_as_columns(ranks, lines) else t(ranks)
 }
 
-cumsums_of_columns <- function(x, lines) {
-  with_lines_as_columns(with_labels(running("cumsum", x, TRUE), labels_of(x)), lines)
+running_of_columns <- function(op) {
+  function(x, lines) with_lines_as_columns(with_labels(running(op, x, TRUE), labels_of(x)), lines)
 }
 
 diffs_of_columns <- function(x, lines, lag = 1L, differences = 1L) {
@@ -70,37 +102,60 @@ diffs_of_columns <- function(x, lines, lag = 1L, differences = 1L) {
 
 ordered_statistics <- list(
   Medians = medians_of_columns, Mads = mads_of_columns, Quantiles = quantiles_of_columns,
-  Ranks = ranks_of_columns, Cumsums = cumsums_of_columns, Diffs = diffs_of_columns
+  IQRs = iqrs_of_columns, Ranges = ranges_of_columns, OrderStats = order_statistics_of_columns,
+  Ranks = ranks_of_columns, Diffs = diffs_of_columns, Cumsums = running_of_columns("cumsum"),
+  Cumprods = running_of_columns("cumprod"), Cummaxs = running_of_columns("cummax"),
+  Cummins = running_of_columns("cummin"), LogSumExps = log_sum_exps_of_columns,
+  Counts = counts_of_columns, Anys = truths_of_columns("any"), Alls = truths_of_columns("all"),
+  AnyNAs = function(x, lines) reduce_lines("any", is.na(x), 2L),
+  WeightedMeans = weighted_means_of_columns, WeightedVars = weighted_variances_of_columns,
+  WeightedSds = function(x, lines, w = NULL, na.rm = FALSE) {
+    sqrt(weighted_variances_of_columns(x, lines, w, na.rm))
+  }
 )
 
+by_matrix_stats_on_host <- function(name, given) {
+  on_copies <- function(...) {
+    pass_to_matrix_stats(name, replace(list(...), 1L, list(if (isS4(..1)) as.matrix(..1) else ..1)))
+  }
+  placed_from_host(apply_on_host(name, on_copies, given), list(vectors = "plain"), given[1L])
+}
+
+# The first of the `given` arguments is the matrix.
 run_ordered_statistic <- function(name, given) {
-  x <- given$x
-  if (is_sparse(x) || is_distributed(x)) {
-    on_copy <- function(x) pass_to_matrix_stats(name, replace(given, "x", list(as.matrix(x))))
-    result <- apply_on_host(name, on_copy, list(x))
-    return(placed_from_host(result, list(vectors = "plain"), list(x)))
+  x <- given[[1L]]
+  if (is_sparse(x) || is_distributed(x) || is_device(x) && !are_usual_weights(given[["w"]])) {
+    return(by_matrix_stats_on_host(name, given))
   }
   if (!is_device(x)) {
     return(pass_to_matrix_stats(name, given))
   }
   lines <- if (startsWith(name, "row")) 1L else 2L
   statistic <- ordered_statistics[[substring(name, 4L)]]
-  own <- given[!names(given) %in% c("x", "rows", "cols", "useNames")]
-  do.call(refuse_dots, own[!names(own) %in% names(formals(statistic))[-(1:2)]])
-  own$center <- given_center(x, lines, given[[c("rows", "cols")[lines]]], TRUE, center = own$center)
-  if (!is.null(given$rows)) x <- x[given$rows, , drop = FALSE]
-  if (!is.null(given$cols)) x <- x[, given$cols, drop = FALSE]
-  if (length(check_matrix(x)) >= 2^31) abort("shape", "`x` must have fewer than 2^31 cells.")
+  own <- own_options(given[-1L], statistic)
+  x <- check_matrix(in_given_shape(x, given[["dim."]]))
+  picks <- list(given[["rows"]], given[["cols"]])
+  own$center <- given_center(x, lines, picks[[lines]], own[["center"]])
+  own$w <- given_weights(x, 3L - lines, picks[[3L - lines]], own[["w"]])
+  if (!is.null(picks[[1L]])) x <- x[picks[[1L]], , drop = FALSE]
+  if (!is.null(picks[[2L]])) x <- x[, picks[[2L]], drop = FALSE]
+  if (length(x) >= 2^31) abort("shape", "`x` must have fewer than 2^31 cells.")
   x <- with_labels(x, if (!isFALSE(given$useNames)) unname(labels_of(x)))
   plain_if_vector(do.call(statistic, c(list(with_lines_as_columns(x, lines), lines), own)))
 }
 
-# Its own arguments stand between those that all of them have.
+# Its own arguments stand between those that all of them have. Some go only through the dots.
 ordered_statistic <- function(name) {
   own <- formals(ordered_statistics[[substring(name, 4L)]])[-(1:2)]
+  own <- own[!names(own) %in% c("digits", if (endsWith(name, "IQRs")) "type")]
+  is_early <- names(own) == "w"
   is_late <- names(own) %in% c("drop", "preserveShape")
   common <- formals(function(x, rows = NULL, cols = NULL, ..., useNames = TRUE) NULL)
-  arguments <- c(common[1:3], own[!is_late], common[4:5], own[is_late & name != "rowRanks"])
+  if (endsWith(name, "LogSumExps")) names(common)[1L] <- "lx"
+  arguments <- c(
+    common[1L], own[is_early], common[2:3], own[!is_early & !is_late], common[4:5],
+    own[is_late & name != "rowRanks"]
+  )
   given <- quote(given_values(environment(), names(formals())))
   as.function(c(arguments, call("run_ordered_statistic", name, given)), topenv())
 }

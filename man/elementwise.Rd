@@ -20,9 +20,9 @@ objects, base objects and scalars:
 \item the operators of \link{Arith}, \link{Compare} and \link{Logic}, and \code{!};
 \item the functions of \link{Math} and \link{Math2}, and \code{log(x, base)};
 \item \code{is.na()}, \code{is.nan()}, \code{is.finite()}, \code{is.infinite()}, \code{pmax()}, \code{pmin()}, the functions of
-\link{distributions}, and \code{ifelse()} with a test on the device;
+\link{distributions}, and \code{ifelse()} with a test on the device, or a logical one and a branch there;
 \item \code{sweep()}, \code{scale()}, \code{outer()} and \code{kronecker()} with an operator, \code{pmax} or \code{pmin}. The first
-three never build the repeated matrix.
+three never build the repeated matrix. \code{outer()} also takes \link[=own-functions]{your own function}.
 }
 }
 \section{Fusion}{

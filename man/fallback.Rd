@@ -30,7 +30,7 @@ computed with. \code{x[]} makes either plain.
 \code{options(gpumat.fallback =)} is \code{"allow"}, \code{"warn"}, \code{"error"} or \code{"strict"}. The last two give a
 \code{gpumat_fallback_error}.\tabular{lll}{
    Reason \tab Such as \tab Minded by \cr
-   no method \tab \code{cut()}, \code{density()}, \code{plot()}, \code{apply()} with any function, text \tab all three \cr
+   no method \tab \code{density()}, \code{plot()}, text, \link[=own-functions]{some uses} of \code{apply()} \tab all three \cr
    foreign read \tab \code{lm()} or \code{qunif()} of more than 32768 cells \tab all three \cr
    package's copy \tab \code{as.matrix()} of as many, inside \code{kmeans()} or \code{limma::lmFit()} \tab \code{"strict"} \cr
    too large \tab a factorisation or sparse work beyond the \link[=gpuMemory]{budget} \tab \code{"strict"} \cr

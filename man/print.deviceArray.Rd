@@ -27,7 +27,8 @@
 \code{print()} gives \code{x} and \code{str()} gives \code{NULL}, invisibly.
 }
 \description{
-Only the corner that is shown is downloaded.
+An object of up to 1000 cells is shown whole. Of a larger one, only a corner is shown and
+downloaded: 10 rows and 6 columns, or 30 elements.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

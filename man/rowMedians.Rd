@@ -7,13 +7,41 @@
 \alias{colMads}
 \alias{rowQuantiles}
 \alias{colQuantiles}
+\alias{rowIQRs}
+\alias{colIQRs}
+\alias{rowRanges}
+\alias{colRanges}
+\alias{rowOrderStats}
+\alias{colOrderStats}
 \alias{rowRanks}
 \alias{colRanks}
-\alias{rowCumsums}
-\alias{colCumsums}
 \alias{rowDiffs}
 \alias{colDiffs}
-\title{Order statistics and running values of each row or column}
+\alias{rowCumsums}
+\alias{colCumsums}
+\alias{rowCumprods}
+\alias{colCumprods}
+\alias{rowCummaxs}
+\alias{colCummaxs}
+\alias{rowCummins}
+\alias{colCummins}
+\alias{rowLogSumExps}
+\alias{colLogSumExps}
+\alias{rowCounts}
+\alias{colCounts}
+\alias{rowAnys}
+\alias{colAnys}
+\alias{rowAlls}
+\alias{colAlls}
+\alias{rowAnyNAs}
+\alias{colAnyNAs}
+\alias{rowWeightedMeans}
+\alias{colWeightedMeans}
+\alias{rowWeightedVars}
+\alias{colWeightedVars}
+\alias{rowWeightedSds}
+\alias{colWeightedSds}
+\title{Order statistics, running values, counts and weights of each row or column}
 \usage{
 rowMedians(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
 colMedians(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
@@ -25,23 +53,74 @@ rowQuantiles(x, rows = NULL, cols = NULL, probs = seq(0, 1, 0.25),
   na.rm = FALSE, type = 7L, ..., useNames = TRUE, drop = TRUE)
 colQuantiles(x, rows = NULL, cols = NULL, probs = seq(0, 1, 0.25),
   na.rm = FALSE, type = 7L, ..., useNames = TRUE, drop = TRUE)
+rowIQRs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
+colIQRs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
+rowRanges(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
+colRanges(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
+rowOrderStats(x, rows = NULL, cols = NULL, which, ..., useNames = TRUE)
+colOrderStats(x, rows = NULL, cols = NULL, which, ..., useNames = TRUE)
 rowRanks(x, rows = NULL, cols = NULL, ties.method = "max", ...,
   useNames = TRUE)
 colRanks(x, rows = NULL, cols = NULL, ties.method = "max", ...,
   useNames = TRUE, preserveShape = FALSE)
-rowCumsums(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
-colCumsums(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
 rowDiffs(x, rows = NULL, cols = NULL, lag = 1L, differences = 1L, ...,
   useNames = TRUE)
 colDiffs(x, rows = NULL, cols = NULL, lag = 1L, differences = 1L, ...,
   useNames = TRUE)
+rowCumsums(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+colCumsums(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+rowCumprods(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+colCumprods(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+rowCummaxs(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+colCummaxs(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+rowCummins(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+colCummins(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+rowLogSumExps(lx, rows = NULL, cols = NULL, na.rm = FALSE, ...,
+  useNames = TRUE)
+colLogSumExps(lx, rows = NULL, cols = NULL, na.rm = FALSE, ...,
+  useNames = TRUE)
+rowCounts(x, rows = NULL, cols = NULL, value = TRUE, na.rm = FALSE, ...,
+  useNames = TRUE)
+colCounts(x, rows = NULL, cols = NULL, value = TRUE, na.rm = FALSE, ...,
+  useNames = TRUE)
+rowAnys(x, rows = NULL, cols = NULL, value = TRUE, na.rm = FALSE, ...,
+  useNames = TRUE)
+colAnys(x, rows = NULL, cols = NULL, value = TRUE, na.rm = FALSE, ...,
+  useNames = TRUE)
+rowAlls(x, rows = NULL, cols = NULL, value = TRUE, na.rm = FALSE, ...,
+  useNames = TRUE)
+colAlls(x, rows = NULL, cols = NULL, value = TRUE, na.rm = FALSE, ...,
+  useNames = TRUE)
+rowAnyNAs(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+colAnyNAs(x, rows = NULL, cols = NULL, ..., useNames = TRUE)
+rowWeightedMeans(x, w = NULL, rows = NULL, cols = NULL, na.rm = FALSE, ...,
+  useNames = TRUE)
+colWeightedMeans(x, w = NULL, rows = NULL, cols = NULL, na.rm = FALSE, ...,
+  useNames = TRUE)
+rowWeightedVars(x, w = NULL, rows = NULL, cols = NULL, na.rm = FALSE, ...,
+  useNames = TRUE)
+colWeightedVars(x, w = NULL, rows = NULL, cols = NULL, na.rm = FALSE, ...,
+  useNames = TRUE)
+rowWeightedSds(x, w = NULL, rows = NULL, cols = NULL, na.rm = FALSE, ...,
+  useNames = TRUE)
+colWeightedSds(x, w = NULL, rows = NULL, cols = NULL, na.rm = FALSE, ...,
+  useNames = TRUE)
 }
 \arguments{
-\item{x}{A device matrix.}
+\item{x, lx}{A device matrix.}
 
 \item{rows, cols, na.rm, useNames}{As in \code{\link[=rowMins]{rowMins()}}.}
 
-\item{...}{For a base matrix, any argument of the function in matrixStats.}
+\item{...}{\code{dim.} as in \code{\link[=rowMins]{rowMins()}}, \code{digits} for the names of quantiles, and \code{type} for
+interquartile ranges. For a base matrix, any argument of the function in matrixStats.}
+
+\item{w}{A weight for each column, or for each row if the statistic is of columns. Variances take
+them for frequencies. Weights that are missing or infinite go to matrixStats, on a
+\link[=fallback]{host copy}.}
+
+\item{value}{The value to look for, which may be \code{NA}.}
+
+\item{which}{Which of the sorted values to give.}
 
 \item{probs, type}{As in \code{\link[=quantile]{quantile()}}.}
 
@@ -49,16 +128,16 @@ colDiffs(x, rows = NULL, cols = NULL, lag = 1L, differences = 1L, ...,
 
 \item{center, constant}{As in \code{\link[=mad]{mad()}}, with a centre for each line. \code{NULL} is their medians.}
 
-\item{ties.method}{\code{"max"}, \code{"average"}, \code{"first"}, \code{"last"}, \code{"min"} or \code{"dense"}. Missing
-values have the rank \code{NA}.}
+\item{ties.method}{\code{"max"}, \code{"average"}, \code{"first"}, \code{"last"}, \code{"min"}, \code{"dense"} or
+\code{"random"}, which draws as \code{\link[=vclRandom]{vclRandom()}} does. Missing values have the rank \code{NA}.}
 
 \item{preserveShape}{Unless it is \code{TRUE}, the ranks of each column are a row of the result.}
 
 \item{lag, differences}{As in \code{\link[=diff]{diff()}}.}
 }
 \value{
-A \link[=results]{plain} vector with a value for each line, or a device matrix. Quantiles have
-a row for each line.
+A \link[=results]{plain} vector with a value for each line, or a device matrix. Quantiles and
+ranges have a row for each line.
 }
 \description{
 These have the names and arguments of the matrixStats package, which gets any \code{x} that is not a
@@ -70,6 +149,8 @@ x <- vclMatrix(airquality[1:4])
 colMedians(x, na.rm = TRUE)
 colQuantiles(x, probs = c(0.1, 0.9), na.rm = TRUE)
 rowRanks(x, rows = 1:3)
+colCounts(x, value = NA)
+colLogSumExps(x, na.rm = TRUE)
 \dontshow{\}) # examplesIf}
 }
 \seealso{

@@ -43,9 +43,14 @@ colSumSqs(x, rows = NULL, cols = NULL, na.rm = FALSE, ..., useNames = TRUE)
 
 \item{na.rm}{Whether to leave out \code{NA} and \code{NaN}.}
 
-\item{...}{For variances and standard deviations, \code{center}: known means, for all the lines of \code{x}
-before \code{rows} or \code{cols} pick some. For a base matrix,
-any argument of the function in matrixStats.}
+\item{...}{The other arguments of matrixStats, by name:
+\itemize{
+\item \code{dim.}, dimensions to take in place of those of \code{x};
+\item \code{center} for variances and standard deviations: known means, for all the lines of \code{x} before
+\code{rows} or \code{cols} pick some;
+\item \code{method} for products, where \code{"expSumLog"} cannot overflow on the way;
+\item \code{refine}, which changes nothing, since sums are always compensated.
+}}
 
 \item{useNames}{Whether the result has the names of the rows or columns.}
 }

@@ -21,8 +21,8 @@ test_that("an argument that a method would ignore is refused", {
   x <- vclMatrix(diag(2))
   calls <- alist(
     colSums(x, remove = TRUE), rowMeans(x, dims = 2), crossprod(x, boolArith = TRUE),
-    norm(x, "F", 2), rowMins(x, center = 1), colProds(x, method = "expSumLog"),
-    rowVars(x, dim. = c(1, 4)), diag(x, 3), solve(vclSparseMatrix(x), 1:2, sparse = TRUE)
+    norm(x, "F", 2), rowMins(x, center = 1), colSums2(x, method = "expSumLog"),
+    rowVars(x, shape = c(1, 4)), diag(x, 3), solve(vclSparseMatrix(x), 1:2, sparse = TRUE)
   )
   dense_calls <- alist(
     svd(x, k = 1), chol2inv(x, pivot = TRUE), backsolve(x, 1:2, lower = TRUE), deepcopy(x, TRUE),

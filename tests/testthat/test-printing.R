@@ -1,19 +1,20 @@
 skip_without_device()
 
 test_that("print shows a header, the corner and what is left", {
-  x <- matrix(1:600, 30, dimnames = list(NULL, LETTERS[1:20]))
+  x <- matrix(1:1200, 60, dimnames = list(NULL, LETTERS[1:20]))
   for (make in families) {
     object <- make(x)
     expect_identical(capture.output(print(object, n = 2, width = 19)), c(
-      sprintf("<%s> 30 x 20 on %s", class(object), object@.device),
-      capture.output(x[1:2, 1:19]), "... 28 more rows and 1 more column"
+      sprintf("<%s> 60 x 20 on %s", class(object), object@.device),
+      capture.output(x[1:2, 1:19]), "... 58 more rows and 1 more column"
     ))
     expect_identical(capture.output(t(object))[2:12], capture.output(t(x)[1:10, 1:6]))
   }
 })
 
 test_that("small, empty and named objects print whole", {
-  for (x in list(diag(2), matrix(0, 0, 3), c(a = TRUE, b = NA), integer())) {
+  larger <- list(diag(11), matrix(1:1000, 40), 1:1000, array(1:120, 2:5))
+  for (x in c(list(diag(2), matrix(0, 0, 3), c(a = TRUE, b = NA), integer()), larger)) {
     expect_identical(capture.output(wrap(x))[-1], capture.output(x))
   }
 })

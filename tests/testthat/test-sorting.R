@@ -97,7 +97,10 @@ test_that("the functions named after matrixStats' agree with it", {
   both <- function(names) c(outer(c("row", "col"), names, paste0))
   ties <- c("average", "first", "last", "min", "dense")
   expect_lines_like_base(data, in_families = "vcl", lines = c(
-    calls_of(both(names(ordered_statistics)), f(X), f(Y, 2:4, -1, useNames = TRUE), f(J)),
+    calls_of(
+      both(setdiff(names(ordered_statistics), "OrderStats")),
+      f(X), f(Y, rows = 2:4, cols = -1, useNames = TRUE), f(J)
+    ),
     calls_of(both(c("Medians", "Mads", "Quantiles")), f(N, na.rm = TRUE), f(I)),
     lapply(ties, function(ties) bquote(colRanks(round(N), ties.method = .(ties)))),
     alist(

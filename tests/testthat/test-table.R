@@ -18,6 +18,7 @@ with_arguments <- alist(
   max.col = max.col(x, "first"), convolve = convolve(x, x), all.equal = all.equal(x, x),
   backsolve = backsolve(x, b), forwardsolve = forwardsolve(x, b), solve = solve(x, b),
   qr.solve = qr.solve(x, b), mahalanobis = mahalanobis(x, b, diag(3)), cut = cut(x, 0:9),
+  tapply = tapply(x, x > 1L, sum), table = table(x), cov.wt = cov.wt(x)$center,
   split = split(x, 1), embed = embed(x, 2), p.adjust = p.adjust(x / 9), qr = qr(x)$rank,
   eigen = eigen(x)$values, svd = svd(x, 0, 0)$d, prcomp = prcomp(x)$sdev[1:2], dist = c(dist(x)),
   as.dist = c(as.dist(x)), lm.fit = lm.fit(x, b)$fitted.values, qr.Q = qr.Q(qr(x)),
@@ -49,13 +50,15 @@ inputs <- list(
 
 # A vector stays on the device if the function keeps the kind that it is given.
 keeping_vectors <- c(
-  "cumsum", "cumprod", "cummax", "cummin", "rev", "rep", "diff", "p.adjust", "convolve"
+  "cumsum", "cumprod", "cummax", "cummin", "rev", "rep", "diff", "p.adjust", "convolve", "ave",
+  "proportions", "prop.table"
 )
 giving_device_vectors <- c(
   "c", "drop", "dim<-", "names<-", "dimnames<-", "length<-", "[<-", "[[<-", "fft"
 )
 giving_base_matrices <- c(
-  "as.matrix", "as.array", "duplicated", "lengths", "xtfrm", "mtfrm", "rep_len", "rep.int"
+  "as.matrix", "as.array", "duplicated", "lengths", "xtfrm", "mtfrm", "rep_len", "rep.int",
+  "tapply"
 )
 
 belongs_on_device <- function(name, want, input) {

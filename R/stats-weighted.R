@@ -1,0 +1,50 @@
+# weighted.mean() and cov.wt(). They are documented with the groups.
+
+#' @include core-table.R dense-classes.R
+NULL
+
+declare("weighted.mean", takes = any_rank, function(x, w, ..., na.rm = FALSE) {
+  if (!is_flag(na.rm)) {
+    return(NULL)
+  }
+  x <- values_to_group(x)
+  if (missing(w)) {
+    return(mean(x, na.rm = na.rm))
+  }
+  w <- if (all_real_cells(list(w)) && length(w) == length(x)) cpp_broadcast(w, x, length(x), FALSE)
+  if (!is.null(w) && length(x) > 0L) {
+    if (na.rm) w <- fill_where(w, is.na(x), 0L)
+    # A weight of 0 hides even an infinite value, and a missing one makes the sum NA.
+    sum(fill_where(fill_where(x * w, w == 0L, 0L), is.na(w), NA)) / sum(w)
+  }
+})
+
+are_weights_for <- function(wt, x) {
+  all_real_cells(list(wt)) && is.null(dim(wt)) && length(wt) == nrow(x) && all_finite(wt) &&
+    min(wt) >= 0 && sum(wt) > 0
+}
+
+weighted_covariance <- function(x, wt, cor, center, method, matched_call) {
+  has_weights <- "wt" %in% names(matched_call)
+  is_usual <- is.matrix(x) && length(x) > 0L && is_flag(cor) && all_finite(x) &&
+    (is_flag(center) || is.numeric(center) && all_cellwise(list(center)) && length(center) == ncol(x))
+  if (!is_usual || has_weights && !are_weights_for(wt, x)) {
+    return(NULL)
+  }
+  is_unbiased <- match.arg(method, c("unbiased", "ML")) == "unbiased"
+  shares <- if (has_weights) wt / sum(wt) else 1 / nrow(x)
+  x <- as_floating(x)
+  weights <- broadcast(shares, x, 1L)
+  if (is_flag(center)) center <- if (center) plain_if_vector(column_sums(x * weights)) else 0
+  products <- crossprod(by_line(x, "-", center, 2L) * sqrt(weights))
+  if (is_unbiased) products <- products / (1 - if (has_weights) sum(shares^2) else shares)
+  result <- list(cov = products, center = center, n.obs = nrow(x))
+  if (has_weights) result$wt <- shares
+  if (cor) {
+    scales <- 1 / sqrt(diagonal_cells(products))
+    result$cor <- by_line(by_line(products, "*", scales, 1L), "*", scales, 2L)
+  }
+  result
+}
+
+declare("cov.wt", weighted_covariance, recalls = Inf)
