@@ -9,6 +9,8 @@
 #' * **`vclVector()`, `drop()` and `c()` give device vectors**, and so do arithmetic, distributions,
 #'   `cumsum()`, `rev()`, `rep()`, `diff()`, `p.adjust()` and `fft()` of one.
 #'
+#' The small arrays of `tapply()` and `table()` are plain too.
+#'
 #' `x[]`, `as.matrix()` and their kin make any result plain. A [clusterMatrix] keeps what has its
 #' rows on the workers, and gives the rest as base R's. A subscript of several `NA`s and nothing
 #' else picks no cell, so it leaves a device vector on the device.

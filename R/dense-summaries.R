@@ -13,6 +13,8 @@
 #' | `cumsum`, `cumprod`, `cummax`, `cummin` | a device vector, if of one |
 #' | `rowsum` | a device matrix |
 #'
+#' `apply()` also takes [your own function][own-functions], and `tapply()` takes these by [groups].
+#'
 #' Where both `NA` and `NaN` reach a result, it is `NA`. `max.col()` breaks ties at random on the
 #' host, and draws random numbers for the tied rows only.
 #'
@@ -102,7 +104,11 @@ declare("mean", takes = c(any_kind, "complex"), function(x, trim = 0, na.rm = FA
 
 #' @export
 average.deviceArray <- function(x, trim, na.rm) {
-  if (trim <= 0) reduced(cpp_reduce, "mean", x, na.rm)
+  if (trim <= 0) {
+    reduced(cpp_reduce, "mean", x, na.rm)
+  } else if (trim < 0.5 && is_sortable(x) && !is.complex(x) && length(x) > 0L && !anyNA(x)) {
+    cpp_reduce("mean", trimmed_columns(flattened(x), trim), FALSE)
+  }
 }
 
 declare("anyNA", takes = c(any_kind, "complex"), function(x, recursive = FALSE) {

@@ -35,12 +35,14 @@ with_dots_of <- function(dots, f, run) {
   function(...) do.call(f, c(list(...), others))
 }
 
+# A factor serves for groups, and a device matrix is downloaded only if its cells are used.
 admitted <- function(value, run, name = NULL) {
   if (is.function(value)) {
     return(stand_in_function(value, run, name))
   }
   if (is_device_vector(value)) value <- download(value)
-  insist(!is.object(value), is.null(value) || is.atomic(value) || is.list(value))
+  is_data <- !is.object(value) && (is.null(value) || is.atomic(value) || is.list(value))
+  insist(is_data || is_device(value) || identical(class(value), "factor"))
   value
 }
 
@@ -107,7 +109,7 @@ enclosed_copy <- function(f, run) {
 plain_method_names <- c(outer(
   c(
     "mean", "median", "quantile", "sort", "rev", "diff", "head", "tail", "seq", "xtfrm", "t",
-    "weighted.mean"
+    "weighted.mean", "unique", "duplicated", "scale", "split"
   ),
   c("double", "integer", "logical", "character", "numeric", "matrix", "array", "default"),
   paste,
@@ -128,7 +130,8 @@ harmless_syntax <- c(block_names[block_names != "if"], "function")
 
 # `name` is what the code calls it, and most often what we do.
 stand_in_function <- function(f, run, name = NULL) {
-  known <- c(harmless_syntax, names(line_syntax), cellwise_names(), names(line_rules), plain_only)
+  rules <- c(line_syntax, line_rules, looping_rules)
+  known <- c(harmless_syntax, names(rules), cellwise_names(), plain_only)
   name <- name_among(f, c(intersect(name, known), known))
   if (is.null(name)) {
     return(enclosed_copy(f, run))
@@ -144,6 +147,10 @@ stand_in_function <- function(f, run, name = NULL) {
       insist(identical(body(selectMethod(f, class)), body(original_of(name))))
     }
   }
+  if (name %in% names(looping_rules)) {
+    insist(!run$is_cellwise)
+    return(looping_rules[[name]])
+  }
   function(...) called_on_lines(name, list(...), run)
 }
 
@@ -152,20 +159,36 @@ count_step <- function(run) {
   insist(run$steps <= most_line_steps, has_room_on_stack())
 }
 
+# The arguments of that function as lines and plain vectors. A list, whose elements may have any
+# class, may only be subscripted.
+plain_arguments <- function(name, arguments) {
+  is_factor <- vapply(arguments, is.factor, NA)
+  if (name %in% c("==", "!=") && sum(is_factor) == 1L) {
+    insist(!anyNA(levels(arguments[is_factor][[1L]])))
+    arguments[is_factor] <- lapply(arguments[is_factor], as.character)
+  }
+  arguments <- lapply(arguments, to_base)
+  is_list <- vapply(arguments, is.list, NA)
+  is_subscripted <- name %in% c("[", "[[") & seq_along(arguments) == 1L
+  insist(!vapply(arguments, function(x) is.object(x) || is.function(x), NA))
+  insist(!is_list | is_subscripted)
+  arguments
+}
+
 called_on_lines <- function(name, arguments, run) {
   force(arguments)
   count_step(run)
-  # The elements of a list may have classes.
-  is_data <- vapply(arguments, function(x) is.null(x) || is.atomic(x), NA)
-  are_lines <- vapply(arguments, is_lines, NA)
-  insist(is_data | are_lines | name %in% c("[", "[[", "length") & seq_along(arguments) == 1L)
-  if (!any(are_lines)) {
+  is_query <- name %in% c("nrow", "ncol", "dim", "length") && !is_lines(arguments[[1L]])
+  if (!is_query) arguments <- plain_arguments(name, arguments)
+  lines <- Filter(is_lines, arguments)
+  if (length(lines) == 0L) {
     return(admitted(do.call(original_of(name), arguments), run))
   }
   if (name %in% cellwise_names()) {
     return(cellwise_of_lines(name, arguments))
   }
   insist(!run$is_cellwise || name %in% c("as.numeric", "as.integer"), !name %in% plain_only)
+  insist(name %in% shape_heeding_names || is.null(unlist(lapply(lines, shape_of))))
   do.call(line_rules[[name]], arguments)
 }
 

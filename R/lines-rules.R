@@ -1,12 +1,12 @@
 # What base R's functions do to every line at once. A rule has only the arguments that it supports,
 # and insists on the data for which it is sure of base R's value, type and silence.
 
-#' @include lines-values.R
+#' @include lines-products.R
 NULL
 
 # They have no rule, and serve values that are the same for all lines.
 plain_only <- c(
-  ":", "seq", "seq_len", "numeric", "integer", "logical", "nrow", "ncol", "dim", "%in%", "%*%", "t",
+  ":", "seq", "seq_len", "numeric", "integer", "logical", "nrow", "ncol", "dim", "%in%",
   "is.function", "is.character", "as.logical"
 )
 
@@ -33,6 +33,18 @@ common_mask <- function(operands) {
   }
 }
 
+# An operator takes names from either side, unless only the other is an array. pmax() takes them
+# from its first operand alone, and the rest from the first of the longest.
+common_names <- function(name, operands, sizes) {
+  is_shaped <- !vapply(lapply(operands, shape_of), is.null, NA)
+  names <- lapply(unname(operands[sizes == max(sizes) & is_shaped == any(is_shaped)]), names_of)
+  if (name %in% operators) {
+    Find(Negate(is.null), names)
+  } else if (!name %in% c("pmax", "pmin") || sizes[1L] == max(sizes)) {
+    names[[1L]]
+  }
+}
+
 cellwise_of_lines <- function(name, arguments) {
   original <- original_of(name)
   if (!is.primitive(original)) {
@@ -45,14 +57,11 @@ cellwise_of_lines <- function(name, arguments) {
   like <- Find(is_lines, operands)
   sizes <- vapply(operands, size_of, 0)
   arguments[!is_flag] <- lapply(operands, recycled_cells, like, max(sizes))
-  # The operators take names from either side, and pmax() from its first alone.
-  names <- lapply(operands[sizes == max(sizes)], names_of)
-  if (name %in% operators) names <- Filter(Negate(is.null), names)
-  if (name %in% c("pmax", "pmin") && sizes[1L] < max(sizes)) names <- list()
   cells <- do.call(get(name, topenv()), arguments)
   insist(is_device(cells))
   if (!is.matrix(cells)) cells <- cpp_reshape(cells, shape_for(like, max(sizes)))
-  new_lines(cells, like$margin, unname(names)[1L][[1L]], common_mask(operands))
+  result <- new_lines(cells, like$margin, common_names(name, operands, sizes), common_mask(operands))
+  with_shape(result, common_shape(name, operands, max(sizes)))
 }
 
 # Base R evaluates a branch, and takes its type, only for a line that uses it.
@@ -67,6 +76,7 @@ chosen_on_lines <- function(test, yes, no, run) {
     }
     test <- lines_like(test, like)
   }
+  insist(is.null(test$shape))
   truths <- test$cells != 0L
   users <- lapply(list(truths, !truths), reduce_lines, reducer = "any", test$margin, TRUE)
   branches <- list(if (any(users[[1L]])) yes else NA, if (any(users[[2L]])) no else NA)
@@ -118,7 +128,11 @@ sum_of_lines <- summary_rule(function(cells, margin, na.rm) {
 
 # Base R's second pass makes the mean of equal values that very value, which comparisons can see.
 mean_of_lines <- function(x, trim = 0, na.rm = FALSE) {
-  insist(identical(trim, 0))
+  insist(is_number(trim), trim < 0.5)
+  if (trim > 0) {
+    insist(!anyNA(x$cells))
+    x <- on_columns(x, trimmed_columns, trim, names = NULL)
+  }
   na.rm <- skipping(x, na.rm)
   means <- reduce_lines("mean", x$cells, x$margin, na.rm)
   if (is_floating(x$cells)) {
@@ -172,7 +186,15 @@ covariance_rule <- function(units) {
 
 covariance_of_lines <- covariance_rule(function(x) 1)
 
-correlation_of_lines <- function(x, y) {
+correlation_of_lines <- function(x, y, ..., method = "pearson") {
+  insist(...length() == 0L)
+  if (match.arg(method, c("pearson", "spearman")) == "spearman") {
+    ranked <- function(x) {
+      insist(!anyNA(if (is_lines(x)) x$cells else x), is_lines(x) || is_numbers(x))
+      if (is_lines(x)) line_rules$rank(x) else rank(x)
+    }
+    return(correlation_of_lines(ranked(x), ranked(y)))
+  }
   found <- covariance_rule(function(x) line_deviations(x$cells, x$margin))(x, y)
   with_cells(found, pmin(pmax(found$cells, -1), 1))
 }
@@ -210,6 +232,15 @@ sorted_lines <- function(x, decreasing = FALSE) {
     return(on_columns(x, sorted_columns, decreasing))
   }
   picked_by_line(x, order_of_lines(x, decreasing = decreasing))
+}
+
+repeats_in_lines <- function(x) {
+  insist(!anyNA(x$cells))
+  on_columns(x, names = NULL, function(columns) {
+    sorted <- cpp_sort(columns, FALSE, TRUE)
+    first_equal <- cpp_count_preceding(sorted[[1L]], columns, FALSE) + 1L
+    cells_in_columns(sorted[[2L]], first_equal) != cpp_line_numbers(columns, 1L)
+  })
 }
 
 differences_of_lines <- function(x, lag = 1L, differences = 1L) {
@@ -317,6 +348,10 @@ line_rules <- c(
   },
   sort = sorted_lines, order = order_of_lines, diff = differences_of_lines,
   rank = function(x, ...) on_columns(x, applied_rank, ...),
+  duplicated = repeats_in_lines,
+  unique = function(x) new_lines(x$cells, x$margin, kept = !repeats_in_lines(x)$cells),
+  `%*%` = product_of_lines, crossprod = crossproduct_of_lines, t = transposed_line,
+  drop = dropped_line, scale = scaled_line,
   c = joined_lines, `[` = subscripted_lines, `[<-` = assigned_lines,
   `[[` = function(x, i) {
     check_single_position(x, i)

@@ -9,14 +9,16 @@
 #' | reductions | `sum`, `prod`, `mean`, `min`, `max`, `range`, `any`, `all`, `anyNA`, `length` |
 #' | statistics | `var`, `sd`, `median`, `quantile`, `IQR`, `mad`, `cor`, `cov`, `weighted.mean` |
 #' | running values | `cumsum`, `cumprod`, `cummax`, `cummin`, `diff` |
-#' | order | `sort`, `order`, `rank`, `which`, `which.max`, `which.min` |
+#' | order | `sort`, `order`, `rank`, `which`, `which.max`, `which.min`, `unique`, `duplicated` |
+#' | products | `%*%`, `crossprod`, `t`, `drop` and `scale`, where they give one row or column |
+#' | groups | `tapply`, `ave` and `sapply`, with constant groups and one value for each |
 #' | subscripts | `[`, `[[`, `[<-`, `replace`, `c`, `rev`, `rep`, `head`, `tail`, `unname` |
 #' | syntax | local variables and functions, `if`, `&&`, `for`, `switch`, `return` |
 #'
-#' `f` may read outer variables and the arguments in `...`, if they have no class or are device
-#' vectors. A part whose length depends on the line, such as `v[v > 0]`, may go into element-wise
-#' functions, reductions and statistics of one vector. Where lines take different branches, each
-#' set of them runs by itself.
+#' `f` may read outer variables and the arguments in `...`, if they have no class, or are factors
+#' or device objects. A part whose length depends on the line, such as `v[v > 0]`, may go into
+#' element-wise functions, reductions and statistics of one vector. Where lines take different
+#' branches, each set of them runs by itself.
 #'
 #' `outer(a, b, f)` of two vectors does the same for an `f` that works cell by cell, and never
 #' builds the repeated vectors.

@@ -4,6 +4,7 @@
 # * `cells` is a bare device matrix, whose rows (`margin` 1) or columns are the lines.
 # * `names` are those that all lines share. If they may differ, it is a list of a `pool` of names
 #   and, where they are known, the lines of `codes` that pick from it.
+# * `shape` is as in lines-products.R.
 # * `kept`, if there is one, marks the cells that each line has. The others are NA.
 new_lines <- function(cells, margin = 2L, names = NULL, kept = NULL) {
   if (!cpp_is_bare(cells)) cells <- cpp_reshape(cells, dim(cells))
@@ -12,6 +13,9 @@ new_lines <- function(cells, margin = 2L, names = NULL, kept = NULL) {
 }
 
 is_lines <- is.environment
+
+# A result cannot have these, unless it is a single value, whose name apply() drops.
+unknown_names <- list(is_unknown = TRUE)
 
 size_of <- function(x) if (is_lines(x)) dim(x$cells)[3L - x$margin] else length(x)
 
@@ -105,6 +109,7 @@ shared_names <- function(x) {
   if (!is.list(x$names)) {
     return(x$names)
   }
+  insist(!identical(x$names, unknown_names))
   if (!is.null(x$names$codes)) {
     codes <- columns_of(x$names$codes)
     first <- codes[, 1L]
@@ -119,7 +124,7 @@ joined_lines <- function(...) {
   like <- Find(is_lines, parts)
   parts <- lapply(parts, function(x) whole_lines(lines_like(x, like)))
   if (length(parts) == 1L && is.null(names(parts))) {
-    return(like)
+    return(with_cells(like, like$cells))
   }
   shared <- lapply(parts, shared_names)
   differ <- vapply(parts, function(x) is.list(x$names), NA) & lengths(shared) == 0L

@@ -72,6 +72,9 @@ given_center <- function(x, margin, lines, center) {
   center
 }
 
+# To matrixStats, an infinite position is a missing one.
+given_lines <- function(i) if (is.double(i) && !is.object(i)) replace(i, is.infinite(i), NA) else i
+
 in_given_shape <- function(x, shape) {
   if (is.null(shape) || identical(as.double(shape), as.double(dim(x)))) x else `dim<-`(x, shape)
 }
@@ -92,6 +95,8 @@ line_statistic <- function(name) {
     if (!is_ours(x)) {
       return(pass_to_matrix_stats(name, given_values(environment(), names(formals()))))
     }
+    rows <- given_lines(rows)
+    cols <- given_lines(cols)
     own <- NULL
     if (...length() > 0L) {
       x <- in_given_shape(x, list(...)[["dim."]])

@@ -53,7 +53,7 @@ quantiles_of_columns <- function(x, lines, probs = seq(0, 1, 0.25), na.rm = FALS
   if (!are_quantile_arguments(probs, na.rm, type)) {
     abort("argument", "`probs` must be from 0 to 1, `na.rm` a flag, and `type` from 1 to 9.")
   }
-  values <- t(column_quantiles(as_floating(x), probs, na.rm, type))
+  values <- t(column_quantiles(if (type == 7) as_floating(x) else x, probs, na.rm, type))
   values <- with_labels(values, list(colnames(x), quantile_names(probs, digits = digits)))
   if (check_flag(drop)) drop(values) else values
 }
@@ -91,7 +91,18 @@ ranks_of_columns <- function(x, lines, ties.method = "max", preserveShape = FALS
 }
 
 running_of_columns <- function(op) {
-  function(x, lines) with_lines_as_columns(with_labels(running(op, x, TRUE), labels_of(x)), lines)
+  function(x, lines) {
+    values <- running(op, x, TRUE)
+    if (is_floating(values) && !is_floating(x)) values <- whole_until_overflow(values)
+    with_lines_as_columns(with_labels(values, labels_of(x)), lines)
+  }
+}
+
+# matrixStats keeps the running products of integers in that type.
+whole_until_overflow <- function(products) {
+  has_overflowed <- cpp_scan("max", abs(products) >= 2^31, TRUE) == 1L
+  if (any(has_overflowed, na.rm = TRUE)) warn("Integer overflow. Some products are NA.")
+  cast(fill_where(products, has_overflowed, NA), "integer")
 }
 
 diffs_of_columns <- function(x, lines, lag = 1L, differences = 1L) {
@@ -134,7 +145,7 @@ run_ordered_statistic <- function(name, given) {
   statistic <- ordered_statistics[[substring(name, 4L)]]
   own <- own_options(given[-1L], statistic)
   x <- check_matrix(in_given_shape(x, given[["dim."]]))
-  picks <- list(given[["rows"]], given[["cols"]])
+  picks <- list(given_lines(given[["rows"]]), given_lines(given[["cols"]]))
   own$center <- given_center(x, lines, picks[[lines]], own[["center"]])
   own$w <- given_weights(x, 3L - lines, picks[[3L - lines]], own[["w"]])
   if (!is.null(picks[[1L]])) x <- x[picks[[1L]], , drop = FALSE]

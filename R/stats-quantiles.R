@@ -57,6 +57,12 @@ column_quantiles <- function(x, probs, na.rm, type = 7L) {
 
 column_medians <- function(x, na.rm) flattened(column_quantiles(x, 0.5, na.rm))
 
+# The sorted columns without that share of their values at each end.
+trimmed_columns <- function(x, trim) {
+  skipped <- floor(NROW(x) * trim)
+  rows_after(sorted_columns(x), skipped, NROW(x) - 2 * skipped)
+}
+
 column_mads <- function(x, center, constant, na.rm) {
   x <- as_floating(x)
   constant * column_medians(abs(by_line(x, "-", center %or% column_medians(x, na.rm), 2L)), na.rm)

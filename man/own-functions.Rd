@@ -18,16 +18,18 @@ doubles, as they are on the host.
    reductions \tab \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, \code{anyNA}, \code{length} \cr
    statistics \tab \code{var}, \code{sd}, \code{median}, \code{quantile}, \code{IQR}, \code{mad}, \code{cor}, \code{cov}, \code{weighted.mean} \cr
    running values \tab \code{cumsum}, \code{cumprod}, \code{cummax}, \code{cummin}, \code{diff} \cr
-   order \tab \code{sort}, \code{order}, \code{rank}, \code{which}, \code{which.max}, \code{which.min} \cr
+   order \tab \code{sort}, \code{order}, \code{rank}, \code{which}, \code{which.max}, \code{which.min}, \code{unique}, \code{duplicated} \cr
+   products \tab \code{\%*\%}, \code{crossprod}, \code{t}, \code{drop} and \code{scale}, where they give one row or column \cr
+   groups \tab \code{tapply}, \code{ave} and \code{sapply}, with constant groups and one value for each \cr
    subscripts \tab \code{[}, \code{[[}, \verb{[<-}, \code{replace}, \code{c}, \code{rev}, \code{rep}, \code{head}, \code{tail}, \code{unname} \cr
    syntax \tab local variables and functions, \code{if}, \code{&&}, \code{for}, \code{switch}, \code{return} \cr
 }
 
 
-\code{f} may read outer variables and the arguments in \code{...}, if they have no class or are device
-vectors. A part whose length depends on the line, such as \code{v[v > 0]}, may go into element-wise
-functions, reductions and statistics of one vector. Where lines take different branches, each
-set of them runs by itself.
+\code{f} may read outer variables and the arguments in \code{...}, if they have no class, or are factors
+or device objects. A part whose length depends on the line, such as \code{v[v > 0]}, may go into
+element-wise functions, reductions and statistics of one vector. Where lines take different
+branches, each set of them runs by itself.
 
 \code{outer(a, b, f)} of two vectors does the same for an \code{f} that works cell by cell, and never
 builds the repeated vectors.

@@ -30,6 +30,8 @@ fixed, so that results repeat exactly.
 }
 
 
+\code{apply()} also takes \link[=own-functions]{your own function}, and \code{tapply()} takes these by \link{groups}.
+
 Where both \code{NA} and \code{NaN} reach a result, it is \code{NA}. \code{max.col()} breaks ties at random on the
 host, and draws random numbers for the tied rows only.
 }

@@ -16,6 +16,8 @@ picked cells: \code{rowSums()} and its relatives, \code{diag()}, \code{x[, j]}, 
 }
 }
 \details{
+The small arrays of \code{tapply()} and \code{table()} are plain too.
+
 \code{x[]}, \code{as.matrix()} and their kin make any result plain. A \link{clusterMatrix} keeps what has its
 rows on the workers, and gives the rest as base R's. A subscript of several \code{NA}s and nothing
 else picks no cell, so it leaves a device vector on the device.

@@ -152,6 +152,18 @@ def report_arrays(key: str, work: str, sides: list[int], element: str) -> None:
     print(f"{key}|{peer}|{median_seconds(lambda: run(a, b))}")
 
 
+def report_lines(key: str, work: str, rows: int, cols: int) -> None:
+    """Both sides leave their result on the host. For tapply(), `cols` counts the groups."""
+    if work.startswith("apply"):
+        x = torch.randn(cols, rows, dtype=torch.float64, device="cuda").T
+        print(f"{key}|torch.logsumexp|{median_seconds(lambda: torch.logsumexp(x, 1).cpu())}")
+        return
+    v = torch.randn(rows, dtype=torch.float64, device="cuda")
+    g = torch.randint(cols, (rows,), dtype=torch.int32, device="cuda")
+    zeros = torch.zeros(cols, dtype=torch.float64, device="cuda")
+    print(f"{key}|index_add|{median_seconds(lambda: zeros.index_add(0, g, v).cpu())}")
+
+
 def report_sparse(key: str, work: str, path: str) -> None:
     numbers = torch.from_file(path, size=os.path.getsize(path) // 4, dtype=torch.int32).cuda()
     n = int(numbers[0])
@@ -197,6 +209,8 @@ def report(key: str) -> None:
     if len(sides) == 3:
         return report_product(key, work, sides, dtype)
     rows, cols = sides
+    if "apply(" in work:
+        return report_lines(key, work, rows, cols)
     if work == "gpuGRM":
         return report_relationships(key, rows, cols)
     if work in FACTORISATIONS:

@@ -34,6 +34,8 @@ operations <- alist(
   split_reduce = sum(Long),
   grouped_reduce = rowsum(A, 1:37 %% 3),
   bins = rowsum(A, w(1:37 %% 3L + 1L)),
+  groups = tapply(V, w(1:34 %% 3L), max),
+  own_function = if (isS4(A) && !deviceHasDouble()) rowMaxs(A) else apply(A, 1, function(v) max(v)),
   scan = cumsum(Long),
   which = which(A > 2),
   gather = list(A[c(5, 1, 2), -3], A[c(9, 70, 3)]),

@@ -4,6 +4,7 @@ skip_without_double()
 local_handlers_seen()
 
 data <- c(samples(), list(k = 2, weights = c(2, 0, 1, 0.5, 3), options = list(power = 2)))
+data$groups <- factor(c("b", "a", "a", "b"))
 data$M <- replace(data$Y, c(2, 13), NA)
 
 # Each of the expressions as a function of the line `v`, on those matrices and margins.
@@ -45,6 +46,15 @@ test_that("missing values can be filled, and parts of any length reduced", {
   expect_applied(alist(replace(v, v < 0, -v[v < 0]), median(v[v > min(v)])))
 })
 
+test_that("products, groups and robust statistics stay on the device", {
+  expect_applied(margins = 1, alist(
+    t(v) %*% Q %*% v, sqrt(drop(crossprod(v - 1))), v * (Q %*% v), c(scale(v))^3,
+    tapply(v, groups, sd), v - ave(v, groups), sapply(1:2, function(i) max(v[-i])),
+    mean(v[groups == "a"]), mean(v, trim = 0.25), length(unique(round(v))),
+    cor(v, 4:1, method = "spearman")
+  ))
+})
+
 test_that("lines may take different branches, and loops and helpers are followed", {
   expect_applied(matrices = alist(M), alist(
     if (anyNA(v)) 0L else if (sum(v) > 0 && v[1] < 9) log(sum(v)) else NA,
@@ -60,7 +70,7 @@ test_that("lines may take different branches, and loops and helpers are followed
       v
     })
     apply(X, 2, function(v, p, c) c(sum(v^p), c), 2, c = 1)
-    apply(X, 2, function(v) sum(v * V))
+    apply(X, 2, function(v) sum(v * V) / nrow(X))
     list(apply(Y, 1, which.max), apply(Y, 2, range), apply(X, 2, "/", 1:5), apply(Y, 1:2, exp))
     apply(w(array(1:24, 2:4, list(NULL, letters[1:3], NULL))), c(3, 1), function(v) v - v[1])
   })
@@ -79,11 +89,20 @@ test_that("what the device cannot be sure of gives base R's value, warning or er
   expect_applied(on_host = "", matrices = alist(M), margins = 2, alist(
     v[v > 0], sort(v), log(v), max(v[v > 99]), paste(v), if (v > 0) 1, list(v), NULL, v + 1:2,
     if (v[1] > 0) v else 1, sum(v[v > 0]), cor(v, v * 0), range(v / 0, finite = TRUE),
-    cumsum(as.integer(v * 0 + 2e9)), for (cell in v) return(cell), mean(v, 0.2), t(v) %*% v,
+    cumsum(as.integer(v * 0 + 2e9)), for (cell in v) return(cell), mean(v, 0.2), v %*% t(v),
     c(ifelse(v[1] > 0, k <- 1, 0), k), unknown(v)
   ))
   expect_error(apply(vclMatrix(data$X), 1, function(v) v[[9]]), "out of bounds")
   expect_applied(on_host = "", alist(sum(v), v - 1), alist(E))
+})
+
+test_that("a warning sends the call to the host, in a script without a handler too", {
+  skip_on_cran()
+  expect_identical(in_new_process({
+    options(gpumat.fallback = "error")
+    x <- vclMatrix(c(1, -1, -1), 3, 2)
+    inherits(try(apply(x, 1, function(v) sum(log(v))), TRUE), "try-error")
+  }), TRUE)
 })
 
 test_that("no side effect happens twice, or is left out", {

@@ -16,7 +16,7 @@ test_that("summaries agree for every type, with and without missing values", {
   expect_lines_like_base(samples(), lines = lines)
   expect_lines_like_base(samples(), {
     range(N / 0, X, finite = TRUE)
-    via_host(mean(X, trim = 0.2))
+    list(mean(X, trim = 0.2), mean(J, 0.49), via_host(mean(N, 0.2, na.rm = TRUE)))
     anyNA(N)
     anyNA(J)
     anyNA(E)
