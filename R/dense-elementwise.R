@@ -167,15 +167,15 @@ chosen_by_plain <- function(test, yes, no) {
   if (is_dense(placed)) chosen_by(placed, yes, no) else base::ifelse(test, yes, no)
 }
 
-# It evaluates the branches that base R would, in the same order, and calls no closure for plain ones.
-has_device_branch <- quote(
-  length(test) > 1L && is.logical(test) && !is.object(test) && (
-    any(test, na.rm = TRUE) && is.object(yes) && is_dense(yes) ||
-      !all(test, na.rm = TRUE) && is.object(no) && is_dense(no)
-  )
-)
+# It evaluates the branches that base R would, in its order, and calls no closure for plain ones.
+has_device_branch <- local({
+  yes <- quote(any(test, na.rm = TRUE) && is.object(yes) && is_dense(yes))
+  no <- quote(!all(test, na.rm = TRUE) && is.object(no) && is_dense(no))
+  bquote(length(test) > 1L && is.logical(test) && !is.object(test) && (.(yes) || .(no)))
+})
 
 declare_cellwise("ifelse", chosen_by,
   extents = function(op, operands) extents(operands[[1L]]), recalls = Inf,
-  also_if = has_device_branch, shortcut = quote(if (!is.object(test)) chosen_by_plain(test, yes, no))
+  shortcut = quote(if (!is.object(test)) chosen_by_plain(test, yes, no)),
+  also_if = has_device_branch
 )

@@ -106,7 +106,7 @@ declare("mean", takes = c(any_kind, "complex"), function(x, trim = 0, na.rm = FA
 average.deviceArray <- function(x, trim, na.rm) {
   if (trim <= 0) {
     reduced(cpp_reduce, "mean", x, na.rm)
-  } else if (trim < 0.5 && is_sortable(x) && !is.complex(x) && length(x) > 0L && !anyNA(x)) {
+  } else if (all(trim < 0.5, is_sortable(x), !is.complex(x), length(x) > 0L) && !anyNA(x)) {
     cpp_reduce("mean", trimmed_columns(flattened(x), trim), FALSE)
   }
 }

@@ -58,7 +58,7 @@ matrix_exponential <- function(x) {
   size <- function(x) max(column_sums(abs(x)))
   x <- unname(in_double(given) %or% given)
   norm <- size(x)
-  if (!is.finite(norm)) abort("numeric", "`x` has missing or infinite values, or its norm overflows.")
+  if (!is.finite(norm)) abort("numeric", "`x` has missing values, or its norm is infinite.")
   halvings <- max(0, ceiling(log2(norm)))
   powers <- list(x * 2^-halvings)
   for (k in 2:4) powers[[k]] <- powers[[k - 1L]] %*% powers[[1L]]

@@ -1,4 +1,4 @@
-# The steps that make a line a matrix of one row or column, or a table: products, scale() and groups.
+# Steps that make a line a matrix of one row or column, or a table: products, scale() and groups.
 # Such a value has a `shape`, which is its dim(), and only the rules that heed that may take it.
 
 #' @include lines-values.R
@@ -85,7 +85,8 @@ each_of <- function(parts, f) {
 }
 
 values_by_group <- function(x, groups, f, ...) {
-  insist(is.null(whole_lines(x)$shape), is.function(f), length(groups) == size_of(x), !anyNA(groups))
+  insist(is.null(whole_lines(x)$shape), is.function(f), length(groups) == size_of(x))
+  insist(!anyNA(groups))
   each <- each_of(split(positions_of(x), groups), function(positions) {
     f(picked_alike(x, positions), ...)
   })

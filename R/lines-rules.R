@@ -60,7 +60,8 @@ cellwise_of_lines <- function(name, arguments) {
   cells <- do.call(get(name, topenv()), arguments)
   insist(is_device(cells))
   if (!is.matrix(cells)) cells <- cpp_reshape(cells, shape_for(like, max(sizes)))
-  result <- new_lines(cells, like$margin, common_names(name, operands, sizes), common_mask(operands))
+  names <- common_names(name, operands, sizes)
+  result <- new_lines(cells, like$margin, names, common_mask(operands))
   with_shape(result, common_shape(name, operands, max(sizes)))
 }
 

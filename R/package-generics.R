@@ -18,7 +18,9 @@ our_function <- function(name) masks[[name]] %or% s3_entries[[name]] %or% get(na
 # The package's S4 generics that have the names of our functions find those for our objects.
 join_generics_of <- function(package, partners = NULL) {
   names <- c(names(masks), names(s3_entries), matrix_stats_names)
-  for (name in intersect(setdiff(names, c("c", "cbind", "rbind")), getNamespaceExports(package))) {
+  # table(), like cbind(), names its result after code that a forwarded call has lost.
+  names <- setdiff(names, c("c", "cbind", "rbind", "table"))
+  for (name in intersect(names, getNamespaceExports(package))) {
     generic <- getExportedValue(package, name)
     if (!is(generic, "standardGeneric")) next
     count <- min(function_table[[name]]$operands %or% 1L, length(generic@signature))

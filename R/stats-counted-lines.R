@@ -70,7 +70,8 @@ weighted_variances_of_columns <- function(x, lines, w = NULL, na.rm = FALSE) {
   x <- as_floating(x)
   found <- weighted_columns(x, w, na.rm)
   counts <- found$weights != 0L
-  is_void <- reduce_lines("integer_sum", counts, 2L) < 2L | reduce_lines("any", counts & is.na(x), 2L)
+  is_void <- reduce_lines("integer_sum", counts, 2L) < 2L |
+    reduce_lines("any", counts & is.na(x), 2L)
   if (any(found$totals <= 1L & !is_void, na.rm = TRUE)) {
     warn("The weights add up to at most one observation, so the variance is not valid.")
   }

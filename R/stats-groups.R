@@ -2,7 +2,7 @@
 #'
 #' These follow base R, and work on the device:
 #' * `tapply()` and `ave()` with `sum`, `prod`, `mean`, `min`, `max`, `var`, `sd`, `median`, `any`,
-#'   `all` or `length`. The groups may be factors, text or numbers, and numbers may be on the device;
+#'   `all` or `length`. Groups may be factors, text, or numbers in either place;
 #' * `table()` of numbers and factors, with `dnn` and `useNA`, and `cut()`;
 #' * `proportions()`, `prop.table()`, `weighted.mean()` and `cov.wt()`.
 #'
@@ -29,12 +29,12 @@ NULL
 # A grouping is an environment. It has the `levels` of each key, the `count` of their combinations,
 # and each value's `codes` among those, on the device. It learns its groups' `sizes`, and the `rows`
 # that put the values in their order, when they are first needed.
-new_grouping <- function(codes, levels) {
-  list2env(list(codes = codes, levels = levels, count = prod(lengths(levels))))
+new_grouping <- function(codes, levels, ...) {
+  list2env(list(codes = codes, levels = levels, count = prod(lengths(levels)), ...))
 }
 
 sizes_of <- function(groups) {
-  if (is.null(groups$sizes)) groups$sizes <- to_base(cpp_bin_totals(groups$codes, groups$count, NULL))
+  groups$sizes <- groups$sizes %or% to_base(cpp_bin_totals(groups$codes, groups$count, NULL))
   if (is.null(groups$sizes)) rows_of(groups)
   groups$sizes
 }
@@ -63,7 +63,7 @@ grouping_of_few <- function(key) {
     is_present <- sizes > 0L
     if (!all(is_present)) codes <- cells_at(key_beside(cumsum(is_present), key), codes)
     values <- as.vector(base::which(is_present) - 1L + ends[1L], typeof(key))
-    list2env(list(sizes = sizes[is_present]), new_grouping(codes, list(as.character(values))))
+    new_grouping(codes, list(as.character(values)), sizes = sizes[is_present])
   }
 }
 
@@ -81,7 +81,7 @@ grouping_by_sorting <- function(key) {
   levels <- as.character(download(distinct))
   if (!anyDuplicated(levels)) {
     codes <- fill_where(cpp_count_preceding(distinct, key, TRUE), is.na(key), NA)
-    list2env(list(sizes = diff(c(0L, ends)), rows = sorted[[2L]]), new_grouping(codes, list(levels)))
+    new_grouping(codes, list(levels), sizes = diff(c(0L, ends)), rows = sorted[[2L]])
   }
 }
 
@@ -99,29 +99,37 @@ codes_beside <- function(factor, like) {
   if (is_beside(codes, like)) codes else key_beside(as.integer(factor), like)
 }
 
+# table() leaves out levels that read as missing, where the others keep them.
+grouping_of_factor <- function(key, like) {
+  if (nlevels(key) > 0L && !any(c(NA, "NaN") %in% levels(key))) {
+    new_grouping(codes_beside(key, like), list(levels(key)))
+  }
+}
+
 grouping_of_key <- function(key, like) {
   key <- recalled(key, as_double = TRUE)
-  if (is_beside(if (is_dense(key)) flattened(key), like) && !is.complex(key)) {
-    return(grouping_of_few(flattened(key)) %or% grouping_by_sorting(flattened(key)))
-  }
-  if (!isS4(key) && is.atomic(key) && (is.factor(key) || !is.object(key) && !is.complex(key))) {
-    key <- as.factor(key)
-    is_usual <- nlevels(key) > 0L && !anyNA(levels(key)) && !"NaN" %in% levels(key)
-    if (is_usual) new_grouping(codes_beside(key, like), list(levels(key)))
+  if (is.complex(key)) {
+    NULL
+  } else if (is_dense(key)) {
+    key <- flattened(key)
+    if (is_beside(key, like)) grouping_of_few(key) %or% grouping_by_sorting(key)
+  } else if (is.factor(key) || is.atomic(key) && !is.object(key)) {
+    grouping_of_factor(as.factor(key), like)
   }
 }
 
 # The combinations of a list of keys, each with a value for each cell of `like`. NULL for keys that
-# base R must make sense of. With `counts_na`, a missing key is a last level.
-grouping <- function(keys, like, counts_na = FALSE) {
-  if (length(keys) == 0L || !is_sortable(like) || any(lengths(keys) != length(like), !length(like))) {
+# base R must make sense of. `counts_na` is table()'s `useNA`.
+grouping <- function(keys, like, counts_na = "no") {
+  size <- length(like)
+  if (!all(is_sortable(like), length(keys) > 0L, size > 0L, lengths(keys) == size)) {
     return(NULL)
   }
   each <- lapply(keys, grouping_of_key, like)
   if (any(vapply(each, is.null, NA))) {
     return(NULL)
   }
-  if (!isFALSE(counts_na)) each <- lapply(each, with_na_level, is_always = counts_na == "always")
+  if (counts_na != "no") each <- lapply(each, with_na_level, is_always = counts_na == "always")
   if (prod(vapply(each, `[[`, 0, "count")) < 2^30) {
     groups <- Reduce(crossed_groupings, each)
     names(groups$levels) <- names(keys)
@@ -158,7 +166,8 @@ reduce_groups <- function(reducer, x, groups, na.rm = FALSE) {
 spread_over <- function(groups, values, like) {
   all <- replace(rep(values[NA_integer_], groups$count), sizes_of(groups) > 0L, values)
   type <- if (is.double(all)) floating_type_of(list(like)) else typeof(all)
-  cells_at(construct(all, length(all), NULL, type, family_of(like), cpp_context(like)), groups$codes)
+  all <- construct(all, length(all), NULL, type, family_of(like), cpp_context(like))
+  cells_at(all, groups$codes)
 }
 
 missing_in_groups <- function(x, groups) {
@@ -229,17 +238,22 @@ by_group <- function(name, x, groups, ...) {
   }
 }
 
-group_function_name <- function(f) if (is.function(f)) name_among(f, names(group_functions))
+# The name of `f` if it is one of them, and takes the arguments in `...`.
+group_function_name <- function(.f, ...) {
+  name <- if (is.function(.f)) name_among(.f, names(group_functions))
+  takes_flag <- !is.null(name) && name != "length" && identical(...names(), "na.rm")
+  if (...length() == 0L || takes_flag && is_flag(..1)) name
+}
 
 tapplied <- function(X, INDEX, FUN, ..., default, simplify) {
-  name <- group_function_name(FUN)
-  keys <- if (is.list(INDEX)) as.list(INDEX) else list(INDEX)
-  is_usual <- !is.null(name) && isTRUE(simplify) && all_cellwise(list(X)) &&
-    (...length() == 0L || name != "length" && identical(...names(), "na.rm") && is_flag(..1))
-  x <- if (is_usual && is_dense(X)) X else if (is_usual && is_dense(INDEX)) key_beside(X, INDEX)
-  groups <- if (!is.null(x)) grouping(keys, x)
+  name <- group_function_name(FUN, ...)
+  if (!all(!is.null(name), isTRUE(simplify), all_cellwise(list(X)), length(default) == 1L)) {
+    return(NULL)
+  }
+  x <- key_beside(X, INDEX)
+  groups <- grouping(if (is.list(INDEX)) as.list(INDEX) else list(INDEX), x)
   values <- by_group(name, x, groups, ...)
-  if (!is.null(values) && is.atomic(default) && length(default) == 1L) {
+  if (!is.null(values)) {
     blank <- if (is.na(default)) values[NA_integer_] else default
     result <- array(blank, lengths(groups$levels, FALSE), groups$levels)
     replace(result, sizes_of(groups) > 0L, values)

@@ -135,12 +135,16 @@ by_matrix_stats_on_host <- function(name, given) {
 # The first of the `given` arguments is the matrix.
 run_ordered_statistic <- function(name, given) {
   x <- given[[1L]]
-  if (is_sparse(x) || is_distributed(x) || is_device(x) && !are_usual_weights(given[["w"]])) {
-    return(by_matrix_stats_on_host(name, given))
+  if (is_device(x) && are_usual_weights(given[["w"]])) {
+    ordered_statistic_on_device(name, x, given)
+  } else if (kind_of(x) %in% any_matrix) {
+    by_matrix_stats_on_host(name, given)
+  } else {
+    pass_to_matrix_stats(name, given)
   }
-  if (!is_device(x)) {
-    return(pass_to_matrix_stats(name, given))
-  }
+}
+
+ordered_statistic_on_device <- function(name, x, given) {
   lines <- if (startsWith(name, "row")) 1L else 2L
   statistic <- ordered_statistics[[substring(name, 4L)]]
   own <- own_options(given[-1L], statistic)

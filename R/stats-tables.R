@@ -13,7 +13,7 @@ tabled <- function(given, code) {
   counts_na <- (options$useNA %or% "no")[1L]
   like <- Find(is_dense, lapply(keys, recalled_codes))
   is_usual <- !"exclude" %in% names(options) && counts_na %in% c("no", "ifany", "always")
-  groups <- if (is_usual) grouping(keys, like, if (counts_na == "no") FALSE else counts_na)
+  groups <- if (is_usual) grouping(keys, like, counts_na)
   if (is.null(groups)) {
     return(apply_on_host("table", base::table, c(keys, options)))
   }
@@ -36,6 +36,12 @@ even_breaks <- function(ends, count) {
   replace(breaks, c(1L, length(breaks)), ends + c(-width, width) / 1000)
 }
 
+# The range of `x`, if it has a finite width to divide.
+divisible_range <- function(x) {
+  ends <- as.double(condensed(x, "range", TRUE))
+  if (is.finite(ends[2L] - ends[1L]) && ends[2L] > ends[1L]) ends
+}
+
 cut_on_device <- function(x, breaks, labels = NULL, include.lowest = FALSE, right = TRUE,
                           dig.lab = 3L, ordered_result = FALSE) {
   breaks <- to_base(breaks)
@@ -43,16 +49,18 @@ cut_on_device <- function(x, breaks, labels = NULL, include.lowest = FALSE, righ
     is.numeric(x), length(x) > 0L, is.numeric(breaks), !is.object(breaks), length(breaks) > 0L,
     is_flag(include.lowest), is_flag(right)
   )
-  ends <- if (is_usual && length(breaks) == 1L) as.double(condensed(x, "range", TRUE))
-  if (!is_usual || !is.null(ends) && !isTRUE(is.finite(ends[2L] - ends[1L]) && ends[2L] > ends[1L])) {
+  ends <- if (is_usual) (if (length(breaks) == 1L) divisible_range(x) else double())
+  if (is.null(ends)) {
     return(NULL)
   }
   # Base R checks the arguments and names the levels.
-  model <- cut(ends %or% double(), breaks, labels, include.lowest, right, dig.lab, ordered_result)
-  breaks <- if (is.null(ends)) sort(as.double(breaks)) else even_breaks(ends, breaks)
+  model <- cut(ends, breaks, labels, include.lowest, right, dig.lab, ordered_result)
+  breaks <- if (length(ends) == 0L) sort(as.double(breaks)) else even_breaks(ends, breaks)
   codes <- function_table$findInterval$definition(x, breaks, include.lowest, FALSE, right)
-  if (!is.null(codes) && (!is.factor(model) || nlevels(model) == length(breaks) - 1L)) {
-    cpp_plain_result(fill_where(codes, codes == 0L | codes == length(breaks), NA), attributes(model))
+  # Labels that repeat merge their intervals.
+  if (!is.null(codes) && nlevels(model) %in% c(0L, length(breaks) - 1L)) {
+    codes <- fill_where(codes, codes == 0L | codes == length(breaks), NA)
+    cpp_plain_result(codes, attributes(model))
   }
 }
 

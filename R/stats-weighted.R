@@ -19,16 +19,27 @@ declare("weighted.mean", takes = any_rank, function(x, w, ..., na.rm = FALSE) {
   }
 })
 
+is_value_for_each <- function(values, count) {
+  all(all_real_cells(list(values)), is.null(dim(values)), length(values) == count)
+}
+
 are_weights_for <- function(wt, x) {
-  all_real_cells(list(wt)) && is.null(dim(wt)) && length(wt) == nrow(x) && all_finite(wt) &&
-    min(wt) >= 0 && sum(wt) > 0
+  is_value_for_each(wt, nrow(x)) && all_finite(wt) && min(wt) >= 0 && sum(wt) > 0
+}
+
+takes_weights <- function(x, cor, center) {
+  is_centre <- if (is.logical(center)) is_flag(center) else is_value_for_each(center, NCOL(x))
+  all(is.matrix(x), length(x) > 0L, is_flag(cor), is_centre) && all_finite(x)
+}
+
+correlations_of <- function(covariances) {
+  scales <- 1 / sqrt(diagonal_cells(covariances))
+  by_line(by_line(covariances, "*", scales, 1L), "*", scales, 2L)
 }
 
 weighted_covariance <- function(x, wt, cor, center, method, matched_call) {
   has_weights <- "wt" %in% names(matched_call)
-  is_usual <- is.matrix(x) && length(x) > 0L && is_flag(cor) && all_finite(x) &&
-    (is_flag(center) || is.numeric(center) && all_cellwise(list(center)) && length(center) == ncol(x))
-  if (!is_usual || has_weights && !are_weights_for(wt, x)) {
+  if (!takes_weights(x, cor, center) || has_weights && !are_weights_for(wt, x)) {
     return(NULL)
   }
   is_unbiased <- match.arg(method, c("unbiased", "ML")) == "unbiased"
@@ -40,10 +51,7 @@ weighted_covariance <- function(x, wt, cor, center, method, matched_call) {
   if (is_unbiased) products <- products / (1 - if (has_weights) sum(shares^2) else shares)
   result <- list(cov = products, center = center, n.obs = nrow(x))
   if (has_weights) result$wt <- shares
-  if (cor) {
-    scales <- 1 / sqrt(diagonal_cells(products))
-    result$cor <- by_line(by_line(products, "*", scales, 1L), "*", scales, 2L)
-  }
+  if (cor) result$cor <- correlations_of(products)
   result
 }
 

@@ -17,7 +17,7 @@ results are in the place that all \link{results} have.
 These follow base R, and work on the device:
 \itemize{
 \item \code{tapply()} and \code{ave()} with \code{sum}, \code{prod}, \code{mean}, \code{min}, \code{max}, \code{var}, \code{sd}, \code{median}, \code{any},
-\code{all} or \code{length}. The groups may be factors, text or numbers, and numbers may be on the device;
+\code{all} or \code{length}. Groups may be factors, text, or numbers in either place;
 \item \code{table()} of numbers and factors, with \code{dnn} and \code{useNA}, and \code{cut()};
 \item \code{proportions()}, \code{prop.table()}, \code{weighted.mean()} and \code{cov.wt()}.
 }

@@ -28,7 +28,8 @@ test_that("the constructors follow array()", {
   expect_same(vclMatrix(x, 4), matrix(Titanic, 4))
   expect_same(unserialize(serialize(deepcopy(x), NULL)), unclass(Titanic))
   expect_identical(list(typeof(x), dim(x), is.array(x)), list("float", dim(Titanic), TRUE))
-  expect_output(print(x), "<fvclArray> 4 x 2 x 2 x 2.*Survived = No.*2 more slices")
+  expect_output(print(x), "<fvclArray> 4 x 2 x 2 x 2.*Survived = Yes")
+  expect_output(print(vclArray(0L, c(11, 2, 50))), "1 more row and 48 more slices")
   expect_output(str(x), "fvclArray \\[1:4, 1:2, 1:2, 1:2\\] 0 0 35")
   gpuRelease(x)
   expect_refusals(alist(

@@ -98,8 +98,8 @@ test_that("every export yields to a function that it hides, for as long as that 
     attach(theirs, name = "theirs")
     library(gpumat)
     yields <- function(name) {
-      # All the arguments of these three may be data.
-      other <- if (name %in% c("order", "pmax", "pmin")) quote(2) else quote(stop())
+      # All the arguments of these may be data.
+      other <- if (name %in% c("order", "pmax", "pmin", "table")) quote(2) else quote(stop())
       result <- withVisible(eval(call(name, quote(1 + 1), other = other)))
       identical(result$value, list(name, bquote(c(1 + 1, other = .(other))))) && !result$visible
     }
@@ -116,11 +116,12 @@ bioconductor_lines <- c(
     pmax(x, 150), pmax(150, x), pmin(x, m, 120), pmax(x, x + 5), pmin(v, 120L, na.rm = TRUE),
     order(v), order(m[, 2], v, decreasing = TRUE), cbind(x, 1), cbind(first = 1, v), rbind(m, x),
     rbind(x, x), var(x), var(m, x), which(x > 190), sd(v), rank(v), sort(v), unique(v),
-    duplicated(v), anyDuplicated(v), aperm(x), t(x), mean(x), which.max(x), which.min(x)
+    duplicated(v), anyDuplicated(v), aperm(x), t(x), mean(x), which.max(x), which.min(x),
+    rowOrderStats(x, which = 2), tapply(v, v > 99, sum)
   ),
   lapply(FUN = function(name) call(name, quote(x)), c(
     "colSums", "colMeans", "rowSums", "rowMeans",
-    grep("SumSqs", matrix_stats_names, value = TRUE, invert = TRUE)
+    grep("SumSqs|OrderStats", matrix_stats_names, value = TRUE, invert = TRUE)
   ))
 )
 

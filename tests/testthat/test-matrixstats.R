@@ -31,7 +31,7 @@ test_that("missing and infinite values, and empty lines, are taken alike", {
 test_that("weights follow `rows` and `cols`, and a weight of 0 hides a cell", {
   weighted <- c("WeightedMeans", "WeightedVars", "WeightedSds")
   expect_like_matrix_stats(c(
-    calls_of(paste0("row", weighted), f(Y, by_column, 2:4, -1, useNames = TRUE), f(X, 0 * by_column)),
+    calls_of(paste0("row", weighted), f(Y, by_column, 2:4, -1, useNames = TRUE), f(X, double(4))),
     calls_of(paste0("col", weighted), f(N, by_row, na.rm = TRUE), f(I + 0, by_row), f(X, abs(V))),
     alist(via_host(colWeightedMeans(X, by_row * NA)), colWeightedVars(X, by_row / 9))
   ))
@@ -60,6 +60,7 @@ test_that("random ties follow the seed, and favour no position", {
 
 test_that("a compiled call gives the same", {
   expect_lines_replayed(data[c("X", "by_row")], in_families = "vcl", {
-    list(rowLogSumExps(X), colWeightedVars(X, by_row), rowCounts(X > 0), colRanges(X), colCummaxs(X))
+    list(rowLogSumExps(X), colWeightedVars(X, by_row), rowCounts(X > 0))
+    list(colRanges(X), colCummaxs(X))
   })
 })

@@ -123,7 +123,8 @@ test_that("no side effect happens twice, or is left out", {
     apply(x, 1, function(v) count <<- count + sum(v)), apply(x, 1, function(v) sum(v) * lazy),
     apply(x, 1, function(v) paste(sum(v) * lazy)), apply(x, 1, function(v, a) v * a, note(1)),
     apply(x, 1, function(v, a) sum(v), note(1)), apply(x, 1, function(v, a) v * a, stop("mine")),
-    apply(x, 1, function(v) if (sum(v) > 99) lazy else 0), outer(x[, 1], 1:2, function(a, b) note(a))
+    apply(x, 1, function(v) if (sum(v) > 99) lazy else 0),
+    outer(x[, 1], 1:2, function(a, b) note(a))
   )
   for (code in calls) {
     got <- effects(vclMatrix(data$X), code)
