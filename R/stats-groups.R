@@ -8,7 +8,7 @@
 #'
 #' Up to about 200 groups are summed and counted in one pass. More groups, and the other functions,
 #' sort the values by group first. Any other function, groups of `NaN`, and `exclude` go through a
-#' [host copy][fallback].
+#' [host copy][fallback]. So does `cut()` on a device without doubles.
 #'
 #' @return `tapply()`, `table()` and `cut()` give base R's own array, table and factor. The others'
 #'   results are in the place that all [results] have.

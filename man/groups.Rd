@@ -25,7 +25,7 @@ These follow base R, and work on the device:
 \details{
 Up to about 200 groups are summed and counted in one pass. More groups, and the other functions,
 sort the values by group first. Any other function, groups of \code{NaN}, and \code{exclude} go through a
-\link[=fallback]{host copy}.
+\link[=fallback]{host copy}. So does \code{cut()} on a device without doubles.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -20,7 +20,7 @@ test_that("tapply() of a reduction is base R's, for every kind of key", {
   })
   expect_lines_like_base(data, in_families = "vcl", lines = each)
   expect_lines_like_base(data, types = c("double", "float"), {
-    list(tapply(A, list(g = G, f = f), mean), tapply(a, G, "sum"), tapply(A, text, length))
+    list(tapply(A, list(g = G, f = f), mean), tapply(1:40, G, "sum"), tapply(A, text, length))
     list(tapply(A, list(G, H, A > 0), sum, default = 0), tapply(X, col(x), max))
     list(tapply(A > 0, G, any), tapply(B > -9, f, all), tapply(A > 0, K, sum))
   })
@@ -57,6 +57,7 @@ test_that("table() counts, and names its dimensions after the code", {
 })
 
 test_that("cut() gives base R's factor, which remembers its codes", {
+  skip_without_double()
   expect_lines_like_base(data, in_families = "vcl", {
     list(cut(B, c(2, -1, 0)), cut(A, 4), cut(K, -3:9, right = FALSE), cut(X, c(-Inf, 0, Inf)))
     list(cut(K, c(-3, 0, 9), include.lowest = TRUE), cut(K, c(-3, 0, 9), FALSE, TRUE, FALSE))
