@@ -21,6 +21,8 @@ reference:
       - rowMins
       - sorting
       - rowMedians
+      - own-functions
+      - groups
       - distributions
       - special-functions
       - time-series
@@ -35,6 +37,7 @@ reference:
       - solve-methods
       - qr-methods
       - spectral
+      - matrix-functions
       - covariance
       - distance
   - title: Models

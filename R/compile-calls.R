@@ -10,7 +10,14 @@ trace_known <- function(f, name, promises, scope) {
   if (name == "ifelse" && identical(names(promises), c("test", "yes", "no"))) {
     promises <- branches_in_use(promises, tape)
   }
-  arguments <- forced_in_turn(f, name, promises, tape)
+  drawing <- 0L
+  for (promise in promises) {
+    before <- tape$draws
+    forced(promise)
+    drawing <- drawing + (tape$draws > before)
+  }
+  if (drawing > 1L) check_order_of_draws(f, name, tape)
+  arguments <- lapply(promises, forced)
   if (name == "list") {
     return(list_of(arguments))
   }
@@ -37,18 +44,9 @@ in_formal_order <- function(f, promises, tape) {
 }
 
 # A closure may take its arguments in another order, which would show if several of them drew.
-forced_in_turn <- function(f, name, promises, tape) {
-  drawing <- 0L
-  arguments <- lapply(promises, function(promise) {
-    before <- tape$draws
-    on.exit(drawing <<- drawing + (tape$draws > before))
-    forced(promise)
-  })
+check_order_of_draws <- function(f, name, tape) {
   is_in_turn <- is.primitive(f) || name == "ifelse" || identical(names(formals(f))[1L], "...")
-  if (drawing > 1L && !is_in_turn) {
-    refuse(tape, "draws in several of its arguments", "Draw into variables first.")
-  }
-  arguments
+  if (!is_in_turn) refuse(tape, "draws in several of its arguments", "Draw into variables first.")
 }
 
 # ifelse() evaluates a branch, and takes its type, only if some cell uses it.

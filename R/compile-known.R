@@ -9,7 +9,7 @@ queries <- c(
   "dim", "length", "nrow", "ncol", "NROW", "NCOL", "names", "dimnames", "rownames", "colnames",
   "seq_along", "class", "inherits", "typeof", "isS4", "is.null", "is.function", "is.list",
   "is.matrix", "is.array", "is.vector", "is.numeric", "is.double", "is.integer", "is.logical",
-  "is.character", "is.complex"
+  "is.character", "is.complex", "is.object", "is.atomic"
 )
 
 operators <- getGroupMembers("Ops", recursive = TRUE)
@@ -68,8 +68,13 @@ known_functions <- unique(c(
   "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
   "qr.fitted", "qr.resid", "fft", "mvfft", "deepcopy", "row", "col", "rcond",
   "mahalanobis", "cov2cor", "filter", "embed", "dist", "toeplitz",
-  "differentiated", "needs", "sums_at", "rows_of_groups", "positions_by_group",
-  outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
+  "differentiated", "needs", "each_result", "sums_at", "rows_of_groups", "positions_by_group",
+  "IQR", "mad", "weighted.mean", "cov.wt", "proportions", "prop.table",
+  "%^%", outer(c("row", "col"), FUN = paste0, c(
+    "Vars", "Sds", "Prods", "Medians", "Cumsums", "Cumprods", "Cummaxs", "Cummins", "IQRs",
+    "Ranges", "OrderStats", "LogSumExps", "Counts", "Anys", "Alls", "AnyNAs", "WeightedMeans",
+    "WeightedVars", "WeightedSds"
+  ))
 ))
 
 # The name by which `f` is known, or NULL. It is most often the `name` that it is called by.

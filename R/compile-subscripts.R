@@ -59,7 +59,7 @@ listed_element <- function(f, name, arguments, scope) {
   tape <- scope$tape
   x <- arguments[[1L]]
   i <- arguments[[2L]]
-  if (name == "[[" && is.object(x$value)) {
+  if (name == "[[" && is.object(x$value) && is.null(x$parts)) {
     return(NULL)
   }
   check_methods(f, name, list(x$value), scope)

@@ -218,7 +218,10 @@ syntax <- list(
   `return` = trace_return, `missing` = trace_missing, `::` = trace_export,
   `<-` = assignment(FALSE), `=` = assignment(FALSE), `<<-` = assignment(TRUE),
   `&&` = short_circuit(`&&`, FALSE), `||` = short_circuit(`||`, TRUE),
-  `(` = function(promises, scope) shown(only_argument(promises, scope), scope),
+  `(` = function(promises, scope) {
+    result <- only_argument(promises, scope)
+    shown(result, scope)
+  },
   invisible = function(promises, scope) shown(only_argument(promises, scope), scope, FALSE),
   stopifnot = trace_assertion
 )

@@ -1,8 +1,9 @@
 # Following R code as R would run it, on traced values. Nothing is evaluated out of sight: each
 # variable and function is looked up here, and each call is followed, known, or refused.
 
-# Following a call takes some ten of R's own, and a known function needs room beyond those.
-has_room_on_stack <- function(share = 0.7, usual_bytes = 2^23) {
+# Following a call takes several of R's own, so the functions on that path call few others. A known
+# function needs room beyond those.
+has_room_on_stack <- function(share = 0.8, usual_bytes = 2^23) {
   stack <- Cstack_info()
   is_deep <- stack[["current"]] > share * min(stack[["size"]], usual_bytes, na.rm = TRUE)
   !isTRUE(is_deep) && stack[["eval_depth"]] < share * min(getOption("expressions"), 2000L)
@@ -28,7 +29,10 @@ kept_promise <- function(traced) list2env(list(code = list(NULL), traced = trace
 is_empty <- function(promise) identical(promise$code, unname(as.list(formals(identity))))
 
 # Its code, traced anew.
-trace_again <- function(promise) trace_code(promise$code[[1L]], promise$scope)
+trace_again <- function(promise) {
+  code <- promise$code[[1L]]
+  (if (is.call(code)) trace_call else trace_code)(code, promise$scope)
+}
 
 forced <- function(promise) {
   if (is.null(promise$traced)) {
@@ -42,7 +46,8 @@ forced <- function(promise) {
       refuse(tape, "lacks an argument", "Give it one.")
     } else {
       promise$has_begun <- TRUE
-      promise$traced <- trace_again(promise)
+      code <- promise$code[[1L]]
+      promise$traced <- (if (is.call(code)) trace_call else trace_code)(code, promise$scope)
     }
   }
   promise$traced
@@ -73,12 +78,14 @@ trace_outermost <- function(tape, f, outer) {
   trace_body(body(f), scope)
 }
 
-trace_body <- function(code, scope) {
-  callCC(function(leave) {
-    scope$leave <- leave
-    on.exit(scope$leave <- NULL)
-    trace_code(code, scope)
-  })
+trace_body <- function(code, scope, jump = return(result)) {
+  result <- NULL
+  scope$leave <- function(value) {
+    result <<- value
+    jump
+  }
+  on.exit(scope$leave <- NULL)
+  (if (is.call(code)) trace_call else trace_code)(code, scope)
 }
 
 trace_code <- function(code, scope) {
@@ -180,7 +187,12 @@ trace_unknown <- function(f, name, promises, scope) {
     return(run_opaque(f, name, promises, scope))
   }
   if (is.primitive(f) || isS4(f)) refuse_unknown(tape)
-  trace_closure(uncompiled(f), NULL, environment(f), promises, tape)
+  # Ours need no laziness, which would take the stack deeper.
+  if (scope$is_own && identical(environment(f), topenv())) {
+    for (promise in promises) if (isTRUE(promise$scope$is_own)) forced(promise)
+  }
+  f <- uncompiled(f)
+  trace_body(body(f), closure_scope(f, NULL, environment(f), promises, tape))
 }
 
 refuse_unknown <- function(tape) {
@@ -195,12 +207,12 @@ refuse_unknown <- function(tape) {
 }
 
 # For each of the formal arguments that is given, the positions of its promises.
-positions_of <- function(f, promises) {
+argument_positions <- function(f, promises) {
   call <- as.call(c(list(quote(f)), setNames(as.list(seq_along(promises)), names(promises))))
   lapply(as.list(match.call(f, call, expand.dots = FALSE, envir = emptyenv()))[-1L], unlist)
 }
 
-matched_positions <- function(f, promises, tape) value_or_refusal(tape, positions_of(f, promises))
+matched_positions <- function(f, promises, tape) value_or_refusal(tape, argument_positions(f, promises))
 
 trace_closure <- function(f, parent, outer, promises, tape) {
   trace_body(body(f), closure_scope(f, parent, outer, promises, tape))

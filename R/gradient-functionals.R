@@ -4,11 +4,19 @@
 #' @include gradient-rules.R
 NULL
 
-each_result <- function(X, FUN, ...) {
-  results <- list()
-  for (i in seq_along(X)) results <- c(results, list(FUN(X[[i]], ...)))
-  names(results) <- names(X)
-  results
+each_result <- function(X, FUN, ...) lapply(X, FUN, ...)
+
+syntax$each_result <- function(promises, scope) {
+  tape <- scope$tape
+  promises <- in_formal_order(each_result, promises, tape)
+  x <- forced(promises$X)
+  f <- forced(promises$FUN)
+  results <- vector("list", length(x$value))
+  for (i in seq_along(results)) {
+    element <- trace_snippet(tape, quote(x[[i]]), x = x, i = constant(i))
+    results[[i]] <- trace_application(f, NULL, c(kept_promise(element), promises[-(1:2)]), scope)
+  }
+  list_of(setNames(results, names(x$value)))
 }
 
 all_cells <- function(x, recursive = TRUE, use.names = TRUE) {
@@ -19,6 +27,8 @@ all_cells <- function(x, recursive = TRUE, use.names = TRUE) {
   cells <- do.call(c, each_result(x, all_cells))
   if (use.names) cells else unname(cells)
 }
+
+lengths_in <- function(x) all_cells(each_result(x, length))
 
 simplified <- function(results, simplify = TRUE) {
   needs(is.logical(simplify))
@@ -90,7 +100,7 @@ each_in_turn <- function(f, x, init, right = FALSE, accumulate = FALSE) {
   x <- unname(c(if (!missing(init)) list(init), each_result(x, identity)))
   for (i in seq_along(x)[-1L]) x[[i]] <- f(x[[i - 1L]], x[[i]])
   if (accumulate) {
-    if (all(all_cells(each_result(x, length)) == 1L)) simplified(x) else x
+    if (all(lengths_in(x) == 1L)) simplified(x) else x
   } else if (length(x) > 0L) {
     x[[length(x)]]
   }
@@ -104,11 +114,19 @@ each_pair <- function(X, Y, FUN, ...) {
 }
 
 followed_versions <- list(
-  lapply = each_result, vapply = each_of_one_form, mapply = each_in_parallel, apply = each_line,
+  lapply = function(X, FUN, ...) each_result(X, FUN, ...),
+  vapply = each_of_one_form, mapply = each_in_parallel, apply = each_line,
   Reduce = each_in_turn, outer = each_pair, unlist = all_cells,
   as.list = function(x) {
     needs(!is.object(x) || isS4(x))
     each_result(x, identity)
+  },
+  tapply = function(X, INDEX, FUN, ...) {
+    needs(!is.list(X) && !is.list(INDEX))
+    groups <- positions_by_group(length(X), INDEX)
+    results <- each_result(groups, function(positions) FUN(X[positions], ...))
+    needs(all(lengths_in(groups) > 0L, lengths_in(results) == 1L))
+    array(all_cells(results, use.names = FALSE), length(groups), list(names(groups)))
   },
   split = function(x, f) {
     needs(!is.list(x))
@@ -119,7 +137,7 @@ followed_versions <- list(
     simplified(named_after(each_result(X, FUN, ...), X, USE.NAMES), simplify)
   },
   sweep = function(x, MARGIN, STATS, FUN, check.margin, ...) {
-    FUN(x, spread_over(STATS, x, MARGIN), ...)
+    FUN(x, as_swept(STATS, x, MARGIN), ...)
   }
 )
 
@@ -169,7 +187,8 @@ trace_functional <- function(f, promises, scope) {
   if (has_own_rule(name, promises)) {
     return(trace_known(f, name, promises, scope))
   }
-  trace_closure(followed_versions[[name]], NULL, topenv(), promises, tape)
+  version <- followed_versions[[name]]
+  trace_body(body(version), closure_scope(version, NULL, topenv(), promises, tape))
 }
 
 is_from_base_r <- function(f) identical(environment(underlying_function(f)), .BaseNamespaceEnv)

@@ -22,7 +22,8 @@
 #' * **Tails and quantiles** of those continuous laws, by their first argument and by a location,
 #'   scale or rate. Also `ppois` by the mean, and `pbinom` by the probability.
 #' * **Reductions**: `sum`, `mean`, `prod`, `min`, `max`, `var`, `sd`, those of rows and columns,
-#'   `rowsum`, running sums, products and extremes, `sort`, `median`, `cov`, `cor` and `scale`.
+#'   `rowsum`, running sums, products and extremes, `sort`, `median`, `weighted.mean`,
+#'   `proportions`, `cov`, `cor` and `scale`.
 #' * **Structure**: subscripts and assignment, `c`, `cbind`, `rbind`, `rep`, `rev`, `t`, `aperm`,
 #'   `diag`, `diff`, `matrix`, `array`, `sweep`, `outer`, `kronecker`, `toeplitz`, `seq`, `split`,
 #'   `as.list` and `unlist`.
@@ -32,8 +33,8 @@
 #' * **Networks**: [conv2d()], pooling, `biasAdd`, `relu` and `softmax`. `maxPool` has no second
 #'   derivative.
 #' * **Code**: `if`, loops, your own functions, `lapply`, `sapply`, `vapply`, `Map`, `mapply`,
-#'   `Reduce`, `do.call`, `with` and `tryCatch`. `apply` takes a turn for each line, unless its
-#'   function is one of the reductions.
+#'   `Reduce`, `do.call`, `with` and `tryCatch`. `tapply` takes a turn for each group, and `apply`
+#'   for each line unless its function is one of the reductions.
 #'
 #' @section Corners:
 #' The derivative is that of the branch which was taken. One that `ifelse()`, `pmax()` or a

@@ -5,12 +5,13 @@ NULL
 
 # Of each cell of `x`. `out` is the result for its line, and `total()` sums over that line.
 reduction_partials <- list(
-  sum = function(x, out, total, ...) 1,
-  mean = function(x, out, total, count, ...) 1 / count,
+  sum = function(...) 1,
+  mean = function(count, ...) 1 / count,
   extreme = function(x, out, total, ...) (x == out) / total(x == out),
-  squares = function(x, out, total, ...) 2 * x,
-  var = function(x, out, total, count, ...) 2 * (x - total(x) / count) / (count - 1),
+  squares = function(x, ...) 2 * x,
+  var = function(x, total, count, ...) 2 * (x - total(x) / count) / (count - 1),
   sd = function(x, out, total, count, ...) (x - total(x) / count) / ((count - 1) * out),
+  log_sum = function(x, out, ...) exp(x - out),
   # The product of the others, even where `x` has zeros.
   prod = function(x, out, total, product, again, ...) {
     zeros <- total(x == 0)
@@ -21,7 +22,7 @@ reduction_partials <- list(
 )
 
 # The `margin` is 0 for all cells together, which may be given one slope.
-reduction_slopes <- function(g, out, x, margin, partials, na.rm, again) {
+reduction_slopes <- function(g, out, x, margin, partials, wanted, na.rm, again) {
   others <- length(x) / length(out)
   if (margin > 0L) dim(x) <- if (margin == 1L) c(length(out), others) else c(others, length(out))
   across <- function(v) if (margin == 0L) as.vector(v) else filled(v, x, margin == 2L)
@@ -29,8 +30,9 @@ reduction_slopes <- function(g, out, x, margin, partials, na.rm, again) {
   product <- function(v) {
     across(if (margin == 0L) prod(v, na.rm = na.rm) else apply(v, margin, prod, na.rm = na.rm))
   }
-  partial <- partials(x, across(out), total,
-    count = if (na.rm) total(!is.na(x)) else others, product = product, again = again
+  partial <- partials(
+    x = x, out = if ("out" %in% wanted) across(out), total = total, product = product, again = again,
+    count = if (na.rm && "count" %in% wanted) total(!is.na(x)) else others
   )
   slopes <- if (length(partial) == 1L) across(g) * partial else masked_product(across(g), partial)
   if (na.rm) chosen(is.na(x), 0, slopes) else slopes
@@ -38,6 +40,7 @@ reduction_slopes <- function(g, out, x, margin, partials, na.rm, again) {
 
 by_reduction <- function(kind, margin) {
   partials <- constant(reduction_partials[[kind]])
+  wanted <- constant(names(formals(partials$value)))
   force(margin)
   signature <- function(x, ..., na.rm = FALSE, dims, useNames) {
     needs(length(list(...)) == 0L)
@@ -45,13 +48,14 @@ by_reduction <- function(kind, margin) {
   }
   function(pass, node, slope) {
     tape <- pass$tape
+    if (kind == "log_sum") names(node$arguments)[1L] <- "x"
     for_each_entry(pass, signature, node, slope, function(x, na.rm) {
       if (length(x$value) == 0L) {
         return()
       }
       pass$masks <- pass$masks || isTRUE(as.logical(na.rm$value))
       slopes <- by_our_code(
-        tape, reduction_slopes, slope, node$result, x, constant(margin), partials, na.rm,
+        tape, reduction_slopes, slope, node$result, x, constant(margin), partials, wanted, na.rm,
         constant(pass$again)
       )
       pass_back(pass, x, slopes, length(x$value))
@@ -70,7 +74,7 @@ of_all_operands <- list(
 
 line_reductions <- c(
   Sums = "sum", Sums2 = "sum", Means = "mean", Means2 = "mean", Maxs = "extreme", Mins = "extreme",
-  SumSqs = "squares", Vars = "var", Sds = "sd", Prods = "prod"
+  SumSqs = "squares", Vars = "var", Sds = "sd", Prods = "prod", LogSumExps = "log_sum"
 )
 
 local({
@@ -131,6 +135,10 @@ standardised_columns <- function(x) {
 
 running_extreme <- function(out, x) c(x)[cummax(chosen(c(x) == out, seq_along(x), 0L))]
 
+proportions_of <- function(x, margin = NULL) {
+  if (is.null(margin)) x / sum(x) else sweep(x, margin, apply(x, margin, sum), "/")
+}
+
 statistic_definitions <- list(
   cummax = running_extreme, cummin = running_extreme,
   range = function(..., na.rm = FALSE) c(min(..., na.rm = na.rm), max(..., na.rm = na.rm)),
@@ -143,6 +151,8 @@ statistic_definitions <- list(
     needs(!na.rm || is.null(y) && !is.matrix(x))
     if (na.rm) sd(x, na.rm = TRUE)^2 else column_covariances(x, y)
   },
+  weighted.mean = function(x, w) if (missing(w)) mean(x) else sum(masked_product(w, x)) / sum(w),
+  proportions = proportions_of, prop.table = proportions_of,
   cov = function(x, y = NULL) column_covariances(x, y),
   cor = function(x, y = NULL) {
     crossprod(standardised_columns(x), if (!is.null(y)) standardised_columns(y))

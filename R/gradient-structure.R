@@ -52,7 +52,7 @@ paired_cells <- function(out, X, Y, FUN = "*", ...) {
 structure_definitions <- list(
   outer = paired_cells, `%o%` = paired_cells,
   sweep = function(x, MARGIN, STATS, FUN = "-", check.margin, ...) {
-    do.call(FUN, list(x, spread_over(STATS, x, MARGIN), ...))
+    do.call(FUN, list(x, as_swept(STATS, x, MARGIN), ...))
   },
   kronecker = function(X, Y, FUN = "*") {
     X <- as.matrix(X)
@@ -79,7 +79,7 @@ structure_definitions <- list(
 list2env(lapply(structure_definitions, by_definition), derivative_rules)
 
 # `values` repeated to the shape of `x`, as sweep() has them.
-spread_over <- function(values, x, axes) {
+as_swept <- function(values, x, axes) {
   needs(is.numeric(axes))
   if (is.matrix(x) && length(axes) == 1L) {
     needs(dim(x)[axes] %% length(values) == 0L)
@@ -172,7 +172,7 @@ picked_rows <- function(x, rows, is_kept) {
   if (all(is_kept)) picked else chosen(is_kept, picked, 0)
 }
 
-declare_rule(c("rep", "head", "tail", "[[", "toeplitz"), by_positions)
+declare_rule(c("rep", "head", "tail", "[[", "toeplitz", "embed"), by_positions)
 declare_rule("[[<-", function(pass, node, slope) {
   by_positions(pass, node, slope, c(1L, length(node$arguments)))
 })

@@ -50,7 +50,8 @@ step that has no rule, or through another package's compiled code, that is an er
 \item \strong{Tails and quantiles} of those continuous laws, by their first argument and by a location,
 scale or rate. Also \code{ppois} by the mean, and \code{pbinom} by the probability.
 \item \strong{Reductions}: \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{var}, \code{sd}, those of rows and columns,
-\code{rowsum}, running sums, products and extremes, \code{sort}, \code{median}, \code{cov}, \code{cor} and \code{scale}.
+\code{rowsum}, running sums, products and extremes, \code{sort}, \code{median}, \code{weighted.mean},
+\code{proportions}, \code{cov}, \code{cor} and \code{scale}.
 \item \strong{Structure}: subscripts and assignment, \code{c}, \code{cbind}, \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm},
 \code{diag}, \code{diff}, \code{matrix}, \code{array}, \code{sweep}, \code{outer}, \code{kronecker}, \code{toeplitz}, \code{seq}, \code{split},
 \code{as.list} and \code{unlist}.
@@ -60,8 +61,8 @@ scale or rate. Also \code{ppois} by the mean, and \code{pbinom} by the probabili
 \item \strong{Networks}: \code{\link[=conv2d]{conv2d()}}, pooling, \code{biasAdd}, \code{relu} and \code{softmax}. \code{maxPool} has no second
 derivative.
 \item \strong{Code}: \code{if}, loops, your own functions, \code{lapply}, \code{sapply}, \code{vapply}, \code{Map}, \code{mapply},
-\code{Reduce}, \code{do.call}, \code{with} and \code{tryCatch}. \code{apply} takes a turn for each line, unless its
-function is one of the reductions.
+\code{Reduce}, \code{do.call}, \code{with} and \code{tryCatch}. \code{tapply} takes a turn for each group, and \code{apply}
+for each line unless its function is one of the reductions.
 }
 }
 

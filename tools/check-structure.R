@@ -1,5 +1,6 @@
 # Checks that the layers include each other only in the order of ARCHITECTURE.md's table, that
-# outside code stays where that table puts it, and that the site's index has every help page.
+# outside code stays where that table puts it, that the site's index has every help page, and that
+# no name is defined twice in R/, where the later would silently win.
 
 matches <- function(pattern, lines) sub(pattern, "\\1", grep(pattern, lines, value = TRUE))
 
@@ -30,5 +31,9 @@ problems <- c(
   problems, sprintf("_pkgdown.yml lacks %s", setdiff(topics, indexed)),
   sprintf("_pkgdown.yml has %s, which has no page", setdiff(indexed, topics))
 )
+
+r_code <- unlist(lapply(list.files("R", full.names = TRUE), readLines))
+defined <- matches("^([[:alnum:]._]+) <- .*", r_code)
+problems <- c(problems, sprintf("R/ defines %s twice", defined[duplicated(defined)]))
 writeLines(problems)
 quit(status = length(problems) > 0L)

@@ -185,3 +185,11 @@ test_that("it survives saving, and works beyond the budget", {
   local_budget(3e5)
   expect_equal(c(gradient(b, X)), want, tolerance = 1e-4)
 })
+
+test_that("code may nest as deeply as people write it", {
+  terms <- Reduce(function(sum, i) bquote(.(sum) + p^.(i)), 2:50, quote(p))
+  expect_identical(c(gpuGradient(as.function(list(p = NULL, terms)))(1)), 1275)
+  total <- function(f) sum(sapply(1:2, f))
+  nested <- function(p) total(function(i) total(function(j) total(function(k) p * i * j * k)))
+  expect_identical(c(gpuGradient(nested)(1)), 27)
+})
