@@ -98,7 +98,7 @@ checked_arguments <- function(f, name, arguments, scope) {
     is_function <- names(arguments) == "FUN"
     arguments[is_function] <- list(given)
   }
-  if (name %in% c("is.null", "is.function")) {
+  if (name %in% c("is.null", "is.function", "is.list")) {
     return(arguments)
   }
   data <- Filter(Negate(is.null), arguments[!is_function])

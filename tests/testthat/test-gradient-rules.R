@@ -83,7 +83,7 @@ test_that("reductions and statistics have derivatives", {
     max(p * Gaps, na.rm = TRUE) + rowMeans(cbind(p, p * Gaps), na.rm = TRUE)
     cumsum(p) * cumprod(p) + cummax(p) * cummin(p)
     sort(p) * sort(p, TRUE) + weighted.mean(p^2, p * y) + proportions(p)
-    c(proportions(p * X, 2), embed(p, 2), tapply(p, level, prod))
+    c(proportions(p * X^2, 2), embed(p, 2), tapply(p, level, prod))
     c(rowsum(p * X, level), rowsum(p, c(3, 1, 3, 3, 10, 1), reorder = FALSE))
   })
   expect_derivatives(m, data = data, {
