@@ -26,8 +26,12 @@ trace_known <- function(f, name, promises, scope) {
 }
 
 checked_call <- function(f, name, arguments, scope) {
-  rearranged <- if (is_differentiating(scope$tape)) rearranged_list(scope$tape, f, name, arguments)
-  rearranged %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
+  tape <- scope$tape
+  rearranged <- if (is_differentiating(tape)) rearranged_list(tape, f, name, arguments)
+  if (is.null(rearranged) && (!tape$is_live || any(vapply(arguments, is_active, NA)))) {
+    arguments <- checked_arguments(f, name, arguments, scope)
+  }
+  rearranged %or% recorded_call(f, name, arguments, scope)
 }
 
 # Named, and in the order of the formal arguments.
@@ -89,9 +93,6 @@ with_line_names <- function(arguments, promises, tape) {
 
 checked_arguments <- function(f, name, arguments, scope) {
   tape <- scope$tape
-  if (tape$is_live && !any(vapply(arguments, is_active, NA))) {
-    return(arguments)
-  }
   is_function <- logical(length(arguments))
   if (name %in% names(higher_order)) {
     given <- checked_function(arguments[["FUN"]] %or% constant(higher_order[[name]]), scope)

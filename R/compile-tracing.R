@@ -212,7 +212,9 @@ argument_positions <- function(f, promises) {
   lapply(as.list(match.call(f, call, expand.dots = FALSE, envir = emptyenv()))[-1L], unlist)
 }
 
-matched_positions <- function(f, promises, tape) value_or_refusal(tape, argument_positions(f, promises))
+matched_positions <- function(f, promises, tape) {
+  value_or_refusal(tape, argument_positions(f, promises))
+}
 
 trace_closure <- function(f, parent, outer, promises, tape) {
   trace_body(body(f), closure_scope(f, parent, outer, promises, tape))

@@ -1,7 +1,7 @@
-# Functions that call the user's, and functions of lists. While differentiating, the tracer follows
+# Functions that call the user's, or take a vector apart. While differentiating, the tracer follows
 # these versions in their place, which give the same for the arguments that they accept.
 
-#' @include gradient-rules.R
+#' @include gradient-rules.R gradient-scoping.R
 NULL
 
 each_result <- function(X, FUN, ...) lapply(X, FUN, ...)
@@ -198,79 +198,4 @@ named_function <- function(promise, scope) {
   if (is.character(f$value)) variable(frozen(scope$tape, f), scope, "function") else f
 }
 
-# A handler of errors changes nothing in a call that is recorded, since that has none.
-trace_with_handlers <- function(name) {
-  force(name)
-  function(promises, scope) {
-    if (scope$tape$is_live) {
-      return(run_with_handlers(name, promises, scope))
-    }
-    is_for_errors <- all(startsWith(name, "try"), names(promises) %in% c("expr", "error", "silent"))
-    if (!is_for_errors) refuse_unknown(scope$tape)
-    forced(promises$expr)
-  }
-}
-
-table_classes <- c("data.frame", "tbl", "tbl_df", "data.table")
-
-scoping_functions <- c(
-  sapply(c("try", "tryCatch", "suppressWarnings", "suppressMessages"), trace_with_handlers),
-  do.call = function(promises, scope) {
-    if (!identical(names(promises), c("what", "args"))) refuse_unknown(scope$tape)
-    arguments <- lapply(elements_of(scope$tape, forced(promises$args)), kept_promise)
-    trace_application(named_function(promises$what, scope), NULL, arguments, scope)
-  },
-  with = function(promises, scope) {
-    data <- forced(promises$data)
-    is_table <- is_list(data$value) && all(oldClass(data$value) %in% table_classes)
-    if (!is_table) refuse_unknown(scope$tape)
-    around <- promises$expr$scope
-    inner <- new_scope(scope$tape, around, around$outer)
-    columns <- rev(elements_of(scope$tape, data))
-    list2env(lapply(columns[nzchar(names(columns))], kept_promise), inner$variables)
-    trace_code(promises$expr$code[[1L]], inner)
-  },
-  match.arg = function(promises, scope) {
-    tape <- scope$tape
-    name <- promises$arg$code[[1L]]
-    if (is.null(promises$choices) && is.name(name)) {
-      promises$choices <- new_promise(scope$defaults[[as.character(name)]], scope)
-    }
-    values <- lapply(promises, function(promise) frozen(tape, forced(promise)))
-    constant(value_or_refusal(tape, do.call(match.arg, values)))
-  }
-)
-
 followed_names <- c(names(followed_versions), names(scoping_functions))
-
-# The traced result of a function that rearranges lists, or else NULL. It is called on the numbers
-# of their elements.
-rearranged_list <- function(tape, f, name, arguments) {
-  classes <- if (name == "c") table_classes
-  is_plain_list <- function(x) is_list(x) && all(oldClass(x) %in% classes)
-  is_moved <- vapply(values_in(arguments), is_plain_list, NA)
-  if (!any(is_moved) || !is_rearrangement(name, arguments, is_moved)) {
-    return(NULL)
-  }
-  elements <- list()
-  values <- lapply(seq_along(arguments), function(i) {
-    if (!is_moved[i]) {
-      return(if (!is.null(arguments[[i]])) frozen(tape, arguments[[i]]))
-    }
-    own <- elements_of(tape, arguments[[i]])
-    elements <<- c(elements, own)
-    setNames(as.list(length(elements) - length(own) + seq_along(own)), names(own))
-  })
-  values <- values[!vapply(arguments, is.null, NA)]
-  numbers <- value_or_refusal(tape, evaluated(call_on_symbols(f, arguments), values, baseenv()))
-  list_of(lapply(numbers, function(i) if (is.null(i)) constant(NULL) else elements[[i]]))
-}
-
-is_rearrangement <- function(name, arguments, is_moved) {
-  has_parts <- vapply(arguments, function(x) !is.null(x$parts), NA)
-  any(has_parts) && switch(name,
-    c = all(is_moved | vapply(values_in(arguments), is.null, NA)),
-    `[<-` = all(is_moved[c(1L, length(is_moved))]),
-    is_moved[1L] && name %in% c("[", "names<-", "unname", "rev", "rep", "head", "tail")
-  )
-}

@@ -1,5 +1,4 @@
-# The derivatives of products, factorisations, distances and convolutions. Those of factorisations
-# follow Giles (2008), Murray (2016) and Townsend (2016), and serve for batches too.
+# The derivatives of products and factorisations, of matrices and of batches.
 
 #' @include gradient-rules.R
 NULL
@@ -179,50 +178,3 @@ matrix_rules <- list(
 )
 
 list2env(lapply(matrix_rules, by_slopes), derivative_rules)
-
-# From differences, a column at a time, since a product is wrong for points that are close.
-distances_between <- function(x, y, method = "euclidean", p = 2) {
-  x <- as.matrix(x)
-  y <- as.matrix(y)
-  needs(method %in% device_metrics)
-  total <- 0
-  for (j in seq_len(ncol(x))) {
-    gap <- outer(x[, j], y[, j], "-")
-    term <- switch(method, euclidean = , sqEuclidean = gap^2, minkowski = abs(gap)^p, abs(gap))
-    total <- if (method == "maximum") pmax(term, total) else total + term
-  }
-  switch(method,
-    euclidean = chosen(total > 0, sqrt(total), 0),
-    minkowski = chosen(total > 0, total^(1 / p), 0),
-    total
-  )
-}
-
-declare_rule("distance", by_definition(distances_between))
-
-declare_rule("dist", by_definition(function(x, method = "euclidean", diag, upper, p = 2) {
-  needs(!anyNA(x))
-  all <- distances_between(x, x, method, p)
-  all[lower.tri(all)]
-}))
-
-# The last arguments of each are those of its window.
-layer_rules <- list(
-  conv2d = function(g, x, filter, ...) {
-    list(x = conv2dBackwardData(filter, g, ...), filter = conv2dBackwardFilter(x, g, ...))
-  },
-  conv2dBackwardData = function(g, filter, dout, ...) {
-    list(filter = conv2dBackwardFilter(g, dout, ...), dout = conv2d(g, filter, ...))
-  },
-  conv2dBackwardFilter = function(g, x, dout, ...) {
-    list(x = conv2dBackwardData(g, dout, ...), dout = conv2d(x, g, ...))
-  },
-  maxPool = function(g, x, ...) list(x = maxPoolBackward(x, g, ...)),
-  avgPool = function(g, x, ...) list(x = avgPoolBackward(x, g, ...)),
-  avgPoolBackward = function(g, x, dout, ...) list(x = NULL, dout = avgPool(g, ...)),
-  biasAdd = function(g, x, bias) {
-    list(x = g, bias = colSums(matrix(colSums(g), ncol = length(bias))))
-  }
-)
-
-list2env(lapply(layer_rules, by_slopes), derivative_rules)

@@ -31,8 +31,8 @@ reduction_slopes <- function(g, out, x, margin, partials, wanted, na.rm, again) 
     across(if (margin == 0L) prod(v, na.rm = na.rm) else apply(v, margin, prod, na.rm = na.rm))
   }
   partial <- partials(
-    x = x, out = if ("out" %in% wanted) across(out), total = total, product = product, again = again,
-    count = if (na.rm && "count" %in% wanted) total(!is.na(x)) else others
+    x = x, out = if ("out" %in% wanted) across(out), total = total, product = product,
+    again = again, count = if (na.rm && "count" %in% wanted) total(!is.na(x)) else others
   )
   slopes <- if (length(partial) == 1L) across(g) * partial else masked_product(across(g), partial)
   if (na.rm) chosen(is.na(x), 0, slopes) else slopes

@@ -37,7 +37,7 @@ rule_scope <- function(pass, rule, node, slope, arguments = node$arguments) {
   offered <- list(g = slope, out = node$whole %or% node$result, again = constant(pass$again))
   offered <- offered[names(offered) %in% names(formals(rule))]
   promises <- lapply(c(arguments, offered), kept_promise)
-  positions <- tryCatch(argument_positions(rule, promises), error = function(e) refuse_without_rule(tape))
+  positions <- quietly(argument_positions(rule, promises))[[1L]] %or% refuse_without_rule(tape)
   names <- character(length(promises))
   for (name in names(positions)) names[positions[[name]]] <- name
   scope <- closure_scope(rule, NULL, topenv(), promises, tape)

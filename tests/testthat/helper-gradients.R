@@ -20,36 +20,41 @@ derivative_counts <- function(derivative) replay_counts(compiled_part(derivative
 # differentiated at `at`, with `p` and the data in capitals `placed` in each way. The first of those
 # also runs as it is, and is differentiated `twice`.
 expect_derivatives <- function(at, block, data = list(), placed = c("plain", "vcl"), twice = TRUE,
-                               tolerance = 1e-7, lines = as.list(substitute(block))[-1L]) {
+                               lines = as.list(substitute(block))[-1L]) {
   if (!deviceHasDouble()) skip("Differences need doubles.")
   # Every line would otherwise build kernels of its own.
   withr::local_options(gpumat.fusion = is_thorough())
   for (code in lines) {
-    is_ours <- grepl("^[A-Z]", names(data))
-    function_for <- function(place) {
-      data[is_ours] <- lapply(data[is_ours], place)
-      eval(bquote(function(p) {
-        cells <- .(code)
-        sum(cells * sin(seq_along(cells)))
-      }), list2env(data, parent = globalenv()))
-    }
-    plain <- function_for(identity)
-    want <- by_differences(plain, at)
     for (family in placed) {
-      place <- if (family == "plain") identity else function(x) wrap(x, family)
-      info <- paste(deparse1(code), family)
-      gradient <- gpuGradient(function_for(place))
-      got <- gradient(place(at))
-      expect_equal(as.vector(got), want, tolerance = tolerance, info = info)
-      expect_equal(attr(got, "value"), as.vector(plain(at)), tolerance = 1e-10, info = info)
-      refusal <- state_of(compiled_part(gradient))$refusal
-      expect_identical(derivative_counts(gradient)$replays, 1, info = c(info, refusal))
-      if (family == placed[1L] || is_thorough()) {
-        live <- run_as_it_is(gradient)(place(at))
-        expect_equal(as.vector(live), as.vector(got), tolerance = 1e-10, info = info)
-        if (twice) expect_second_derivatives(gradient, function_for(place), place, at, info)
-      }
+      expect_line_derived(code, at, data, family, family == placed[1L] || is_thorough(), twice)
     }
+  }
+}
+
+weighted_sum_of <- function(code, data, place) {
+  is_ours <- grepl("^[A-Z]", names(data))
+  data[is_ours] <- lapply(data[is_ours], place)
+  eval(bquote(function(p) {
+    cells <- .(code)
+    sum(cells * sin(seq_along(cells)))
+  }), list2env(data, parent = globalenv()))
+}
+
+expect_line_derived <- function(code, at, data, family, in_every_way, twice) {
+  place <- if (family == "plain") identity else function(x) wrap(x, family)
+  info <- paste(deparse1(code), family)
+  plain <- weighted_sum_of(code, data, identity)
+  f <- weighted_sum_of(code, data, place)
+  gradient <- gpuGradient(f)
+  got <- gradient(place(at))
+  expect_equal(as.vector(got), by_differences(plain, at), tolerance = 1e-7, info = info)
+  expect_equal(attr(got, "value"), as.vector(plain(at)), tolerance = 1e-10, info = info)
+  refusal <- state_of(compiled_part(gradient))$refusal
+  expect_identical(derivative_counts(gradient)$replays, 1, info = c(info, refusal))
+  if (in_every_way) {
+    live <- run_as_it_is(gradient)(place(at))
+    expect_equal(as.vector(live), as.vector(got), tolerance = 1e-10, info = info)
+    if (twice) expect_second_derivatives(gradient, f, place, at, info)
   }
 }
 

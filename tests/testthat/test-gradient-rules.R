@@ -6,8 +6,9 @@ m <- matrix(c(v, rev(v)^2), 4, dimnames = list(letters[1:4], LETTERS[1:3]))
 square <- matrix(c(2.1, 0.3, -0.5, 0.6, 1.7, 0.2, 0.4, -0.8, 3.2), 3)
 data <- list(
   Y = c(0, 3, 1, 0, 7, 2), X = matrix(cos(1:24), 6), W = matrix(sin((1:12)^2), 4),
-  y = c(0, 3, 1, 0, 7, 2), group = c(2L, 6L, 2L, 1L, 2L, 6L, 4L), Group = c(2L, 6L, 2L, 1L, 2L, 6L, 4L),
-  level = factor(c("b", "a", "b", "c", "a", "b")), Gaps = c(1, NA, 3, 2, NA, 5)
+  y = c(0, 3, 1, 0, 7, 2), group = c(2L, 6L, 2L, 1L, 2L, 6L, 4L),
+  Group = c(2L, 6L, 2L, 1L, 2L, 6L, 4L), level = factor(c("b", "a", "b", "c", "a", "b")),
+  Gaps = c(1, NA, 3, 2, NA, 5)
 )
 
 calls_on_p <- function(names) lapply(names, function(name) call(name, quote(p)))
