@@ -38,6 +38,7 @@ reference:
     contents:
       - linear-models
       - gpuGlmFit
+      - gpuGlmScan
       - gpuSvd
       - gpuKmeans
       - gpuKnn
@@ -55,6 +56,7 @@ reference:
   - title: Sparse matrices and neural networks
     contents:
       - vclSparseMatrix
+      - drop0
       - gpuSolve
       - gpuEigs
       - conv2d

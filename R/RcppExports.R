@@ -569,6 +569,18 @@ cpp_cells_under <- function(x, dense, by_column) {
     .Call(`_gpumat_cpp_cells_under`, x, dense, by_column)
 }
 
+cpp_sparse_cells <- function(x, rows, columns) {
+    .Call(`_gpumat_cpp_sparse_cells`, x, rows, columns)
+}
+
+cpp_sparse_rows <- function(x, skipped, count) {
+    .Call(`_gpumat_cpp_sparse_rows`, x, skipped, count)
+}
+
+cpp_sparse_join <- function(parts, are_side_by_side) {
+    .Call(`_gpumat_cpp_sparse_join`, parts, are_side_by_side)
+}
+
 cpp_rows_of_entries <- function(x) {
     .Call(`_gpumat_cpp_rows_of_entries`, x)
 }

@@ -14,6 +14,12 @@ fall_back <- function(name, op) {
   if (!is.null(row$cell_extents) && any(kinds %in% c("sparse", "cluster"))) {
     return(with_our_class_too(by_map_cells(row, op, given$values)))
   }
+  if (kinds[1L] == "sparse" && !is.null(sparse_definitions[[name]])) {
+    result <- with_our_class_too(do.call(sparse_definitions[[name]], given$values, quote = TRUE))
+    if (!is.null(result)) {
+      return(result)
+    }
+  }
   if (isTRUE(row$on_host$to_matrix) && "sparse" %in% kinds) {
     return(by_matrix_package(op, given$values, "sparse"))
   }

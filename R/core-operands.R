@@ -1,7 +1,12 @@
 # Users' matrices as the iterative algorithms and the models need them: ours, floating and finite.
 
 # A device object that has passed is not scanned again.
-all_finite <- function(x) if (is_device(x)) cpp_is_finite(x) else all(is.finite(x))
+all_finite <- function(x) {
+  if (is_sparse(x)) {
+    return(all(vapply(entry_vectors(x), cpp_is_finite, NA)))
+  }
+  if (is_device(x)) cpp_is_finite(x) else all(is.finite(x))
+}
 
 check_finite <- function(x, name) {
   if (!all_finite(x)) abort("numeric", "`%s` has missing or infinite values.", name)
@@ -11,12 +16,11 @@ check_finite <- function(x, name) {
 finite_matrix <- function(x, name, type = NULL, context = NULL) {
   if (is_ours(x) && !is_distributed(x)) context <- context %or% cpp_context(values_of(x))
   x <- if (is_any_sparse(x)) {
-    x <- vclSparseMatrix(x, type, context)
-    with_values(x, real_values(x))
+    as_floating(vclSparseMatrix(x, type, context))
   } else {
     as_floating(vclMatrix(as_column_matrix(as_data(x, name)), type = type, ctx_id = context))
   }
-  check_finite(values_of(x), name)
+  check_finite(x, name)
   x
 }
 

@@ -48,7 +48,7 @@ swept <- function(x, MARGIN, STATS, FUN, check.margin, ...) {
 }
 
 swept_along <- function(..., x, op, values, axes) {
-  if (is_sparse(x)) x <- if (is_zero(get(op)(0, values))) as_floating(x) else dense_of(x)
+  if (is_sparse(x)) x <- sweepable(x, op, values, axes)
   if (length(dim(x)) == 2L && length(axes) == 1L && ...length() == 0L) {
     by_line(x, op, values, axes)
   } else if (is_dense(x) && length(x) > 0L) {

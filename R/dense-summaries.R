@@ -106,7 +106,8 @@ average.deviceArray <- function(x, trim, na.rm) {
 }
 
 declare("anyNA", takes = c(any_kind, "complex"), function(x, recursive = FALSE) {
-  if (is_distributed(x)) any(is.na(x)) else cpp_reduce("any", map_op("is.na", values_of(x)), FALSE)
+  has_na <- function(values) cpp_reduce("any", map_op("is.na", values), FALSE)
+  if (is_distributed(x)) any(is.na(x)) else any(vapply(value_holders(x), has_na, NA))
 })
 
 running <- function(op, x, by_column) {

@@ -131,7 +131,8 @@ currentPlatform <- function() {
 #' system.time(synchronize(x %*% x + 1))
 #' @export
 synchronize <- function(x = NULL) {
-  values <- values_of(x)
-  if (is_dense(values)) cpp_evaluate(values) else cpp_synchronize(currentContext())
+  for (values in value_holders(x)) {
+    if (is_dense(values)) cpp_evaluate(values) else cpp_synchronize(currentContext())
+  }
   invisible(x)
 }

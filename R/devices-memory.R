@@ -108,6 +108,7 @@ gpuMaxDim <- function(type = NULL, count = 1L, ctx_id = NULL) {
 #' @export
 gpuRelease <- function(x) {
   if (is_sparse(x)) {
+    if (is_banded(x)) lapply(x@bands, gpuRelease)
     cpp_forget_pattern(x)
     for (part in list(x@starts, x@columns, x@values)) cpp_release(part)
   } else {

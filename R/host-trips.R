@@ -40,7 +40,7 @@ host_trip <- function(op, reason, bytes, code) {
 
 device_bytes <- function(operands) {
   bytes <- function(x) as.double(length(x)) * cpp_type_bytes(typeof(x))
-  sum(vapply(Filter(is_ours, lapply(operands, values_of)), bytes, 0))
+  sum(vapply(Filter(is_ours, do.call(c, lapply(unname(operands), value_holders))), bytes, 0))
 }
 
 # There is no trip if all of the operands are on the host already.

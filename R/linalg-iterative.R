@@ -100,7 +100,7 @@ linear_system <- function(a, b, tol, maxit) {
 
 # What to divide by, if squares of the entries might leave their type's range. That takes a copy.
 taming_scale <- function(a) {
-  scale <- power_of_two_near(max(abs(values_of(a)), 0))
+  scale <- power_of_two_near(max(abs(a), 0))
   if (abs(log2(scale)) > 16) scale else 1
 }
 

@@ -88,7 +88,7 @@ refine <- function(b, step, judge, scaled, tol, maxit) {
 }
 
 iterate_on <- function(system, method, preconditioner, scaled) {
-  a <- scaled$a
+  a <- in_one_piece(scaled$a)
   inverse <- if (nrow(a) > 0L) preconditioner_for(a, preconditioner)
   step <- function(left, aim, steps) {
     run <- function(method) cpp_iterate(a, inverse, left, method, aim, steps)

@@ -60,6 +60,8 @@ joining_hooks <- list(
     join_generics_of("Matrix", c("Matrix", "MatrixFactorization"))
     add_band_methods()
   },
+  BiocSingular = function(...) join_bioc_singular(),
+  DelayedArray = function(...) join_delayed_array(),
   BiocGenerics = function(...) join_generics_of("BiocGenerics"),
   MatrixGenerics = function(...) join_generics_of("MatrixGenerics"),
   vctrs = function(...) join_vctrs()

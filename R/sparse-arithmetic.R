@@ -3,23 +3,17 @@
 #' @include sparse-class.R
 NULL
 
-# Matrix has no integers, so arithmetic on logicals is in double.
-real_values <- function(x) as_floating(x@values)
-
 is_zero <- function(x) isTRUE(all(suppressWarnings(x) == 0))
 
 # A function of one number, on the entries alone if it leaves zero as it is.
-map_entries <- function(x, f, values = real_values(x)) {
-  if (!is_zero(f(0))) {
-    return(f(dense_of(with_values(x, values))))
-  }
-  stored_if_true(with_values(x, f(values)))
+map_entries <- function(x, f) {
+  if (is_zero(f(0))) stored_if_true(map_values(x, f)) else f(dense_of(x))
 }
 
 # Most entries of a comparison's result may be FALSE.
-stored_if_true <- function(x) {
-  if (is_floating(x)) x else with_dimnames(cpp_drop_zeros(x) %or% x, x@Dimnames)
-}
+stored_if_true <- function(x) if (is_floating(x)) x else without_zeros(x)
+
+without_zeros <- function(x) map_bands(x, function(band, rows) cpp_drop_zeros(band) %or% band)
 
 #' @export
 map_cells.vclSparseMatrix <- function(x, op, operands, options, extents) {
@@ -32,8 +26,9 @@ map_cells.vclSparseMatrix <- function(x, op, operands, options, extents) {
     return(do.call(f, lapply(operands, function(x) if (is_sparse(x)) dense_of(x) else x)))
   }
   asks_of_values <- op == "!" || startsWith(op, "is.")
-  values <- if (asks_of_values) x@values else real_values(x)
-  map_entries(x, function(first) do.call(f, c(list(first), others)), values)
+  # Matrix has no integers, so arithmetic on logicals is in double.
+  if (!asks_of_values) x <- as_floating(x)
+  map_entries(x, function(first) do.call(f, c(list(first), others)))
 }
 
 check_same_dim <- function(op, e1, e2) {
@@ -43,20 +38,27 @@ check_same_dim <- function(op, e1, e2) {
   }
 }
 
-# These two give NULL if they do not fit.
-operate_on_both <- function(op, f, x, y) {
-  both <- cpp_on_one_pattern(x, y, op == "*")
-  if (!is.null(both)) cpp_with_values(both[[1L]], f(both[[1L]]@values, both[[2L]]@values))
+# `f` of the entries of both, on the cells that either stores, or `only_shared` ones. This and the
+# next give NULL if they do not fit.
+on_one_pattern <- function(x, y, only_shared, f) {
+  # The fuller one's bands are small enough for both.
+  is_swapped <- count_entries(y) > count_entries(x)
+  map_bands(if (is_swapped) with_dimnames(y, x@Dimnames) else x, function(band, rows) {
+    pair <- if (is_swapped) list(for_rows(x, rows), band) else list(band, for_rows(y, rows))
+    both <- cpp_on_one_pattern(pair[[1L]], pair[[2L]], only_shared)
+    if (!is.null(both)) cpp_with_values(both[[1L]], f(both[[1L]]@values, both[[2L]]@values))
+  })
 }
 
 operate_on_one <- function(f, x, other) {
-  cells <- if (length(other) == 1L) {
-    as.vector(other)
-  } else {
-    dense <- if (is.matrix(other)) other else broadcast(other, x@values, 1L, nrow(x))
-    cpp_cells_under(x, dense, FALSE)
+  if (length(other) == 1L) {
+    return(map_values(x, function(values) f(values, as.vector(other))))
   }
-  if (!is.null(cells)) cpp_with_values(x, f(x@values, cells))
+  dense <- if (is.matrix(other)) other else broadcast(other, x@values, 1L, nrow(x))
+  map_bands(x, function(band, rows) {
+    cells <- cpp_cells_under(band, for_rows(dense, rows), FALSE)
+    if (!is.null(cells)) cpp_with_values(band, f(band@values, cells))
+  })
 }
 
 # Whether `other` has one value, or the same for every column, or is a matrix.
@@ -70,7 +72,7 @@ operate_sparse <- function(op, e1, e2) {
   f <- get(op)
   sparse <- vapply(sides, is_sparse, NA)
   if (op %in% getGroupMembers("Arith")) {
-    sides[sparse] <- lapply(sides[sparse], function(x) with_values(x, real_values(x)))
+    sides[sparse] <- lapply(sides[sparse], as_floating)
   }
   x <- sides[[which.max(sparse)]]
   other <- sides[[3L - which.max(sparse)]]
@@ -83,16 +85,24 @@ operate_sparse <- function(op, e1, e2) {
   if (!stays_sparse) {
     return(do.call(f, replace(sides, sparse, lapply(sides[sparse], dense_of))))
   }
-  result <- if (all(sparse)) operate_on_both(op, f, x, other) else operate_on_one(ordered, x, other)
+  result <- if (all(sparse)) {
+    on_one_pattern(x, other, op == "*", f)
+  } else {
+    operate_on_one(ordered, x, other)
+  }
   labels <- Find(function(labels) any(lengths(labels)), lapply(sides, dimnames))
   stored_if_true(with_dimnames(result %or% by_matrix_package(op, sides), labels))
 }
 
-without_missing <- function(x) with_values(x, fill_where(x@values, is.na(x@values), FALSE))
+without_missing <- function(x) {
+  map_values(x, function(values) fill_where(values, is.na(values), FALSE))
+}
 
 line_totals <- function(x, margin) {
-  op <- c("rowSums", "colSums")[margin]
-  cpp_sparse_sums(x, margin) %or% back_on_device(by_matrix_package(op, list(x)), list(x@values))
+  on_host <- function(band) by_matrix_package(c("rowSums", "colSums")[margin], list(band))
+  cpp_sparse_sums(x, margin) %or% over_bands(x, margin, function(band, rows) {
+    cpp_sparse_sums(band, margin) %or% back_on_device(on_host(band), list(x@values))
+  })
 }
 
 # Each line's sum over `count`.
@@ -114,15 +124,5 @@ sparse_means <- function(x, margin, na.rm = FALSE) {
 
 # The entries, and one zero for all the cells that are not stored.
 summarised_parts <- function(x) {
-  if (is_sparse(x)) list(x@values, if (length(x@values) < length(x)) FALSE) else list(x)
-}
-
-#' @export
-diagonal_cells.vclSparseMatrix <- function(x) {
-  rows <- cpp_rows_of_entries(x)
-  if (is.null(rows)) {
-    return(back_on_device(unname(by_matrix_package("diag", list(x))), list(x@values)))
-  }
-  sums <- sparse_sums(with_values(x, fill_where(x@values, rows != x@columns, FALSE)), 1L)
-  cast(cpp_block(sums, 1, min(x@Dim)), typeof(x))
+  if (is_sparse(x)) c(entry_vectors(x), if (count_entries(x) < length(x)) FALSE) else list(x)
 }

@@ -53,22 +53,16 @@
 #' @exportClass vclSparseMatrix
 #' @include dense-classes.R
 #' @export
-vclSparseMatrix <- function(x, type = NULL, ctx_id = NULL) {
-  if (!is_any_sparse(x)) x <- as_column_matrix(as_operand(x, "x"))
+vclSparseMatrix <- function(x, type = NULL, ctx_id = NULL, bind = NULL) {
+  if (is_list_of_parts(x)) {
+    return(sparse_from_list(x, type, ctx_id, bind))
+  }
+  if (!is_any_sparse(x) && !is_delayed(x)) x <- as_column_matrix(as_operand(x, "x"))
   values <- if (is_sparse(x) || is_device(x)) values_of(x) else sample_value(x)
   context <- context_for(values, ctx_id)
   if (is.null(type) && typeof(values) == "integer") values <- double()
   type <- check_choice(resolve_type(type, values), c("double", "float", "logical"), "type", "type")
-  rows <- if (is_device(x)) {
-    cpp_to_sparse(x) %or% rows_of_dense(download(x))
-  } else if (is_sparse(x)) {
-    x
-  } else if (is_host_sparse(x)) {
-    rows_of_host_sparse(x)
-  } else {
-    rows_of_dense(x)
-  }
-  with_dimnames(place_rows(rows, type, context), dimnames(x))
+  with_dimnames(sparse_from(x, type, context), dimnames(x))
 }
 
 setClass("vclSparseMatrix",
@@ -87,7 +81,7 @@ is_host_sparse <- function(x) isS4(x) && !is_ours(x) && is(x, "sparseMatrix")
 
 is_any_sparse <- function(x) is_sparse(x) || is_host_sparse(x)
 
-# The dense object that holds its numbers.
+# A dense object of its type, on its device. That holds its numbers, unless they are in bands.
 values_of <- function(x) {
   switch(kind_of(x),
     sparse = x@values,
@@ -96,47 +90,35 @@ values_of <- function(x) {
   )
 }
 
+# A list of the dense objects that hold its numbers.
+value_holders <- function(x) if (is_sparse(x)) entry_vectors(x) else list(values_of(x))
+
 with_dimnames <- function(x, dimnames) {
   attr(x, "Dimnames") <- if (length(dimnames) == 2L) dimnames else list(NULL, NULL)
   x
 }
 
-# The same pattern and names.
+# The same pattern and names, for a matrix in one piece.
 with_values <- function(x, values) with_dimnames(cpp_with_values(x, values), x@Dimnames)
 
-# An empty vector of the type of a base or Matrix object's values.
-sample_value <- function(x) {
-  if (!isS4(x)) vector(typeof(x)) else if (is(x, "dMatrix")) double() else logical()
-}
-
-# `rows` is one of our sparse matrices, or a list of its first four slots as base vectors.
-place_rows <- function(rows, type, context) {
-  part <- function(name) if (isS4(rows)) slot(rows, name) else rows[[name]]
-  on_device <- function(name, type) make_vector(part(name), NULL, type, "vcl", context)
-  values <- on_device("values", type)
-  if (isS4(rows) && cpp_context(rows@starts) == context) {
-    return(cpp_with_values(rows, values))
-  }
-  starts <- on_device("starts", "integer")
-  cpp_new_sparse(starts, on_device("columns", "integer"), values, part("Dim"))
-}
-
-rows_of_dense <- function(x) {
-  cells <- which(x != 0 | is.na(x), useNames = FALSE) - 1
-  cells <- cells[order(cells %% nrow(x))]
-  list(
-    starts = c(0L, cumsum(tabulate(cells %% nrow(x) + 1, nrow(x)))),
-    columns = as.integer(cells %/% nrow(x)), values = x[cells + 1], Dim = dim(x)
-  )
-}
-
-rows_of_host_sparse <- function(x) {
-  # Matrix's own code trusts the slots too.
-  classify_errors(validObject(x), "format")
-  x <- as(as(x, "generalMatrix"), "RsparseMatrix")
-  values <- if (.hasSlot(x, "x")) x@x else rep(TRUE, length(x@j))
-  list(starts = x@p, columns = x@j, values = values, Dim = dim(x))
+# For `code` that makes a dense copy, which is often what another package does with a class that it
+# does not know.
+advising_sparse_copy <- function(code) {
+  withCallingHandlers(code, gpumat_memory_error = function(error) {
+    advice <- 'That is a dense copy of a sparse matrix. as(x, "CsparseMatrix") gives a sparse one.'
+    error$message <- paste(conditionMessage(error), advice)
+    stop(error)
+  })
 }
 
 # A device matrix, if there is room for one.
-dense_of <- function(x) with_labels(cpp_to_dense(x), x@Dimnames)
+dense_of <- function(x) {
+  advising_sparse_copy({
+    if (is_banded(x)) cpp_check_possible(x@values, nrow(x), ncol(x))
+    with_labels(end_to_end(lapply(stored_bands(x), cpp_to_dense)), x@Dimnames)
+  })
+}
+
+sparse_fallback <- function(op, operands, f = op) {
+  by_matrix_package(op, operands, "no method", f = f)
+}

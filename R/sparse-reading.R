@@ -12,16 +12,22 @@ relabelled.vclSparseMatrix <- function(x, labels) with_dimnames(x, labels)
 
 # The first rows and columns as a base matrix. Only those rows are downloaded.
 sparse_corner <- function(x, shown) {
-  cpp_check_sparse(x)
-  starts <- cpp_read_corner(x@starts, shown[1L] + 1)
-  entries <- starts[length(starts)]
-  cells <- cbind(rep(seq_len(shown[1L]), diff(starts)), cpp_read_corner(x@columns, entries) + 1L)
-  values <- cpp_read_corner(x@values, entries)
-  inside <- cells[, 2L] <= shown[2L]
-  reserve_on_host(prod(shown), values)
+  bands <- stored_bands(x)
+  heights <- band_heights(bands)
+  before <- cumsum(heights) - heights
+  for (band in bands[before == 0L | before < shown[1L]]) cpp_check_sparse(band)
+  zero <- vector(base::typeof(cpp_read_corner(x@values, 0)), 1L)
+  advising_sparse_copy(reserve_on_host(prod(shown), zero))
   labels <- Map(utils::head, x@Dimnames, shown)
-  result <- array(vector(typeof(values), 1L), shown, if (any(lengths(labels))) labels)
-  result[cells[inside, , drop = FALSE]] <- values[inside]
+  result <- array(zero, shown, if (any(lengths(labels))) labels)
+  for (k in which(before < shown[1L])) {
+    starts <- cpp_read_corner(bands[[k]]@starts, min(heights[k], shown[1L] - before[k]) + 1)
+    entries <- starts[length(starts)]
+    rows <- before[k] + rep(seq_along(starts[-1L]), diff(starts))
+    cells <- cbind(rows, cpp_read_corner(bands[[k]]@columns, entries) + 1L)
+    inside <- cells[, 2L] <= shown[2L]
+    result[cells[inside, , drop = FALSE]] <- cpp_read_corner(bands[[k]]@values, entries)[inside]
+  }
   result
 }
 
@@ -31,12 +37,17 @@ host_sparse <- function(x) {
   if (!requireNamespace("Matrix", quietly = TRUE)) {
     abort("fallback", "This needs the Matrix package, which is not installed.")
   }
-  cpp_check_sparse(x)
-  values <- as.vector(x@values)
+  if (count_entries(x) >= .Machine$integer.max) {
+    text <- "This needs one of Matrix's classes, which cannot hold %.0f entries. Take a subset."
+    abort("shape", text, count_entries(x))
+  }
+  for (band in stored_bands(x)) cpp_check_sparse(band)
+  whole <- function(name) unlist(lapply(stored_bands(x), function(band) as.vector(slot(band, name))))
+  values <- whole("values")
   name <- if (is.logical(values)) "lgCMatrix" else "dgCMatrix"
   class <- getClass(name, where = asNamespace("Matrix"))
   Matrix::t(new(class,
-    p = as.vector(x@starts), i = as.vector(x@columns), x = values, Dim = rev(x@Dim),
+    p = c(0L, cumsum(row_sizes(x))), i = whole("columns"), x = values, Dim = rev(x@Dim),
     Dimnames = rev(x@Dimnames)
   ))
 }
@@ -71,11 +82,13 @@ print.vclSparseMatrix <- function(x, digits = NULL, ..., n = NULL, width = NULL)
     writeLines(paste("<vclSparseMatrix>", conditionMessage(place)))
     return(invisible(x))
   }
-  entries <- length(x@values)
+  entries <- count_entries(x)
+  noun <- if (entries == 1) "entry" else "entries"
+  if (is_banded(x)) noun <- sprintf("%s in %d bands", noun, length(x@bands))
   shown <- extents_to_show(x@Dim, n, width)
   writeLines(sprintf(
     "<vclSparseMatrix> %s %s with %.0f %s on %s", format_extents(x@Dim), typeof(x), entries,
-    ngettext(entries, "entry", "entries"), place
+    noun, place
   ))
   corner <- sparse_corner(x, shown)
   text <- replace(format(corner, digits = digits, ...), which(corner == 0), ".")

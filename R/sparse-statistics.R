@@ -4,7 +4,7 @@
 NULL
 
 #' @export
-cast.vclSparseMatrix <- function(x, type) with_values(x, cast(x@values, type))
+cast.vclSparseMatrix <- function(x, type) map_values(x, function(values) cast(values, type))
 
 if_it_fits <- function(result) {
   result %or% abort("memory", "The sparse matrix does not fit. Raise gpuMemoryLimit().")
@@ -15,10 +15,39 @@ values_by_entry <- function(x, values, margin) {
   if (length(values) == 1L) values else if_it_fits(cpp_cells_under(x, values, margin == 2L))
 }
 
-# Only for an `op` that leaves zeros as they are.
+# `f` of the entries, and of the value that each one's line has in `values`.
+map_by_line <- function(x, values, margin, f) {
+  map_bands(x, function(band, rows) {
+    own <- if (margin == 1L) for_rows(values, rows) else values
+    cpp_with_values(band, f(band@values, values_by_entry(band, own, margin)))
+  })
+}
+
+# Only for an `op` that leaves zeros as they are, or lines that are stored in full.
 #' @export
-by_line.vclSparseMatrix <- function(x, op, values, margin) {
-  with_values(x, get(op)(x@values, values_by_entry(x, values, margin)))
+by_line.vclSparseMatrix <- function(x, op, values, margin) map_by_line(x, values, margin, get(op))
+
+# A matrix shaped like `x` whose cells have their line's value, which is stored unless it is 0.
+lines_filled_with <- function(x, values, margin) {
+  like <- function(m) vclSparseMatrix(m, typeof(x), cpp_context(x@values))
+  across <- like(t(if (margin == 1L) rep(1, ncol(x)) else values))
+  map_bands(x, function(band, rows) {
+    like(matrix(if (margin == 1L) values[rows] else rep(1, length(rows)))) %*% across
+  })
+}
+
+# `x` ready for by_line(). A product or quotient fills only the lines whose zeros it spoils, as a
+# division by the total of an empty line does. Any other `op` that changes zeros makes it dense.
+sweepable <- function(x, op, values, margin) {
+  zeros <- get(op)(0, values)
+  if (is_zero(zeros)) {
+    return(as_floating(x))
+  }
+  if (!op %in% c("*", "/") || length(margin) != 1L || length(values) == 1L) {
+    return(dense_of(x))
+  }
+  x <- as_floating(x)
+  x + 0 * lines_filled_with(x, as.vector(is.na(zeros)) + 0, margin)
 }
 
 #' @export
@@ -26,21 +55,31 @@ zero_if_missing.vclSparseMatrix <- function(x) without_missing(x)
 
 # How many cells of each line are not stored.
 unstored <- function(x, margin) {
-  x@Dim[3L - margin] - sparse_sums(with_values(x, is.na(x@values) | TRUE), margin)
+  x@Dim[3L - margin] - sparse_sums(map_values(x, function(values) is.na(values) | TRUE), margin)
 }
 
 # What is left of a line's statistic once a zero has joined its entries.
 with_a_zero <- list(
   min = function(x, na.rm) pmin(x, 0L, na.rm = na.rm), prod = function(x, na.rm) x * 0,
-  max = function(x, na.rm) pmax(x, 0L, na.rm = na.rm), any = function(x, na.rm) x
+  max = function(x, na.rm) pmax(x, 0L, na.rm = na.rm), any = function(x, na.rm) x,
+  all = function(x, na.rm) x & FALSE
 )
 
 #' @export
 reduce_lines.vclSparseMatrix <- function(reducer, x, margin, na.rm = FALSE) {
-  if (reducer %in% c("sum", "integer_sum", "mean")) {
+  if (reducer %in% c("sum", "integer_sum", "wide_integer_sum", "mean")) {
     return((if (reducer == "mean") sparse_means else sparse_sums)(x, margin, na.rm))
   }
-  rows <- if (margin == 1L) x else t(x)
+  # A band has no extreme where all its values are skipped.
+  skips <- check_flag(na.rm) && reducer %in% c("min", "max")
+  result <- over_bands(x, margin, reducer = reducer, na.rm = skips, function(band, rows) {
+    reduce_rows(reducer, lines_as_rows(band, margin), na.rm)
+  })
+  with_labels(result, list(x@Dimnames[[margin]]))
+}
+
+reduce_rows <- function(reducer, rows, na.rm) {
+  rows <- in_one_piece(rows)
   counts <- diff(as.vector(rows@starts))
   # The extreme of no entries is NA, and must give way to the zeros.
   longest <- max(0L, counts)
@@ -49,14 +88,14 @@ reduce_lines.vclSparseMatrix <- function(reducer, x, margin, na.rm = FALSE) {
   has_zeros <- counts < ncol(rows)
   if (reducer %in% c("min", "max")) entries <- fill_where(entries, has_zeros & counts == 0L, 0L)
   joined <- with_a_zero[[reducer]](entries, na.rm)
-  result <- map_op("ifelse", has_zeros, joined, entries, extents = length(counts))
-  with_labels(result, list(x@Dimnames[[margin]]))
+  map_op("ifelse", has_zeros, joined, entries, extents = length(counts))
 }
 
 #' @export
 deviation_sums.vclSparseMatrix <- function(x, margin, center, na.rm) {
-  gaps <- with_values(x, x@values - values_by_entry(x, center, margin))
-  if (na.rm) gaps <- with_values(x, fill_where(gaps@values, is.na(x@values), 0))
+  gaps <- map_by_line(x, center, margin, function(values, center) {
+    if (na.rm) fill_where(values - center, is.na(values), 0) else values - center
+  })
   zeros <- unstored(x, margin)
   list(
     plain = sparse_sums(gaps, margin) - zeros * center,
@@ -73,8 +112,7 @@ centred.vclSparseMatrix <- function(x, na.rm = FALSE) {
   if (!any(is_full)) {
     return(x)
   }
-  like <- function(m) vclSparseMatrix(m, typeof(x), cpp_context(x@values))
-  x - like(matrix(1, nrow(x))) %*% like(t(replace(means, !is_full, 0)))
+  x - lines_filled_with(x, replace(means, !is_full, 0), 2L)
 }
 
 #' @export
@@ -97,12 +135,12 @@ covariance.vclSparseMatrix <- function(op, x, y, use, method) {
 
 #' @export
 spread.vclSparseMatrix <- function(x, na.rm) {
-  values <- real_values(x)
-  scale <- taming_scales(max(0, abs(values), na.rm = TRUE), values)
+  x <- as_floating(x)
+  scale <- taming_scales(max(0, abs(x), na.rm = TRUE), x)
   center <- mean(x, na.rm = na.rm) / scale
-  count <- length(x) - if (na.rm) sum(is.na(values)) else 0
-  zeros <- length(x) - length(values)
-  squares <- sum((values / scale - center)^2, na.rm = na.rm) + zeros * center^2
+  count <- length(x) - if (na.rm) sum(map_values(x, is.na)) else 0
+  gaps <- map_values(x, function(values) (values / scale - center)^2)
+  squares <- sum(gaps, na.rm = na.rm) + (length(x) - count_entries(x)) * center^2
   if (count < 2) NA_real_ else sqrt(squares / (count - 1)) * scale
 }
 
@@ -119,10 +157,10 @@ trimmed_mean <- function(entries, zeros, trim) {
 
 #' @export
 average.vclSparseMatrix <- function(x, trim, na.rm) {
-  count <- length(x) - if (na.rm) sum(is.na(x@values)) else 0
+  count <- length(x) - if (na.rm) sum(map_values(x, is.na)) else 0
   if (trim <= 0 || count == 0 || !na.rm && anyNA(x)) {
     return(without_overflow(function(x) sum(x, na.rm = na.rm) / count, x))
   }
-  zeros <- length(x) - length(x@values)
-  apply_on_host("mean", function(entries) trimmed_mean(entries, zeros, trim), list(x@values))
+  zeros <- length(x) - count_entries(x)
+  apply_on_host("mean", function(...) trimmed_mean(c(...), zeros, trim), entry_vectors(x))
 }

@@ -28,9 +28,7 @@
 gpuGlmFit <- function(x, y, weights = NULL, start = NULL, etastart = NULL, mustart = NULL,
                       offset = NULL, family = stats::gaussian(), control = list(),
                       intercept = TRUE, singular.ok = TRUE) {
-  if (!is.list(family) || !is.function(family$variance) || !is.function(family$linkinv)) {
-    abort("argument", "`family` must be a family such as binomial(), not %s.", describe(family))
-  }
+  check_family(family)
   control <- classify_errors(do.call(stats::glm.control, as.list(control)))
   if (NCOL(x) == 0L || NROW(x) < NCOL(x)) {
     given <- given_values(environment(), names(formals()))
@@ -43,6 +41,13 @@ gpuGlmFit <- function(x, y, weights = NULL, start = NULL, etastart = NULL, musta
   fit <- reweighted_fit(model, first_fit(model, data, family))
   warn_of_doubtful_fit(fit, family)
   glm_result(fit, model, data, family, check_flag(intercept))
+}
+
+check_family <- function(family) {
+  if (!is.list(family) || !is.function(family$variance) || !is.function(family$linkinv)) {
+    abort("argument", "`family` must be a family such as binomial(), not %s.", describe(family))
+  }
+  family
 }
 
 # The family checks the response, may recode it and the weights, and proposes means to start from.

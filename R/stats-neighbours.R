@@ -1,20 +1,33 @@
 #' Nearest neighbours
 #'
-#' Finds the `k` rows of `x` that are nearest to each row of `query`, exactly, by Euclidean
-#' [distance()]. It takes a few queries at a time, so the matrix of all distances never exists. Of
-#' equally distant points, the earlier comes first.
+#' Finds the `k` rows of `x` that are nearest to each row of `query`, exactly. It takes a few
+#' queries at a time, so the matrix of all distances never exists. Of equally distant points, the
+#' earlier comes first.
+#'
+#' @section UMAP and clusters:
+#' With `nn <- gpuKnn(x, k)` and `self <- seq_len(nrow(x))`, uwot and igraph take a line each:
+#'
+#' ```r
+#' uwot::umap(x, nn_method = list(idx = cbind(self, nn$index), dist = cbind(0, nn$distance)))
+#' igraph::graph_from_edgelist(cbind(self, c(nn$index)))
+#' ```
+#'
+#' Give uwot a base `x`.
 #'
 #' @param x A matrix with a row for each point, on a device or not.
 #' @param k How many neighbours.
 #' @param query Other points with the same columns, in any order if both have the same names.
 #'   `NULL` means those of `x`, and then no point is its own neighbour.
+#' @param method `"euclidean"`, or `"cosine"` for 1 less the cosine of the angle between two rows.
+#'   A row of zeros has no angle, and is an error.
 #' @return A list of two base matrices, with a row for each query and its nearest neighbour first:
 #'   `index`, of row numbers in `x`, and `distance`.
 #' @examplesIf nrow(listContexts()) > 0
 #' found <- gpuKnn(vclMatrix(scale(USArrests), type = "float"), 3)
 #' rownames(USArrests)[found$index["Texas", ]]
 #' @export
-gpuKnn <- function(x, k, query = NULL) {
+gpuKnn <- function(x, k, query = NULL, method = c("euclidean", "cosine")) {
+  is_cosine <- classify_errors(match.arg(method)) == "cosine"
   x <- finite_matrix(as_data(x, "x"), "x")
   is_own <- is.null(query)
   query <- if (is_own) {
@@ -30,12 +43,28 @@ gpuKnn <- function(x, k, query = NULL) {
   if (isTRUE(is.unsorted(places)) && !anyDuplicated(places)) query <- query[, places, drop = FALSE]
   # Each neighbour has a position and a distance, and both are transposed at the end.
   reserve_on_host(3 * check_whole(k, 1, nrow(x) - is_own) * nrow(query))
+  if (is_cosine) {
+    x <- unit_rows(x, "x")
+    query <- if (is_own) x else unit_rows(query, "query")
+  }
   found <- nearest_rows(x, query, k + is_own)
+  # From differences, a small angle keeps its digits.
+  if (is_cosine) found$distance <- pmin(found$distance^2 / 2, 2)
   if (is_own) {
     is_other <- !is_self(found$index)
     found <- lapply(found, function(all) matrix(all[is_other], k))
   }
   lapply(found, function(columns) `rownames<-`(t(columns), rownames(query)))
+}
+
+# Each row over its length. Its largest size goes first, so that no square leaves the range.
+unit_rows <- function(x, name) {
+  sizes <- reduce_lines("max", abs(x), 1L)
+  if (any(sizes == 0)) {
+    abort("numeric", "Row %d of `%s` is all zeros, so it has no angle.", which(sizes == 0)[1L], name)
+  }
+  x <- by_line(x, "/", sizes, 1L)
+  deepcopy(by_line(x, "/", sqrt(row_sums(x^2)), 1L))
 }
 
 # One cell of each column. A point's copies can crowd it out, and then it is the last.

@@ -76,6 +76,8 @@ ordered_statistics <- list(
 run_ordered_statistic <- function(name, given) {
   x <- given$x
   if (is_sparse(x) || is_distributed(x)) {
+    result <- if (is_sparse(x)) sparse_ordered_statistic(name, given)
+    if (!is.null(result)) return(result)
     on_copy <- function(x) pass_to_matrix_stats(name, replace(given, "x", list(as.matrix(x))))
     result <- apply_on_host(name, on_copy, list(x))
     return(placed_from_host(result, list(vectors = "plain"), list(x)))

@@ -20,12 +20,11 @@ all_components <- function(x, retx, center, scale., tol, rank.) {
 
 # A sparse matrix is never centred, so only its leading components can be found.
 truncated_components <- function(x, retx, center, scale., tol, rank.) {
-  values <- if (!is.null(rank.) && length(x) > 0L) in_double(real_values(x))
-  if (is.null(values)) {
+  if (is.null(rank.) || length(x) == 0L || !deviceHasDouble(context_idx = cpp_context(x@values))) {
     on_dense <- function(x) stats::prcomp(as.matrix(x), retx, center, scale., tol, rank.)
     return(apply_on_host("prcomp", on_dense, list(x), "sparse"))
   }
-  operator <- scaled_operator(finite_matrix(with_values(x, values), "x"), center, scale.)
+  operator <- scaled_operator(finite_matrix(cast(x, "double"), "x"), center, scale.)
   parts <- truncated_svd(operator, min(dim(x), check_whole(rank., 1)))
   scores <- by_line(parts$u, "*", parts$d, 2L)
   parts$d <- all_singular_values(operator)

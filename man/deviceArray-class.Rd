@@ -115,6 +115,7 @@ is(x, "vclMatrix")
 \alias{lvclVector-class}
 \alias{lvclVectorSlice-class}
 \alias{vclArray-class}
+\alias{vclBandedSparseMatrix-class}
 \alias{vclMatrix-class}
 \alias{vclVector-class}
 \alias{vclVectorSlice-class}

@@ -2,21 +2,44 @@
 % Please edit documentation in R/file-plink.R
 \name{gpuBedMatrix}
 \alias{gpuBedMatrix}
+\alias{gpuBedSamples}
+\alias{gpuBedVariants}
 \title{Genotypes in a PLINK file}
 \usage{
 gpuBedMatrix(path)
+
+gpuBedSamples(path, x = NULL)
+
+gpuBedVariants(path, x = NULL)
 }
 \arguments{
-\item{path}{The \code{.bed} file, with or without that ending. The \code{.fam} and \code{.bim} files of the same
-name must be beside it. The endings may be in upper case.}
+\item{path}{One or more \code{.bed} files, with or without that ending. The \code{.fam} and \code{.bim} files of
+the same name must be beside each. The endings may be in upper case.}
+
+\item{x}{A subset of the matrix, or the names of its rows or columns. The result then has a row
+for each of those. A name that the files have twice is an error, unless nothing was left out
+or moved: then subscript the whole data frame as you did the matrix.}
 }
 \value{
-An integer \code{gpuMatrix}. Its dimnames are the second columns of those two files.
+\code{gpuBedMatrix()} gives an integer \code{gpuMatrix}. Its dimnames are the second columns of
+those two files.
+
+\code{gpuBedSamples()} gives the \code{.fam} as a data frame of \code{family}, \code{id}, \code{father}, \code{mother}, \code{sex}
+and \code{phenotype}. The last two are numbers unless they hold words. PLINK's codes for a missing
+value, \code{0} and \code{-9}, are left as they are, since either can be a measurement.
+
+\code{gpuBedVariants()} gives the \code{.bim} as one of \code{chromosome}, \code{id}, \code{distance}, \code{position},
+\code{allele1}, which is the one counted, and \code{allele2}. Only distance and position are numbers.
 }
 \description{
 Opens a \code{.bed} file as a \link[=gpuFileMatrix]{matrix in a file}, with a row for each sample and a
 column for each variant. A cell counts the first allele (the fifth column of the \code{.bim}), and is
 \code{NA} for a missing call. Genotypes take two bits each on their way to the device.
+}
+\details{
+Several files, such as one for each chromosome, give their variants in turn, as \code{cbind()} would.
+Their \code{.fam} files must list the same families and samples in the same order. \link[=saving]{Saving}
+such a matrix stores its cells, so keep the paths and open them again.
 }
 \section{The \code{.fam} and \code{.bim}}{
 
@@ -35,9 +58,12 @@ stem <- tempfile()
 writeBin(as.raw(c(0x6c, 0x1b, 0x01, 0x38, 0x06)), paste0(stem, ".bed"))
 writeLines(sprintf("family \%s 0 0 1 -9", c("a", "b", "c")), paste0(stem, ".fam"))
 writeLines(sprintf("1 rs\%1$d 0 \%1$d A G", 1:2), paste0(stem, ".bim"))
-gpuBedMatrix(stem)
+x <- gpuBedMatrix(stem)
+x
+gpuBedSamples(stem, x[-1, ])
+gpuBedVariants(stem)
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=gpuGRM]{gpuGRM()}}, and \code{vignette("genotypes", "gpumat")}
+\code{\link[=gpuGRM]{gpuGRM()}}, \code{\link[=gpuGlmScan]{gpuGlmScan()}}, and \code{vignette("genotypes", "gpumat")}
 }

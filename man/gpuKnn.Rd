@@ -4,7 +4,7 @@
 \alias{gpuKnn}
 \title{Nearest neighbours}
 \usage{
-gpuKnn(x, k, query = NULL)
+gpuKnn(x, k, query = NULL, method = c("euclidean", "cosine"))
 }
 \arguments{
 \item{x}{A matrix with a row for each point, on a device or not.}
@@ -13,16 +13,30 @@ gpuKnn(x, k, query = NULL)
 
 \item{query}{Other points with the same columns, in any order if both have the same names.
 \code{NULL} means those of \code{x}, and then no point is its own neighbour.}
+
+\item{method}{\code{"euclidean"}, or \code{"cosine"} for 1 less the cosine of the angle between two rows.
+A row of zeros has no angle, and is an error.}
 }
 \value{
 A list of two base matrices, with a row for each query and its nearest neighbour first:
 \code{index}, of row numbers in \code{x}, and \code{distance}.
 }
 \description{
-Finds the \code{k} rows of \code{x} that are nearest to each row of \code{query}, exactly, by Euclidean
-\code{\link[=distance]{distance()}}. It takes a few queries at a time, so the matrix of all distances never exists. Of
-equally distant points, the earlier comes first.
+Finds the \code{k} rows of \code{x} that are nearest to each row of \code{query}, exactly. It takes a few
+queries at a time, so the matrix of all distances never exists. Of equally distant points, the
+earlier comes first.
 }
+\section{UMAP and clusters}{
+
+With \code{nn <- gpuKnn(x, k)} and \code{self <- seq_len(nrow(x))}, uwot and igraph take a line each:
+
+\if{html}{\out{<div class="sourceCode r">}}\preformatted{uwot::umap(x, nn_method = list(idx = cbind(self, nn$index), dist = cbind(0, nn$distance)))
+igraph::graph_from_edgelist(cbind(self, c(nn$index)))
+}\if{html}{\out{</div>}}
+
+Give uwot a base \code{x}.
+}
+
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 found <- gpuKnn(vclMatrix(scale(USArrests), type = "float"), 3)

@@ -5,7 +5,7 @@
 \alias{vclSparseMatrix-class}
 \title{Sparse matrices}
 \usage{
-vclSparseMatrix(x, type = NULL, ctx_id = NULL)
+vclSparseMatrix(x, type = NULL, ctx_id = NULL, bind = NULL)
 }
 \arguments{
 \item{x}{Any of the Matrix package's matrices, a base matrix, or a device matrix. It may have up

@@ -1564,6 +1564,41 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_sparse_cells
+SEXP cpp_sparse_cells(SEXP x, SEXP rows, SEXP columns);
+RcppExport SEXP _gpumat_cpp_sparse_cells(SEXP xSEXP, SEXP rowsSEXP, SEXP columnsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sparse_cells(x, rows, columns));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sparse_rows
+SEXP cpp_sparse_rows(SEXP x, int skipped, int count);
+RcppExport SEXP _gpumat_cpp_sparse_rows(SEXP xSEXP, SEXP skippedSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type skipped(skippedSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sparse_rows(x, skipped, count));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sparse_join
+SEXP cpp_sparse_join(SEXP parts, bool are_side_by_side);
+RcppExport SEXP _gpumat_cpp_sparse_join(SEXP partsSEXP, SEXP are_side_by_sideSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type parts(partsSEXP);
+    Rcpp::traits::input_parameter< bool >::type are_side_by_side(are_side_by_sideSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sparse_join(parts, are_side_by_side));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_rows_of_entries
 SEXP cpp_rows_of_entries(SEXP x);
 RcppExport SEXP _gpumat_cpp_rows_of_entries(SEXP xSEXP) {
@@ -1937,6 +1972,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_drop_zeros", (DL_FUNC) &_gpumat_cpp_drop_zeros, 1},
     {"_gpumat_cpp_on_one_pattern", (DL_FUNC) &_gpumat_cpp_on_one_pattern, 3},
     {"_gpumat_cpp_cells_under", (DL_FUNC) &_gpumat_cpp_cells_under, 3},
+    {"_gpumat_cpp_sparse_cells", (DL_FUNC) &_gpumat_cpp_sparse_cells, 3},
+    {"_gpumat_cpp_sparse_rows", (DL_FUNC) &_gpumat_cpp_sparse_rows, 3},
+    {"_gpumat_cpp_sparse_join", (DL_FUNC) &_gpumat_cpp_sparse_join, 2},
     {"_gpumat_cpp_rows_of_entries", (DL_FUNC) &_gpumat_cpp_rows_of_entries, 1},
     {"_gpumat_cpp_sparse_sums", (DL_FUNC) &_gpumat_cpp_sparse_sums, 2},
     {"_gpumat_cpp_reserve_on_host", (DL_FUNC) &_gpumat_cpp_reserve_on_host, 1},

@@ -3,7 +3,9 @@
 #include "bridge/operands.h"
 #include "bridge/primitives.h"
 #include "bridge/sparse.h"
+#include "bridge/vectors.h"
 #include "memory/host_room.h"
+#include "sparse/joining.h"
 #include "sparse/structure.h"
 #include "sparse/times_dense.h"
 
@@ -78,6 +80,39 @@ SEXP cpp_cells_under(SEXP x, SEXP dense, bool by_column) {
     if (by_column)
       cells.layout = {1, cells.rows(), 0, cells.layout.row_stride, cells.layout.offset};
     return new_object(cells_under(csr_of(x), cells), Rank::vector);
+  });
+}
+
+// `rows` and `columns` are base R's integers, from 0, which R has checked.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sparse_cells(SEXP x, SEXP rows, SEXP columns) {
+  return primitive_if_it_fits("sparse_cells", {x, rows, columns}, [&] {
+    const Csr a = csr_of(x);
+    const Placement where{a.device(), DType::integer, Home::device};
+    return new_object(cells_at(a, operand_array(rows, where), operand_array(columns, where)),
+                      Rank::vector);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sparse_rows(SEXP x, int skipped, int count) {
+  return primitive("sparse_rows", {x}, [&] {
+    const OpScope scope("rows", "sparse");
+    return new_sparse(row_block(csr_of(x), skipped, count));
+  });
+}
+
+// `parts` is a list of matrices of one type, whose extents R has checked.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sparse_join(SEXP parts, bool are_side_by_side) {
+  return primitive("sparse_join", {parts}, [&] {
+    const OpScope scope("join", "sparse");
+    std::vector<Csr> matrices;
+    for (SEXP part : elements_of(parts)) {
+      common_placement({sparse_values(VECTOR_ELT(parts, 0)), sparse_values(part)});
+      matrices.push_back(csr_of(part));
+    }
+    return new_sparse((are_side_by_side ? side_by_side : stacked)(matrices));
   });
 }
 

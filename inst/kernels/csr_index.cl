@@ -34,3 +34,13 @@ __kernel void find_entries(long count, __global const int* rows, __global const 
   before[i] = place;
   lacked[i] = place == end || other_columns[place] != columns[i];
 }
+
+// The cells in the wanted rows and columns, whether they are stored or not.
+__kernel void read_cells(long count, __global const int* wanted_rows,
+                         __global const int* wanted_columns, __global const int* starts,
+                         __global const int* columns, __global const T* values, __global T* out) {
+  ITEM(i);
+  const int end = starts[wanted_rows[i] + 1];
+  const int place = first_reaching(columns, starts[wanted_rows[i]], end, wanted_columns[i]);
+  out[i] = place < end && columns[place] == wanted_columns[i] ? values[place] : 0;
+}

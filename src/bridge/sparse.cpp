@@ -54,6 +54,10 @@ Shape sparse_shape(SEXP object) {
 SEXP sparse_values(SEXP object) { return slot_of(object, "values"); }
 
 Csr csr_of(SEXP object) {
+  // R then gives the operation one band at a time, as it does for any other that does not fit.
+  if (!Rf_isNull(slot_of(object, "bands"))) {
+    throw MemoryError("This needs the sparse matrix in one piece, but it is held in bands.");
+  }
   const Array starts = array_of(slot_of(object, "starts"));
   const Array columns = array_of(slot_of(object, "columns"));
   const Array values = array_of(sparse_values(object));

@@ -117,6 +117,14 @@ Array cells_under(const Csr& x, const Array& dense) {
   return values;
 }
 
+Array cells_at(const Csr& x, const Array& rows, const Array& columns) {
+  const OpScope scope("cells", "sparse");
+  Array cells = uninitialised({x.device(), x.type(), Home::device}, rows.size(), 1);
+  run_items("read_cells", "csr_index.cl", cells.placement(), cells.size(),
+            {rows, columns, x.starts(), x.columns(), x.values, cells});
+  return cells;
+}
+
 Array to_dense(const Csr& x) {
   const OpScope scope("to dense", "sparse");
   Array dense = uninitialised({x.device(), x.type(), Home::device}, x.rows(), x.cols());

@@ -25,6 +25,9 @@ std::pair<Csr, Csr> on_shared_pattern(const Csr& a, const Csr& b);
 // The cells of a dense matrix where `x` has entries. A vector has a value for each row.
 Array cells_under(const Csr& x, const Array& dense);
 
+// The cell in each of those rows and columns, which count from 0 and lie within the matrix.
+Array cells_at(const Csr& x, const Array& rows, const Array& columns);
+
 Array to_dense(const Csr& x);
 
 // The cells that are not zero.

@@ -3,8 +3,8 @@
 #include "fuse/reduce.h"
 #include "index/items.h"
 #include "index/positions.h"
-#include "index/selection.h"
 #include "index/sort.h"
+#include "sparse/joining.h"
 #include "sparse/structure.h"
 #include "sparse/times_dense.h"
 
@@ -55,25 +55,6 @@ Csr product_at_once(const Csr& a, const Csr& b, const Array& counts) {
                   b.cols(), row_sums(make_csr(cells, terms.keys, b.cols(), terms.values)));
 }
 
-Csr row_block(const Csr& x, Index first_row, Index rows) {
-  const Array starts = part_of(x.starts(), first_row, rows + 1);
-  const auto first = static_cast<Index>(only_value(part_of(starts, 0, 1)));
-  const Index count = static_cast<Index>(only_value(part_of(starts, rows, 1))) - first;
-  return make_csr(apply_op("-", starts, first), part_of(x.columns(), first, count), x.cols(),
-                  part_of(x.values, first, count));
-}
-
-Csr stacked(const Csr& upper, const Csr& lower) {
-  check_entries(static_cast<double>(upper.entries() + lower.entries()));
-  const auto join = [](const Array& a, const Array& b) {
-    return joined({a, b}, false, a.placement());
-  };
-  return make_csr(join(part_of(upper.starts(), 0, upper.rows()),
-                       apply_op("+", lower.starts(), upper.entries())),
-                  join(upper.columns(), lower.columns()), upper.cols(),
-                  join(upper.values, lower.values));
-}
-
 Csr product_in_blocks(const Csr& a, const Csr& b, Progress& progress) {
   const Allocator& allocator = Allocator::of(a.device());
   const Index most = std::min(
@@ -86,7 +67,7 @@ Csr product_in_blocks(const Csr& a, const Csr& b, Progress& progress) {
   }
   const Index half = a.rows() / 2;
   const Csr upper = product_in_blocks(row_block(a, 0, half), b, progress);
-  return stacked(upper, product_in_blocks(row_block(a, half, a.rows() - half), b, progress));
+  return stacked({upper, product_in_blocks(row_block(a, half, a.rows() - half), b, progress)});
 }
 
 }  // namespace

@@ -21,7 +21,9 @@ plain_form <- function(x) {
   if (length(dim(x)) != 2L) {
     return(x[])
   }
-  if (is_sparse(x)) cpp_check_sparse(`attr<-`(x, ".pattern", new("externalptr")))
+  for (band in if (is_sparse(x)) stored_bands(x)) {
+    cpp_check_sparse(`attr<-`(band, ".pattern", new("externalptr")))
+  }
   cells <- as.matrix(x)
   dimnames(cells) <- if (any(lengths(dimnames(cells)))) unname(dimnames(cells))
   list(cells = cells, is_sparse = is_any_sparse(x))
@@ -45,4 +47,11 @@ expect_lines_like_matrix <- function(data, block, types = c("double", "float")) 
     }
   }
   expect(length(problems) == 0L, paste(problems, collapse = "\n"))
+}
+
+# Cuts sparse matrices as a small budget would, without the collections that such a budget costs.
+local_bands <- function(limit, frame = parent.frame()) {
+  real <- band_limit
+  withr::defer(utils::assignInNamespace("band_limit", real, "gpumat"), frame)
+  utils::assignInNamespace("band_limit", function(where) limit, "gpumat")
 }
