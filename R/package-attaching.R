@@ -71,15 +71,20 @@ underlying_function <- function(f) {
   if (isS4(f) && is(f, "standardGeneric") && isS4(f@default)) as(f@default, "function") else f
 }
 
-# matrixStats' functions are not generic, so attaching it later would hide ours. Ours then go on
-# the search path again, ahead of it.
-matrix_stats_attached <- packageEvent("matrixStats", "attach")
-shim_name <- "gpumat:matrixStats"
+# These functions of matrixStats and Matrix are not generic, so attaching one later would hide ours.
+# Ours then go on the search path again, ahead of it.
+shimmed_names <- function(package) if (package == "Matrix") "drop0" else matrix_stats_names
 
-stay_ahead_of_matrix_stats <- function(...) {
-  detach_shim()
-  shim <- base::attach(mget(matrix_stats_names, topenv()), name = shim_name, warn.conflicts = FALSE)
-  yield_to_hidden_functions(shim)
+shim_hooks <- sapply(c("matrixStats", "Matrix"), function(package) {
+  function(...) {
+    detach_shim(package)
+    ours <- mget(shimmed_names(package), topenv())
+    shim <- base::attach(ours, name = paste0("gpumat:", package), warn.conflicts = FALSE)
+    yield_to_hidden_functions(shim)
+  }
+})
+
+detach_shim <- function(package) {
+  name <- paste0("gpumat:", package)
+  if (name %in% search()) detach(name, character.only = TRUE)
 }
-
-detach_shim <- function() if (shim_name %in% search()) detach(shim_name, character.only = TRUE)

@@ -1,4 +1,4 @@
-# Methods for Bioconductor's generics. See ?packages.
+# Methods for the generics of Bioconductor and Seurat. See ?packages.
 
 # DelayedArray() takes any object that has this method, and so does all that is built on it.
 join_delayed_array <- function() {
@@ -27,3 +27,6 @@ join_bioc_singular <- function() {
     set_foreign_method("BiocSingular", "runPCA", class, function(x, ...) run_pca(x, ...))
   }
 }
+
+#' @rawNamespace S3method(SeuratObject::as.sparse, vclSparseMatrix)
+as.sparse.vclSparseMatrix <- function(x, ...) host_sparse(as_floating(x))

@@ -66,12 +66,14 @@ state <- new.env(parent = emptyenv())
   yield_to_hidden_functions(place)
   # The exports now change nothing for other data, so library() need not list what they hide.
   place$.conflicts.OK <- TRUE
-  setHook(matrix_stats_attached, stay_ahead_of_matrix_stats)
+  for (package in names(shim_hooks)) setHook(packageEvent(package, "attach"), shim_hooks[[package]])
 }
 
 .onDetach <- function(libpath) {
-  remove_hook(matrix_stats_attached, stay_ahead_of_matrix_stats)
-  detach_shim()
+  for (package in names(shim_hooks)) {
+    remove_hook(packageEvent(package, "attach"), shim_hooks[[package]])
+    detach_shim(package)
+  }
 }
 
 remove_hook <- function(event, hook) {

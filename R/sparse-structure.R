@@ -26,8 +26,7 @@ band_of <- function(x, from, to) {
 #' Drop the zeros that a sparse matrix stores
 #'
 #' Arithmetic keeps an entry that becomes zero, as the Matrix package does. This removes those on
-#' the device. Matrix's `drop0()` is not generic, so it gives one of its own matrices: if that
-#' package was attached after gpumat, write `gpumat::drop0()`.
+#' the device. The two packages may be attached in either order.
 #'
 #' @param x A [sparse][vclSparseMatrix] or dense device matrix. Matrix gets any other.
 #' @param tol Entries of no more than this size go too.

@@ -18,8 +18,7 @@ A \code{vclSparseMatrix}.
 }
 \description{
 Arithmetic keeps an entry that becomes zero, as the Matrix package does. This removes those on
-the device. Matrix's \code{drop0()} is not generic, so it gives one of its own matrices: if that
-package was attached after gpumat, write \code{gpumat::drop0()}.
+the device. The two packages may be attached in either order.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
