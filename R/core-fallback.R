@@ -14,14 +14,9 @@ fall_back <- function(name, op) {
   if (!is.null(row$cell_extents) && any(kinds %in% c("sparse", "cluster"))) {
     return(with_our_class_too(by_map_cells(row, op, given$values)))
   }
-  if (kinds[1L] == "sparse" && !is.null(sparse_definitions[[name]])) {
-    result <- with_our_class_too(do.call(sparse_definitions[[name]], given$values, quote = TRUE))
-    if (!is.null(result)) {
-      return(result)
-    }
-  }
-  if (isTRUE(row$on_host$to_matrix) && "sparse" %in% kinds) {
-    return(by_matrix_package(op, given$values, "sparse"))
+  result <- if ("sparse" %in% kinds) without_dense_copy(row, op, given$values)
+  if (!is.null(result)) {
+    return(result)
   }
   on_host <- function() {
     trip_with(given$values, op, row$on_host$reason %or% "no method", {
@@ -30,6 +25,13 @@ fall_back <- function(name, op) {
     })
   }
   if (row$vectors == "host") on_host() else placed_from_host(on_host(), row, given$values)
+}
+
+# By a definition for sparse matrices, or by the Matrix package. NULL if neither takes the call.
+without_dense_copy <- function(row, op, values) {
+  definition <- if (is_sparse(values[[1L]])) sparse_definitions[[row$name]]
+  result <- if (!is.null(definition)) with_our_class_too(do.call(definition, values, quote = TRUE))
+  result %or% if (isTRUE(row$on_host$to_matrix)) by_matrix_package(op, values, "sparse")
 }
 
 by_map_cells <- function(row, op, values) {

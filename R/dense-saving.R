@@ -63,7 +63,7 @@
 #' | `incarnation` | the file's number and time of status. If these match too, it is not read |
 #'
 #' A [sparse matrix][vclSparseMatrix] is saved as its slots, each vector in this form. They are
-#' checked against each other when it is next used.
+#' checked against each other when it is next used. One in bands has a list of such matrices.
 #'
 #' The checksum is Fletcher's two sums modulo 2^64, in hexadecimal and joined by `-`. They run over
 #' the 32-bit words of `bytes`, and then the rows, the columns (1 for a vector), the strides and the

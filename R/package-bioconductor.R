@@ -3,7 +3,8 @@
 # DelayedArray() takes any object that has this method, and so does all that is built on it.
 join_delayed_array <- function() {
   set_foreign_method("DelayedArray", "extract_array", "vclSparseMatrix", function(x, index) {
-    unname(as.matrix(picked_lines(x, lapply(index, function(i) if (!is.null(i)) as.integer(i)), FALSE)))
+    lines <- lapply(index, function(i) if (!is.null(i)) as.integer(i))
+    unname(as.matrix(sparse_lines_at(x, lines, FALSE)))
   })
 }
 

@@ -9,6 +9,9 @@
 #' | RSpectra | the products of `svds()`, `eigs()` and `eigs_sym()`, unless there is a `sigma` |
 #' | matrixStats, MatrixGenerics | [their statistics of rows and columns][rowMins] |
 #' | BiocGenerics | its generics for base R's functions, such as `colSums()` and `order()` |
+#' | SummarizedExperiment | an assay, dense or sparse, through subsets, joins and saving |
+#' | BiocSingular | `runPCA()`, by [gpuSvd()] whatever its `BSPARAM` |
+#' | DelayedArray, HDF5Array | [vclSparseMatrix()] reads their matrices, and may be their seed |
 #'
 #' They may be attached in any order. A device matrix inherits from `"matrix"`, so any
 #' package's methods for that are found, and a device vector may be a column in dplyr.

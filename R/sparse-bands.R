@@ -44,7 +44,7 @@ band_weight <- function(band) length(band@values) + as.double(band@Dim[1L])
 # The row numbers of each.
 rows_of_bands <- function(bands) {
   heights <- band_heights(bands)
-  Map(function(end, height) seq.int(end - height + 1L, length.out = height), cumsum(heights), heights)
+  Map(seq.int, cumsum(heights) - heights + 1L, length.out = heights)
 }
 
 # The bands as they are, without names. It needs no device.
@@ -84,7 +84,8 @@ is_one_fitting_band <- function(x) !is_banded(x) && band_weight(x) <= band_limit
 
 # It is always a new object, so that releasing it leaves the others whole.
 one_band_of <- function(bands) {
-  if (length(bands) > 1L) cpp_sparse_join(bands, FALSE) else with_values(bands[[1L]], bands[[1L]]@values)
+  first <- bands[[1L]]
+  if (length(bands) == 1L) cpp_with_values(first, first@values) else cpp_sparse_join(bands, FALSE)
 }
 
 # One matrix of the rows of all the `parts`, without names. NULL if a part is.

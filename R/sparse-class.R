@@ -6,40 +6,63 @@
 #' | Work | Result |
 #' |---|---|
 #' | `%*%`, `crossprod()`, `tcrossprod()` | sparse if both operands are, and otherwise dense |
-#' | `t()`, `x[i, j]`, `dimnames<-` | sparse. What drops to a vector is a base vector |
+#' | `t()`, `x[i, j]`, `x[i]`, `dimnames<-` | sparse. What drops to a vector is a base vector |
+#' | `cbind()`, `rbind()`, `x[mask] <- number`, `diag<-`, [drop0()] | sparse |
 #' | operators, [Math], `round()`, `is.na()` | sparse if zeros stay zero, and otherwise dense |
+#' | `sweep()` by `*` or `/` | sparse. A line whose zeros become `NaN` or `NA` is stored in full |
 #' | `rowSums()`, `colSums()`, `rowMeans()`, `colMeans()`, `diag()` | [plain][results] |
-#' | `colVars()`, `rowMaxs()` and [their relatives][rowMins] | plain |
+#' | `colVars()`, `rowMaxs()` and [their relatives][rowMins], `colMedians()`, `colMads()` | plain |
+#' | `apply()` with a [reduction][reductions], `median`, `mad` or `quantile` | base R's |
+#' | `rowsum()`, `colQuantiles()`, `colRanks()`, and those for rows | a `vclMatrix` |
 #' | `cov()`, `cor()` | a `vclMatrix`. `x` stays sparse unless `use` must drop rows |
 #' | Matrix's `triu()`, `tril()` and `band()` | sparse |
 #' | `sum()`, `mean()`, `sd()`, `norm()`, `which()` and the rest of [Summary] | base R's |
 #' | `as(x, "dgCMatrix")`, `as.matrix()`, `as.numeric()`, `x[]` | on the host |
+#' | `summary()` | Matrix's data frame of triplets |
 #' | `solve()` | see [gpuSolve()] |
 #'
 #' A sparse matrix of the Matrix package may be the other operand, also of a dense device matrix in
 #' a product. A zero that is not stored takes no part in a product, or in `*` of two sparse
 #' matrices, even beside `NA`.
 #'
+#' @section Ranks:
+#' Only the entries are sorted, since a line's zeros are one tie. Ranks fill a dense matrix all the
+#' same. With the further argument `fromZero = TRUE`, `rowRanks()` and `colRanks()` give each rank
+#' less that of a zero in its line, which is a sparse matrix. Tests and correlations of ranks do not
+#' mind that shift: see `vignette("cells", "gpumat")`. Ties that go `"first"`, `"last"` or at random
+#' need a dense host copy.
+#'
+#' @section Any size:
+#' A matrix with more entries than a 32nd of the [budget][gpuMemory]'s bytes, or than 2^30, is held
+#' as bands of rows that have about as many entries each. They come to the device in turn, and
+#' wait in the host's memory if it is full. So all of the above works beyond the budget and beyond
+#' 2^31 entries, as do [gpuSvd()] and `prcomp()`. Only `solve()` and Matrix's own classes need the
+#' matrix in one piece, of fewer than 2^31 entries.
+#'
 #' @section Memory:
-#' Nothing becomes dense unless it fits the [budget][gpuMemory]. A dense result that does not is a
-#' `gpumat_memory_error`. A product makes an operand dense if a quarter of its cells are stored and
-#' there is room, which [gpuProfile()] shows as `"to dense"`.
+#' A dense result that cannot be held is a `gpumat_memory_error`. A product makes an operand dense
+#' if a quarter of its cells are stored and there is room, which [gpuProfile()] shows as
+#' `"to dense"`.
 #'
 #' A matrix remembers its transpose once a product or `colSums()` has needed it, which doubles its
 #' memory.
 #'
-#' Work that does not fit goes to the Matrix package on the host, and so do `[<-`, `x[i]`,
-#' `cbind()`, `rbind()`, `kronecker()`, `determinant()`, `chol()`, `diag<-` and `diff()`. Any other
-#' function gets a dense [host copy][fallback].
+#' The Matrix package does other assignments on the host, and `kronecker()`, `determinant()`,
+#' `chol()` and `diff()`, and work for which not even one band fits. Any other function gets a dense
+#' [host copy][fallback]. Give `as(x, "CsparseMatrix")` to a package that refuses the class.
 #'
-#' @param x Any of the Matrix package's matrices, a base matrix, or a device matrix. It may have up
-#'   to 2^31 - 2 entries.
+#' @param x Any of the Matrix package's matrices, a base matrix, or a device matrix. Or a
+#'   `DelayedArray`, such as HDF5Array's `TENxMatrix()` and `H5ADMatrix()` give, which is read a
+#'   block at a time. Or a list of any of those, to be joined.
 #' @param type `"double"`, `"float"` or `"logical"`. `NULL` is as in [vclMatrix()], except that
 #'   integers count as doubles.
 #' @param ctx_id A context, as in [vclMatrix()].
+#' @param bind How to join a list: `"cbind"`, `"rbind"`, or `NULL` for the only one that its
+#'   matrices allow. The side that they share must have the same names in all that name it.
 #' @slot starts,columns,values Device vectors: the first entry of each row and then the number of
 #'   entries, and each entry's column and value. Both count from 0. An object whose slots disagree
-#'   is refused with a `gpumat_format_error`.
+#'   is refused with a `gpumat_format_error`. They are empty in a matrix that is held in bands,
+#'   whose subclass has a list of those as its slot `bands`.
 #' @slot Dim,Dimnames As in the Matrix package.
 #' @slot .pattern What has been worked out about the entries' places. It is not saved.
 #' @return A `vclSparseMatrix`.
@@ -49,8 +72,8 @@
 #' x
 #' crossprod(x)
 #' head(crossprod(x, KNex$y))
-#' @aliases vclSparseMatrix-class
-#' @exportClass vclSparseMatrix
+#' @aliases vclSparseMatrix-class vclBandedSparseMatrix-class
+#' @exportClass vclSparseMatrix vclBandedSparseMatrix
 #' @include dense-classes.R
 #' @export
 vclSparseMatrix <- function(x, type = NULL, ctx_id = NULL, bind = NULL) {

@@ -8,21 +8,24 @@ sparse_apply <- function(X, MARGIN, FUN, ..., simplify = TRUE) {
   margin <- axes_of(X, MARGIN)
   known <- c(names(line_functions), "median", "mad", "quantile")
   name <- if (is.function(FUN)) name_among(FUN, known) else if (isTRUE(FUN %in% known)) FUN
-  if (length(margin) != 1L || is.null(name) || !isTRUE(simplify) || length(X) == 0L) {
+  if (any(length(margin) != 1L, is.null(name), !isTRUE(simplify), length(X) == 0L)) {
     return(NULL)
   }
   if (name == "quantile") {
-    return(applied_sparse_quantile(X, margin, ...))
+    applied_sparse_quantile(X, margin, ...)
+  } else if (...length() == 0L || identical(...names(), "na.rm")) {
+    applied_sparse_statistic(name, X, margin, ...)
   }
-  if (...length() > 0L && !identical(...names(), "na.rm")) {
-    return(NULL)
+}
+
+applied_sparse_statistic <- function(name, x, margin, na.rm = FALSE) {
+  if (name %in% names(line_functions)) {
+    return(plain_if_vector(on_margins(line_functions[[name]](x, margin, na.rm), x, margin)))
   }
-  if (name %in% c("median", "mad")) {
-    rows <- lines_as_rows(X, margin)
-    values <- sparse_ordered_statistics[[c(median = "Medians", mad = "Mads")[[name]]]](rows, ...)
-    return(replace(values, is.na(values), NA))
-  }
-  plain_if_vector(on_margins(line_functions[[name]](X, margin, ...), X, margin))
+  statistic <- sparse_ordered_statistics[[c(median = "Medians", mad = "Mads")[[name]]]]
+  values <- statistic(lines_as_rows(x, margin), margin, na.rm = na.rm)
+  # Base R has NA for a line without values, where matrixStats has NaN.
+  replace(values, is.na(values), NA)
 }
 
 applied_sparse_quantile <- function(x, margin, probs = seq(0, 1, 0.25), na.rm = FALSE, names = TRUE,

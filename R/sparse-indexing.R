@@ -37,7 +37,7 @@ by_holding_band <- function(bands, rows, f) {
   list(parts = parts, order = if (is.unsorted(holders)) order(unlist(places)))
 }
 
-picked_rows <- function(x, positions) {
+sparse_rows_at <- function(x, positions) {
   if (length(positions) == 0L || is_one_fitting_band(x) && !anyDuplicated(positions)) {
     return(rows_of_band(x, positions))
   }
@@ -51,7 +51,7 @@ picked_rows <- function(x, positions) {
   }))
 }
 
-picked_columns <- function(x, positions) cast(x %*% selector(x, positions, 2L), typeof(x))
+sparse_columns_at <- function(x, positions) cast(x %*% selector(x, positions, 2L), typeof(x))
 
 # The cell in each of those rows and columns, as a device vector. NULL if it does not fit.
 sparse_cells <- function(x, rows, columns) {
@@ -75,37 +75,42 @@ diagonal_cells.vclSparseMatrix <- function(x) {
 }
 
 is_mask_of <- function(i, x) {
-  identical(dim(i), dim(x)) && (if (is_host_sparse(i)) !is(i, "dMatrix") else typeof(i) == "logical")
+  is_logical <- if (is_host_sparse(i)) !is(i, "dMatrix") else typeof(i) == "logical"
+  is_logical && identical(dim(i), dim(x))
 }
 
-# x[i], for a mask, positions or a matrix of cells. NULL for any other subscript.
+# A single subscript as a matrix with a row for each cell. NULL unless it is a mask, positions or
+# such a matrix, and all within `x`.
+cells_listed_by <- function(i, x) {
+  if (is_mask_of(i, x) && !anyNA(i)) i <- which(sparse_beside(i, x@values))
+  i <- host_subscript(i, length(x))
+  if (is.numeric(i) && !is.object(i) && isTRUE(all(i >= 1 & i <= length(x)))) {
+    cells <- if (identical(dim(i)[-1L], 2L)) i else arrayInd(trunc(c(i)), x@Dim)
+    if (all(t(cells) <= x@Dim)) `storage.mode<-`(cells, "integer")
+  }
+}
+
 listed_cells <- function(x, i) {
-  if (is_mask_of(i, x) && !anyNA(i)) i <- which(if (is_host_sparse(i)) vclSparseMatrix(i) else i)
-  if (is_dense(i)) i <- host_subscript(i, length(x))
-  if (!is.numeric(i) || is.object(i) || !isTRUE(all(i >= 1 & i <= length(x)))) {
-    return(NULL)
-  }
-  cells <- if (is.matrix(i) && ncol(i) == 2L) i else arrayInd(trunc(c(i)), x@Dim)
-  if (all(t(cells) <= x@Dim)) {
-    plain_if_vector(sparse_cells(x, as.integer(cells[, 1L]), as.integer(cells[, 2L])))
-  }
+  cells <- cells_listed_by(i, x)
+  values <- if (!is.null(cells)) sparse_cells(x, cells[, 1L], cells[, 2L])
+  plain_if_vector(values) %or% sparse_fallback("[", list(x, i))
 }
 
 #' @export
 gathered_cells.vclSparseMatrix <- function(x, i, j, ..., drop, count) {
   check_rank(x, count)
   if (count <= 1L) {
-    return(if (missing(i)) as.matrix(x) else listed_cells(x, i) %or% sparse_fallback("[", list(x, i)))
+    return(if (missing(i)) as.matrix(x) else listed_cells(x, i))
   }
   lines <- list(
     if (!missing(i)) line_positions(x, i, 1L), if (!missing(j)) line_positions(x, j, 2L)
   )
   if (anyNA(lines, TRUE)) abort("subscript", "A sparse matrix cannot take NA as a subscript.")
-  picked_lines(x, lines, !isFALSE(as.logical(drop)))
+  sparse_lines_at(x, lines, !isFALSE(as.logical(drop)))
 }
 
 # `lines` has the positions of the rows and of the columns, or NULL for all.
-picked_lines <- function(x, lines, drop) {
+sparse_lines_at <- function(x, lines, drop) {
   all <- Map(function(positions, extent) positions %or% seq_len(extent), lines, x@Dim)
   shape <- lengths(all)
   labels <- Map(function(names, positions) {
@@ -117,8 +122,8 @@ picked_lines <- function(x, lines, drop) {
     return(setNames(as.vector(cells), names_left(labels, shape)))
   }
   x <- with_dimnames(x, NULL)
-  if (!is.null(lines[[1L]])) x <- picked_rows(x, lines[[1L]])
-  if (!is.null(lines[[2L]])) x <- picked_columns(x, lines[[2L]])
+  if (!is.null(lines[[1L]])) x <- sparse_rows_at(x, lines[[1L]])
+  if (!is.null(lines[[2L]])) x <- sparse_columns_at(x, lines[[2L]])
   x <- with_dimnames(x, labels)
   if (is_dropped) base::drop(as.matrix(x)) else x
 }

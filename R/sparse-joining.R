@@ -3,10 +3,11 @@
 #' @include sparse-class.R
 NULL
 
-# Of sparse matrices on one device.
+# All the `parts` are sparse.
 joined_sparse <- function(op, parts) {
   across <- if (op == "cbind") 1L else 2L
   shared_extent(op, parts, across)
+  cpp_common_context(lapply(parts, values_of))
   floating <- Filter(is_floating, parts)
   type <- if (length(floating) > 0L) floating_type_of(floating) else "logical"
   bare <- lapply(parts, function(part) {
@@ -28,7 +29,9 @@ joined.vclSparseMatrix <- function(op, parts, names) {
     if (is.null(dim(x))) x <- as_line(x, like, extent, names[i], across, i)
     if (is_sparse(x)) x else sparse_beside(x, like)
   }
-  result <- if (isTRUE(extent > 0)) unless_out_of_memory(joined_sparse(op, lapply(present, as_part)))
+  result <- if (isTRUE(extent > 0)) {
+    unless_out_of_memory(joined_sparse(op, lapply(present, as_part)))
+  }
   on_host <- function(...) get(op)(..., deparse.level = 0)
   result %or% sparse_fallback(op, setNames(parts, names), on_host)
 }

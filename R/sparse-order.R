@@ -51,32 +51,38 @@ sparse_quantiles <- function(x, probs, na.rm, type = 7L, center = NULL) {
   }))
 }
 
+# Whether each of the sorted entries is the first of its value in its row.
+starts_a_tie <- function(sorted) {
+  first <- min(1L, length(sorted$rows))
+  repeats <- function(v) rows_after(v, first) == rows_after(v, 0L, length(v) - first)
+  is_repeat <- map_op("is_true", repeats(sorted$values) & repeats(sorted$rows))
+  cpp_join(list(rep(TRUE, first), !is_repeat), FALSE)
+}
+
 # For a band without stored zeros: the rank that a `zero` has in each row, and the sparse matrix of
 # `excess` ranks over that.
 band_ranks <- function(band, ties) {
   sizes <- row_sizes(band)
   zeros <- ncol(band) - sizes
   sorted <- sorted_entries(band)
-  count <- length(sorted$rows)
   by_row <- function(values, type = "integer") {
     cells_at(make_vector(values, NULL, type, "vcl", cpp_context(band@values)), sorted$rows)
   }
-  follows_its_like <- function(v) rows_after(v, min(1L, count)) == rows_after(v, 0L, max(count - 1L, 0L))
-  is_repeat <- map_op("is_true", follows_its_like(sorted$values) & follows_its_like(sorted$rows))
-  is_first <- cpp_join(list(rep(TRUE, min(1L, count)), !is_repeat), FALSE)
-  runs <- cpp_scan("integer_sum", is_first, FALSE)
+  is_first <- starts_a_tie(sorted)
+  ties_so_far <- cpp_scan("integer_sum", is_first, FALSE)
+  # First the ranks among the entries alone.
   if (ties == "dense") {
     distinct <- count_in_rows(band, is_first)
+    ranks <- ties_so_far - by_row(cumsum(distinct) - distinct)
     zero <- count_in_rows(band, is_first & sorted$values < 0) + 1
-    ranks <- runs - by_row(cumsum(distinct) - distinct)
     zeros <- pmin(zeros, 1L)
   } else {
-    edges <- cpp_join(list(cpp_which(is_first), count + 1L), FALSE)
     share <- c(min = 0, average = 0.5, max = 1)[[ties]]
+    edges <- cpp_join(list(cpp_which(is_first), length(is_first) + 1L), FALSE)
+    least <- cells_at(edges, ties_so_far)
+    others <- cells_at(edges, ties_so_far + 1L) - least - 1L
+    ranks <- rank_values(least - by_row(cumsum(sizes) - sizes)) + share * rank_values(others)
     zero <- count_in_rows(band, sorted$values < 0) + 1 + share * (zeros - 1)
-    least <- cells_at(edges, runs)
-    ranks <- least - by_row(cumsum(sizes) - sizes)
-    ranks <- rank_values(ranks) + share * rank_values(cells_at(edges, runs + 1L) - 1L - least)
   }
   ranks <- rank_values(ranks + by_row(zeros) * (sorted$values > 0))
   excess <- ranks - by_row(zero, typeof(ranks))
@@ -136,16 +142,20 @@ sparse_ordered_statistic <- function(name, given) {
   if (is.null(statistic) || !all(names(own) %in% names(formals(statistic))[-(1:2)])) {
     return(NULL)
   }
-  x <- given$x
   lines <- if (startsWith(name, "row")) 1L else 2L
-  own$center <- given_center(x, lines, given[[c("rows", "cols")[lines]]], TRUE, center = own$center)
+  x <- chosen_part(given)
+  # A centre for other lines than these is left to matrixStats, and so is an empty matrix.
+  is_whole <- is.null(given[[c("rows", "cols")[lines]]])
+  is_usual <- length(x) > 0L && length(own$center) %in% c(0L, if (is_whole) x@Dim[lines])
+  run <- function() do.call(statistic, c(list(lines_as_rows(x, lines), lines), own))
+  if (!is.null(own$fromZero)) run() else if (is_usual) unless_out_of_memory(run())
+}
+
+chosen_part <- function(given) {
+  x <- given$x
   if (!is.null(given$rows)) x <- x[given$rows, , drop = FALSE]
   if (!is.null(given$cols)) x <- x[, given$cols, drop = FALSE]
-  x <- with_dimnames(x, if (!isFALSE(given$useNames)) unname(x@Dimnames))
-  if (length(x) > 0L) {
-    arguments <- c(list(lines_as_rows(x, lines), lines), own)
-    if (isTRUE(own$fromZero)) do.call(statistic, arguments) else unless_out_of_memory(do.call(statistic, arguments))
-  }
+  with_dimnames(x, if (!isFALSE(given$useNames)) unname(x@Dimnames))
 }
 
 lines_as_rows <- function(x, margin) if (margin == 1L) x else t(x)

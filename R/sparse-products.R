@@ -47,7 +47,8 @@ times_in_parts <- function(x, is_crossed, y) {
   if (is_sparse(y)) {
     return(times_by_bands(x, is_crossed, y, bands))
   }
-  column_bytes <- cpp_type_bytes(floating_type_of(list(x, y))) * sum(max(band_heights(bands)), ncol(x))
+  column_cells <- as.double(max(band_heights(bands))) + ncol(x)
+  column_bytes <- column_cells * cpp_type_bytes(floating_type_of(list(x, y)))
   width <- max(1, cpp_memory(cpp_context(x@values))$budget %/% (4 * column_bytes))
   if (ncol(y) <= width) {
     return(times_by_bands(x, is_crossed, y, bands))

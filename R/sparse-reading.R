@@ -42,7 +42,7 @@ host_sparse <- function(x) {
     abort("shape", text, count_entries(x))
   }
   for (band in stored_bands(x)) cpp_check_sparse(band)
-  whole <- function(name) unlist(lapply(stored_bands(x), function(band) as.vector(slot(band, name))))
+  whole <- function(name) unlist(lapply(lapply(stored_bands(x), slot, name), as.vector))
   values <- whole("values")
   name <- if (is.logical(values)) "lgCMatrix" else "dgCMatrix"
   class <- getClass(name, where = asNamespace("Matrix"))

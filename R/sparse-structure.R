@@ -17,7 +17,7 @@ true_positions.vclSparseMatrix <- function(x) {
 band_of <- function(x, from, to) {
   if (!is_sparse(x)) x <- vclSparseMatrix(check_matrix(x))
   map_bands(x, function(band, rows) {
-    diagonal <- band@columns - if_it_fits(cpp_rows_of_entries(band)) - max(0L, rows[1L] - 1L, na.rm = TRUE)
+    diagonal <- band@columns - if_it_fits(cpp_rows_of_entries(band)) - (c(rows, 1L)[1L] - 1L)
     kept <- fill_where(band@values, diagonal < from | diagonal > to, FALSE)
     if_it_fits(cpp_drop_zeros(cpp_with_values(band, kept)))
   })

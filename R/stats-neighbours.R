@@ -60,8 +60,9 @@ gpuKnn <- function(x, k, query = NULL, method = c("euclidean", "cosine")) {
 # Each row over its length. Its largest size goes first, so that no square leaves the range.
 unit_rows <- function(x, name) {
   sizes <- reduce_lines("max", abs(x), 1L)
-  if (any(sizes == 0)) {
-    abort("numeric", "Row %d of `%s` is all zeros, so it has no angle.", which(sizes == 0)[1L], name)
+  empty <- which(sizes == 0)
+  if (length(empty) > 0L) {
+    abort("numeric", "Row %d of `%s` is all zeros, so it has no angle.", empty[1L], name)
   }
   x <- by_line(x, "/", sizes, 1L)
   deepcopy(by_line(x, "/", sqrt(row_sums(x^2)), 1L))

@@ -6,7 +6,8 @@ blank_fits <- function(count) {
   blank <- function(value) rep(value, count)
   data.frame(
     estimate = blank(NA_real_), variance = blank(NA_real_), pearson = blank(NA_real_),
-    unit = blank(1), n = blank(NA_integer_), rank = blank(NA_integer_), reason = blank(NA_character_)
+    unit = blank(1), n = blank(NA_integer_), rank = blank(NA_integer_),
+    reason = blank(NA_character_)
   )
 }
 

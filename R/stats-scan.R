@@ -93,7 +93,8 @@ scan_model <- function(count, y, covariates, family, control, context) {
   design <- design[is_used, , drop = FALSE]
   check_finite(design, "covariates")
   y <- if (length(dim(y)) == 2L) as.matrix(y)[is_used, , drop = ncol(y) == 1L] else y[is_used]
-  data <- initialised(list(y = y, start = NULL, etastart = NULL, mustart = NULL), family, dim(design))
+  given <- list(y = y, start = NULL, etastart = NULL, mustart = NULL)
+  data <- initialised(given, family, dim(design))
   decomposed <- qr(design, tol = min(1e-7, control$epsilon / 1000))
   basis <- qr.Q(decomposed)[, seq_len(decomposed$rank), drop = FALSE]
   type <- widest_type(context)

@@ -17,6 +17,9 @@ Any package takes a dense device object, and \link[=fallback]{downloads} what it
    RSpectra \tab the products of \code{svds()}, \code{eigs()} and \code{eigs_sym()}, unless there is a \code{sigma} \cr
    matrixStats, MatrixGenerics \tab \link[=rowMins]{their statistics of rows and columns} \cr
    BiocGenerics \tab its generics for base R's functions, such as \code{colSums()} and \code{order()} \cr
+   SummarizedExperiment \tab an assay, dense or sparse, through subsets, joins and saving \cr
+   BiocSingular \tab \code{runPCA()}, by \code{\link[=gpuSvd]{gpuSvd()}} whatever its \code{BSPARAM} \cr
+   DelayedArray, HDF5Array \tab \code{\link[=vclSparseMatrix]{vclSparseMatrix()}} reads their matrices, and may be their seed \cr
 }
 
 

@@ -74,7 +74,7 @@ for the parent. An object with no data has only \code{version}, and \code{gone}:
 
 
 A \link[=vclSparseMatrix]{sparse matrix} is saved as its slots, each vector in this form. They are
-checked against each other when it is next used.
+checked against each other when it is next used. One in bands has a list of such matrices.
 
 The checksum is Fletcher's two sums modulo 2^64, in hexadecimal and joined by \code{-}. They run over
 the 32-bit words of \code{bytes}, and then the rows, the columns (1 for a vector), the strides and the

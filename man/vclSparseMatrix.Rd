@@ -3,18 +3,23 @@
 \name{vclSparseMatrix}
 \alias{vclSparseMatrix}
 \alias{vclSparseMatrix-class}
+\alias{vclBandedSparseMatrix-class}
 \title{Sparse matrices}
 \usage{
 vclSparseMatrix(x, type = NULL, ctx_id = NULL, bind = NULL)
 }
 \arguments{
-\item{x}{Any of the Matrix package's matrices, a base matrix, or a device matrix. It may have up
-to 2^31 - 2 entries.}
+\item{x}{Any of the Matrix package's matrices, a base matrix, or a device matrix. Or a
+\code{DelayedArray}, such as HDF5Array's \code{TENxMatrix()} and \code{H5ADMatrix()} give, which is read a
+block at a time. Or a list of any of those, to be joined.}
 
 \item{type}{\code{"double"}, \code{"float"} or \code{"logical"}. \code{NULL} is as in \code{\link[=vclMatrix]{vclMatrix()}}, except that
 integers count as doubles.}
 
 \item{ctx_id}{A context, as in \code{\link[=vclMatrix]{vclMatrix()}}.}
+
+\item{bind}{How to join a list: \code{"cbind"}, \code{"rbind"}, or \code{NULL} for the only one that its
+matrices allow. The side that they share must have the same names in all that name it.}
 }
 \value{
 A \code{vclSparseMatrix}.
@@ -27,14 +32,19 @@ package is the specification for what follows.
 \tabular{ll}{
    Work \tab Result \cr
    \code{\%*\%}, \code{crossprod()}, \code{tcrossprod()} \tab sparse if both operands are, and otherwise dense \cr
-   \code{t()}, \code{x[i, j]}, \verb{dimnames<-} \tab sparse. What drops to a vector is a base vector \cr
+   \code{t()}, \code{x[i, j]}, \code{x[i]}, \verb{dimnames<-} \tab sparse. What drops to a vector is a base vector \cr
+   \code{cbind()}, \code{rbind()}, \code{x[mask] <- number}, \verb{diag<-}, \code{\link[=drop0]{drop0()}} \tab sparse \cr
    operators, \link{Math}, \code{round()}, \code{is.na()} \tab sparse if zeros stay zero, and otherwise dense \cr
+   \code{sweep()} by \code{*} or \code{/} \tab sparse. A line whose zeros become \code{NaN} or \code{NA} is stored in full \cr
    \code{rowSums()}, \code{colSums()}, \code{rowMeans()}, \code{colMeans()}, \code{diag()} \tab \link[=results]{plain} \cr
-   \code{colVars()}, \code{rowMaxs()} and \link[=rowMins]{their relatives} \tab plain \cr
+   \code{colVars()}, \code{rowMaxs()} and \link[=rowMins]{their relatives}, \code{colMedians()}, \code{colMads()} \tab plain \cr
+   \code{apply()} with a \link[=reductions]{reduction}, \code{median}, \code{mad} or \code{quantile} \tab base R's \cr
+   \code{rowsum()}, \code{colQuantiles()}, \code{colRanks()}, and those for rows \tab a \code{vclMatrix} \cr
    \code{cov()}, \code{cor()} \tab a \code{vclMatrix}. \code{x} stays sparse unless \code{use} must drop rows \cr
    Matrix's \code{triu()}, \code{tril()} and \code{band()} \tab sparse \cr
    \code{sum()}, \code{mean()}, \code{sd()}, \code{norm()}, \code{which()} and the rest of \link{Summary} \tab base R's \cr
    \code{as(x, "dgCMatrix")}, \code{as.matrix()}, \code{as.numeric()}, \code{x[]} \tab on the host \cr
+   \code{summary()} \tab Matrix's data frame of triplets \cr
    \code{solve()} \tab see \code{\link[=gpuSolve]{gpuSolve()}} \cr
 }
 
@@ -48,25 +58,44 @@ matrices, even beside \code{NA}.
 \describe{
 \item{\code{starts,columns,values}}{Device vectors: the first entry of each row and then the number of
 entries, and each entry's column and value. Both count from 0. An object whose slots disagree
-is refused with a \code{gpumat_format_error}.}
+is refused with a \code{gpumat_format_error}. They are empty in a matrix that is held in bands,
+whose subclass has a list of those as its slot \code{bands}.}
 
 \item{\code{Dim,Dimnames}}{As in the Matrix package.}
 
 \item{\code{.pattern}}{What has been worked out about the entries' places. It is not saved.}
 }}
 
+\section{Ranks}{
+
+Only the entries are sorted, since a line's zeros are one tie. Ranks fill a dense matrix all the
+same. With the further argument \code{fromZero = TRUE}, \code{rowRanks()} and \code{colRanks()} give each rank
+less that of a zero in its line, which is a sparse matrix. Tests and correlations of ranks do not
+mind that shift: see \code{vignette("cells", "gpumat")}. Ties that go \code{"first"}, \code{"last"} or at random
+need a dense host copy.
+}
+
+\section{Any size}{
+
+A matrix with more entries than a 32nd of the \link[=gpuMemory]{budget}'s bytes, or than 2^30, is held
+as bands of rows that have about as many entries each. They come to the device in turn, and
+wait in the host's memory if it is full. So all of the above works beyond the budget and beyond
+2^31 entries, as do \code{\link[=gpuSvd]{gpuSvd()}} and \code{prcomp()}. Only \code{solve()} and Matrix's own classes need the
+matrix in one piece, of fewer than 2^31 entries.
+}
+
 \section{Memory}{
 
-Nothing becomes dense unless it fits the \link[=gpuMemory]{budget}. A dense result that does not is a
-\code{gpumat_memory_error}. A product makes an operand dense if a quarter of its cells are stored and
-there is room, which \code{\link[=gpuProfile]{gpuProfile()}} shows as \code{"to dense"}.
+A dense result that cannot be held is a \code{gpumat_memory_error}. A product makes an operand dense
+if a quarter of its cells are stored and there is room, which \code{\link[=gpuProfile]{gpuProfile()}} shows as
+\code{"to dense"}.
 
 A matrix remembers its transpose once a product or \code{colSums()} has needed it, which doubles its
 memory.
 
-Work that does not fit goes to the Matrix package on the host, and so do \verb{[<-}, \code{x[i]},
-\code{cbind()}, \code{rbind()}, \code{kronecker()}, \code{determinant()}, \code{chol()}, \verb{diag<-} and \code{diff()}. Any other
-function gets a dense \link[=fallback]{host copy}.
+The Matrix package does other assignments on the host, and \code{kronecker()}, \code{determinant()},
+\code{chol()} and \code{diff()}, and work for which not even one band fits. Any other function gets a dense
+\link[=fallback]{host copy}. Give \code{as(x, "CsparseMatrix")} to a package that refuses the class.
 }
 
 \examples{

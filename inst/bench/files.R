@@ -45,21 +45,6 @@ scaled_cross_product <- function() {
   )
 }
 
-# A block of variants, a hundred times. Gives the stem of the files.
-plink_files <- function(samples, variants, missing) {
-  stem <- tempfile()
-  chances <- c(0.09, 0, 0.42, 0.49) * (1 - missing) + c(0, missing, 0, 0)
-  of_bytes <- c(chances %o% chances %o% chances %o% chances)
-  block <- sample(as.raw(0:255), samples / 4 * variants / 100, TRUE, of_bytes)
-  connection <- file(paste0(stem, ".bed"), "wb")
-  writeBin(as.raw(c(0x6c, 0x1b, 1)), connection)
-  for (copy in 1:100) writeBin(block, connection)
-  close(connection)
-  writeLines(sprintf("f s%d 0 0 1 -9", seq_len(samples)), paste0(stem, ".fam"))
-  writeLines(sprintf("1 rs%1$d 0 %1$d A G", seq_len(variants)), paste0(stem, ".bim"))
-  stem
-}
-
 # Each call opens the files anew, so that none finds the genotypes on the card.
 relationships <- function(missing, shape) {
   stem <- plink_files(shape[1], shape[2], missing)

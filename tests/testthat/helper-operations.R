@@ -74,6 +74,8 @@ operations <- alist(
   spgemm = as.matrix(tcrossprod(sparse(w(rbind(1, diag(1:40 + 0)))))),
   sparse_map = as.matrix((sparse(Deficient - 1) + sparse(Deficient - 2)) * 1:6),
   sparse_lines = if (isS4(A)) colMaxs(sparse(Deficient - 1)) else c(5, 11, 0),
+  sparse_join = as.matrix(rbind(cbind(sparse(Deficient - 1), 1), 2)),
+  sparse_cells = sparse(Deficient - 1)[, 2],
   iterate = round(solve(sparse(w(diag(c(2, 4)))), c(6, 4)))
 )
 

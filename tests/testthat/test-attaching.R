@@ -65,7 +65,13 @@ test_that("Matrix keeps its generics", {
     s <- sparseMatrix(c(1, 2, 1), c(1, 2, 2), x = c(2, 3, 1))
     list(colSums(s), solve(s), crossprod(s), diag(s), `diag<-`(s, value = 5), drop(s), norm(s))
     list(which(s > 0), rcond(s + 1), all.equal(s, s), qr.coef(qr(s), 1:2), kronecker(s, s))
+    drop0(s, 1)
   })
+  kept <- in_new_process({
+    library(Matrix)
+    class(drop0(vclSparseMatrix(diag(2))))[1]
+  })
+  expect_identical(kept, "vclSparseMatrix")
 })
 
 test_that("matrixStats gets the arguments that only it has", {

@@ -133,3 +133,48 @@ test_that("gpuGRM() follows the definitions, in a file or not, and is symmetric"
     numeric = gpuGRM(complete[0, ]), argument = gpuGRM(complete, "other")
   ))
 })
+
+test_that("several files are one matrix, if their samples agree", {
+  withr::local_seed(2)
+  x <- genotypes(21, 300, missing = 0.1)
+  stems <- vapply(list(1:100, 101, 102:300), function(j) plink_files(x[, j, drop = FALSE]), "")
+  expect_identical(gpuBedMatrix(stems)[], x)
+  expect_identical(gpuBedVariants(stems)$id, colnames(x))
+  local({
+    local_budget(20000)
+    expect_true(cpp_is_streamed(gpuBedMatrix(stems)))
+    expect_equal(colSums(gpuBedMatrix(stems)[-1, 99:103], TRUE)[], colSums(x[-1, 99:103], TRUE))
+  })
+  refusals <- list(
+    'Sample 1 is "f s21"' = plink_files(x[21:1, ]), "has 20 samples" = plink_files(x[-1, ]),
+    "given twice" = paste0(stems[1], ".bed")
+  )
+  for (text in names(refusals)) {
+    expect_error(gpuBedMatrix(c(stems, refusals[[text]])), text, class = "gpumat_file_error")
+  }
+  expect_error(gpuBedMatrix(character()), class = "gpumat_argument_error")
+})
+
+test_that("the .fam and .bim are data frames, for a subset too", {
+  stem <- plink_files(genotypes(3, 3))
+  writeLines(c("007 a 0 0 1 1.5", "007 b a 0 2 -9", "8 NA 0 0 0 NA"), paste0(stem, ".fam"))
+  writeLines(c("01 . 5 T F", "X rs2 3000000000 T C", "X . 7 T 0"), paste0(stem, ".bim"))
+  samples <- data.frame(
+    family = c("007", "007", "8"), id = c("a", "b", "NA"), father = c("0", "a", "0"), mother = "0",
+    sex = c(1, 2, 0), phenotype = c(1.5, -9, NA)
+  )
+  variants <- data.frame(
+    chromosome = c("01", "X", "X"), id = c(".", "rs2", "."), distance = NA_real_,
+    position = c(5, 3e9, 7), allele1 = "T", allele2 = c("F", "C", "0")
+  )
+  x <- gpuBedMatrix(stem)
+  expect_identical(gpuBedSamples(stem), samples)
+  expect_identical(gpuBedVariants(stem, x[-1, ]), variants)
+  expect_identical(gpuBedSamples(stem, x[3:2, ]), `rownames<-`(samples[3:2, ], NULL))
+  expect_identical(gpuBedVariants(stem, "rs2")$position, 3e9)
+  expect_identical(nrow(gpuBedSamples(stem, x[0, ])), 0L)
+  expect_refusals(alist(
+    subscript = gpuBedVariants(stem, x[, -1]), subscript = gpuBedSamples(stem, "c"),
+    argument = gpuBedSamples(stem, unname(x))
+  ))
+})

@@ -33,7 +33,8 @@ test_that("each column's model is glm()'s, in every family, and without the host
     list(rgamma(count, 5, exp(-signal)), Gamma("log"))
   )
   for (case in responses) {
-    expect_like_glm(gpuGlmScan(vclMatrix(g), case[[1]], covariates, case[[2]]), g, case[[1]], case[[2]])
+    found <- gpuGlmScan(vclMatrix(g), case[[1]], covariates, case[[2]])
+    expect_like_glm(found, g, case[[1]], case[[2]])
   }
 })
 
@@ -55,11 +56,13 @@ test_that("a column without an estimate gets NA and the reason", {
   carriers <- replace(double(count), which(cases == 1)[1:3], 1)
   x <- cbind(2, NA, c(Inf, g[-1, 1]), covariates$site == 2, carriers, cases, g[, 1] * 1e20)
   found <- gpuGlmScan(x, cases, covariates, binomial)
-  expect_identical(found$reason[-6], c("constant", "constant", "infinite", "collinear", "separation", NA))
+  reasons <- c("constant", "constant", "infinite", "collinear", "separation", NA)
+  expect_identical(found$reason[-6], reasons)
   expect_true(found$reason[6] %in% c("separation", "did not converge"))
   expect_identical(is.na(found$p.value), 1:7 < 7)
   expect_like_glm(found[7, ], x[, 7, drop = FALSE], cases, binomial())
-  expect_identical(gpuGlmScan(g, cases, NULL, binomial, list(maxit = 1))$reason[1], "did not converge")
+  hurried <- gpuGlmScan(g, cases, NULL, binomial, list(maxit = 2))
+  expect_identical(hurried$reason[1], "did not converge")
   expect_identical(gpuGlmScan(c(1, 2, NA), c(1, 3, 2))$reason, "too few observations")
 })
 

@@ -22,8 +22,8 @@ test_that("joins, masks, diagonals and cells are Matrix's, and need no host", {
     list(`diag<-`(S, value = 0), `diag<-`(N, value = 1:7), `diag<-`(t(Z), value = 2))
     list(`diag<-`(L, value = TRUE), `diag<-`(S, value = c(0, NA, 1:5)))
     list(drop0(S - N), drop0(S, 1), drop0(Z))
-    list(S[2, ], N[, 3], L[, 1], S[c(3, 1), 2], S[4, 5], S[c(1, 63, 10)], S[S > 1], S[cbind(1:2, 2)])
-    list(S[3:6, ], S[c(2, 2, 9), ], Z[2, ], S[1, 0])
+    list(S[2, ], N[, 3], L[, 1], S[c(3, 1), 2], S[4, 5], S[c(1, 63, 10)], S[S > 1])
+    list(S[cbind(1:2, 2)], S[3:6, ], S[c(2, 2, 9), ], Z[2, ], S[1, 0])
   })
   x <- vclSparseMatrix(a)
   expect_identical(count_entries(drop0(x - x)), 0)
@@ -84,7 +84,8 @@ test_that("groups, apply() and order statistics are those of the dense matrix", 
 test_that("ranks from the zeros' stay sparse, and give Wilcoxon's test", {
   counts <- abs(patchy(60, 8, 0.6))
   is_case <- runif(60) < 0.4
-  ranks <- colRanks(vclSparseMatrix(counts), ties.method = "average", preserveShape = TRUE, fromZero = TRUE)
+  x <- vclSparseMatrix(counts)
+  ranks <- colRanks(x, ties.method = "average", preserveShape = TRUE, fromZero = TRUE)
   expect_identical(count_entries(ranks), sum(counts != 0) + 0)
   excess <- as.matrix(rowsum(ranks, is_case))["TRUE", ] - sum(is_case) * colMeans(ranks)
   z <- excess / sqrt(sum(is_case) * sum(!is_case) / 60 * colVars(ranks))
@@ -92,7 +93,7 @@ test_that("ranks from the zeros' stay sparse, and give Wilcoxon's test", {
     wilcox.test(v[is_case], v[!is_case], exact = FALSE, correct = FALSE)$p.value
   })
   expect_equal(2 * pnorm(-abs(z)), want, tolerance = 100 * tolerance_for(real_type()))
-  expect_error(colRanks(ranks, ties.method = "first", fromZero = TRUE), class = "gpumat_argument_error")
+  expect_error(colRanks(x, ties.method = "first", fromZero = TRUE), class = "gpumat_argument_error")
 })
 
 test_that("summary() gives Matrix's triplets", {

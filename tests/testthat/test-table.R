@@ -107,7 +107,8 @@ for (rank in names(inputs)) {
 }
 
 test_that("so is each function of a sparse matrix", {
-  expect_table_holds(inputs$matrix, vclSparseMatrix(inputs$matrix))
+  # Its summary is Matrix's.
+  expect_table_holds(inputs$matrix, vclSparseMatrix(inputs$matrix), "summary")
 })
 
 test_that("so is each function of a distributed matrix, and none escapes the policy", {
