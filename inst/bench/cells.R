@@ -88,7 +88,7 @@ if (grepl(only, "wilcoxon")) {
   group <- rep(group_in_part, length(parts))
   gene <- logs[, genes]
   want <- wilcox.test(gene[group == 1], gene[group != 1], exact = FALSE, correct = FALSE)$p.value
-  stopifnot(all.equal(abs(wilcoxon(logs, group)[1, genes]), -qnorm(want / 2), tolerance = 1e-4))
+  stopifnot(all.equal(abs(wilcoxon(logs, group)[[1, genes]]), -qnorm(want / 2), tolerance = 1e-4))
   seconds <- median_seconds(function() wilcoxon(logs, group), times)
   cat(sprintf("Wilcoxon's statistics: %.2f s, for 10. %s\n", seconds, verdict(seconds <= 10)))
   rm(logs)
