@@ -112,7 +112,8 @@ from_bands <- function(parts) {
 runs_within <- function(weights, limit) {
   room <- if (sum(weights) <= limit) limit else limit / 2
   fill <- function(held, weight) if (held + weight > room) weight else held + weight
-  cumsum(Reduce(fill, weights, accumulate = TRUE) == weights)
+  held <- Reduce(fill, weights, 0, accumulate = TRUE)
+  cumsum(held[seq_along(weights)] + weights > room)
 }
 
 # Some `rows` that follow each other, in one piece and without names.

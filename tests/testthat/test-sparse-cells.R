@@ -27,6 +27,7 @@ test_that("joins, masks, diagonals and cells are Matrix's, and need no host", {
   })
   x <- vclSparseMatrix(a)
   expect_identical(count_entries(drop0(x - x)), 0)
+  expect_false(is_banded(rbind(x[0, ], x)))
   expect_identical(count_entries(replace(x, x < 0, 0)), sum(a > 0) + 0)
   expect_identical(drop0(as_csc(a), 1), Matrix::drop0(as_csc(a), 1))
   expect_error(cbind(x, t(x)), "9, 7", class = "gpumat_shape_error")
