@@ -44,6 +44,17 @@ test_that("it is cut by its entries, and comes back as it was", {
   expect_equal(sum(twice), 2 * sum(a))
 })
 
+test_that("the device turns the columns of a large matrix into rows", {
+  usual <- least_entries_to_turn
+  withr::defer(utils::assignInNamespace("least_entries_to_turn", usual, "gpumat"))
+  utils::assignInNamespace("least_entries_to_turn", 1, "gpumat")
+  for (source in list(as_csc(n), as_csc(n[1:9, ]), as_csc(a > 0))) {
+    costs <- profile_costs(x <- vclSparseMatrix(source))
+    expect_true("transpose" %in% costs$op)
+    expect_identical(as(x, "CsparseMatrix"), source)
+  }
+})
+
 test_that("all the work goes band by band, without the host", {
   withr::local_options(gpumat.fallback = "strict")
   data <- list(

@@ -14,7 +14,8 @@ group <- c("b", "a", "c", "a", "b", "b", "a", "c", "a")
 test_that("joins, masks, diagonals and cells are Matrix's, and need no host", {
   withr::local_options(gpumat.fallback = "strict")
   data <- lapply(list(S = a, N = n, U = patchy(9, 2), Z = matrix(0, 9, 7), L = a > 0), as_csc)
-  expect_lines_like_matrix(c(data, list(u = data$U, D = whole(9, 3), v = 1:9 + 0, a = a)), {
+  data <- c(data, list(u = data$U, D = whole(9, 3), v = 1:9 + 0, a = a))
+  expect_lines_like_matrix(data, types = "float", {
     list(cbind(S, U, N), rbind(S, Z, N), cbind(Z, Z), cbind(L, L), rbind(L, S), cbind(S, u))
     list(cbind(D, S), cbind(S, one = 1), rbind(0, S), cbind(U, v), cbind(S, U[, 0]))
     list(replace(S, S > 1, 1), replace(S, S < 0, 0), replace(N, is.na(N), 0), replace(Z, L, 5))
