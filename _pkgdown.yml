@@ -8,6 +8,7 @@ reference:
       - vclMatrix
       - deviceArray-class
       - vclRandom
+      - vclCategorical
       - reading
       - print.deviceArray
       - saving
@@ -20,7 +21,11 @@ reference:
       - rowMins
       - sorting
       - rowMedians
+      - own-functions
+      - groups
       - distributions
+      - special-functions
+      - time-series
       - results
       - indexing
       - shape
@@ -32,6 +37,7 @@ reference:
       - solve-methods
       - qr-methods
       - spectral
+      - matrix-functions
       - covariance
       - distance
   - title: Models
@@ -39,6 +45,8 @@ reference:
       - linear-models
       - gpuGlmFit
       - gpuGlmScan
+      - gpuGradient
+      - gpuHmc
       - gpuSvd
       - gpuKmeans
       - gpuKnn

@@ -133,6 +133,10 @@ cpp_allows_drawing <- function(surroundings) {
     .Call(`_gpumat_cpp_allows_drawing`, surroundings)
 }
 
+cpp_restore_snapshot <- function(snapshot) {
+    .Call(`_gpumat_cpp_restore_snapshot`, snapshot)
+}
+
 cpp_position_of <- function(x, list) {
     .Call(`_gpumat_cpp_position_of`, x, list)
 }
@@ -527,6 +531,14 @@ cpp_scan <- function(reducer, x, by_column) {
 
 cpp_which <- function(x) {
     .Call(`_gpumat_cpp_which`, x)
+}
+
+cpp_moving_filter <- function(x, weights, ahead, is_circular) {
+    .Call(`_gpumat_cpp_moving_filter`, x, weights, ahead, is_circular)
+}
+
+cpp_recursive_filter <- function(x, weights, init) {
+    .Call(`_gpumat_cpp_recursive_filter`, x, weights, init)
 }
 
 cpp_new_sparse <- function(starts, columns, values, extents) {

@@ -10,12 +10,24 @@ trace_known <- function(f, name, promises, scope) {
   if (name == "ifelse" && identical(names(promises), c("test", "yes", "no"))) {
     promises <- branches_in_use(promises, tape)
   }
-  arguments <- forced_in_turn(f, name, promises, tape)
+  drawing <- 0L
+  for (promise in promises) {
+    before <- tape$draws
+    forced(promise)
+    drawing <- drawing + (tape$draws > before)
+  }
+  if (drawing > 1L) check_order_of_draws(f, name, tape)
+  arguments <- lapply(promises, forced)
   if (name == "list") {
     return(list_of(arguments))
   }
   if (name %in% c("cbind", "rbind")) arguments <- with_line_names(arguments, promises, tape)
-  recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
+  checked_call(f, name, arguments, scope)
+}
+
+checked_call <- function(f, name, arguments, scope) {
+  rearranged <- if (is_differentiating(scope$tape)) rearranged_list(scope$tape, f, name, arguments)
+  rearranged %or% recorded_call(f, name, checked_arguments(f, name, arguments, scope), scope)
 }
 
 # Named, and in the order of the formal arguments.
@@ -32,18 +44,9 @@ in_formal_order <- function(f, promises, tape) {
 }
 
 # A closure may take its arguments in another order, which would show if several of them drew.
-forced_in_turn <- function(f, name, promises, tape) {
-  drawing <- 0L
-  arguments <- lapply(promises, function(promise) {
-    before <- tape$draws
-    on.exit(drawing <<- drawing + (tape$draws > before))
-    forced(promise)
-  })
+check_order_of_draws <- function(f, name, tape) {
   is_in_turn <- is.primitive(f) || name == "ifelse" || identical(names(formals(f))[1L], "...")
-  if (drawing > 1L && !is_in_turn) {
-    refuse(tape, "draws in several of its arguments", "Draw into variables first.")
-  }
-  arguments
+  if (!is_in_turn) refuse(tape, "draws in several of its arguments", "Draw into variables first.")
 }
 
 # ifelse() evaluates a branch, and takes its type, only if some cell uses it.
@@ -86,22 +89,30 @@ with_line_names <- function(arguments, promises, tape) {
 
 checked_arguments <- function(f, name, arguments, scope) {
   tape <- scope$tape
+  if (tape$is_live && !any(vapply(arguments, is_active, NA))) {
+    return(arguments)
+  }
   is_function <- logical(length(arguments))
   if (name %in% names(higher_order)) {
     given <- checked_function(arguments[["FUN"]] %or% constant(higher_order[[name]]), scope)
     is_function <- names(arguments) == "FUN"
     arguments[is_function] <- list(given)
   }
-  if (name %in% c("is.null", "is.function")) {
+  if (name %in% c("is.null", "is.function", "is.list")) {
     return(arguments)
   }
   data <- Filter(Negate(is.null), arguments[!is_function])
-  for (x in data) check_data(tape, x, !name %in% queries)
+  for (x in without_groups(data, name)) check_data(tape, x, !name %in% queries)
   check_methods(f, name, values_in(data), scope)
   if (endsWith(name, "<-") && length(data) > 0L && is_view(data[[1L]]$value)) {
     refuse(tape, "writes through a view", "Assign into a deepcopy().")
   }
   arguments
+}
+
+without_groups <- function(data, name) {
+  is_factor <- vapply(values_in(data), function(x) identical(oldClass(x), "factor"), NA)
+  data[!(name %in% grouped_functions & is_factor & seq_along(data) > 1L)]
 }
 
 is_view <- function(x) is_dense(x) && cpp_writes_through(x)
@@ -123,13 +134,23 @@ evaluated <- function(call, values, outer) {
 
 recorded_call <- function(f, name, arguments, scope) {
   tape <- scope$tape
-  draws <- name %in% drawing_functions
+  result <- made_call(f, name, arguments, scope)
+  if (name %in% c(queries, step_functions) || !any(vapply(arguments, is_active, NA))) {
+    return(result)
+  }
+  made_active(tape, result, name, if (tape$is_live) lapply(arguments, kept_as_it_is) else arguments)
+}
+
+made_call <- function(f, name, arguments, scope) {
+  tape <- scope$tape
+  draws <- name %in% drawing_functions && !tape$is_live
   if (draws) prepare_to_draw(tape)
   if (name %in% queries) lapply(arguments[-1L], frozen, tape = tape)
   call <- call_on_symbols(f, arguments)
   given <- Filter(Negate(is.null), arguments)
   value <- value_or_refusal(tape, evaluated(call, values_in(given), scope$outer))
-  if (name %in% queries || all(!draws, vapply(given, is_constant, NA), is_small_and_plain(value))) {
+  is_fixed <- tape$is_live || name %in% queries
+  if (is_fixed || all(!draws, vapply(given, is_constant, NA), is_small_and_plain(value))) {
     return(constant(value))
   }
   if (name %in% placing_functions) watch_defaults(tape)

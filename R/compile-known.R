@@ -1,7 +1,7 @@
 # The functions that a recording may call. Given data without a class of the user's, each depends on
 # its arguments alone and changes nothing, except that some draw random numbers.
 
-#' @include compile-syntax.R stats-distributions.R
+#' @include compile-syntax.R stats-distributions.R stats-special.R
 NULL
 
 # Their answers follow from the form of their first argument, which a replay has checked.
@@ -9,22 +9,26 @@ queries <- c(
   "dim", "length", "nrow", "ncol", "NROW", "NCOL", "names", "dimnames", "rownames", "colnames",
   "seq_along", "class", "inherits", "typeof", "isS4", "is.null", "is.function", "is.list",
   "is.matrix", "is.array", "is.vector", "is.numeric", "is.double", "is.integer", "is.logical",
-  "is.character", "is.complex"
+  "is.character", "is.complex", "is.object", "is.atomic"
 )
 
 operators <- getGroupMembers("Ops", recursive = TRUE)
+
+# R/gradient-steps.R has these.
+derivative_steps <- c("chosen", "masked_product", "filled", "placed_as")
 
 constructors <- c("vclMatrix", "vclVector", "gpuMatrix", "gpuVector", "vclRandom")
 
 # What they do on a device is a series of primitives, which a replay can run by itself.
 device_functions <- c(
-  operators, getGroupMembers("Math"), distribution_functions, constructors,
+  operators, getGroupMembers("Math"), distribution_functions, special_functions, constructors,
+  derivative_steps,
   "!", "round", "signif", "is.na", "is.nan", "is.finite", "is.infinite", "pmax", "pmin", "ifelse",
   "plogis", "pnorm", "dnorm", "relu", "reluBackward", "softmax", "sweep", "outer", "apply",
   "%*%", "crossprod", "tcrossprod", "%o%", "sum", "prod", "mean", "min", "max", "any", "all",
   "anyNA", "rowSums", "colSums", "rowMeans", "colMeans", "max.col", "order", "findInterval",
   "t", "drop", "dim<-", "c", "cbind", "rbind", "rep", "rev", "diag", "diff", "matrix", "as.matrix",
-  "as.vector", "as.double",
+  "as.vector", "as.double", "vclCategorical",
   outer(c("row", "col"), c("Maxs", "Mins", "Sums2", "Means2", "SumSqs"), paste0)
 )
 
@@ -32,9 +36,9 @@ device_functions <- c(
 drawing_functions <- c(
   paste0("r", c(
     "unif", "norm", "exp", "gamma", "beta", "chisq", "t", "binom", "pois", "logis", "cauchy",
-    "lnorm", "geom", "nbinom", "weibull", "multinom"
+    "lnorm", "geom", "nbinom", "weibull", "multinom", "f", "hyper"
   )),
-  "sample", "sample.int", "vclRandom", "vclSample", "max.col", "rank"
+  "sample", "sample.int", "vclRandom", "vclSample", "vclCategorical", "max.col", "rank"
 )
 
 # These call their argument `FUN`, which has this default.
@@ -42,12 +46,15 @@ higher_order <- list(sweep = "-", outer = "*", kronecker = "*", apply = NULL)
 
 subscripting <- c("[", "[[", "$", "[<-", "[[<-", "$<-")
 
+# They may take a factor after their first argument.
+grouped_functions <- c("[", "[<-", "rowsum", "rows_of_groups", "positions_by_group")
+
 # They may put plain data on the current device, in the default type.
 placing_functions <- c(
   constructors, "vclSample", "vclArray", "gpuArray", "identity_matrix", "relu", "reluBackward",
   "softmax", "biasAdd", "distance", "conv2d", "conv2dBackwardData", "conv2dBackwardFilter",
   "maxPool", "maxPoolBackward", "avgPool", "avgPoolBackward", "batchProduct", "batchCrossprod",
-  "batchSolve", "batchChol", "batchDeterminant", "batchEigen"
+  "batchSolve", "batchChol", "batchDeterminant", "batchEigen", "vclCategorical"
 )
 
 known_functions <- unique(c(
@@ -59,10 +66,15 @@ known_functions <- unique(c(
   "range", "which", "which.max", "which.min", "sort", "tabulate", "rowsum", "median", "quantile",
   "var", "sd", "cov", "cor", "scale", "norm", "solve", "chol", "chol2inv", "backsolve",
   "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
-  "qr.fitted", "qr.resid", "fft", "mvfft", "atan2", "beta", "lbeta", "choose", "lchoose",
-  "dunif", "punif", "dcauchy", "dlnorm", "dweibull", "deepcopy", "row", "col", "rcond",
-  "mahalanobis", "cov2cor",
-  outer(c("row", "col"), c("Vars", "Sds", "Prods", "Medians", "Cumsums"), paste0)
+  "qr.fitted", "qr.resid", "fft", "mvfft", "deepcopy", "row", "col", "rcond",
+  "mahalanobis", "cov2cor", "filter", "embed", "dist", "toeplitz",
+  "differentiated", "needs", "each_result", "sums_at", "rows_of_groups", "positions_by_group",
+  "IQR", "mad", "weighted.mean", "cov.wt", "proportions", "prop.table",
+  "%^%", outer(c("row", "col"), FUN = paste0, c(
+    "Vars", "Sds", "Prods", "Medians", "Cumsums", "Cumprods", "Cummaxs", "Cummins", "IQRs",
+    "Ranges", "OrderStats", "LogSumExps", "Counts", "Anys", "Alls", "AnyNAs", "WeightedMeans",
+    "WeightedVars", "WeightedSds"
+  ))
 ))
 
 # The name by which `f` is known, or NULL. It is most often the `name` that it is called by.
@@ -71,14 +83,17 @@ known_name <- function(f, name = NULL) {
     return(if (f@generic %in% known_functions) c(f@generic))
   }
   f <- underlying_function(f)
-  if (!is_from_a_package(f)) {
-    return(NULL)
-  }
+  is_listed <- any(name == known_functions)
+  is_internal <- !is_listed && !is.null(name) && identical(topenv()[[name]], f)
+  if (!is_internal && is_from_a_package(f)) first_name_of(f, c(name[is_listed], known_functions))
+}
+
+first_name_of <- function(f, names) {
   homes <- list(topenv(), baseenv(), asNamespace("stats"), asNamespace("utils"))
-  for (known in c(intersect(name, known_functions), known_functions)) {
+  for (name in names) {
     for (home in homes) {
-      if (identical(home[[known]], f)) {
-        return(known)
+      if (identical(home[[name]], f)) {
+        return(name)
       }
     }
   }
@@ -93,7 +108,7 @@ is_generic_of_base <- function(f) {
 is_from_a_package <- function(f) isNamespace(topenv(environment(f) %or% .BaseNamespaceEnv))
 
 # Their elements are all that their methods read.
-known_classes <- c("qr", "gpuQR")
+known_classes <- c("qr", "gpuQR", "dist", "table")
 
 # Refuses a value for which a known function might run unknown code.
 check_data <- function(tape, x, with_elements = TRUE) {

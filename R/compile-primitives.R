@@ -85,7 +85,8 @@ is_setting <- function(x) !any(is.object(x), is_list(x), is.complex(x))
 
 # Of plain numbers, these have warnings that the device does not give.
 warns_on_host <- function(name) {
-  name %in% c(distribution_functions, "%%", "%/%", "gamma", "lgamma", "digamma", "trigamma")
+  gammas <- c("gamma", "lgamma", "digamma", "trigamma")
+  name %in% c(distribution_functions, special_functions, gammas, "%%", "%/%")
 }
 
 # NULL for those, and for base R's own function of a device object, whose reads might go unseen.

@@ -112,6 +112,10 @@ sparse_ordered_statistics <- list(
       if (is.matrix(values)) back_on_device(values, list(x@values)) else values
     }
   },
+  IQRs = function(x, lines, na.rm = FALSE) {
+    quartiles <- sparse_quantiles(x, c(0.25, 0.75), check_flag(na.rm))
+    setNames(quartiles[, 2L] - quartiles[, 1L], rownames(x))
+  },
   Ranks = function(x, lines, ties.method = "max", preserveShape = FALSE, fromZero = FALSE) {
     ties <- classify_errors(match.arg(ties.method, c(tie_methods, "dense", "random")))
     if (ties %in% c("first", "last", "random")) {

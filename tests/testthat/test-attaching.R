@@ -42,8 +42,11 @@ test_that("bit64 keeps its order", {
   })
 })
 
-test_that("dplyr's slice() still quotes its arguments, and finds the caller's variables", {
+test_that("dplyr's verbs still quote their arguments, and find the caller's variables", {
   expect_no_harm("dplyr", {
+    list(filter(cars, speed > 20, dist < max(dist)), filter(.data = cars, speed == 4), filter(cars))
+    (function(least) data.frame(x = 1:9) %>% group_by(x > 4) %>% filter(x > least, n() > 4))(2)
+    list(lapply(list(cars), filter, dist > 90), filter(cars, !!!list(quote(dist > 90))))
     list(slice(iris, 1:2), slice(iris, n()), slice(.data = iris, 1, 3, 5, 7))
     (function(last) iris %>% group_by(Species) %>% slice(which.max(Sepal.Length), last))(2)
     mutate(cars, far = ifelse(dist > 50, pmin(dist, 80), NA), place = rank(speed))
@@ -104,8 +107,8 @@ test_that("every export yields to a function that it hides, for as long as that 
     attach(theirs, name = "theirs")
     library(gpumat)
     yields <- function(name) {
-      # All the arguments of these three may be data.
-      other <- if (name %in% c("order", "pmax", "pmin")) quote(2) else quote(stop())
+      # All the arguments of these may be data.
+      other <- if (name %in% c("order", "pmax", "pmin", "table")) quote(2) else quote(stop())
       result <- withVisible(eval(call(name, quote(1 + 1), other = other)))
       identical(result$value, list(name, bquote(c(1 + 1, other = .(other))))) && !result$visible
     }
@@ -122,11 +125,12 @@ bioconductor_lines <- c(
     pmax(x, 150), pmax(150, x), pmin(x, m, 120), pmax(x, x + 5), pmin(v, 120L, na.rm = TRUE),
     order(v), order(m[, 2], v, decreasing = TRUE), cbind(x, 1), cbind(first = 1, v), rbind(m, x),
     rbind(x, x), var(x), var(m, x), which(x > 190), sd(v), rank(v), sort(v), unique(v),
-    duplicated(v), anyDuplicated(v), aperm(x), t(x), mean(x), which.max(x), which.min(x)
+    duplicated(v), anyDuplicated(v), aperm(x), t(x), mean(x), which.max(x), which.min(x),
+    rowOrderStats(x, which = 2), tapply(v, v > 99, sum)
   ),
   lapply(FUN = function(name) call(name, quote(x)), c(
     "colSums", "colMeans", "rowSums", "rowMeans",
-    grep("SumSqs", matrix_stats_names, value = TRUE, invert = TRUE)
+    grep("SumSqs|OrderStats", matrix_stats_names, value = TRUE, invert = TRUE)
   ))
 )
 
@@ -154,7 +158,8 @@ test_that("work stays on the device where gpumat hides another package", {
   for (package in c("dplyr", "IRanges")) skip_if_not_installed(package)
   got <- results_after(c("dplyr", "IRanges", "gpumat"), alist(
     options(gpumat.fallback = "strict"), x <- vclMatrix(diag(2), type = "float"),
-    slice(vclVector(1:5), 2, end = 3)[], distance(diag(2), x)[] > 0, apply(x, 1, var)[]
+    slice(vclVector(1:5), 2, end = 3)[], distance(diag(2), x)[] > 0, apply(x, 1, var)[],
+    filter(x, 2, "recursive")[2, ]
   ))
-  expect_identical(unname(got[3:5]), list(2:3, diag(2) == 0, c(0.5, 0.5)))
+  expect_identical(unname(got[3:6]), list(2:3, diag(2) == 0, c(0.5, 0.5), c(2, 1)))
 })

@@ -63,7 +63,7 @@ test_that("groups, apply() and order statistics are those of the dense matrix", 
     M = a, N = n, Z = a * 0, group = group,
     s = function(x) if (isS4(x)) vclSparseMatrix(x) else x
   )
-  statistics <- c(outer(c("row", "col"), c("Medians", "Mads", "Quantiles"), paste0))
+  statistics <- c(outer(c("row", "col"), c("Medians", "Mads", "Quantiles", "IQRs"), paste0))
   lines <- calls_of(
     statistics, f(s(M), useNames = TRUE), f(s(N), useNames = TRUE), f(s(Z), useNames = TRUE),
     f(s(N), rows = 2:5, na.rm = TRUE, useNames = TRUE)
