@@ -44,6 +44,7 @@ reference:
     contents:
       - linear-models
       - gpuGlmFit
+      - gpuGlmScan
       - gpuGradient
       - gpuHmc
       - gpuSvd
@@ -63,6 +64,7 @@ reference:
   - title: Sparse matrices and neural networks
     contents:
       - vclSparseMatrix
+      - drop0
       - gpuSolve
       - gpuEigs
       - conv2d

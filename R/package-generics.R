@@ -63,6 +63,8 @@ joining_hooks <- list(
     add_band_methods()
     add_exponential_method()
   },
+  BiocSingular = function(...) join_bioc_singular(),
+  DelayedArray = function(...) join_delayed_array(),
   BiocGenerics = function(...) join_generics_of("BiocGenerics"),
   MatrixGenerics = function(...) join_generics_of("MatrixGenerics"),
   vctrs = function(...) join_vctrs()

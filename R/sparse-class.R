@@ -6,40 +6,63 @@
 #' | Work | Result |
 #' |---|---|
 #' | `%*%`, `crossprod()`, `tcrossprod()` | sparse if both operands are, and otherwise dense |
-#' | `t()`, `x[i, j]`, `dimnames<-` | sparse. What drops to a vector is a base vector |
+#' | `t()`, `x[i, j]`, `x[i]`, `dimnames<-` | sparse. What drops to a vector is a base vector |
+#' | `cbind()`, `rbind()`, `x[mask] <- number`, `diag<-`, [drop0()] | sparse |
 #' | operators, [Math], `round()`, `is.na()` | sparse if zeros stay zero, and otherwise dense |
+#' | `sweep()` by `*` or `/` | sparse. A line whose zeros become `NaN` or `NA` is stored in full |
 #' | `rowSums()`, `colSums()`, `rowMeans()`, `colMeans()`, `diag()` | [plain][results] |
-#' | `colVars()`, `rowMaxs()` and [their relatives][rowMins] | plain |
+#' | `colVars()`, `rowMaxs()` and [their relatives][rowMins], `colMedians()`, `colMads()` | plain |
+#' | `apply()` with a [reduction][reductions], `median`, `mad` or `quantile` | base R's |
+#' | `rowsum()`, `colQuantiles()`, `colRanks()`, and those for rows | a `vclMatrix` |
 #' | `cov()`, `cor()` | a `vclMatrix`. `x` stays sparse unless `use` must drop rows |
 #' | Matrix's `triu()`, `tril()` and `band()` | sparse |
 #' | `sum()`, `mean()`, `sd()`, `norm()`, `which()` and the rest of [Summary] | base R's |
 #' | `as(x, "dgCMatrix")`, `as.matrix()`, `as.numeric()`, `x[]` | on the host |
+#' | `summary()` | Matrix's data frame of triplets |
 #' | `solve()` | see [gpuSolve()] |
 #'
 #' A sparse matrix of the Matrix package may be the other operand, also of a dense device matrix in
 #' a product. A zero that is not stored takes no part in a product, or in `*` of two sparse
 #' matrices, even beside `NA`.
 #'
+#' @section Ranks:
+#' Only the entries are sorted, since a line's zeros are one tie. Ranks fill a dense matrix all the
+#' same. With the further argument `fromZero = TRUE`, `rowRanks()` and `colRanks()` give each rank
+#' less that of a zero in its line, which is a sparse matrix. Tests and correlations of ranks do not
+#' mind that shift: see `vignette("cells", "gpumat")`. Ties that go `"first"`, `"last"` or at random
+#' need a dense host copy.
+#'
+#' @section Any size:
+#' A matrix with more entries than a 32nd of the [budget][gpuMemory]'s bytes, or than 2^30, is held
+#' as bands of rows that have about as many entries each. They come to the device in turn, and
+#' wait in the host's memory if it is full. So all of the above works beyond the budget and beyond
+#' 2^31 entries, as do [gpuSvd()] and `prcomp()`. Only `solve()` and Matrix's own classes need the
+#' matrix in one piece, of fewer than 2^31 entries.
+#'
 #' @section Memory:
-#' Nothing becomes dense unless it fits the [budget][gpuMemory]. A dense result that does not is a
-#' `gpumat_memory_error`. A product makes an operand dense if a quarter of its cells are stored and
-#' there is room, which [gpuProfile()] shows as `"to dense"`.
+#' A dense result that cannot be held is a `gpumat_memory_error`. A product makes an operand dense
+#' if a quarter of its cells are stored and there is room, which [gpuProfile()] shows as
+#' `"to dense"`.
 #'
 #' A matrix remembers its transpose once a product or `colSums()` has needed it, which doubles its
 #' memory.
 #'
-#' Work that does not fit goes to the Matrix package on the host, and so do `[<-`, `x[i]`,
-#' `cbind()`, `rbind()`, `kronecker()`, `determinant()`, `chol()`, `diag<-` and `diff()`. Any other
-#' function gets a dense [host copy][fallback].
+#' The Matrix package does other assignments on the host, and `kronecker()`, `determinant()`,
+#' `chol()` and `diff()`, and work for which not even one band fits. Any other function gets a dense
+#' [host copy][fallback]. Give `as(x, "CsparseMatrix")` to a package that refuses the class.
 #'
-#' @param x Any of the Matrix package's matrices, a base matrix, or a device matrix. It may have up
-#'   to 2^31 - 2 entries.
+#' @param x Any of the Matrix package's matrices, a base matrix, or a device matrix. Or a
+#'   `DelayedArray`, such as HDF5Array's `TENxMatrix()` and `H5ADMatrix()` give, which is read a
+#'   block at a time. Or a list of any of those, to be joined.
 #' @param type `"double"`, `"float"` or `"logical"`. `NULL` is as in [vclMatrix()], except that
 #'   integers count as doubles.
 #' @param ctx_id A context, as in [vclMatrix()].
+#' @param bind How to join a list: `"cbind"`, `"rbind"`, or `NULL` for the only one that its
+#'   matrices allow. The side that they share must have the same names in all that name it.
 #' @slot starts,columns,values Device vectors: the first entry of each row and then the number of
 #'   entries, and each entry's column and value. Both count from 0. An object whose slots disagree
-#'   is refused with a `gpumat_format_error`.
+#'   is refused with a `gpumat_format_error`. They are empty in a matrix that is held in bands,
+#'   whose subclass has a list of those as its slot `bands`.
 #' @slot Dim,Dimnames As in the Matrix package.
 #' @slot .pattern What has been worked out about the entries' places. It is not saved.
 #' @return A `vclSparseMatrix`.
@@ -49,26 +72,20 @@
 #' x
 #' crossprod(x)
 #' head(crossprod(x, KNex$y))
-#' @aliases vclSparseMatrix-class
-#' @exportClass vclSparseMatrix
+#' @aliases vclSparseMatrix-class vclBandedSparseMatrix-class
+#' @exportClass vclSparseMatrix vclBandedSparseMatrix
 #' @include dense-classes.R
 #' @export
-vclSparseMatrix <- function(x, type = NULL, ctx_id = NULL) {
-  if (!is_any_sparse(x)) x <- as_column_matrix(as_operand(x, "x"))
+vclSparseMatrix <- function(x, type = NULL, ctx_id = NULL, bind = NULL) {
+  if (is_list_of_parts(x)) {
+    return(sparse_from_list(x, type, ctx_id, bind))
+  }
+  if (!is_any_sparse(x) && !is_delayed(x)) x <- as_column_matrix(as_operand(x, "x"))
   values <- if (is_sparse(x) || is_device(x)) values_of(x) else sample_value(x)
   context <- context_for(values, ctx_id)
   if (is.null(type) && typeof(values) == "integer") values <- double()
   type <- check_choice(resolve_type(type, values), c("double", "float", "logical"), "type", "type")
-  rows <- if (is_device(x)) {
-    cpp_to_sparse(x) %or% rows_of_dense(download(x))
-  } else if (is_sparse(x)) {
-    x
-  } else if (is_host_sparse(x)) {
-    rows_of_host_sparse(x)
-  } else {
-    rows_of_dense(x)
-  }
-  with_dimnames(place_rows(rows, type, context), dimnames(x))
+  with_dimnames(sparse_from(x, type, context), dimnames(x))
 }
 
 setClass("vclSparseMatrix",
@@ -87,7 +104,7 @@ is_host_sparse <- function(x) isS4(x) && !is_ours(x) && is(x, "sparseMatrix")
 
 is_any_sparse <- function(x) is_sparse(x) || is_host_sparse(x)
 
-# The dense object that holds its numbers.
+# A dense object of its type, on its device. That holds its numbers, unless they are in bands.
 values_of <- function(x) {
   switch(kind_of(x),
     sparse = x@values,
@@ -96,47 +113,35 @@ values_of <- function(x) {
   )
 }
 
+# A list of the dense objects that hold its numbers.
+value_holders <- function(x) if (is_sparse(x)) entry_vectors(x) else list(values_of(x))
+
 with_dimnames <- function(x, dimnames) {
   attr(x, "Dimnames") <- if (length(dimnames) == 2L) dimnames else list(NULL, NULL)
   x
 }
 
-# The same pattern and names.
+# The same pattern and names, for a matrix in one piece.
 with_values <- function(x, values) with_dimnames(cpp_with_values(x, values), x@Dimnames)
 
-# An empty vector of the type of a base or Matrix object's values.
-sample_value <- function(x) {
-  if (!isS4(x)) vector(typeof(x)) else if (is(x, "dMatrix")) double() else logical()
-}
-
-# `rows` is one of our sparse matrices, or a list of its first four slots as base vectors.
-place_rows <- function(rows, type, context) {
-  part <- function(name) if (isS4(rows)) slot(rows, name) else rows[[name]]
-  on_device <- function(name, type) make_vector(part(name), NULL, type, "vcl", context)
-  values <- on_device("values", type)
-  if (isS4(rows) && cpp_context(rows@starts) == context) {
-    return(cpp_with_values(rows, values))
-  }
-  starts <- on_device("starts", "integer")
-  cpp_new_sparse(starts, on_device("columns", "integer"), values, part("Dim"))
-}
-
-rows_of_dense <- function(x) {
-  cells <- which(x != 0 | is.na(x), useNames = FALSE) - 1
-  cells <- cells[order(cells %% nrow(x))]
-  list(
-    starts = c(0L, cumsum(tabulate(cells %% nrow(x) + 1, nrow(x)))),
-    columns = as.integer(cells %/% nrow(x)), values = x[cells + 1], Dim = dim(x)
-  )
-}
-
-rows_of_host_sparse <- function(x) {
-  # Matrix's own code trusts the slots too.
-  classify_errors(validObject(x), "format")
-  x <- as(as(x, "generalMatrix"), "RsparseMatrix")
-  values <- if (.hasSlot(x, "x")) x@x else rep(TRUE, length(x@j))
-  list(starts = x@p, columns = x@j, values = values, Dim = dim(x))
+# For `code` that makes a dense copy, which is often what another package does with a class that it
+# does not know.
+advising_sparse_copy <- function(code) {
+  withCallingHandlers(code, gpumat_memory_error = function(error) {
+    advice <- 'That is a dense copy of a sparse matrix. as(x, "CsparseMatrix") gives a sparse one.'
+    error$message <- paste(conditionMessage(error), advice)
+    stop(error)
+  })
 }
 
 # A device matrix, if there is room for one.
-dense_of <- function(x) with_labels(cpp_to_dense(x), x@Dimnames)
+dense_of <- function(x) {
+  advising_sparse_copy({
+    if (is_banded(x)) cpp_check_possible(x@values, nrow(x), ncol(x))
+    with_labels(end_to_end(lapply(stored_bands(x), cpp_to_dense)), x@Dimnames)
+  })
+}
+
+sparse_fallback <- function(op, operands, f = op) {
+  by_matrix_package(op, operands, "no method", f = f)
+}

@@ -138,7 +138,8 @@ run_ordered_statistic <- function(name, given) {
   if (is_device(x) && are_usual_weights(given[["w"]])) {
     ordered_statistic_on_device(name, x, given)
   } else if (kind_of(x) %in% any_matrix) {
-    by_matrix_stats_on_host(name, given)
+    result <- if (is_sparse(x)) sparse_ordered_statistic(name, given)
+    result %or% by_matrix_stats_on_host(name, given)
   } else {
     pass_to_matrix_stats(name, given)
   }
