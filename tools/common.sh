@@ -63,6 +63,7 @@ copy_source() {
 
 need_build_tools() {
   command -v R >/dev/null || need r-base-core libopenblas0-pthread
+  # The headers are for the tests that call the driver themselves.
   need r-base-dev opencl-c-headers ocl-icd-libopencl1
   need_r Rcpp RcppEigen RViennaCL filelock
 }

@@ -24,12 +24,6 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd oclgrind libclblast1
-      - name: Fetch OpenCL's headers
-        if: runner.os == 'Windows'
-        shell: bash
-        run: |
-          git clone --depth 1 --branch v2024.10.24 https://github.com/KhronosGroup/OpenCL-Headers "$RUNNER_TEMP/opencl"
-          echo "OPENCL_INC=$(cygpath -m "$RUNNER_TEMP/opencl")" >>"$GITHUB_ENV"
       - uses: r-lib/actions/setup-pandoc@v2
       - uses: r-lib/actions/setup-r@v2
         with:

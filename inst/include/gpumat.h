@@ -9,9 +9,10 @@
 
 #include <Rcpp.h>
 
-#ifdef __APPLE__
+// Only a package that calls OpenCL itself needs its headers.
+#if defined(__APPLE__)
 #include <OpenCL/cl.h>
-#else
+#elif __has_include(<CL/cl.h>)
 #include <CL/cl.h>
 #endif
 

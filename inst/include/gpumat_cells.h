@@ -7,6 +7,14 @@
 
 #include <cstdint>
 
+// As OpenCL's headers have them, so those may come before, after or not at all.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+using cl_command_queue = struct _cl_command_queue*;
+using cl_context = struct _cl_context*;
+using cl_device_id = struct _cl_device_id*;
+using cl_mem = struct _cl_mem*;
+// NOLINTEND(bugprone-reserved-identifier)
+
 // Cell (i, j), counted from 0, is element offset + i * row_stride + j * col_stride of `memory`.
 // One of the strides is 1. A vector is one column.
 struct gpumat_cells {

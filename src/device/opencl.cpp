@@ -1,10 +1,5 @@
 #include "device/opencl.h"
 
-#if __has_include(<CL/cl_icd.h>)
-#include <CL/cl_icd.h>
-#define GPUMAT_HAS_ICD_TABLE
-#endif
-
 #include <algorithm>
 #include <tuple>
 
@@ -30,7 +25,7 @@ std::vector<cl_platform_id> list_platforms(ListPlatforms list) {
 bool resolve_from_loader() {
   void* loader = system::open_library(system::Library::opencl_loader);
   bool complete = true;
-#define GPUMAT_RESOLVE(name)                                                           \
+#define GPUMAT_RESOLVE(name, slot)                                                     \
   entry_points.name = system::find_function<decltype(::cl##name)>(loader, "cl" #name); \
   complete &= entry_points.name != nullptr;
   GPUMAT_ENTRY_POINTS(GPUMAT_RESOLVE)
@@ -39,16 +34,12 @@ bool resolve_from_loader() {
 }
 
 // Every object of a driver starts with the address of that driver's entry points.
-bool resolve_from_driver([[maybe_unused]] cl_platform_id platform) {
-#ifdef GPUMAT_HAS_ICD_TABLE
-  const cl_icd_dispatch& table = **reinterpret_cast<const cl_icd_dispatch* const*>(platform);
-#define GPUMAT_RESOLVE(name) entry_points.name = table.cl##name;
+void resolve_from_driver(cl_platform_id platform) {
+  void* const* table = *reinterpret_cast<void* const* const*>(platform);
+#define GPUMAT_RESOLVE(name, slot) \
+  entry_points.name = reinterpret_cast<decltype(&::cl##name)>(table[slot]);
   GPUMAT_ENTRY_POINTS(GPUMAT_RESOLVE)
 #undef GPUMAT_RESOLVE
-  return true;
-#else
-  return false;
-#endif
 }
 
 // Containers often hold NVIDIA's driver without the file that registers it with the loader. Ask
@@ -74,7 +65,7 @@ Result CL_API_CALL refuse_in_child([[maybe_unused]] Arguments... arguments) {
 
 void close_drivers_to_child() {
   forked = true;
-#define GPUMAT_REFUSE(name) entry_points.name = refuse_in_child;
+#define GPUMAT_REFUSE(name, slot) entry_points.name = refuse_in_child;
   GPUMAT_ENTRY_POINTS(GPUMAT_REFUSE)
 #undef GPUMAT_REFUSE
 }
@@ -84,8 +75,9 @@ std::vector<cl_platform_id> open_drivers() {
   bool resolved = resolve_from_loader();
   std::vector<cl_platform_id> ids = list_platforms(resolved ? cl().GetPlatformIDs : nullptr);
   for (cl_platform_id id : nvidia_platforms()) {
-    resolved = resolved || resolve_from_driver(id);
-    if (resolved && std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
+    if (!resolved) resolve_from_driver(id);
+    resolved = true;
+    if (std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
   }
   return ids;
 }

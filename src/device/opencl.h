@@ -2,13 +2,7 @@
 
 // OpenCL's entry points, resolved at first use so that nothing links against it.
 
-#define CL_TARGET_OPENCL_VERSION 120
-#ifdef __APPLE__
-#define CL_SILENCE_DEPRECATION
-#include <OpenCL/cl.h>
-#else
 #include <CL/cl.h>
-#endif
 
 #include <memory>
 #include <string>
@@ -16,51 +10,52 @@
 #include <type_traits>
 #include <vector>
 
-#define GPUMAT_ENTRY_POINTS(X) \
-  X(BuildProgram)              \
-  X(CreateBuffer)              \
-  X(CreateCommandQueue)        \
-  X(CreateContext)             \
-  X(CreateKernel)              \
-  X(CreateKernelsInProgram)    \
-  X(CreateProgramWithBinary)   \
-  X(CreateProgramWithSource)   \
-  X(CreateSubBuffer)           \
-  X(EnqueueCopyBuffer)         \
-  X(EnqueueFillBuffer)         \
-  X(EnqueueMapBuffer)          \
-  X(EnqueueMarkerWithWaitList) \
-  X(EnqueueNDRangeKernel)      \
-  X(EnqueueReadBuffer)         \
-  X(EnqueueReadBufferRect)     \
-  X(EnqueueUnmapMemObject)     \
-  X(EnqueueWriteBuffer)        \
-  X(Finish)                    \
-  X(Flush)                     \
-  X(GetDeviceIDs)              \
-  X(GetDeviceInfo)             \
-  X(GetEventProfilingInfo)     \
-  X(GetKernelArgInfo)          \
-  X(GetKernelInfo)             \
-  X(GetKernelWorkGroupInfo)    \
-  X(GetPlatformIDs)            \
-  X(GetPlatformInfo)           \
-  X(GetProgramBuildInfo)       \
-  X(GetProgramInfo)            \
-  X(ReleaseCommandQueue)       \
-  X(ReleaseContext)            \
-  X(ReleaseEvent)              \
-  X(ReleaseKernel)             \
-  X(ReleaseMemObject)          \
-  X(ReleaseProgram)            \
-  X(SetKernelArg)              \
-  X(WaitForEvents)
+// Each with its slot in a driver's dispatch table (the extension cl_khr_icd).
+#define GPUMAT_ENTRY_POINTS(X)      \
+  X(BuildProgram, 30)               \
+  X(CreateBuffer, 14)               \
+  X(CreateCommandQueue, 9)          \
+  X(CreateContext, 4)               \
+  X(CreateKernel, 34)               \
+  X(CreateKernelsInProgram, 35)     \
+  X(CreateProgramWithBinary, 27)    \
+  X(CreateProgramWithSource, 26)    \
+  X(CreateSubBuffer, 82)            \
+  X(EnqueueCopyBuffer, 50)          \
+  X(EnqueueFillBuffer, 102)         \
+  X(EnqueueMapBuffer, 56)           \
+  X(EnqueueMarkerWithWaitList, 105) \
+  X(EnqueueNDRangeKernel, 59)       \
+  X(EnqueueReadBuffer, 48)          \
+  X(EnqueueReadBufferRect, 86)      \
+  X(EnqueueUnmapMemObject, 58)      \
+  X(EnqueueWriteBuffer, 49)         \
+  X(Finish, 47)                     \
+  X(Flush, 46)                      \
+  X(GetDeviceIDs, 2)                \
+  X(GetDeviceInfo, 3)               \
+  X(GetEventProfilingInfo, 45)      \
+  X(GetKernelArgInfo, 101)          \
+  X(GetKernelInfo, 39)              \
+  X(GetKernelWorkGroupInfo, 40)     \
+  X(GetPlatformIDs, 0)              \
+  X(GetPlatformInfo, 1)             \
+  X(GetProgramBuildInfo, 33)        \
+  X(GetProgramInfo, 32)             \
+  X(ReleaseCommandQueue, 11)        \
+  X(ReleaseContext, 7)              \
+  X(ReleaseEvent, 44)               \
+  X(ReleaseKernel, 37)              \
+  X(ReleaseMemObject, 18)           \
+  X(ReleaseProgram, 29)             \
+  X(SetKernelArg, 38)               \
+  X(WaitForEvents, 41)
 
 namespace gpumat {
 
 struct EntryPoints {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name being declared
-#define GPUMAT_DECLARE(name) decltype(&::cl##name) name = nullptr;
+#define GPUMAT_DECLARE(name, slot) decltype(&::cl##name) name = nullptr;
   GPUMAT_ENTRY_POINTS(GPUMAT_DECLARE)
 #undef GPUMAT_DECLARE
 };
