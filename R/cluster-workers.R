@@ -14,7 +14,7 @@ parts <- new.env(parent = emptyenv())
 # Runs on a worker. A request without `f` only asks who is there.
 serve <- function(request) {
   rm(list = intersect(request$garbage, names(parts)), envir = parts)
-  reply <- list(ticket = request$ticket, name = worker_name())
+  reply <- list(name = worker_name())
   is_mine <- !is.null(request$f) && identical(request$to %or% reply$name, reply$name)
   if (!is_mine || identical(state$ticket, request$ticket)) {
     return(reply)
@@ -50,49 +50,76 @@ is_running <- function(cl) {
   all(vapply(cl, is_open, NA))
 }
 
-# mirai would wait for ever for a process to take the call. Counting them before the call is not
-# enough, since the last may die, or still be counted, just after.
-await_mirai <- function(cl, task) {
-  is_settled <- function() {
-    if (mirai::status(cl)$connections == 0L) mirai::stop_mirai(task)
-    if (!mirai::unresolved(task)) TRUE
-  }
-  wait_until(is_settled, Inf, pause = 5e-5)
+attempt_or_null <- function(code) tryCatch(code, error = function(error) NULL)
+
+# What a node evaluates. It gives an envelope, whose ticket says which call the reply is to.
+call_to_serve <- function(request, ticket = request$ticket) {
+  serving <- as.call(list(call(":::", "gpumat", "serve"), request))
+  call("list", ticket = ticket, reply = call("try", serving, silent = TRUE))
 }
 
-# A reply from each node, or NULL from one that is dead. These are the two halves of clusterCall(),
-# which stops at a dead node and leaves the others' replies to be taken for those of the next call.
+# A reply from each node, or NULL from one that is dead.
 exchange <- function(cl, requests) {
-  engine <- asNamespace("parallel")
-  attempt <- function(code) tryCatch(code, error = function(error) NULL)
-  send <- function(node, request) {
-    engine$sendCall(node, "eval", list(as.call(list(call(":::", "gpumat", "serve"), request))))
-    request$ticket
-  }
-  receive <- function(node, ticket) {
-    if (inherits(cl, "miraiCluster")) await_mirai(cl, node$mirai)
-    repeat {
-      reply <- engine$recvResult(node)
-      # Any other is left over from a call that was interrupted.
-      if (inherits(reply, "try-error") || is.list(reply) && identical(reply$ticket, ticket)) {
-        return(reply)
-      }
-    }
-  }
   if (!is_running(cl)) {
     return(vector("list", length(cl)))
   }
-  tickets <- Map(function(node, request) attempt(send(node, request)), cl, requests)
-  replies <- Map(function(node, id) if (!is.null(id)) attempt(receive(node, id)), cl, tickets)
-  lapply(unname(replies), usable_reply)
+  envelopes_from <- if (inherits(cl, "miraiCluster")) mirai_envelopes else socket_envelopes
+  lapply(unname(envelopes_from(cl, requests)), open_envelope)
+}
+
+# mirai would wait for ever for a process to take the call. Counting them before the call is not
+# enough, since the last may die, or still be counted, just after.
+mirai_envelopes <- function(cl, requests) {
+  send <- function(request) {
+    code <- call_to_serve(request)
+    attempt_or_null(mirai::mirai(eval(code), .args = list(code = code), .compute = attr(cl, "id")))
+  }
+  receive <- function(task) {
+    is_settled <- function() {
+      if (mirai::status(cl)$connections == 0L) mirai::stop_mirai(task)
+      if (!mirai::unresolved(task)) TRUE
+    }
+    wait_until(is_settled, Inf, pause = 5e-5)
+    task$data
+  }
+  lapply(lapply(requests, send), function(task) if (!is.null(task)) attempt_or_null(receive(task)))
+}
+
+# clusterApply() stops at a dead node, and drops the others' answers or leaves them unread. Each
+# node is then asked again alone, which finds the dead and clears the sockets of the rest.
+socket_envelopes <- function(cl, requests) {
+  ask_all <- function() {
+    firsts <- parallel::clusterApply(cl, lapply(requests, call_to_serve), "eval")
+    Map(skip_stale, cl, lapply(requests, `[[`, "ticket"), firsts)
+  }
+  ask_alone <- function(node) {
+    ticket <- new_id()
+    code <- call_to_serve(requests[[node]], ticket)
+    first <- attempt_or_null(parallel::clusterCall(cl[node], "eval", code)[[1L]])
+    attempt_or_null(skip_stale(cl[[node]], ticket, first))
+  }
+  tryCatch(ask_all(), error = function(error) {
+    envelopes <- lapply(seq_along(cl), ask_alone)
+    if (all(lengths(envelopes) > 0L)) stop(error)
+    envelopes
+  })
+}
+
+# An interrupted call leaves its reply in the socket, and parallel cannot read without sending.
+skip_stale <- function(node, ticket, envelope) {
+  while (!is.list(envelope) || !identical(envelope[["ticket"]], ticket)) {
+    envelope <- unserialize(node$con)$value
+  }
+  envelope
 }
 
 # mirai reports a lost connection as a number.
-usable_reply <- function(reply) {
+open_envelope <- function(envelope) {
+  reply <- if (is.list(envelope)) envelope$reply
   if (is.character(reply)) {
     abort("device", "A worker could not run gpumat. Is it installed there? It said: %s", reply)
   }
-  if (is.list(reply)) reply
+  reply
 }
 
 signatures <- function(replies) vapply(replies, function(reply) reply$name %or% "", "")
@@ -150,7 +177,8 @@ ask_workers <- function(team, f, arguments = list(), each = NULL, rows = NULL) {
     silence <- ifelse(workers %in% heard, 0L, silence + 1L)
     waiting <- which(lengths(answers) == 0L)
     if (length(waiting) == 0L) break
-    if (all(silence[waiting] >= most_silent_rounds)) report_dead(waiting, rows)
+    dead <- waiting[silence[waiting] >= most_silent_rounds]
+    if (length(dead) > 0L) report_dead(dead, rows)
     # Sent to every node, a request is sure to reach its worker.
     route[] <- waiting[which.min(silence[waiting])]
   }

@@ -172,6 +172,14 @@ test_that("an abandoned reply is not taken for the next, and a stopped cluster s
   expect_error(clusterMatrix(2, 1), class = "gpumat_argument_error")
 })
 
+test_that("a dead worker leaves no reply behind in the sockets of the living", {
+  cl <- local_cluster("PSOCK", 3)
+  team <- new_team(cl, 60)
+  tools::pskill(on_workers(cl, Sys.getpid())[2], tools::SIGKILL)
+  expect_error(ask_workers(team, "worker_name"), "^Worker 2 stopped", class = "gpumat_lost_error")
+  expect_identical(on_workers(cl[-2], 7), c(7, 7))
+})
+
 test_that("futures carry device objects", {
   skip_if_not_installed("future")
   old <- future::plan(future::cluster, workers = local_cluster("PSOCK", 1), .cleanup = FALSE)
