@@ -2,20 +2,25 @@
 #'
 #' Prints the OpenCL loader, drivers and devices, and the current device's engines, tuning and
 #' budget. It then tests that device for about a second, and ends with each problem that it found
-#' and the remedy on this operating system. Put its output in a bug report.
+#' and the remedy on this operating system, in WSL or in a container. Put it in a bug report.
 #'
+#' @param speeds Whether to add a few speeds from [gpuBenchmark()], each checked against base R.
+#'   That is the report to send about a card. It takes a minute or so if R's BLAS is slow.
 #' @return Invisibly, a character vector of the remedies, named by their problems. It is empty if
 #'   all is well.
 #' @examples
 #' gpuSitrep()
 #' @export
-gpuSitrep <- function() {
+gpuSitrep <- function(speeds = FALSE) {
+  check_flag(speeds)
   loader <- cpp_loader()
   report_line("gpumat", paste(utils::packageVersion("gpumat"), "on", R.version.string))
+  report_line("system", toString(c(utils::osVersion, R.version$arch, this_setting())))
   report_line("loader", paste(loader$file, if (!loader$is_found) "(not found)"))
   report_line("drivers", vapply(platforms(), function(p) paste0(p$name, ": ", p$version), ""))
   report_line("devices", unlist(Map(summarise_device, seq_along(devices()), devices())))
-  problems <- c(installation_problems(loader), if (length(devices()) > 0L) report_current_device())
+  problems <- installation_problems(loader)
+  if (length(devices()) > 0L) problems <- c(problems, report_current_device(speeds))
   report_line("BLAS", if (is_blas_intercepted()) "sent to the device" else "R's own (?gpuRscript)")
   report_line("problems", paste(names(problems), problems, recycle0 = TRUE))
   invisible(c(character(), problems))
@@ -49,7 +54,7 @@ installation_problems <- function(loader) {
 }
 
 # It gives the device's problems.
-report_current_device <- function() {
+report_current_device <- function(speeds) {
   context <- currentContext()
   report_line("current", format(context))
   report_line("engines", toString(cpp_engines(context)))
@@ -59,14 +64,29 @@ report_current_device <- function() {
     report_line("budget", format_bytes(gpuMemoryLimit()))
     seconds <- time_calls(self_test, 1L)
     report_line("self-test", sprintf("passed in %.1f s", seconds))
+    if (speeds) report_line("speeds", measure_speeds())
   })
   c(
     "The self-test failed." = if (!is.null(failure)) {
       paste(failure, "If the driver is at fault, update it, or try setContext().")
     },
     "The device has no double precision, so doubles become floats." =
-      if (!deviceHasDouble()) "If you need more than 7 digits, use another device or base R."
+      if (!deviceHasDouble()) remedy_for("double")
   )
+}
+
+# Large enough to occupy a card, and small enough for the reference BLAS to check.
+largest_reported_side <- 2048
+
+measure_speeds <- function() {
+  side <- min(max(usual_sizes()), largest_reported_side)
+  rows <- gpuBenchmark(side, times = 5L, only = "^a %\\*% b(, host to host)?$|^(solve|exp|colSums)")
+  rate <- ifelse(
+    is.na(rows$gflops),
+    paste(three_digits(rows$gb_per_second), "GB/s"), paste(three_digits(rows$gflops), "GFLOP/s")
+  )
+  times <- sprintf("%s, %s x base R", rate, three_digits(rows$speedup))
+  c(paste("at", rows$shape[1L]), sprintf("%s in %s: %s", rows$work, rows$type, times))
 }
 
 # A transfer each way, a product, and a fused reduction, all of which are exact.

@@ -1,7 +1,8 @@
 #' gpumat's objects in another package's C++
 #'
 #' With `LinkingTo: gpumat, Rcpp` and `Imports: gpumat`, `#include <gpumat.h>` shows a device object
-#' as a `cl_mem` or as a ViennaCL object, without a copy. Link with OpenCL yourself.
+#' as a `cl_mem` or as a ViennaCL object, without a copy. To call OpenCL or ViennaCL, bring
+#' OpenCL's headers and link with it yourself.
 #'
 #' | C++ | Gives |
 #' |---|---|

@@ -4,7 +4,11 @@
 \alias{gpuSitrep}
 \title{Report on the installation}
 \usage{
-gpuSitrep()
+gpuSitrep(speeds = FALSE)
+}
+\arguments{
+\item{speeds}{Whether to add a few speeds from \code{\link[=gpuBenchmark]{gpuBenchmark()}}, each checked against base R.
+That is the report to send about a card. It takes a minute or so if R's BLAS is slow.}
 }
 \value{
 Invisibly, a character vector of the remedies, named by their problems. It is empty if
@@ -13,7 +17,7 @@ all is well.
 \description{
 Prints the OpenCL loader, drivers and devices, and the current device's engines, tuning and
 budget. It then tests that device for about a second, and ends with each problem that it found
-and the remedy on this operating system. Put its output in a bug report.
+and the remedy on this operating system, in WSL or in a container. Put it in a bug report.
 }
 \examples{
 gpuSitrep()

@@ -8,7 +8,8 @@ See the table.
 }
 \description{
 With \verb{LinkingTo: gpumat, Rcpp} and \code{Imports: gpumat}, \verb{#include <gpumat.h>} shows a device object
-as a \code{cl_mem} or as a ViennaCL object, without a copy. Link with OpenCL yourself.
+as a \code{cl_mem} or as a ViennaCL object, without a copy. To call OpenCL or ViennaCL, bring
+OpenCL's headers and link with it yourself.
 }
 \details{
 \tabular{ll}{
