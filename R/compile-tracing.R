@@ -187,16 +187,18 @@ trace_unknown <- function(f, name, promises, scope) {
     return(run_opaque(f, name, promises, scope))
   }
   if (is.primitive(f) || isS4(f)) refuse_unknown(tape)
-  if (inherits(f, "gpuDerivative")) {
-    advice <- if (is_differentiating(tape)) "Use gpuHessian()." else "Pass in what it gives."
-    refuse(tape, "is a compiled derivative", advice)
-  }
+  if (inherits(f, "gpuDerivative")) refuse_derivative(tape)
   # Ours need no laziness, which would take the stack deeper.
   if (scope$is_own && identical(environment(f), topenv())) {
     for (promise in promises) if (isTRUE(promise$scope$is_own)) forced(promise)
   }
   f <- uncompiled(f)
   trace_body(body(f), closure_scope(f, NULL, environment(f), promises, tape))
+}
+
+refuse_derivative <- function(tape) {
+  advice <- if (is_differentiating(tape)) "Use gpuHessian()." else "Pass in what it gives."
+  refuse(tape, "is a compiled derivative", advice)
 }
 
 refuse_unknown <- function(tape) {
