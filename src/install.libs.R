@@ -1,6 +1,7 @@
 # R loads neither the builder nor the library that intercepts BLAS, so each has a folder of its own.
 folders <- file.path(R_PACKAGE_DIR, c(paste0("libs", R_ARCH), "intercept", "builder"))
-binaries <- c(paste0(R_PACKAGE_NAME, SHLIB_EXT), "libgpumat-blas.so", "gpumat-builder")
+builder <- paste0("gpumat-builder", if (WINDOWS) ".exe")
+binaries <- c(paste0(R_PACKAGE_NAME, SHLIB_EXT), "libgpumat-blas.so", builder)
 
 install_into <- function(folder, file) {
   dir.create(folder, recursive = TRUE, showWarnings = FALSE)

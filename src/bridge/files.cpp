@@ -63,7 +63,9 @@ void check_against(SEXP reference, OpenFile& file) {
   if (file.stamp().bytes != stamp[0]) refuse("has another size than");
   const bool has_its_time = file.stamp() == system::FileStamp{stamp[0], stamp[1], stamp[2]};
   if (Rf_isNull(field(reference, "digest"))) {
-    if (!has_its_time) refuse("has another time of change than");
+    // Windows saved such references in whole seconds.
+    const bool has_its_second = stamp[2] == 0 && file.stamp().seconds == stamp[1];
+    if (!has_its_time && !has_its_second) refuse("has another time of change than");
     return;
   }
   const std::string digest = text_field(reference, "digest");

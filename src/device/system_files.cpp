@@ -15,6 +15,7 @@
 #include <io.h>
 #include <windows.h>
 
+#include <memory>
 #include <mutex>
 #else
 #include <sys/resource.h>
@@ -41,28 +42,66 @@ constexpr Index kMostBytesAtOnce = Index{1} << 30;
 
 #ifdef _WIN32
 
-using Status = struct _stat64;
-constexpr auto status_of = _stat64;
-constexpr auto fstat = _fstat64;
 constexpr auto fsync = _commit;
-
-timespec written_at(const Status& status) { return {status.st_mtime, 0}; }
-timespec altered_at(const Status& status) { return {status.st_ctime, 0}; }
 
 [[noreturn]] void throw_last_error() {
   throw std::system_error(static_cast<int>(GetLastError()), std::system_category());
 }
 
 // open() would forbid others to remove or rename the file.
-int open_file(const std::string& path, bool creates) {
-  HANDLE file = CreateFileA(path.c_str(), GENERIC_READ | (creates ? GENERIC_WRITE : 0),
+HANDLE open_handle(const char* path, DWORD access, DWORD disposition) {
+  HANDLE file = CreateFileA(path, access | FILE_READ_ATTRIBUTES,
                             FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
-                            creates ? CREATE_NEW : OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr);
+                            disposition, FILE_ATTRIBUTE_NORMAL, nullptr);
   if (file == INVALID_HANDLE_VALUE) throw_last_error();
+  return file;
+}
+
+int open_file(const std::string& path, bool creates) {
+  HANDLE file = creates ? open_handle(path.c_str(), GENERIC_READ | GENERIC_WRITE, CREATE_NEW)
+                        : open_handle(path.c_str(), GENERIC_READ, OPEN_EXISTING);
   const int descriptor = _open_osfhandle(reinterpret_cast<std::intptr_t>(file), O_NOINHERIT);
   if (descriptor < 0) CloseHandle(file);
   return descriptor;
 }
+
+HANDLE handle_of(int descriptor) { return reinterpret_cast<HANDLE>(_get_osfhandle(descriptor)); }
+
+// The C library's own has whole seconds, and would miss a quick change.
+struct Status : ::_stat64 {
+  FILE_BASIC_INFO times;
+};
+
+void read_times(HANDLE file, Status* status) {
+  if (GetFileInformationByHandleEx(file, FileBasicInfo, &status->times, sizeof status->times) ==
+      0) {
+    throw_last_error();
+  }
+}
+
+int fstat(int descriptor, Status* status) {
+  read_times(handle_of(descriptor), status);
+  return _fstat64(descriptor, status);
+}
+
+int status_of(const char* path, Status* status) {
+  const int result = _stat64(path, status);
+  if (result < 0 || !S_ISREG(status->st_mode)) return result;
+  const std::unique_ptr<void, decltype(&CloseHandle)> file(open_handle(path, 0, OPEN_EXISTING),
+                                                           CloseHandle);
+  read_times(file.get(), status);
+  return 0;
+}
+
+// Windows counts steps of 100 ns from 1601.
+timespec since_1970(LARGE_INTEGER time) {
+  constexpr Index kStepsPerSecond = 10'000'000, kSecondsBefore1970 = 11'644'473'600;
+  return {time.QuadPart / kStepsPerSecond - kSecondsBefore1970,
+          static_cast<long>(time.QuadPart % kStepsPerSecond * 100)};
+}
+
+timespec written_at(const Status& status) { return since_1970(status.times.LastWriteTime); }
+timespec altered_at(const Status& status) { return since_1970(status.times.ChangeTime); }
 
 std::mutex seeking;
 
@@ -164,8 +203,7 @@ void replace_file(const std::string& by, const std::string& path) {
 
 FileId File::id() const {
   BY_HANDLE_FILE_INFORMATION about{};
-  const auto file = reinterpret_cast<HANDLE>(_get_osfhandle(descriptor_));
-  if (GetFileInformationByHandle(file, &about) == 0) throw_last_error();
+  if (GetFileInformationByHandle(handle_of(descriptor_), &about) == 0) throw_last_error();
   return {about.dwVolumeSerialNumber,
           std::uint64_t{about.nFileIndexHigh} << 32 | about.nFileIndexLow};
 }

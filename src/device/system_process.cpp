@@ -1,6 +1,16 @@
 #include "device/system_process.h"
 
-#ifndef _WIN32
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#ifdef _WIN32
+#include <windows.h>
+
+#include <cstdlib>
+
+#include "core/error.h"
+#else
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -8,10 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdint>
 #include <filesystem>
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): macOS has no other
@@ -24,12 +32,85 @@ namespace gpumat::system {
 
 #ifdef _WIN32
 
-Command::Command(std::string program) : program(std::move(program)) {}
-Channel Channel::to_parent() { return Channel(-1); }
-bool Channel::send(const Message& /*message*/) const { return false; }
-std::optional<Message> Channel::receive() const { return {}; }
-std::unique_ptr<Child> Child::start(Command /*command*/) { return nullptr; }
-Child::~Child() = default;
+namespace {
+
+// Each gives how many bytes it has moved, which is 0 once the other end has gone.
+std::size_t send_some(Handle pipe, const char* bytes, std::size_t count) {
+  DWORD moved = 0;
+  return WriteFile(pipe, bytes, static_cast<DWORD>(count), &moved, nullptr) != 0 ? moved : 0;
+}
+
+std::size_t receive_some(Handle pipe, char* bytes, std::size_t count) {
+  DWORD moved = 0;
+  return ReadFile(pipe, bytes, static_cast<DWORD>(count), &moved, nullptr) != 0 ? moved : 0;
+}
+
+using OwnedHandle = std::unique_ptr<void, decltype(&CloseHandle)>;
+
+struct Pipe {
+  OwnedHandle reading{nullptr, CloseHandle}, writing{nullptr, CloseHandle};
+
+  Pipe() {
+    Handle from = nullptr, to = nullptr;
+    if (CreatePipe(&from, &to, nullptr, 0) == 0) return;
+    reading.reset(from);
+    writing.reset(to);
+  }
+};
+
+// The child gets only these handles, and their numbers as its arguments. They are not its standard
+// streams, to which a driver may print. Null if it cannot be started.
+Handle start_process(const std::string& program, std::array<Handle, 2> handles) {
+  std::string line = text('"', program, '"');
+  for (Handle handle : handles) {
+    if (SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) == 0) return nullptr;
+    line += text(' ', reinterpret_cast<std::uintptr_t>(handle));
+  }
+  SIZE_T bytes = 0;
+  InitializeProcThreadAttributeList(nullptr, 1, 0, &bytes);
+  std::vector<char> attributes(bytes);
+  STARTUPINFOEXA settings{};
+  settings.StartupInfo.cb = sizeof settings;
+  settings.lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(attributes.data());
+  if (InitializeProcThreadAttributeList(settings.lpAttributeList, 1, 0, &bytes) == 0)
+    return nullptr;
+  constexpr DWORD kFlags =
+      EXTENDED_STARTUPINFO_PRESENT | CREATE_NO_WINDOW | BELOW_NORMAL_PRIORITY_CLASS;
+  PROCESS_INFORMATION child{};
+  if (UpdateProcThreadAttribute(settings.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                                handles.data(), sizeof handles, nullptr, nullptr) != 0 &&
+      CreateProcessA(program.c_str(), line.data(), nullptr, nullptr, TRUE, kFlags, nullptr, nullptr,
+                     &settings.StartupInfo, &child) != 0) {
+    CloseHandle(child.hThread);
+  }
+  DeleteProcThreadAttributeList(settings.lpAttributeList);
+  return child.hProcess;
+}
+
+}  // namespace
+
+Command::Command(std::string program) : program(std::move(program) + ".exe") {}
+
+Channel Channel::to_parent() {
+  SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);  // a crash opens no window
+  const auto argument = [](int position) {
+    return reinterpret_cast<Handle>(position < __argc ? std::stoull(__argv[position]) : 0);
+  };
+  return {argument(1), argument(2)};
+}
+
+std::unique_ptr<Child> Child::start(Command command) {
+  Pipe orders, replies;
+  Handle process = start_process(command.program, {orders.reading.get(), replies.writing.get()});
+  if (process == nullptr) return nullptr;
+  return std::make_unique<Child>(Channel(replies.reading.release(), orders.writing.release()),
+                                 process);
+}
+
+Child::~Child() {
+  TerminateProcess(process_, EXIT_FAILURE);
+  for (Handle handle : {process_, incoming_, outgoing_}) CloseHandle(handle);
+}
 
 #else
 
@@ -38,17 +119,20 @@ namespace {
 // So that R's own work comes first where cores are few.
 constexpr int kNiceness = 5;
 
-// Repeats send() or recv() until all of the bytes have moved.
-template <class Move, class Byte>
-bool move_all(Move move, int descriptor, Byte* bytes, std::size_t count, int flags) {
-  while (count > 0) {
-    const ssize_t moved = move(descriptor, bytes, count, flags);
-    if (moved < 0 && errno == EINTR) continue;
-    if (moved <= 0) return false;
-    bytes += moved;
-    count -= moved;
-  }
-  return true;
+// Calls send() or recv(), and gives how many bytes it has moved: 0 once the other end has gone.
+template <class Move>
+std::size_t uninterrupted(const Move& move) {
+  ssize_t moved = move();
+  while (moved < 0 && errno == EINTR) moved = move();
+  return std::max<ssize_t>(moved, 0);
+}
+
+std::size_t send_some(Handle socket, const char* bytes, std::size_t count) {
+  return uninterrupted([&] { return send(socket, bytes, count, MSG_NOSIGNAL); });
+}
+
+std::size_t receive_some(Handle socket, char* bytes, std::size_t count) {
+  return uninterrupted([&] { return recv(socket, bytes, count, 0); });
 }
 
 void close_inherited_files() {
@@ -75,36 +159,7 @@ Channel Channel::to_parent() {
 #endif
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
   close_inherited_files();
-  return Channel(STDIN_FILENO);
-}
-
-// The number of parts, and then each after its length.
-bool Channel::send(const Message& message) const {
-  std::string bytes;
-  const auto put = [&](std::uint64_t count) {
-    bytes.append(reinterpret_cast<const char*>(&count), sizeof count);
-  };
-  put(message.size());
-  for (const std::string& part : message) {
-    put(part.size());
-    bytes += part;
-  }
-  return move_all(::send, descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-}
-
-std::optional<Message> Channel::receive() const {
-  std::uint64_t count = 0;
-  const auto take = [&](void* to, std::size_t bytes) {
-    return move_all(::recv, descriptor_, static_cast<char*>(to), bytes, 0);
-  };
-  if (!take(&count, sizeof count)) return {};
-  Message message(count);
-  for (std::string& part : message) {
-    if (!take(&count, sizeof count)) return {};
-    part.resize(count);
-    if (!take(part.data(), count)) return {};
-  }
-  return message;
+  return {STDIN_FILENO, STDIN_FILENO};
 }
 
 std::unique_ptr<Child> Child::start(Command command) {
@@ -130,20 +185,63 @@ std::unique_ptr<Child> Child::start(Command command) {
   posix_spawnattr_destroy(&settings);
   posix_spawn_file_actions_destroy(&files);
   close(ends[1]);
-  if (failure == 0) return std::make_unique<Child>(ends[0], id);
+  if (failure == 0) return std::make_unique<Child>(Channel(ends[0], ends[0]), id);
   close(ends[0]);
   return nullptr;
 }
 
 Child::~Child() {
   // If the host program has reaped it, its number may be another's by now.
-  if (waitpid(id_, nullptr, WNOHANG) == 0) {
-    kill(id_, SIGKILL);
-    while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) continue;
+  if (waitpid(process_, nullptr, WNOHANG) == 0) {
+    kill(process_, SIGKILL);
+    while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) continue;
   }
-  close(descriptor_);
+  close(incoming_);
 }
 
 #endif
+
+namespace {
+
+template <class Move, class Byte>
+bool move_all(Move move, Handle line, Byte* bytes, std::size_t count) {
+  for (std::size_t done = 0; done < count;) {
+    const std::size_t moved = move(line, bytes + done, count - done);
+    if (moved == 0) return false;
+    done += moved;
+  }
+  return true;
+}
+
+}  // namespace
+
+// The number of parts, and then each after its length.
+bool Channel::send(const Message& message) const {
+  std::string bytes;
+  const auto put = [&](std::uint64_t count) {
+    bytes.append(reinterpret_cast<const char*>(&count), sizeof count);
+  };
+  put(message.size());
+  for (const std::string& part : message) {
+    put(part.size());
+    bytes += part;
+  }
+  return move_all(send_some, outgoing_, bytes.data(), bytes.size());
+}
+
+std::optional<Message> Channel::receive() const {
+  std::uint64_t count = 0;
+  const auto take = [&](void* to, std::size_t bytes) {
+    return move_all(receive_some, incoming_, static_cast<char*>(to), bytes);
+  };
+  if (!take(&count, sizeof count)) return {};
+  Message message(count);
+  for (std::string& part : message) {
+    if (!take(&count, sizeof count)) return {};
+    part.resize(count);
+    if (!take(part.data(), count)) return {};
+  }
+  return message;
+}
 
 }  // namespace gpumat::system

@@ -1,6 +1,6 @@
 #pragma once
 
-// Child processes that are spoken to in messages. Windows has none yet.
+// Child processes that are spoken to in messages.
 
 #include <memory>
 #include <optional>
@@ -11,10 +11,17 @@ namespace gpumat::system {
 
 using Message = std::vector<std::string>;
 
+// The system's name for a socket, a pipe or a process.
+#ifdef _WIN32
+using Handle = void*;
+#else
+using Handle = int;
+#endif
+
 // One end of the line between a parent and its child.
 class Channel {
  public:
-  explicit Channel(int descriptor) : descriptor_(descriptor) {}
+  Channel(Handle incoming, Handle outgoing) : incoming_(incoming), outgoing_(outgoing) {}
 
   static Channel to_parent();
 
@@ -23,10 +30,11 @@ class Channel {
   std::optional<Message> receive() const;
 
  protected:
-  int descriptor_;
+  Handle incoming_, outgoing_;
 };
 
-// A program, and the environment as it was. Other threads cannot read that while R may change it.
+// A program, without Windows's ".exe", and the environment as it was. Except on Windows, other
+// threads cannot read that while R may change it.
 struct Command {
   explicit Command(std::string program);
 
@@ -41,13 +49,13 @@ class Child : public Channel {
   // Null if it cannot be started.
   static std::unique_ptr<Child> start(Command command);
 
-  Child(int descriptor, int id) : Channel(descriptor), id_(id) {}
+  Child(Channel channel, Handle process) : Channel(channel), process_(process) {}
   ~Child();
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
  private:
-  int id_;
+  Handle process_;
 };
 
 }  // namespace gpumat::system

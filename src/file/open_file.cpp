@@ -18,8 +18,8 @@ using system::File;
 constexpr Index kBytesPerCollection = Index{1} << 30;
 constexpr Index kLeastFileBytes = kBytesPerCollection / 128;
 
-// Linux stamps files by a clock that may be up to 10 ms behind.
-constexpr std::chrono::milliseconds kStampTick{11};
+// Files are stamped by a clock that may be behind: up to 10 ms on Linux, and 16 on Windows.
+constexpr std::chrono::milliseconds kStampTick{17};
 
 // Part of the stored form.
 constexpr Index kDigestBlockBytes = Index{16} << 20;
