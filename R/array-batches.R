@@ -3,7 +3,8 @@
 #' An [array][vclArray] of three dimensions is a batch of matrices, along the last. Each function
 #' does for every member what the base function does for one matrix, all in one launch. A matrix is
 #' recycled over the batch, and a vector is a matrix of one column. They suit members of up to a few
-#' hundred rows, and are fastest up to about 40.
+#' hundred rows, and are fastest up to about 40. Members that are too large for one short launch are
+#' factored in turn, as single matrices are.
 #'
 #' | Function | For each member |
 #' |---|---|
@@ -116,6 +117,7 @@ factored <- function(what, a, b, singular, members = a$labels[[3L]]) {
     return(rep(list(zeros_like_batch(a, 0L)), 2L))
   }
   found <- cpp_batch_factor(what, a$cells, b$cells, a$shape[1L], b$shape[2L] %or% 0L)
+  if (length(found) == 0L) found <- factored_in_turn(what, a, b)
   if (wants_error && cpp_reduce("any", found[[1L]], FALSE)) {
     refuse_members(as.vector(found[[1L]]), what, a$shape[1L], members)
   }
@@ -128,6 +130,8 @@ refuse_members <- function(failures, what, side, names) {
   first <- members[1L]
   cause <- if (failures[first] < 0L) {
     "has missing or infinite values"
+  } else if (what == "chol" && failures[first] > side) {
+    "is not positive definite"
   } else if (what == "chol") {
     sprintf("has a leading minor of order %d that is not positive definite", failures[first])
   } else {
@@ -166,7 +170,8 @@ batchDeterminant <- function(a, logarithm = TRUE) {
   a <- square_batch(as_batch(a, "a", NULL))
   both <- matrix(as.vector(factored("determinant", a, NULL, "NA")[[1L]]), 2L)
   modulus <- if (check_flag(logarithm)) both[1L, ] else exp(both[1L, ])
-  lapply(list(modulus = modulus, sign = as.integer(both[2L, ])), setNames, a$labels[[3L]])
+  sign <- replace(as.integer(both[2L, ]), is.na(modulus), NA)
+  lapply(list(modulus = modulus, sign = sign), setNames, a$labels[[3L]])
 }
 
 #' @rdname batches

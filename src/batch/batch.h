@@ -19,7 +19,8 @@ Array batch_product(const Array& a, const Array& b, const BatchSides& sides,
                     const Placement& where);
 
 // These take members of side n, and give a row of failures as batch_team.cl has them, and then
-// their results. A member that fails has NA there.
+// their results. A member that fails has NA there. They give nothing if one member might outlast a
+// display's watchdog.
 using Batches = std::vector<Array>;
 
 // Without `b`, the inverses.

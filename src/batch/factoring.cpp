@@ -18,6 +18,10 @@ struct Factoring {
     const OpScope scope(name);
     Device& device = where.device;
     const Index room = (n | 1) * width;
+    // A launch can be sliced between members, but one has a single compute unit to itself.
+    const double member_operations = steps * static_cast<double>(n) * static_cast<double>(room);
+    const double member_seconds = device.seconds_at_worst(member_operations, where.type);
+    if (member_seconds * device.info().compute_units > Device::longest_launch) return {};
     const Index local_cells = kTeamsBytes / size_of(where.type);
     const bool is_local = room <= local_cells;
     const Index lanes = std::min(n, device.group_size());
@@ -32,11 +36,10 @@ struct Factoring {
       for (const Argument& argument : arguments_of(in, out)) arguments.push_back(argument);
       const Defines defines =
           Defines().set("T", where.type).set("LOCAL_CELLS", is_local ? local_cells : 0);
-      const double operations = steps * static_cast<double>(count * n * room);
-      device.launch(device.programs().kernel(name, {{"batch_team.cl", file}, defines}),
-                    {teams * lanes, ceil_div(count, teams), 1,
-                     device.seconds_at_worst(operations, where.type)},
-                    arguments, in[0].array().bytes() + out.back().array().bytes());
+      device.launch(
+          device.programs().kernel(name, {{"batch_team.cl", file}, defines}),
+          {teams * lanes, ceil_div(count, teams), 1, member_seconds * static_cast<double>(count)},
+          arguments, in[0].array().bytes() + out.back().array().bytes());
     };
     return for_members(operands, columns, is_local ? 0 : room, where, launch);
   }

@@ -15,6 +15,12 @@ by_member <- function(f, ...) {
 
 definite <- function(n, count) as_float(by_member(crossprod, batch_noise(3 * n, n, count)))
 
+# No member is then small enough for the kernels.
+local_in_turn <- function(frame = parent.frame()) {
+  usual <- cpp_set_longest_launch(1e-12)
+  withr::defer(cpp_set_longest_launch(usual), frame)
+}
+
 for (type in device_types()) {
   test_that(paste("each member gets base R's result, in", type), {
     withr::local_seed(1)
@@ -80,6 +86,7 @@ test_that("a member that fails is named, or is NA alone", {
   a <- replace(a[, , c(1, 4)], 1, NA)
   expect_error(batchEigen(a), "Member 1.*missing", class = "gpumat_numeric_error")
   expect_same(batchChol(a, "NA"), replace(a, 1:9, NA))
+  expect_identical(batchDeterminant(a)$sign, c(w = NA, z = 1L))
   deficient <- by_member(`%*%`, batch_noise(8, 7, 50) / 3, batch_noise(7, 8, 50))
   expect_true(all(is.na(batchSolve(deficient, 1:8, "NA"))))
   bare <- vclArray(1, c(3, 4, 2))
@@ -122,4 +129,38 @@ test_that("a batch takes one launch, and goes beyond the budget", {
   local_budget(9000)
   expect_equal(batchSolve(x, diag(4))[], by_member(solve, a))
   expect_equal(batchProduct(x, x + 1)[], by_member(`%*%`, a, a + 1))
+})
+
+test_that("members that might outlast a watchdog are factored in turn, with the same results", {
+  withr::local_seed(1)
+  s <- definite(5, 4)
+  dimnames(s) <- list(letters[1:5], LETTERS[1:5], NULL)
+  s[, , 2] <- 0
+  s[3, 3, 4] <- NA
+  b <- batch_noise(5, 2, 4)
+  lines <- alist(
+    batchSolve(s, b, "NA"), batchSolve(s, singular = "NA"), batchSolve(s[, , 1], b),
+    batchSolve(s, 1:5, "NA"), batchDeterminant(s), batchEigen(s, TRUE, "NA"),
+    batchChol(replace(s, 2, NA), "NA"),
+    abs(batchEigen(replace(s, 6, NA)[, , -2], singular = "NA")$vectors),
+    tryCatch(batchSolve(s), gpumat_numeric_error = function(error) error$members)
+  )
+  results <- function(family, type) {
+    found <- lapply(lines, eval, list(s = wrap(s, family, type), b = wrap(b, family, type)))
+    list(lapply(found, class), on_host_deeply(found))
+  }
+  at_once <- lapply(device_types(), function(type) lapply(names(families), results, type))
+  local_in_turn()
+  in_turn <- lapply(device_types(), function(type) lapply(names(families), results, type))
+  expect_null(differences(in_turn, at_once, 100 * tolerance_for("float")))
+  expect_error(batchChol(-s), "Member 1.*not positive definite", class = "gpumat_numeric_error")
+  expect_false("batch_eigen" %in% kernel_costs(batchEigen(s[, , 1]))$op)
+})
+
+test_that("no launch takes a whole eigenproblem of side 600 on a device with slow doubles", {
+  skip_without_double()
+  skip_if("tensor" %in% own_engines(), "the card may have fast doubles")
+  costs <- kernel_costs(found <- batchEigen(diag(600:1 + 0), only.values = TRUE))
+  expect_false("batch_eigen" %in% costs$op)
+  expect_equal(c(found$values[]), 600:1)
 })
