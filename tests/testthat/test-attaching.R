@@ -142,7 +142,9 @@ test_that("Bioconductor's generics find our methods, in either order", {
     options(gpumat.fallback = "strict"),
     seen <- function(code) {
       profile <- gpuProfile(value <- synchronize(code))
-      list(class(value), value[], sort(unique(profile$op)))
+      # What is allocated or freed depends on when R collects.
+      work <- profile$op[!profile$phase %in% c("allocate", "free", "collect")]
+      list(class(value), value[], sort(unique(work)))
     }
   )
   lines <- c(setup, lapply(bioconductor_lines, function(code) call("seen", code)))

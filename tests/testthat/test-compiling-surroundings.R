@@ -166,7 +166,9 @@ test_that("warnings and errors are the function's own", {
   expect_as_uncompiled(function(y, s) list(rnorm(1), log(y + s)), sometimes, 3)
   expect_as_uncompiled(function(y, s) y * sqrt(s) + rnorm(1, sd = s), sometimes, 2)
   expect_as_uncompiled(function(y, s) if (sum(y) * s > 0) y, sometimes, 3)
-  expect_as_uncompiled(function(y, s) chol(crossprod(y) * s), sometimes, 3)
+  # Whether NA is an error depends on R's LAPACK.
+  takes_na <- !inherits(try(chol(matrix(NA_real_, 2, 2)), silent = TRUE), "try-error")
+  expect_as_uncompiled(function(y, s) chol(crossprod(y) * s), sometimes, 2 + takes_na)
   expect_as_uncompiled(function(y, s) y[s - 3, ], sometimes)
   expect_as_uncompiled(function(y, s) (sum(y) * 10^(30 * (s < 0))) %% 7, sometimes)
   expect_as_uncompiled(function(y, s) `$`(y), function(f) f(x), 0)
