@@ -39,7 +39,8 @@ SEXP cpp_engines(int context) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_kernel_shapes(const std::string& engine, const std::string& type, int context) {
   return guarded([&] {
-    const auto shapes = engine_named(engine, info_of_context(context)).shapes(parse_type(type));
+    const DeviceInfo& device = info_of_context(context);
+    const auto shapes = engine_named(engine, device).shapes(device, parse_type(type));
     std::vector<std::vector<int>> rows(shapes.size());
     std::transform(shapes.begin(), shapes.end(), rows.begin(), shape_fields);
     return rows;

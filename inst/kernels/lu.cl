@@ -14,7 +14,7 @@ INLINE int bidder_of(uint bid) { return BIDDER_BITS - (bid & BIDDER_BITS); }
 // Every work-item must call it.
 INLINE void offer(uint bid, __local uint* best) {
 #if CAPABILITY >= 80 && THREADS >= 32
-  asm volatile("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(bid));
+  __asm__ volatile("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(bid));
   if (get_local_id(0) % 32 != 0) return;
 #endif
   atomic_max(best, bid);

@@ -1,4 +1,4 @@
-// What the three kernels that multiply planes share: their parameters, and what becomes of the
+// What the kernels that multiply planes share: their parameters, and what becomes of the
 // sums. Each computes every listed zone for every plane. OUTPUT, which a stand-in reads from
 // `output`, is one of:
 

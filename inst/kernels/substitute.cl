@@ -24,7 +24,10 @@ __kernel void substitute(MATRIX(t), MATRIX(b), int n, long cols, int diagonal) {
     if (is_below) UNROLL for (int k = 0; k < SPAN; k++) entries[k] = AT(t, i, top + k);
     coming = IN_CORNER(top + SPAN);
     barrier(CLK_LOCAL_MEM_FENCE);
-    ROLLED FOR_SHARE (c, 0, count) {
+    // A compiler that sees a loop here holds all of the corner in registers, and spills.
+    ROLLED for (int turn = 0; turn < COLS; turn += THREADS) {
+      const int c = turn + i;
+      if (c >= count) continue;
       T side[SPAN];
       UNROLL for (int k = 0; k < SPAN; k++) side[k] = solved[step & 1][c][k];
       if (diagonal == ONES) {

@@ -116,8 +116,10 @@ class Engine {
   // The bytes of device memory that it needs beside the operands to run at its speed.
   virtual Index scratch(const Product& /*product*/) const { return 0; }
 
-  // Its untuned kernel shapes, fastest first.
-  virtual std::vector<KernelShape> shapes(DType /*type*/) const { return {}; }
+  // Its untuned kernel shapes for a device, fastest first.
+  virtual std::vector<KernelShape> shapes(const DeviceInfo& /*device*/, DType /*type*/) const {
+    return {};
+  }
 
   virtual std::vector<Candidate> candidates(const DeviceInfo& /*device*/) const { return {}; }
 

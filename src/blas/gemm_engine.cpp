@@ -32,10 +32,25 @@ std::vector<KernelShape> combinations(const ShapeGrid& grid) {
   return shapes;
 }
 
+// A work-item holds its patch, and its share of the next step. Past these sizes the makers'
+// compilers spill, as tools/check-cards shows.
+bool fits_registers(const KernelShape& shape, DType type, Maker maker) {
+  const Index patch_bytes = shape.pm * shape.pn * size_of(type);
+  switch (maker) {
+    case Maker::amd: return patch_bytes <= 256;
+    case Maker::intel: return patch_bytes <= 128 && shape.bk <= 16;
+    default: return true;
+  }
+}
+
 }  // namespace
 
-std::vector<KernelShape> GemmEngine::shapes(DType type) const {
-  return type == DType::float64 ? kernel_.doubles : kernel_.floats;
+std::vector<KernelShape> GemmEngine::shapes(const DeviceInfo& device, DType type) const {
+  std::vector<KernelShape> fitting;
+  for (const KernelShape& shape : type == DType::float64 ? kernel_.doubles : kernel_.floats) {
+    if (fits_registers(shape, type, device.maker)) fitting.push_back(shape);
+  }
+  return fitting;
 }
 
 std::vector<Candidate> GemmEngine::candidates(const DeviceInfo& device) const {
@@ -58,7 +73,7 @@ std::vector<Candidate> GemmEngine::candidates(const DeviceInfo& device) const {
 
 // Tuning did not time the kernels that gather.
 std::vector<KernelShape> GemmEngine::tuned_shapes(const Product& product) const {
-  std::vector<KernelShape> table = shapes(product.type());
+  std::vector<KernelShape> table = shapes(product.device().info(), product.type());
   const ProductTuning& tuning = product.device().tuning().products(product.type());
   if (!tuning.shape || tuning.engine != name() || product.gathering != nullptr) return table;
   KernelShape tuned = *tuning.shape;

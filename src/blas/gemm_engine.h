@@ -28,7 +28,7 @@ struct GemmKernel {
 // An engine that is such a kernel.
 class GemmEngine : public Engine {
  public:
-  std::vector<KernelShape> shapes(DType type) const final;
+  std::vector<KernelShape> shapes(const DeviceInfo& device, DType type) const final;
   std::vector<Candidate> candidates(const DeviceInfo& device) const final;
   void foresee(const Product& product) const override;
 

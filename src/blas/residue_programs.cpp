@@ -10,8 +10,8 @@ namespace {
 // What the stand-in loses on a kernel that is bound by memory.
 constexpr double kBytesPerLostMicrosecond = 5e5;
 
-const std::array<PlaneKernel, 3>& plane_kernels() {
-  static const std::array<PlaneKernel, 3> kernels{{
+const std::array<PlaneKernel, 4>& plane_kernels() {
+  static const std::array<PlaneKernel, 4> kernels{{
       {"wgmma",
        [](const DeviceInfo& device) { return device.is_hopper(); },
        {"residue_wgmma.cl"},
@@ -19,7 +19,12 @@ const std::array<PlaneKernel, 3>& plane_kernels() {
        true},
       {"mma",
        [](const DeviceInfo& device) { return device.nvidia_capability >= 80; },
-       {"ptx_copies.cl", "residue_mma.cl"},
+       {"ptx_copies.cl", "residue_fragments.cl", "residue_mma.cl"},
+       256,
+       false},
+      {"turing",
+       [](const DeviceInfo& device) { return device.nvidia_capability >= 75; },
+       {"residue_fragments.cl", "residue_turing.cl"},
        256,
        false},
       {"portable",
@@ -31,10 +36,13 @@ const std::array<PlaneKernel, 3>& plane_kernels() {
   return kernels;
 }
 
+// Only OpenCL C 3.0 declares the standard's own dot product.
 Defines dot_defines(const DeviceInfo& device) {
-  return Defines()
-      .set("CAPABILITY", device.nvidia_capability)
-      .set("HAS_INTEGER_DOT_PRODUCT", Index{device.has_extension("cl_khr_integer_dot_product")});
+  Defines defines = Defines().set("CAPABILITY", device.nvidia_capability);
+  defines.set("PATCH_COLUMNS", device.maker == Maker::intel ? 2 : 4);  // by its registers
+  const bool needs_standard_dot = device.nvidia_capability == 0 && device.has_opencl_c_3 &&
+                                  device.has_extension("cl_khr_integer_dot_product");
+  return needs_standard_dot ? defines.in_opencl_c_3() : defines;
 }
 
 }  // namespace

@@ -22,6 +22,9 @@ constexpr double kBriefSeconds = 0.03;
 constexpr Index kTrialMatrices = 5;
 constexpr int kTimedRuns = 2;
 
+// A pace is timed on ever larger products, while the next should take no longer than this.
+constexpr double kLongestPacing = 0.1;
+
 // A smaller gain may be noise.
 constexpr double kLeastGain = 1.1;
 
@@ -80,6 +83,15 @@ std::optional<double> gain_in_trial(const Engine& engine, const Placement& where
   return agree(got, want, side) ? rival_seconds / own_seconds : 0;
 }
 
+double seconds_for_square(const Placement& where, Index side) {
+  const PinnedProduct pinned(
+      {normal_noise({1, 0}, where, side, side), normal_noise({2, 0}, where, side, side),
+       uninitialised(where, side, side)},
+      Operands::as_stored);
+  const double seconds = seconds_on(first_choice(pinned.get()), pinned.get());
+  return std::isinf(seconds) ? seconds_on(tiled_engine(), pinned.get()) : seconds;
+}
+
 }  // namespace
 
 bool is_on_trial(const Product& product) {
@@ -99,6 +111,17 @@ bool wins_trial(const Engine& engine, const Product& product) {
   const Index least_side = std::min({product.m(), product.n(), product.k(), side});
   return known.value_or(0) * static_cast<double>(least_side) >=
          kLeastGain * static_cast<double>(side);
+}
+
+double measured_pace(const Placement& where) {
+  for (Index side = kLeastTrialSide;; side *= 2) {
+    const double pace = seconds_for_square(where, side) / cube(side);
+    const Index next_bytes = kTrialMatrices * 4 * side * side * size_of(where.type);
+    if (side == kMostTrialSide || pace * cube(2 * side) > kLongestPacing ||
+        !Footprint(where.device).add(next_bytes).fits()) {
+      return pace;
+    }
+  }
 }
 
 }  // namespace gpumat

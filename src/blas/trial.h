@@ -13,4 +13,7 @@ bool is_on_trial(const Product& product);
 // Runs the trial if the product is the first that is as large as the trial's own.
 bool wins_trial(const Engine& engine, const Product& product);
 
+// The seconds for each multiply-add of a large product, timed on the engine that would get it.
+double measured_pace(const Placement& where);
+
 }  // namespace gpumat

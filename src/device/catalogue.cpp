@@ -30,6 +30,15 @@ std::string kind_of(cl_device_type type) {
   return (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "other";
 }
 
+Maker maker_of(cl_uint pci_vendor) {
+  switch (pci_vendor) {
+    case 0x10DE: return Maker::nvidia;
+    case 0x1002: return Maker::amd;
+    case 0x8086: return Maker::intel;
+    default: return Maker::other;
+  }
+}
+
 std::vector<Index> max_item_sizes(cl_device_id id) {
   std::vector<std::size_t> sizes(query<cl_uint>(id, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS));
   cl().GetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes.size() * sizeof(std::size_t),
@@ -79,6 +88,7 @@ DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
   device.identity = identity_of(device);
   device.driver = query_text(cl().GetDeviceInfo, id, CL_DRIVER_VERSION);
   device.kind = kind_of(query<cl_device_type>(id, CL_DEVICE_TYPE));
+  device.maker = maker_of(device.kind == "gpu" ? query<cl_uint>(id, CL_DEVICE_VENDOR_ID) : 0);
   device.compute_units = std::max(1, query<int>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
   device.clock_mhz = query<int>(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   device.max_group_size = static_cast<Index>(query<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE));
@@ -88,6 +98,7 @@ DeviceInfo describe(cl_device_id id, int platform_index, int device_index) {
   device.max_allocation = query<Index>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   device.available = query<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0;
   device.has_double = device.has_extension("cl_khr_fp64");
+  device.has_opencl_c_3 = query_text(cl().GetDeviceInfo, id, CL_DEVICE_VERSION) >= "OpenCL 3";
   device.can_round_floats_exactly = (query<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
                                      CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   device.shares_host_memory =

@@ -15,6 +15,9 @@ struct PlatformInfo {
   std::string name, vendor, version, extensions;
 };
 
+// Of a GPU. Any other device's is `other`.
+enum class Maker : std::uint8_t { nvidia, amd, intel, other };
+
 struct DeviceInfo {
   cl_device_id id;
   int platform_index;  // from 0
@@ -24,6 +27,7 @@ struct DeviceInfo {
   std::string identity;
   std::string driver;  // its version
   std::string kind;    // "gpu", "cpu" or "other"
+  Maker maker;
   int compute_units;
   int clock_mhz;
   Index max_group_size;
@@ -34,6 +38,7 @@ struct DeviceInfo {
   int nvidia_capability;  // 90 for 9.0, and 0 for other makers
   bool available;
   bool has_double;
+  bool has_opencl_c_3;
   bool can_round_floats_exactly;  // in division and square roots
   bool shares_host_memory;
   bool is_translated;         // through Direct3D, and so listed again beside its own driver

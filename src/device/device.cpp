@@ -137,8 +137,12 @@ bool Device::notice_loss() {
 }
 
 double Device::seconds_at_worst(double operations, DType type) const {
-  // Multiply-adds in a cycle of one unit. Most cards have a token number of 64-bit lanes.
-  const double lanes = info_.has_fast_doubles() ? 64 : part_type(type) == DType::float64 ? 2 : 16;
+  // Multiply-adds in a cycle of one unit. Most cards have a token number of 64-bit lanes, and Intel
+  // counts smaller units.
+  const double usual = part_type(type) == DType::float64 ? 2 : 16;
+  const double lanes = info_.has_fast_doubles()      ? 64
+                       : info_.maker == Maker::intel ? usual / 2
+                                                     : usual;
   return operations / (lanes * info_.compute_units * std::max(info_.clock_mhz, 300) * 1e6);
 }
 

@@ -19,6 +19,12 @@ class Defines {
   Defines& set(std::string_view name, Index value) { return set(name, std::to_string(value)); }
   Defines& set(std::string_view name, DType type) { return set(name, cl_name(type)); }
 
+  // In place of 1.2. The device must have it.
+  Defines& in_opencl_c_3() {
+    options_.append(" -cl-std=CL3.0");
+    return *this;
+  }
+
   const std::string& options() const { return options_; }
 
  private:

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "blas/trial.h"
 #include "device/system.h"
 #include "intercept/report.h"
 #include "memory/recovery.h"
@@ -36,6 +37,7 @@ std::mutex device_mutex;
 Device* device = nullptr;
 bool has_started = false;
 double seconds_forgone = 0;
+double device_pace = kFastCardsPace;
 
 // The one with the most memory free, so that several processes spread over several cards.
 Device* started_device() {
@@ -72,10 +74,26 @@ double probed_host_pace(const Routine& routine, double work) {
   return std::min(seconds_of(multiply), seconds_of(multiply)) / (2.0 * n * n * n);
 }
 
+// The usual pace is that of cards with fast doubles. On any other it depends on the residue engine
+// as much as on the card, so it is timed.
+void start_device() {
+  has_started = true;
+  device = started_device();
+  if (device == nullptr || is_forced || device->info().has_fast_doubles()) return;
+  constexpr double kOperationsPerMultiplyAdd = 2;
+  device_pace = with_recovery([] {
+                  return measured_pace({*device, DType::float64, Home::device});
+                }) /
+                kOperationsPerMultiplyAdd;
+}
+
 double modelled_seconds(const Problem& problem) {
-  const bool is_slow = device != nullptr && !device->info().has_fast_doubles();
-  const double pace = is_slow ? device->seconds_at_worst(0.5, DType::float64) : kFastCardsPace;
-  return kSecondsPerCall + problem.chain + problem.cells * kSecondsPerCell + problem.work * pace;
+  return kSecondsPerCall + problem.chain + problem.cells * kSecondsPerCell +
+         problem.work * device_pace;
+}
+
+double expected_saving(const Routine& routine, const Problem& problem) {
+  return problem.work * routine.host_pace - modelled_seconds(problem) * routine.device_factor;
 }
 
 // Null if the device is worth it. What it costs to begin must be repaid by this call, or by half of
@@ -84,8 +102,7 @@ const char* objection_of_cost(Routine& routine, const Problem& problem) {
   if (routine.host_pace == 0 && problem.work >= kLeastWorkToProbe) {
     routine.host_pace = probed_host_pace(routine, problem.work);
   }
-  const double saving =
-      problem.work * routine.host_pace - modelled_seconds(problem) * routine.device_factor;
+  const double saving = expected_saving(routine, problem);
   if (saving <= 0) return "faster there";
   const double price =
       (has_started ? 0 : kStartSeconds) + (routine.has_used_device ? 0 : kFirstUseSeconds);
@@ -112,8 +129,9 @@ const char* try_device(Routine& routine, const Problem& problem, const Attempt& 
     if (const char* objection = is_forced ? nullptr : objection_of_cost(routine, problem)) {
       return objection;
     }
-    if (!std::exchange(has_started, true)) device = started_device();
+    if (!has_started) start_device();
     if (device == nullptr) return none;
+    if (!is_forced && expected_saving(routine, problem) <= 0) return "faster there";
     learn(routine, problem, seconds_of([&] {
             with_recovery([&] { return attempt({*device, DType::float64, Home::host}); })();
           }));

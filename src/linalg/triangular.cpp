@@ -8,7 +8,10 @@
 namespace gpumat {
 namespace {
 
-constexpr Index kColumnsPerGroup = 16;
+// A work-item holds a cell of each, and has fewer registers on Intel's cards.
+Index columns_per_group(const Device& device) {
+  return device.info().maker == Maker::intel ? 8 : 16;
+}
 
 // With this many columns for each compute unit, one work-item for each keeps the device busy.
 constexpr Index kLeastAcrossPerUnit = 48;
@@ -34,7 +37,8 @@ void substitute(const Work& t, Diagonal diagonal, const Work& b) {
   const bool goes_across = b.layout().col_stride == 1 && are_many_sides(device, b.cols());
   cl_kernel kernel = b.kernel(goes_across ? "substitute_across" : "substitute",
                               substitution_program(b.placement(), goes_across));
-  const Index groups = ceil_div(b.cols(), goes_across ? square.threads() : kColumnsPerGroup);
+  const Index groups =
+      ceil_div(b.cols(), goes_across ? square.threads() : columns_per_group(device));
   device.launch(kernel, {square.threads(), groups}, arguments, 2 * b.array().bytes());
 }
 
@@ -52,7 +56,7 @@ bool are_many_sides(const Device& device, Index count) {
 
 ProgramSpec substitution_program(const Placement& where, bool goes_across) {
   const Square square(where.device);
-  Defines defines = Defines().set("T", where.type).set("COLS", kColumnsPerGroup);
+  Defines defines = Defines().set("T", where.type).set("COLS", columns_per_group(where.device));
   return {{"strided.cl", "corner.cl", goes_across ? "substitute_across.cl" : "substitute.cl"},
           defines.set("THREADS", square.threads()).set("SPAN", square.span)};
 }

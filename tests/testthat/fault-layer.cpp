@@ -1,9 +1,5 @@
 // An OpenCL layer that passes calls on to the real driver, and fails them when a test says so.
-// The loader finds it through OPENCL_LAYERS, and helper-faults.R steers it through .C().
-
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_ext.h>
-#include <CL/cl_layer.h>
+// helper-faults.R steers it through .C().
 
 #include <algorithm>
 #include <cmath>
@@ -13,6 +9,8 @@
 #include <mutex>
 #include <string>
 #include <tuple>
+
+#include "layer.h"
 
 namespace {
 
@@ -31,7 +29,6 @@ struct Allocation {
 struct State {
   std::recursive_mutex mutex;  // transfers come from several threads
   const cl_icd_dispatch* driver = nullptr;
-  cl_icd_dispatch layer{};
 
   // What the test has set.
   std::map<std::string, double> settings{{"kind", -1},       {"countdown", 0}, {"effect", kFail},
@@ -259,7 +256,10 @@ cl_int describe(cl_device_id device, cl_device_info what, std::size_t size, void
   return status;
 }
 
-void intercept(cl_icd_dispatch& layer) {
+}  // namespace
+
+void intercept(const cl_icd_dispatch& real, cl_icd_dispatch& layer) {
+  state.driver = &real;
   using Table = cl_icd_dispatch;
   layer.clGetDeviceInfo = describe;
   layer.clCreateBuffer = create_buffer;
@@ -305,29 +305,8 @@ void intercept(cl_icd_dispatch& layer) {
   };
 }
 
-}  // namespace
-
 extern "C" {
 
 void fault_set(const char** name, const double* value) { state.settings.at(*name) = *value; }
 void fault_count(const char** name, double* value) { *value = state.counts.at(*name); }
-
-cl_int clGetLayerInfo(cl_layer_info what, std::size_t size, void* value, std::size_t* needed) {
-  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-  if (what != CL_LAYER_API_VERSION || (value != nullptr && size < sizeof version))
-    return CL_INVALID_VALUE;
-  if (value != nullptr) std::memcpy(value, &version, sizeof version);
-  if (needed != nullptr) *needed = sizeof version;
-  return CL_SUCCESS;
-}
-
-// The loader passes on the calls whose entries stay null.
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* driver, cl_uint* own_entries,
-                   const cl_icd_dispatch** layer) {
-  state.driver = driver;
-  intercept(state.layer);
-  *own_entries = std::min<cl_uint>(entries, sizeof state.layer / sizeof(void*));
-  *layer = &state.layer;
-  return CL_SUCCESS;
-}
 }

@@ -132,3 +132,22 @@ test_that("the variables do the same for any R, and gpuSitrep() says so", {
   said <- in_new_process(capture.output(gpuSitrep()), gpuBlasEnv())
   expect_match(said, "BLAS +sent to the device", all = FALSE)
 })
+
+test_that("a card without fast doubles is timed, whatever speed its units and clock suggest", {
+  skip_without_pocl()
+  programs <- withr::local_tempdir()
+  boastful <- card_variables(replace(cards[cards$name == "RX 6800", ], "units", 9000L), programs)
+  # It is then slower than any BLAS.
+  hobbled <- c(POCL_MAX_PTHREAD_COUNT = 1, POCL_EXTRA_BUILD_FLAGS = "-cl-opt-disable -cl-std=CL1.2")
+  withr::local_envvar(c(boastful, hobbled))
+  # The host goes on until the device has been started, and for one product more.
+  code <- bquote({
+    a <- matrix(1, 1500, 1500)
+    while (length(dir(.(programs))) == 0L) a %*% a
+    unique(c(a %*% a))
+  })
+  found <- in_script(code, FALSE)
+  expect_identical(found$value, 1500)
+  expect_identical(unique(found$report$where), "host")
+  expect_gt(length(kept_programs(programs, "gemm")), 0)
+})

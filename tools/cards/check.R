@@ -1,0 +1,53 @@
+# Compiles the programs that tools/cards/programs.R has kept. It fails if one does not build, lacks
+# a kernel, spills registers or needs more local memory than its card has.
+#
+#   Rscript tools/cards/check.R FOLDER
+
+source("tools/cards/compilers.R")
+source("tests/testthat/helper-cards.R")
+folder <- commandArgs(trailingOnly = TRUE)
+is_thorough <- nzchar(Sys.getenv("GPUMAT_THOROUGH_TESTS"))
+
+# Every card compiles its products. A maker's cards share the other programs out among them, and
+# leave out two thirds of the generated ones.
+programs_of <- function(card) {
+  files <- function(part) dir(file.path(folder, card$target, part), full.names = TRUE)
+  others <- setdiff(files("others"), sub("products", "others", files("products")))
+  siblings <- cards$target[cards$maker == card$maker]
+  is_generated <- grepl("-DVALUE=", vapply(others, readLines, "", n = 1L))
+  # A file's name is a hash of its text.
+  lots <- as.integer(substr(basename(others), 5L, 10L)) %% (length(siblings) * (1L + 2L * is_generated))
+  c(files("products"), others[is_thorough | lots == match(card$target, siblings) - 1L])
+}
+
+# Intel's compiler has been known to drop a kernel, and report success.
+kernels_in <- function(file, options) {
+  text <- run("clang-19", "-x", "cl", "-E", "-P", grep("^-D", options, value = TRUE), file)
+  heads <- sub("(?s).*?\\bvoid\\s+(\\w+)\\s*\\(.*", "\\1", parts_after("__kernel", text), perl = TRUE)
+  unique(heads)
+}
+
+problems_of <- function(file, card) {
+  options <- setdiff(strsplit(readLines(file, 1L), " ")[[1L]], c("//", "-w"))
+  problems <- tryCatch(error = conditionMessage, {
+    found <- compilers[[card$maker]](file, options, card$target)
+    c(
+      sprintf("%s is missing", setdiff(kernels_in(file, options), found$kernel)),
+      sprintf("%s spills %.0f bytes", found$kernel, found$spilled)[found$spilled > 0],
+      sprintf("%s needs %.0f local bytes", found$kernel, found$local)[found$local > 1024 * card$local]
+    )
+  })
+  sprintf("  %s, in %s with %s", problems, file, paste(options, collapse = " "))
+}
+
+passes <- function(card) {
+  files <- programs_of(card)
+  found <- parallel::mclapply(files, problems_of, card, mc.cores = parallel::detectCores())
+  problems <- unlist(found)
+  writeLines(c(sprintf("%s: %d programs, %d problems", card$name, length(files), length(problems)), problems))
+  length(files) > 0L && length(problems) == 0L
+}
+
+passed <- vapply(split(cards, cards$target)[dir(folder)], passes, NA)
+cat(sprintf("%d passed, %d failed, 0 skipped\n", sum(passed), sum(!passed)))
+quit(status = as.integer(!all(passed) || length(passed) == 0L))
