@@ -11,7 +11,8 @@
 #' @section Where a call goes:
 #' The routines are `dgemm`, `dsyrk`, `dtrsm`, `dgesv`, `dgetrf`, `dgecon`, `dpotrf`, `dpotri`,
 #' `dpstrf`, `dsyevr` and `dgesdd`. Each call goes where it should be done sooner, by the times of
-#' the calls before it. R's own library takes it, with its inputs intact, for these reasons:
+#' the calls before it. A card whose doubles are slow is first timed on a product. R's own library
+#' takes a call, with its inputs intact, for these reasons:
 #'
 #' | Reason | Means |
 #' |---|---|
