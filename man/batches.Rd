@@ -42,7 +42,8 @@ device matrix with a column for each member, and the array of \code{vectors}.
 An \link[=vclArray]{array} of three dimensions is a batch of matrices, along the last. Each function
 does for every member what the base function does for one matrix, all in one launch. A matrix is
 recycled over the batch, and a vector is a matrix of one column. They suit members of up to a few
-hundred rows, and are fastest up to about 40.
+hundred rows, and are fastest up to about 40. Members that are too large for one short launch are
+factored in turn, as single matrices are.
 }
 \details{
 \tabular{ll}{

@@ -38,7 +38,8 @@ them. They have no effect on a running one, and \code{\link[=gpuSitrep]{gpuSitre
 
 The routines are \code{dgemm}, \code{dsyrk}, \code{dtrsm}, \code{dgesv}, \code{dgetrf}, \code{dgecon}, \code{dpotrf}, \code{dpotri},
 \code{dpstrf}, \code{dsyevr} and \code{dgesdd}. Each call goes where it should be done sooner, by the times of
-the calls before it. R's own library takes it, with its inputs intact, for these reasons:\tabular{ll}{
+the calls before it. A card whose doubles are slow is first timed on a product. R's own library
+takes a call, with its inputs intact, for these reasons:\tabular{ll}{
    Reason \tab Means \cr
    small \tab too little work to consider. After the first 256, one in 256 is timed \cr
    faster there \tab transfers and launches would cost more than they save \cr

@@ -37,7 +37,7 @@ std::vector<KernelShape> combinations(const ShapeGrid& grid) {
 bool fits_registers(const KernelShape& shape, DType type, Maker maker) {
   const Index patch_bytes = shape.pm * shape.pn * size_of(type);
   switch (maker) {
-    case Maker::amd: return patch_bytes <= 256;
+    case Maker::amd: return patch_bytes <= (shape.bk <= 8 ? 256 : 128);
     case Maker::intel: return patch_bytes <= 128 && shape.bk <= 16;
     default: return true;
   }
