@@ -188,12 +188,14 @@ trace_unknown <- function(f, name, promises, scope) {
   }
   if (is.primitive(f) || isS4(f)) refuse_unknown(tape)
   if (inherits(f, "gpuDerivative")) refuse_derivative(tape)
-  # Ours need no laziness, which would take the stack deeper.
-  if (scope$is_own && identical(environment(f), topenv())) {
-    for (promise in promises) if (isTRUE(promise$scope$is_own)) forced(promise)
-  }
+  if (scope$is_own && identical(environment(f), topenv())) force_own(promises)
   f <- uncompiled(f)
   trace_body(body(f), closure_scope(f, NULL, environment(f), promises, tape))
+}
+
+# Our own functions need no laziness, which would take the stack deeper.
+force_own <- function(promises) {
+  for (promise in promises) if (isTRUE(promise$scope$is_own)) forced(promise)
 }
 
 refuse_derivative <- function(tape) {

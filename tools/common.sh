@@ -42,7 +42,9 @@ need_r() {
   for package in $(lacking "$@"); do
     case $package in
       RViennaCL | PPCI | mirai | BGLR) ;;
-      *Generics | sparseMatrixStats | IRanges | DelayedArray) built+=("r-bioc-${package,,}") ;;
+      *Generics | sparseMatrixStats | IRanges | *Array | BiocSingular | SummarizedExperiment)
+        built+=("r-bioc-${package,,}")
+        ;;
       *) built+=("r-cran-${package,,}") ;;
     esac
   done

@@ -26,7 +26,7 @@ card_makers <- list(
 # `folder`. It has no builders, which would hand over binaries.
 card_variables <- function(card, folder, layer = built_library("card-layer")) {
   maker <- card_makers[[card$maker]]
-  extensions <- paste(c("cl_khr_icd", maker$extension, if (card$doubles) "cl_khr_fp64"), collapse = " ")
+  extensions <- paste("cl_khr_icd", maker$extension, if (card$doubles) "cl_khr_fp64")
   about <- c(unlist(card), vendor = maker$vendor, extensions = extensions, programs = folder)
   c(setNames(about, paste0("CARD_", names(about))), OPENCL_LAYERS = layer, GPUMAT_BUILDERS = "0")
 }

@@ -3,8 +3,9 @@
 #
 #   Rscript tools/cards/check.R FOLDER
 
-source("tools/cards/compilers.R")
-source("tests/testthat/helper-cards.R")
+offline <- new.env()
+for (file in c("tools/cards/compilers.R", "tests/testthat/helper-cards.R")) source(file, offline)
+cards <- offline$cards
 folder <- commandArgs(trailingOnly = TRUE)
 is_thorough <- nzchar(Sys.getenv("GPUMAT_THOROUGH_TESTS"))
 
@@ -16,25 +17,21 @@ programs_of <- function(card) {
   siblings <- cards$target[cards$maker == card$maker]
   is_generated <- grepl("-DVALUE=", vapply(others, readLines, "", n = 1L))
   # A file's name is a hash of its text.
-  lots <- as.integer(substr(basename(others), 5L, 10L)) %% (length(siblings) * (1L + 2L * is_generated))
+  draws <- as.integer(substr(basename(others), 5L, 10L))
+  lots <- draws %% (length(siblings) * ifelse(is_generated, 3L, 1L))
   c(files("products"), others[is_thorough | lots == match(card$target, siblings) - 1L])
 }
 
 # Intel's compiler has been known to drop a kernel, and report success.
-kernels_in <- function(file, options) {
-  text <- run("clang-19", "-x", "cl", "-E", "-P", grep("^-D", options, value = TRUE), file)
-  heads <- sub("(?s).*?\\bvoid\\s+(\\w+)\\s*\\(.*", "\\1", parts_after("__kernel", text), perl = TRUE)
-  unique(heads)
-}
-
 problems_of <- function(file, card) {
   options <- setdiff(strsplit(readLines(file, 1L), " ")[[1L]], c("//", "-w"))
   problems <- tryCatch(error = conditionMessage, {
-    found <- compilers[[card$maker]](file, options, card$target)
+    found <- offline$compilers[[card$maker]](file, options, card$target)
+    is_too_large <- found$local > 1024 * card$local
     c(
-      sprintf("%s is missing", setdiff(kernels_in(file, options), found$kernel)),
+      sprintf("%s is missing", setdiff(offline$kernels_in(file, options), found$kernel)),
       sprintf("%s spills %.0f bytes", found$kernel, found$spilled)[found$spilled > 0],
-      sprintf("%s needs %.0f local bytes", found$kernel, found$local)[found$local > 1024 * card$local]
+      sprintf("%s needs %.0f local bytes", found$kernel, found$local)[is_too_large]
     )
   })
   sprintf("  %s, in %s with %s", problems, file, paste(options, collapse = " "))
@@ -44,7 +41,8 @@ passes <- function(card) {
   files <- programs_of(card)
   found <- parallel::mclapply(files, problems_of, card, mc.cores = parallel::detectCores())
   problems <- unlist(found)
-  writeLines(c(sprintf("%s: %d programs, %d problems", card$name, length(files), length(problems)), problems))
+  summary <- sprintf("%s: %d programs, %d problems", card$name, length(files), length(problems))
+  writeLines(c(summary, problems))
   length(files) > 0L && length(problems) == 0L
 }
 

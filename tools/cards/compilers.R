@@ -33,7 +33,8 @@ compile_for_nvidia <- function(file, options, target) {
   )
   lines <- sub("^\\.version .*", ".version 8.7", readLines(ptx))
   writeLines(sub("^\\.target sm_61", paste(".target", target), lines), ptx)
-  report <- run("ptxas", "-v", "--enable-extended-smem=true", "-arch", target, ptx, "-o", tempfile())
+  over_48_kib <- "--enable-extended-smem=true"
+  report <- run("ptxas", "-v", over_48_kib, "-arch", target, ptx, "-o", tempfile())
   kernels <- parts_after("Compiling entry function", report)
   data.frame(
     kernel = first_words(kernels), spilled = number_after("stack frame,", kernels),
@@ -74,6 +75,12 @@ compile_for_intel <- function(file, options, target) {
     spilled = (scratch("spill_fill") + is_product * scratch("single")) /
       number_after("simd_size:", kernels)
   )
+}
+
+# The names of the kernels that a program should have.
+kernels_in <- function(file, options) {
+  text <- run("clang-19", "-x", "cl", "-E", "-P", grep("^-D", options, value = TRUE), file)
+  first_words(sub("(?s).*?\\bvoid\\b", "", parts_after("__kernel", text), perl = TRUE))
 }
 
 compilers <- list(nvidia = compile_for_nvidia, amd = compile_for_amd, intel = compile_for_intel)
