@@ -72,7 +72,7 @@
 #' x
 #' crossprod(x)
 #' head(crossprod(x, KNex$y))
-#' @aliases vclSparseMatrix-class vclBandedSparseMatrix-class
+#' @aliases vclSparseMatrix-class
 #' @exportClass vclSparseMatrix vclBandedSparseMatrix
 #' @include dense-classes.R
 #' @export

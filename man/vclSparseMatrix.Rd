@@ -3,7 +3,6 @@
 \name{vclSparseMatrix}
 \alias{vclSparseMatrix}
 \alias{vclSparseMatrix-class}
-\alias{vclBandedSparseMatrix-class}
 \title{Sparse matrices}
 \usage{
 vclSparseMatrix(x, type = NULL, ctx_id = NULL, bind = NULL)
