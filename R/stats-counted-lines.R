@@ -63,11 +63,26 @@ weighted_means_of_columns <- function(x, lines, w = NULL, na.rm = FALSE) {
   fill_where(found$means, found$totals == 0L, NaN)
 }
 
-weighted_variances_of_columns <- function(x, lines, w = NULL, na.rm = FALSE) {
-  if (is.null(w) || length(x) == 0L) {
-    return(line_functions$var(x, 2L, na.rm))
+# `spread` is "var" or "sd".
+weighted_spreads_of_columns <- function(spread) {
+  function(x, lines, w = NULL, na.rm = FALSE) {
+    if (is.null(w) || length(x) == 0L) {
+      return(line_functions[[spread]](x, 2L, na.rm))
+    }
+    found <- scaled_weighted_variances(as_floating(x), w, na.rm)
+    if (spread == "sd") {
+      sqrt(found$values) * found$scales
+    } else {
+      found$values * found$scales * found$scales
+    }
   }
-  x <- as_floating(x)
+}
+
+# In units of the squares of the `scales`.
+scaled_weighted_variances <- function(x, w, na.rm) {
+  counted <- fill_where(x, broadcast(cells_of(w), x, 1L) == 0L, 0)
+  scales <- taming_scales(line_sizes(counted, 2L), x)
+  x <- divided_lines(x, scales, 2L)
   found <- weighted_columns(x, w, na.rm)
   counts <- found$weights != 0L
   is_void <- reduce_lines("integer_sum", counts, 2L) < 2L |
@@ -76,5 +91,5 @@ weighted_variances_of_columns <- function(x, lines, w = NULL, na.rm = FALSE) {
     warn("The weights add up to at most one observation, so the variance is not valid.")
   }
   squares <- found$sums_of(by_line(x, "-", found$means, 2L)^2 * found$weights)
-  fill_where(squares / (found$totals - 1L), is_void, NA)
+  list(values = fill_where(squares / (found$totals - 1L), is_void, NA), scales = scales)
 }

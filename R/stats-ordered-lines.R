@@ -119,10 +119,8 @@ ordered_statistics <- list(
   Cummins = running_of_columns("cummin"), LogSumExps = log_sum_exps_of_columns,
   Counts = counts_of_columns, Anys = truths_of_columns("any"), Alls = truths_of_columns("all"),
   AnyNAs = function(x, lines) reduce_lines("any", is.na(x), 2L),
-  WeightedMeans = weighted_means_of_columns, WeightedVars = weighted_variances_of_columns,
-  WeightedSds = function(x, lines, w = NULL, na.rm = FALSE) {
-    sqrt(weighted_variances_of_columns(x, lines, w, na.rm))
-  }
+  WeightedMeans = weighted_means_of_columns, WeightedVars = weighted_spreads_of_columns("var"),
+  WeightedSds = weighted_spreads_of_columns("sd")
 )
 
 by_matrix_stats_on_host <- function(name, given) {

@@ -22,6 +22,10 @@ divided_lines <- function(x, scales, margin) {
   if (all(scales == 1)) x else by_line(x, "/", scales, margin)
 }
 
+multiplied_lines <- function(x, scales, margin) {
+  if (all(scales == 1)) x else by_line(x, "*", scales, margin)
+}
+
 # Whether some of these sums of the squares of `x` may have overflowed, or lost terms to underflow.
 has_left_range <- function(squares, x) {
   any(squares == Inf | squares < 2^(-4.5 * ordinary_exponent(x)), na.rm = TRUE)

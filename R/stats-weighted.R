@@ -15,7 +15,8 @@ declare("weighted.mean", takes = any_rank, function(x, w, ..., na.rm = FALSE) {
   if (!is.null(w) && length(x) > 0L) {
     if (na.rm) w <- fill_where(w, is.na(x), 0L)
     # A weight of 0 hides even an infinite value, and a missing one makes the sum NA.
-    sum(fill_where(fill_where(x * w, w == 0L, 0L), is.na(w), NA)) / sum(w)
+    terms <- function(x) fill_where(fill_where(x * w, w == 0L, 0L), is.na(w), NA)
+    without_overflow(function(x) sum(terms(x)) / sum(w), x)
   }
 })
 
@@ -46,10 +47,14 @@ weighted_covariance <- function(x, wt, cor, center, method, matched_call) {
   shares <- if (has_weights) wt / sum(wt) else 1 / nrow(x)
   x <- as_floating(x)
   weights <- broadcast(shares, x, 1L)
-  if (is_flag(center)) center <- if (center) plain_if_vector(column_sums(x * weights)) else 0
-  products <- crossprod(by_line(x, "-", center, 2L) * sqrt(weights))
+  scales <- taming_scales(pmax(line_sizes(x, 2L), abs(as.vector(center)) * !is_flag(center)), x)
+  x <- divided_lines(x, scales, 2L)
+  middle <- if (isTRUE(center)) column_sums(x * weights) else center / scales
+  if (is_flag(center)) center <- if (center) plain_if_vector(middle * scales) else 0
+  products <- crossprod(by_line(x, "-", middle, 2L) * sqrt(weights))
   if (is_unbiased) products <- products / (1 - if (has_weights) sum(shares^2) else shares)
-  result <- list(cov = products, center = center, n.obs = nrow(x))
+  covariances <- multiplied_lines(multiplied_lines(products, scales, 1L), scales, 2L)
+  result <- list(cov = covariances, center = center, n.obs = nrow(x))
   if (has_weights) result$wt <- shares
   if (cor) result$cor <- correlations_of(products)
   result

@@ -76,6 +76,7 @@ random_statement <- function(rows, cols) {
     bquote(seen <- c(seen, sort(.(target)), exp(pbinom(.(target), 0, 1, log.p = TRUE))[], choose(
       is.na(.(target)) + 2L, 2
     )[], if (.(rows * cols > 0)) filter(is.na(.(target)), -1, "recursive")[])),
+    bquote(.(target) <- through_lines(.(random_name()))),
     bquote(seen <- c(seen, sum(.(target) > 0, na.rm = TRUE), .(target)[.(cells)]))
   ))
 }
@@ -103,6 +104,15 @@ through_complex <- function(x) {
   if (length(x) == 0L) Im(z) else round(Im(mvfft(mvfft(z), TRUE)) / nrow(x)) + 0
 }
 
+through_lines <- function(x) {
+  marks <- is.na(x) + 0L
+  if (length(x) == 0L) {
+    return(marks)
+  }
+  counts <- apply(marks, 2, function(v) cumsum(rev(v)) - max(v))
+  marks + c(counts) + c(tapply(marks, c(row(x)), sum))
+}
+
 through_array <- function(x) {
   members <- aperm(`dim<-`(is.na(x), c(dim(x), 1L)), c(3, 2, 1))
   counts <- if (isS4(x)) batchProduct(2, members) else members * 2
@@ -115,7 +125,7 @@ expect_random_program <- function(seed, steps = 8L, shape = NULL, in_families = 
   shape <- shape %or% pick(list(c(4, 3), c(1, 5), c(7, 1), c(0, 3), c(33, 34)))
   helpers <- c(
     list(seen = NULL, with_first_cell = with_first_cell),
-    mget(c("through_view", "through_complex", "through_array"), inherits = TRUE),
+    mget(c("through_view", "through_complex", "through_array", "through_lines"), inherits = TRUE),
     operation_helpers[c("by_residues", "stored")]
   )
   data <- c(random_data(shape[1], shape[2]), helpers)

@@ -39,6 +39,16 @@ order_statistics <- list(
   )
 )
 
+groups <- list(
+  "0" = alist(proportions(X / 256, 2), cut(X, 3, FALSE), cov.wt(X, 1:40, TRUE)$cor),
+  "1" = alist(
+    tapply(X, c(col(m)), mean), ave(c(X), c(col(m))), weighted.mean(X, seq_along(m)), mean(X, 0.1),
+    colWeightedMeans(X, 1:40), colWeightedSds(X, 1:40), colIQRs(X / 2), colMedians(S),
+    apply(X, 2, function(v) mean(v[-1]) / 2 - sd(v) / 2)
+  ),
+  "2" = alist(cov.wt(X, 1:40)$cov, tapply(X, c(col(m)), var))
+)
+
 transforms <- list(
   "0" = alist(Arg(Z), Z / Conj(Z), acf(X, 2, plot = FALSE)$acf),
   "1" = alist(
@@ -119,8 +129,10 @@ expect_right_at_every_size <- function(lines, type, least = -Inf) {
   }
 }
 
+topics <- c("summaries", "order_statistics", "groups", "transforms", "batches", "chains", "points")
+
 for (type in device_types()) {
-  for (topic in c("summaries", "order_statistics", "transforms", "batches", "chains", "points")) {
+  for (topic in topics) {
     test_that(paste(topic, "are right wherever their answers fit, in", type), {
       skip_if_not_installed("matrixStats")
       expect_right_at_every_size(get(topic), type)
