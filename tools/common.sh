@@ -79,6 +79,11 @@ install_gpumat() {
   Rscript -e 'quit(status = nrow(gpumat::listContexts()) == 0)' || need pocl-opencl-icd
 }
 
+# Most of a test's time would go to PoCL's optimiser. tools/run-tests.R does the same.
+without_pocl_optimiser() {
+  export POCL_EXTRA_BUILD_FLAGS="-cl-opt-disable -cl-std=CL1.2" POCL_WORK_GROUP_METHOD=loops
+}
+
 # The tests build thousands of kernels, and PoCL spends over half of each build on reading the
 # declarations of built-in functions. So if it is the only driver, they get a copy of it that lacks
 # those for the types and roundings that no kernel here uses. Calling one would be a build error.

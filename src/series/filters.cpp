@@ -39,7 +39,7 @@ Array filtered_in_tiles(const std::vector<Array>& operands, const Filter& filter
   }
   const Index cells = pipeline.cells_per_tile(ceil_div(bytes_per_column, x.rows()));
   const Pieces pieces(Layout::dense(1, x.cols()), std::max<Index>(1, cells / x.rows()));
-  const Array result = uninitialised_on_host(x.placement(), x.rows(), x.cols());
+  Array result = uninitialised_on_host(x.placement(), x.rows(), x.cols());
   Progress progress("filtering", pieces.count());
   pipeline.run(pieces.count(), progress, [&](Index number) {
     const Region part = pieces.region(number);
