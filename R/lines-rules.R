@@ -138,7 +138,7 @@ mean_of_lines <- function(x, trim = 0, na.rm = FALSE) {
   means <- reduce_lines("mean", x$cells, x$margin, na.rm)
   if (is_floating(x$cells)) {
     rest <- reduce_lines("mean", by_line(x$cells, "-", means, x$margin), x$margin, na.rm)
-    is_rounding <- map_op("is_true", abs(rest) <= 2^-50 * abs(means))
+    is_rounding <- map_op("is_true", abs(rest) < 2^-50 * abs(means)) # never of infinite means
     means <- map_op("ifelse", is_rounding, means + rest, means, extents = length(means))
   }
   one_each(means, x)

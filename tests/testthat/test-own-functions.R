@@ -46,6 +46,10 @@ test_that("missing values can be filled, and parts of any length reduced", {
   expect_applied(alist(replace(v, v < 0, -v[v < 0]), median(v[v > min(v)])))
 })
 
+test_that("a mean that skips missing values can be infinite", {
+  expect_applied(alist(mean(v, na.rm = TRUE), mean(v[!is.na(v)])), alist(replace(M, 1, Inf)))
+})
+
 test_that("products, groups and robust statistics stay on the device", {
   expect_applied(margins = 1, alist(
     t(v) %*% Q %*% v, sqrt(drop(crossprod(v - 1))), v * (Q %*% v), c(scale(v))^3,
