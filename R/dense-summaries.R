@@ -56,7 +56,7 @@ finite_only <- function(x) if (is_ours(x)) fill_where(x, !is.finite(x), NA) else
 summarise <- function(op, operands, na.rm) {
   na.rm <- check_flag(na.rm)
   if (any(vapply(operands, is_sparse, NA))) {
-    operands <- do.call(c, lapply(operands, summarised_parts))
+    operands <- do.call(c, lapply(operands, summarised_parts, op))
   }
   if (op == "range" && isTRUE(operands$finite)) {
     operands <- lapply(operands, finite_only)

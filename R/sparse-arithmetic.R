@@ -123,6 +123,11 @@ sparse_means <- function(x, margin, na.rm = FALSE) {
 }
 
 # The entries, and one zero for all the cells that are not stored.
-summarised_parts <- function(x) {
-  if (is_sparse(x)) c(entry_vectors(x), if (count_entries(x) < length(x)) FALSE) else list(x)
+summarised_parts <- function(x, op) {
+  if (!is_sparse(x)) {
+    return(list(x))
+  }
+  zeros <- length(x) - count_entries(x)
+  parts <- entry_vectors(x)
+  c(if (op == "prod") lapply(parts, needed_factors, zeros) else parts, if (zeros > 0) FALSE)
 }

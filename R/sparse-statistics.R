@@ -65,11 +65,17 @@ with_a_zero <- list(
   all = function(x, na.rm) x & FALSE
 )
 
+# Beside any `zeros`, finite values cannot change a product, unless by overflowing first.
+needed_factors <- function(values, zeros) {
+  fill_where(as_floating(values), zeros > 0L & is.finite(values), 0)
+}
+
 #' @export
 reduce_lines.vclSparseMatrix <- function(reducer, x, margin, na.rm = FALSE) {
   if (reducer %in% c("sum", "integer_sum", "wide_integer_sum", "mean")) {
     return((if (reducer == "mean") sparse_means else sparse_sums)(x, margin, na.rm))
   }
+  if (reducer == "prod") x <- map_by_line(x, unstored(x, margin), margin, needed_factors)
   # A band has no extreme where all its values are skipped.
   skips <- check_flag(na.rm) && reducer %in% c("min", "max")
   result <- over_bands(x, margin, reducer = reducer, na.rm = skips, function(band, rows) {

@@ -57,6 +57,15 @@ test_that("sweep() fills only the lines whose zeros change", {
   }
 })
 
+test_that("a zero makes a product 0, however large the finite entries are", {
+  for (type in device_types()) {
+    x <- vclSparseMatrix(rbind(c(rep(1e30, 12), 0), c(Inf, 1:11, 0), 2), type = type)
+    expect_identical(apply(x, 1, prod), c(0, NaN, 2^13))
+    expect_identical(apply(t(x), 2, prod, na.rm = TRUE), c(0, NaN, 2^13))
+    expect_identical(c(prod(x[-2, ]), prod(x), prod(x[3, , drop = FALSE])), c(0, NaN, 2^13))
+  }
+})
+
 test_that("groups, apply() and order statistics are those of the dense matrix", {
   skip_if_not_installed("matrixStats")
   data <- list(
