@@ -8,8 +8,8 @@
 #' * `apply()` of a reduction, of `cumsum` or of a function of [sorting], over any margins;
 #' * [fft()][fourier], and [many small matrix problems at once][batches].
 #'
-#' Other functions work on a host copy. Names on `dim` itself, as in
-#' `c(time = 4)`, are dropped: use those of `dimnames`.
+#' Other functions work on a host copy. Names on `dim` itself, as in `c(time = 4)`, are dropped: use
+#' those of `dimnames`.
 #'
 #' @param data As in [vclMatrix()], or an array.
 #' @param dim,dimnames As in [array()]. By default, those of `data`.

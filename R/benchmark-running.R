@@ -14,8 +14,8 @@
 #'   on a CPU. That stops sooner if memory is short, and for work whose calls have grown slow.
 #'   For a single size, the result prints as a table.
 #' @param times The most calls to time. Slow work gets fewer.
-#' @param only A regular expression that picks rows by their `work`. `"."` picks all. So does `""`
-#'   for a single size, and for several it picks eight common ones.
+#' @param only A regular expression that picks rows by their `work`. The default picks all for a
+#'   single size, and eight common ones for several. `"."` always picks all.
 #' @param x A result of `gpuBenchmark()`.
 #' @param ... Passed on by `plot()` to [graphics::matplot()], or for a single size to
 #'   [graphics::dotchart()].

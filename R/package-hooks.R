@@ -20,11 +20,10 @@
 #' that gpumat and PoCL use.
 #'
 #' @section Errors:
-#' Every error inherits from `gpumat_error`, and from one of `gpumat_argument_error`,
-#' `gpumat_shape_error`, `gpumat_type_error`, `gpumat_memory_error`, `gpumat_device_error`,
-#' `gpumat_subscript_error`, `gpumat_fallback_error`, `gpumat_released_error`,
-#' `gpumat_numeric_error`, `gpumat_lost_error`, `gpumat_kernel_error`, `gpumat_format_error` and
-#' `gpumat_derivative_error`. Existing objects are intact after one.
+#' Every error inherits from `gpumat_error`, and from `gpumat_<kind>_error` for one of these kinds:
+#' `argument`, `shape`, `type`, `subscript`, `numeric`, `derivative`, `memory`, `device`, `kernel`,
+#' `lost`, `released`, `file`, `format`, `fallback`, `script` and `platform`. Existing objects are
+#' intact after one.
 #'
 #' @useDynLib gpumat, .registration = TRUE
 #' @import methods

@@ -1,7 +1,7 @@
 #' Order statistics, running values, counts and weights of each row or column
 #'
-#' These have the names and arguments of the matrixStats package, which gets any `x` that is not a
-#' dense device matrix.
+#' These have the names and arguments of the matrixStats package, which gets any `x` that is not on
+#' a device. A [sparse matrix][vclSparseMatrix] stays sparse for medians, quantiles and ranks.
 #'
 #' @param x,lx A device matrix.
 #' @param rows,cols,na.rm,useNames As in [rowMins()].

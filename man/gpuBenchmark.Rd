@@ -19,8 +19,8 @@ For a single size, the result prints as a table.}
 
 \item{times}{The most calls to time. Slow work gets fewer.}
 
-\item{only}{A regular expression that picks rows by their \code{work}. \code{"."} picks all. So does \code{""}
-for a single size, and for several it picks eight common ones.}
+\item{only}{A regular expression that picks rows by their \code{work}. The default picks all for a
+single size, and eight common ones for several. \code{"."} always picks all.}
 
 \item{x}{A result of \code{gpuBenchmark()}.}
 

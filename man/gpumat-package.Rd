@@ -35,11 +35,10 @@ that gpumat and PoCL use.
 
 \section{Errors}{
 
-Every error inherits from \code{gpumat_error}, and from one of \code{gpumat_argument_error},
-\code{gpumat_shape_error}, \code{gpumat_type_error}, \code{gpumat_memory_error}, \code{gpumat_device_error},
-\code{gpumat_subscript_error}, \code{gpumat_fallback_error}, \code{gpumat_released_error},
-\code{gpumat_numeric_error}, \code{gpumat_lost_error}, \code{gpumat_kernel_error}, \code{gpumat_format_error} and
-\code{gpumat_derivative_error}. Existing objects are intact after one.
+Every error inherits from \code{gpumat_error}, and from \verb{gpumat_<kind>_error} for one of these kinds:
+\code{argument}, \code{shape}, \code{type}, \code{subscript}, \code{numeric}, \code{derivative}, \code{memory}, \code{device}, \code{kernel},
+\code{lost}, \code{released}, \code{file}, \code{format}, \code{fallback}, \code{script} and \code{platform}. Existing objects are
+intact after one.
 }
 
 \author{

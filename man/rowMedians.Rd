@@ -140,8 +140,8 @@ A \link[=results]{plain} vector with a value for each line, or a device matrix. 
 ranges have a row for each line.
 }
 \description{
-These have the names and arguments of the matrixStats package, which gets any \code{x} that is not a
-dense device matrix.
+These have the names and arguments of the matrixStats package, which gets any \code{x} that is not on
+a device. A \link[=vclSparseMatrix]{sparse matrix} stays sparse for medians, quantiles and ranks.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

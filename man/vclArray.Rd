@@ -31,8 +31,8 @@ An object of the subclass for its type, such as \code{dvclArray}.
 }
 }
 \details{
-Other functions work on a host copy. Names on \code{dim} itself, as in
-\code{c(time = 4)}, are dropped: use those of \code{dimnames}.
+Other functions work on a host copy. Names on \code{dim} itself, as in \code{c(time = 4)}, are dropped: use
+those of \code{dimnames}.
 }
 \examples{
 \dontshow{if (nrow(listContexts()) > 0) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
