@@ -103,7 +103,7 @@ checked_arguments <- function(f, name, arguments, scope) {
     return(arguments)
   }
   data <- Filter(Negate(is.null), arguments[!is_function])
-  for (x in without_groups(data, name)) check_data(tape, x, !name %in% queries)
+  for (x in data_to_check(data, name)) check_data(tape, x, !name %in% queries)
   check_methods(f, name, values_in(data), scope)
   if (endsWith(name, "<-") && length(data) > 0L && is_view(data[[1L]]$value)) {
     refuse(tape, "writes through a view", "Assign into a deepcopy().")
@@ -111,9 +111,12 @@ checked_arguments <- function(f, name, arguments, scope) {
   arguments
 }
 
-without_groups <- function(data, name) {
+# A factor may give groups, and the result of filter() may be made plain.
+data_to_check <- function(data, name) {
   is_factor <- vapply(values_in(data), function(x) identical(oldClass(x), "factor"), NA)
-  data[!(name %in% grouped_functions & is_factor & seq_along(data) > 1L)]
+  is_groups <- name %in% grouped_functions & is_factor & seq_along(data) > 1L
+  is_series <- vapply(values_in(data), function(x) !isS4(x) && inherits(x, "ts"), NA)
+  data[!(is_groups | name %in% c("as.vector", "as.double") & is_series)]
 }
 
 is_view <- function(x) is_dense(x) && cpp_writes_through(x)

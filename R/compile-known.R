@@ -70,10 +70,10 @@ known_functions <- unique(c(
   "mahalanobis", "cov2cor", "filter", "embed", "dist", "toeplitz",
   "differentiated", "needs", "each_result", "sums_at", "rows_of_groups", "positions_by_group",
   "IQR", "mad", "weighted.mean", "cov.wt", "proportions", "prop.table",
-  "%^%", outer(c("row", "col"), FUN = paste0, c(
+  "%^%", "matrix_exponential", outer(c("row", "col"), FUN = paste0, c(
     "Vars", "Sds", "Prods", "Medians", "Cumsums", "Cumprods", "Cummaxs", "Cummins", "IQRs",
     "Ranges", "OrderStats", "LogSumExps", "Counts", "Anys", "Alls", "AnyNAs", "WeightedMeans",
-    "WeightedVars", "WeightedSds"
+    "WeightedVars", "WeightedSds", "Mads", "Quantiles", "Diffs"
   ))
 ))
 

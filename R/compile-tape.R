@@ -170,6 +170,7 @@ element_of <- function(tape, x, position) {
     return(x$parts[[position]])
   }
   value <- .subset2(x$value, position)
+  if (missing(value)) refuse(tape, "has an empty argument in a list", "Write the call out.")
   if (is.null(x$step)) {
     return(constant(value))
   }

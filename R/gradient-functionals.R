@@ -132,6 +132,11 @@ followed_versions <- list(
     needs(!is.list(x))
     each_result(positions_by_group(length(x), f), function(positions) x[positions])
   },
+  ave = function(x, ..., FUN = mean) {
+    needs(length(list(...)) == 1L && !is.list(x))
+    for (positions in positions_by_group(length(x), ...)) x[positions] <- FUN(x[positions])
+    x
+  },
   Map = function(f, ...) each_in_parallel(f, ..., SIMPLIFY = FALSE),
   sapply = function(X, FUN, ..., simplify = TRUE, USE.NAMES = TRUE) {
     simplified(named_after(each_result(X, FUN, ...), X, USE.NAMES), simplify)
@@ -173,6 +178,9 @@ has_own_rule <- function(name, promises) {
 # The traced result of a function that has a version here, or else NULL.
 trace_functional <- function(f, promises, scope) {
   tape <- scope$tape
+  if (is_matrix_expm(f)) {
+    return(trace_known(matrix_exponential, "matrix_exponential", promises, scope))
+  }
   name <- if (is_from_base_r(f)) name_among(f, followed_names)
   if (is.null(name)) {
     return(NULL)
@@ -191,7 +199,12 @@ trace_functional <- function(f, promises, scope) {
   trace_body(body(version), closure_scope(version, NULL, topenv(), promises, tape))
 }
 
-is_from_base_r <- function(f) identical(environment(underlying_function(f)), .BaseNamespaceEnv)
+is_from_base_r <- function(f) {
+  home <- environment(underlying_function(f))
+  identical(home, .BaseNamespaceEnv) || identical(home, asNamespace("stats"))
+}
+
+is_matrix_expm <- function(f) isS4(f) && isNamespaceLoaded("Matrix") && identical(f, Matrix::expm)
 
 named_function <- function(promise, scope) {
   f <- forced(promise)

@@ -16,25 +16,28 @@
 #' @section What has a rule:
 #' * **Element-wise**: arithmetic, the `Math` group, `pmax`, `pmin`, `ifelse`, `atan2`, `beta`,
 #'   `lbeta`, `choose`, `lchoose`, `psigamma`, and `besselK` and `besselI` by `x`.
-#' * **Densities**, by every continuous argument but `ncp`: `dnorm`, `dlogis`, `dcauchy`, `dlnorm`,
-#'   `dexp`, `dgamma`, `dchisq`, `dweibull`, `dbeta`, `dt`, `df`, `dunif`, `dpois`, `dbinom`,
-#'   `dgeom` and `dnbinom`.
+#' * **Densities**, by every continuous argument: `dnorm`, `dlogis`, `dcauchy`, `dlnorm`, `dexp`,
+#'   `dgamma`, `dchisq`, `dweibull`, `dbeta`, `dt`, `df`, `dunif`, `dpois`, `dbinom`, `dgeom` and
+#'   `dnbinom`. A non-central one has a rule for `x` and `ncp` alone.
 #' * **Tails and quantiles** of those continuous laws, by their first argument and by a location,
 #'   scale or rate. Also `ppois` by the mean, and `pbinom` by the probability.
 #' * **Reductions**: `sum`, `mean`, `prod`, `min`, `max`, `var`, `sd`, those of rows and columns,
-#'   `rowsum`, running sums, products and extremes, `sort`, `median`, `weighted.mean`,
-#'   `proportions`, `cov`, `cor` and `scale`.
+#'   `rowsum`, running sums, products and extremes, `sort`, `median`, `quantile` of type 7, `IQR`,
+#'   `mad`, `weighted.mean`, `proportions`, `cov`, `cov.wt`, `cor` and `scale`. Also gpumat's versions
+#'   of [matrixStats' functions][rowMedians], except ranks, without `rows` or `cols`.
+#' * **Series**: `embed` and `filter`. Take `as.numeric()` of the `"ts"` that `filter` gives.
 #' * **Structure**: subscripts and assignment, `c`, `cbind`, `rbind`, `rep`, `rev`, `t`, `aperm`,
 #'   `diag`, `diff`, `matrix`, `array`, `sweep`, `outer`, `kronecker`, `toeplitz`, `seq`, `split`,
 #'   `as.list` and `unlist`.
 #' * **Matrices**: products, also with a [vclSparseMatrix()] as data, `chol`, `chol2inv`, `solve`,
 #'   `backsolve`, `forwardsolve`, `det`, `determinant`, `mahalanobis`, `norm`, symmetric `eigen`,
-#'   `svd`, `dist`, [distance()] and the [batches].
+#'   `svd`, `dist`, [distance()], the [batches], `%^%` and `Matrix::expm`. Of a base matrix, that
+#'   last gives a base matrix here.
 #' * **Networks**: [conv2d()], pooling, `biasAdd`, `relu` and `softmax`. `maxPool` has no second
 #'   derivative.
 #' * **Code**: `if`, loops, your own functions, `lapply`, `sapply`, `vapply`, `Map`, `mapply`,
-#'   `Reduce`, `do.call`, `with` and `tryCatch`. `tapply` takes a turn for each group, and `apply`
-#'   for each line unless its function is one of the reductions.
+#'   `Reduce`, `do.call`, `with` and `tryCatch`. `tapply` and `ave` take a turn for each group,
+#'   and `apply` for each line unless its function is one of the reductions.
 #'
 #' @section Corners:
 #' The derivative is that of the branch which was taken. One that `ifelse()`, `pmax()` or a

@@ -75,7 +75,7 @@ is_left_to_r <- function(code, scope) {
 # Whether the tracer could not follow its code.
 is_opaque <- function(f) {
   calls_out <- c(".Internal", ".Call", ".External", ".External2", ".C", ".Fortran", "parent.frame")
-  is.primitive(f) || isS4(f) || any(all.names(body(f)) %in% c(calls_out, frame_words))
+  is.primitive(f) || isS4(f) || any(all.names(body(f)) %in% c(calls_out, frame_words, "formals"))
 }
 
 # A real environment whose variables are those of the scope.

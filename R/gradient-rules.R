@@ -133,7 +133,8 @@ by_definition <- function(rule) {
   }
 }
 
-# The first of the `rules` if the node's arguments pass the `test`, and otherwise the second.
+# The first of the `rules` if the node's arguments pass the `test`, and otherwise the second. The
+# test may ask only about their form, since a replay has other values.
 by_either <- function(test, ...) {
   force(test)
   rules <- list(...)

@@ -6,7 +6,7 @@ NULL
 # As ifelse(), but it recycles `test` too, takes NA for FALSE, and never waits for the device.
 chosen <- function(test, yes, no) {
   operands <- list(test, yes, no)
-  model <- model_operand(operands)
+  model <- model_operand(c(Filter(is.array, operands), operands))
   if (is.null(Find(is_dense, operands))) {
     return(with_dim(base::ifelse(rep_len(test %in% TRUE, length(model)), yes, no), dim(model)))
   }

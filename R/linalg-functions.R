@@ -22,14 +22,17 @@
 `%^%` <- function(x, k) {
   x <- matrix_to_raise(x)
   k <- check_whole(to_base(k))
-  square <- unname(x)
-  power <- if (k == 0) identity_beside(square)
+  `dimnames<-`(if (k == 0) identity_beside(x) else raised(unname(x), k), dimnames(x))
+}
+
+raised <- function(square, k) {
+  power <- NULL
   while (k > 0) {
     if (k %% 2 == 1) power <- if (is.null(power)) square else power %*% square
     k <- k %/% 2
     if (k > 0) square <- square %*% square
   }
-  `dimnames<-`(power, dimnames(x))
+  power
 }
 
 matrix_to_raise <- function(x) {

@@ -44,25 +44,28 @@ step that has no rule, or through another package's compiled code, that is an er
 \itemize{
 \item \strong{Element-wise}: arithmetic, the \code{Math} group, \code{pmax}, \code{pmin}, \code{ifelse}, \code{atan2}, \code{beta},
 \code{lbeta}, \code{choose}, \code{lchoose}, \code{psigamma}, and \code{besselK} and \code{besselI} by \code{x}.
-\item \strong{Densities}, by every continuous argument but \code{ncp}: \code{dnorm}, \code{dlogis}, \code{dcauchy}, \code{dlnorm},
-\code{dexp}, \code{dgamma}, \code{dchisq}, \code{dweibull}, \code{dbeta}, \code{dt}, \code{df}, \code{dunif}, \code{dpois}, \code{dbinom},
-\code{dgeom} and \code{dnbinom}.
+\item \strong{Densities}, by every continuous argument: \code{dnorm}, \code{dlogis}, \code{dcauchy}, \code{dlnorm}, \code{dexp},
+\code{dgamma}, \code{dchisq}, \code{dweibull}, \code{dbeta}, \code{dt}, \code{df}, \code{dunif}, \code{dpois}, \code{dbinom}, \code{dgeom} and
+\code{dnbinom}. A non-central one has a rule for \code{x} and \code{ncp} alone.
 \item \strong{Tails and quantiles} of those continuous laws, by their first argument and by a location,
 scale or rate. Also \code{ppois} by the mean, and \code{pbinom} by the probability.
 \item \strong{Reductions}: \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{var}, \code{sd}, those of rows and columns,
-\code{rowsum}, running sums, products and extremes, \code{sort}, \code{median}, \code{weighted.mean},
-\code{proportions}, \code{cov}, \code{cor} and \code{scale}.
+\code{rowsum}, running sums, products and extremes, \code{sort}, \code{median}, \code{quantile} of type 7, \code{IQR},
+\code{mad}, \code{weighted.mean}, \code{proportions}, \code{cov}, \code{cov.wt}, \code{cor} and \code{scale}. Also gpumat's versions
+of \link[=rowMedians]{matrixStats' functions}, except ranks, without \code{rows} or \code{cols}.
+\item \strong{Series}: \code{embed} and \code{filter}. Take \code{as.numeric()} of the \code{"ts"} that \code{filter} gives.
 \item \strong{Structure}: subscripts and assignment, \code{c}, \code{cbind}, \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm},
 \code{diag}, \code{diff}, \code{matrix}, \code{array}, \code{sweep}, \code{outer}, \code{kronecker}, \code{toeplitz}, \code{seq}, \code{split},
 \code{as.list} and \code{unlist}.
 \item \strong{Matrices}: products, also with a \code{\link[=vclSparseMatrix]{vclSparseMatrix()}} as data, \code{chol}, \code{chol2inv}, \code{solve},
 \code{backsolve}, \code{forwardsolve}, \code{det}, \code{determinant}, \code{mahalanobis}, \code{norm}, symmetric \code{eigen},
-\code{svd}, \code{dist}, \code{\link[=distance]{distance()}} and the \link{batches}.
+\code{svd}, \code{dist}, \code{\link[=distance]{distance()}}, the \link{batches}, \verb{\%^\%} and \code{Matrix::expm}. Of a base matrix, that
+last gives a base matrix here.
 \item \strong{Networks}: \code{\link[=conv2d]{conv2d()}}, pooling, \code{biasAdd}, \code{relu} and \code{softmax}. \code{maxPool} has no second
 derivative.
 \item \strong{Code}: \code{if}, loops, your own functions, \code{lapply}, \code{sapply}, \code{vapply}, \code{Map}, \code{mapply},
-\code{Reduce}, \code{do.call}, \code{with} and \code{tryCatch}. \code{tapply} takes a turn for each group, and \code{apply}
-for each line unless its function is one of the reductions.
+\code{Reduce}, \code{do.call}, \code{with} and \code{tryCatch}. \code{tapply} and \code{ave} take a turn for each group,
+and \code{apply} for each line unless its function is one of the reductions.
 }
 }
 

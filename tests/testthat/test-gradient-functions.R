@@ -151,21 +151,22 @@ test_that("a step without a rule is an error that names it", {
   method_of_mine.default <- function(x) x^2
   stash <- NULL
   lines <- alist(
-    Re(fft(p)), pgamma(1, p[1]), dchisq(1, 2, ncp = p[1]), quantile(p, 0.3), mean(p, trim = 0.2),
+    Re(fft(p)), pgamma(1, p[1]), dchisq(1, p[1], ncp = 2), qr.Q(qr(p)), mean(p, trim = 0.2),
     rnorm(1, p[1]), besselK(1, p[1]), chol(diag(3) + p %o% p, pivot = TRUE), method_of_mine(p),
     eigen(rbind(p, 1:3, 3:1))$values, integrate(function(t) t^p[1], 0, 1)$value,
     as.numeric(format(p, digits = 15)), lm.fit(x, x %*% p)$coefficients, get("p"),
     tryCatch(approxfun(1:3, p)(2), error = function(error) 0), local(p), mean(p, 0.2),
     gpuGradient(function(q) sum(q^2))(p), rowSums(data.frame(p, p)), apply(p %o% p, 1, max, 0),
+    rowRanks(p %o% p, ties.method = "average"), do.call("[", c(list(p %o% p), alist(, 1))),
     c(is.null(assign("stash", p^2, parent.env(environment()))), stash)
   )
   for (code in lines) {
     gradient <- gpuGradient(eval(bquote(function(p) sum(.(code)) + p[1])))
     expect_error(gradient(b), class = "gpumat_derivative_error", info = deparse1(code))
   }
-  expect_error(gpuGradient(function(p) -quantile(p, 0.3))(b), "`quantile(p, 0.3)`", fixed = TRUE)
+  expect_error(gpuGradient(function(p) -pgamma(1, p[1]))(b), "`pgamma(1, p[1])`", fixed = TRUE)
   # It is no error if the value does not depend on it.
-  expect_identical(c(gpuGradient(function(p) if (quantile(p, 0.3) < 9) sum(p))(b)), c(1, 1, 1))
+  expect_identical(c(gpuGradient(function(p) if (pgamma(1, p[1]^2) < 9) sum(p))(b)), c(1, 1, 1))
 })
 
 test_that("bad input is refused", {

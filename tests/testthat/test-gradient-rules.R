@@ -73,6 +73,68 @@ test_that("tails and quantiles have derivatives, in every form", {
   ))
 })
 
+test_that("non-central laws have derivatives by their first argument and by ncp", {
+  laws <- alist(chisq(1.5), beta(2, 0.7), f(3, 5), t(4))
+  call_of <- function(kind, law, first, ...) {
+    as.call(c(as.name(paste0(kind, law[[1L]])), first, as.list(law)[-1L], ...))
+  }
+  densities <- lapply(laws, call_of, kind = "d", quote(p * 0.8), ncp = quote(rev(p)), log = TRUE)
+  expect_derivatives(v, lines = densities)
+  # R's own values of these are too rough to hold a device's to.
+  expect_derivatives(v, placed = "plain", lines = c(
+    lapply(laws, call_of, kind = "p", first = quote(p * 0.8), ncp = 2, lower.tail = FALSE),
+    alist(dt(p - 0.5, 3, -p[1]), qchisq(p * 0.7, 3, 1))
+  ))
+})
+
+test_that("order statistics and weighted ones have derivatives", {
+  skip_if_not_installed("matrixStats")
+  endings <- setdiff(c(names(column_definitions), names(running_definitions)), "OrderStats")
+  expect_derivatives(m + 1:12 / 97, lines = calls_on_p(outer(c("row", "col"), endings, paste0)))
+  expect_derivatives(v, data = data, {
+    c(quantile(p, c(0, 0.3, 1)), IQR(p), mad(p), mad(p, p[1] / 2, 1), quantile(p^2, p[2]))
+    quantile(p * Gaps, 0.4, na.rm = TRUE) * mad(p * Gaps, na.rm = TRUE)
+    c(rowMedians(p * X * cbind(1, Gaps, 1, 1), na.rm = TRUE), colOrderStats(p * X, which = 2))
+    c(rowQuantiles(p * X, probs = 0.4), colMads(p * X, center = p[1:4]), rowDiffs(p * X, lag = 2))
+    colWeightedVars(p * X * Gaps, 1 + p, na.rm = TRUE) * colWeightedMeans(X, p * y)
+    ave(p, level) * ave(p, level, FUN = cumprod)
+  })
+  expect_derivatives(m, data = data, {
+    cov.wt(p)$cov + cov.wt(p, p[, 1], cor = TRUE)$cor + cov.wt(W, p[, 2], method = "ML")$cov
+    cov.wt(p, p[, 1])$center * cov.wt(p, center = p[1, ])$cov + cov.wt(p, center = FALSE)$cov
+  })
+  expect_equal(c(gpuGradient(function(p) sum(rowCumprods(t(p))))(c(2, 0, 3, 0))), c(1, 8, 0, 0))
+})
+
+test_that("filters, powers and exponentials have derivatives", {
+  expect_derivatives(v, data = data, {
+    as.numeric(filter(p, p[1:3]))[2:5] * as.numeric(filter(p^2, p[1:2], sides = 1))[3:6]
+    as.vector(filter(p * X, p[1:4], circular = TRUE))
+    as.numeric(filter(p * Gaps, p[1:2]))[3]
+    as.numeric(filter(Y, p[1:2], "recursive")) + as.numeric(filter(p, 0.5, "r", init = p[1]))
+    as.vector(filter(p * X, p[1:2], "recursive", init = matrix(c(p, 1, 2), 2)))
+    as.numeric(filter(p[1:2], p[1:3], "recursive", init = p[4:6]))
+  })
+  skip_if_not_installed("Matrix")
+  expect_derivatives(square / 2, {
+    p %^% 5 + p %^% 1 * p %^% 0
+    as.matrix(Matrix::expm(p)) + Matrix::expm(-2 * p)[1, 2]
+  })
+})
+
+test_that("a recorded derivative follows the options of its steps", {
+  method <- "convolution"
+  k <- 1
+  f <- function(p) {
+    cells <- as.numeric(filter(p, p[1:2], method, sides = k, circular = TRUE))
+    sum(cells^2 * 1:6, matrix(p[1:4], 2) %^% k, quantile(p, k / 2.7))
+  }
+  gradient <- gpuGradient(f)
+  for (method in c("convolution", "recursive")) {
+    for (k in c(1, 2)) expect_equal(c(gradient(v)), by_differences(f, v), tolerance = 1e-7)
+  }
+})
+
 test_that("reductions and statistics have derivatives", {
   skip_if_not_installed("matrixStats")
   by_lines <- c(outer(c("row", "col"), c(names(line_reductions), "Cumsums"), paste0))
@@ -171,6 +233,7 @@ test_that("sparse data, distances and batches have derivatives", {
     c(sparse %*% p, crossprod(sparse, W %*% p), tcrossprod(p, sparse), sparse %*% p[, 1])^2
     distance(vclMatrix(p), W) + distance(vclMatrix(p), W %*% p, "sqEuclidean")
     batchProduct(members(p), p) + batchCrossprod(members(p), members(t(p))) + symmetric(p)
+    batchChol(p) + batchEigen(p)$vectors^2
     batchSolve(members(p)) + batchSolve(members(p), p) + batchChol(members(p))
     batchDeterminant(members(p))$modulus * batchDeterminant(-members(p), FALSE)$modulus
     c(batchEigen(members(p))$values, batchEigen(symmetric(p))$vectors^2)
