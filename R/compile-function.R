@@ -12,8 +12,9 @@
 #' * Arguments and outer variables are read afresh at each call, in `f` and in the functions that it
 #'   calls. They may be device objects, plain vectors or lists of them. A new number needs no new
 #'   recording.
-#' * `if`, `for`, `while`, `switch()` and your own functions. A loop is written out, so keep it to
-#'   some hundreds of turns. Each way through the branches has its own recording.
+#' * `if`, `for`, `while`, `switch()`, your own functions, and `lapply()` and `Map()` over lists and
+#'   plain vectors. A loop is written out, so keep it to some hundreds of turns. Each way through
+#'   the branches has its own recording.
 #' * Arithmetic, distributions, products, sums and margins, subscripts, `sweep()`, `outer()`,
 #'   `ifelse()`, joins, `order()` and [vclRandom()] stay on the device, even where their
 #'   [results] are plain. Plain data is uploaded only when its values have changed. Finding that out

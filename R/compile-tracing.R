@@ -171,7 +171,8 @@ trace_application <- function(f, name, promises, scope) {
     }
   }
   if (is.null(known)) {
-    return(trace_unknown(f$value, name, promises, scope))
+    mapped <- trace_mapping(f$value, promises, scope)
+    return(mapped %or% trace_unknown(f$value, name, promises, scope))
   }
   if (!is.null(syntax[[known]])) {
     return(syntax[[known]](promises, scope))

@@ -23,8 +23,8 @@
 #'   scale or rate. Also `ppois` by the mean, and `pbinom` by the probability.
 #' * **Reductions**: `sum`, `mean`, `prod`, `min`, `max`, `var`, `sd`, those of rows and columns,
 #'   `rowsum`, running sums, products and extremes, `sort`, `median`, `quantile` of type 7, `IQR`,
-#'   `mad`, `weighted.mean`, `proportions`, `cov`, `cov.wt`, `cor` and `scale`. Also gpumat's versions
-#'   of [matrixStats' functions][rowMedians], except ranks, without `rows` or `cols`.
+#'   `mad`, `weighted.mean`, `proportions`, `cov`, `cov.wt`, `cor` and `scale`. Also gpumat's
+#'   versions of [matrixStats' functions][rowMedians], except ranks, without `rows` or `cols`.
 #' * **Series**: `embed` and `filter`. Take `as.numeric()` of the `"ts"` that `filter` gives.
 #' * **Structure**: subscripts and assignment, `c`, `cbind`, `rbind`, `rep`, `rev`, `t`, `aperm`,
 #'   `diag`, `diff`, `matrix`, `array`, `sweep`, `outer`, `kronecker`, `toeplitz`, `seq`, `split`,

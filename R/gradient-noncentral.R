@@ -13,7 +13,8 @@ noncentral_scores <- list(
   beta = function(x, shape1, shape2, ncp) {
     shifted <- shifted_beta(x, shape1, shape2, ncp)
     list(
-      x = ratio(shape1 - 1 + ncp / 2 * shifted, x) - ratio(shape2 - 1, 1 - x), ncp = (shifted - 1) / 2
+      x = ratio(shape1 - 1 + ncp / 2 * shifted, x) - ratio(shape2 - 1, 1 - x),
+      ncp = (shifted - 1) / 2
     )
   },
   f = function(x, df1, df2, ncp) {
@@ -21,7 +22,8 @@ noncentral_scores <- list(
     share <- df1 * x / (df2 + df1 * x)
     shifted <- shifted_beta(share, df1 / 2, df2 / 2, ncp)
     list(
-      x = ratio((df1 + ncp * shifted) * (1 - share) - df2 * share - 2, x) / 2, ncp = (shifted - 1) / 2
+      x = ratio((df1 + ncp * shifted) * (1 - share) - df2 * share - 2, x) / 2,
+      ncp = (shifted - 1) / 2
     )
   },
   # `spread` is the mean of the statistic's denominator, given `x`.

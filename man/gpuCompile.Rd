@@ -36,8 +36,9 @@ Print the function to see which did, and why.
 \item Arguments and outer variables are read afresh at each call, in \code{f} and in the functions that it
 calls. They may be device objects, plain vectors or lists of them. A new number needs no new
 recording.
-\item \code{if}, \code{for}, \code{while}, \code{switch()} and your own functions. A loop is written out, so keep it to
-some hundreds of turns. Each way through the branches has its own recording.
+\item \code{if}, \code{for}, \code{while}, \code{switch()}, your own functions, and \code{lapply()} and \code{Map()} over lists and
+plain vectors. A loop is written out, so keep it to some hundreds of turns. Each way through
+the branches has its own recording.
 \item Arithmetic, distributions, products, sums and margins, subscripts, \code{sweep()}, \code{outer()},
 \code{ifelse()}, joins, \code{order()} and \code{\link[=vclRandom]{vclRandom()}} stay on the device, even where their
 \link{results} are plain. Plain data is uploaded only when its values have changed. Finding that out

@@ -51,8 +51,8 @@ step that has no rule, or through another package's compiled code, that is an er
 scale or rate. Also \code{ppois} by the mean, and \code{pbinom} by the probability.
 \item \strong{Reductions}: \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{var}, \code{sd}, those of rows and columns,
 \code{rowsum}, running sums, products and extremes, \code{sort}, \code{median}, \code{quantile} of type 7, \code{IQR},
-\code{mad}, \code{weighted.mean}, \code{proportions}, \code{cov}, \code{cov.wt}, \code{cor} and \code{scale}. Also gpumat's versions
-of \link[=rowMedians]{matrixStats' functions}, except ranks, without \code{rows} or \code{cols}.
+\code{mad}, \code{weighted.mean}, \code{proportions}, \code{cov}, \code{cov.wt}, \code{cor} and \code{scale}. Also gpumat's
+versions of \link[=rowMedians]{matrixStats' functions}, except ranks, without \code{rows} or \code{cols}.
 \item \strong{Series}: \code{embed} and \code{filter}. Take \code{as.numeric()} of the \code{"ts"} that \code{filter} gives.
 \item \strong{Structure}: subscripts and assignment, \code{c}, \code{cbind}, \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm},
 \code{diag}, \code{diff}, \code{matrix}, \code{array}, \code{sweep}, \code{outer}, \code{kronecker}, \code{toeplitz}, \code{seq}, \code{split},

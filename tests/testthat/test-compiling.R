@@ -46,6 +46,39 @@ test_that("so are subscripts and assignments", {
   })
 })
 
+test_that("lapply() and Map() are written out", {
+  expect_lines_replayed(compiling_data(), in_families = "vcl", {
+    Map(function(w, g) w - s * g, list(a = X, b = U), list(Y, u))
+    lapply(list(a = X, b = v), `*`, s)
+    list(lapply(k, function(i) X[i, ]), lapply(NULL, sum), lapply(FUN = "sum", list(X, NULL)))
+    Map(function(by, x) invisible(if (by > 1) x * by + rnorm(1)), x = list(X), by = 2)
+    list(Map("+", c(a = 1, b = 2), list(U)), lapply(1:2, function(i) NULL))
+  })
+  x <- wrap(whole(3, 2))
+  unusual <- alist(
+    Map(function(name, i) x * i, c("a", "b"), 1:2), Map(`+`, list(x), 1:2), Map(sum),
+    Map(`*`, list(a = x), 2, USE.NAMES = FALSE), Map(`*`, 1:2, MoreArgs = list(x)), lapply(x, abs),
+    lapply(factor("u"), function(level) x[level]), lapply(list(), "none"), lapply(list(), 1),
+    lapply(1:2, function(i) substitute(i)), lapply(list(x), cbind), lapply(list(x)), Map(sum, NULL),
+    lapply(1:2, function(i) function() i * x)[[1L]](), lapply(list(x), return),
+    lapply(list(list(a = x)), "$", a), lapply(list(x), "[", , 1), lapply(list(x), rbind, pi)
+  )
+  for (code in unusual) {
+    f <- as.function(c(list(x = NULL), code), globalenv())
+    expect_as_uncompiled(f, function(f) list(f(x), f(2 * x)))
+  }
+})
+
+test_that("a mapped function may change between calls", {
+  x <- wrap(whole(3, 2))
+  expect_as_uncompiled(function(f, parts) lapply(parts, f), function(g) {
+    list(
+      g(abs, list(x)), g(exp, list(x)), g("sum", list(x)), g("max", list(x)), g(abs, list(b = x)),
+      g(abs, list(c = x)), g(abs, list(x, x)), g(function(y) y + 1, 1:2), g(function(y) y + 2, 1:2)
+    )
+  })
+})
+
 test_that("R's own syntax is followed", {
   expect_lines_replayed(compiling_data(), in_families = "vcl", {
     for (i in k) if (i == 2L) next else X <- X * i
