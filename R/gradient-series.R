@@ -17,8 +17,9 @@ moving_sums <- function(x, filter, method, sides = 2L, circular) {
 # Slopes go through the same filter, backwards in time.
 recursive_slopes <- function(g, out, x, filter, method, sides, circular, init = 0) {
   lags <- seq_along(filter)
-  like_x <- function(series) as_extents(as.vector(series), NROW(x), NCOL(x))
-  back <- reversed_rows(like_x(stats::filter(reversed_rows(like_x(g)), filter, "recursive")))
+  gives_ts <- !isS4(x) || !is.matrix(x)
+  like_x <- function(y) as_extents(if (gives_ts) as.vector(y) else y, NROW(x), NCOL(x))
+  back <- reversed_rows(like_x(filter(reversed_rows(like_x(g)), filter, "recursive")))
   past <- rbind(reversed_rows(matrix(init, length(lags), NCOL(x))), like_x(out))
   at_lag <- function(j) sum(masked_product(back, past[seq_len(NROW(x)) + length(lags) - j, ]))
   from_start <- function(j) {

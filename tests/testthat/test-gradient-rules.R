@@ -122,6 +122,14 @@ test_that("filters, powers and exponentials have derivatives", {
   })
 })
 
+test_that("the slopes of many series stay on the device", {
+  withr::local_options(gpumat.fallback = "strict")
+  series <- wrap(data$X, type = "float")
+  gradient <- gpuGradient(function(p) sum(filter(series, p, "recursive")^2))
+  want <- by_differences(function(p) sum(stats::filter(data$X, p, "recursive")^2), v[1:2])
+  expect_equal(c(gradient(v[1:2])), want, tolerance = 1e-4)
+})
+
 test_that("a recorded derivative follows the options of its steps", {
   method <- "convolution"
   k <- 1
