@@ -145,10 +145,11 @@ extract_from_matrix <- function(x, i, j, drop) {
 }
 
 # The subscripts of `[[` as those of `[`. NULL if base R must make sense of them.
-single_cell <- function(x, subscripts) {
+single_cell <- function(x, subscripts, count) {
   if (!is.null(names(subscripts)) && !all(names(subscripts) %in% c("i", "j", ""))) {
     return(NULL)
   }
+  if (length(subscripts) < max(count, 1L)) abort("subscript", "A subscript of `[[` is empty.")
   check_rank(x, length(subscripts))
   if (length(subscripts) == 1L) {
     return(list(single_position(subscripts[[1L]], length(x), names(x))))
@@ -156,8 +157,8 @@ single_cell <- function(x, subscripts) {
   unname(Map(single_position, subscripts, dim(x), dimnames(x) %or% list(NULL)))
 }
 
-declare("[[", takes = c(any_rank, "complex"), function(x, i, j, ...) {
-  cell <- single_cell(x, given_values(environment(), c("i", "j", "...")))
+declare("[[", takes = c(any_rank, "complex"), function(x, i, j, ..., subscript_count) {
+  cell <- single_cell(x, given_values(environment(), c("i", "j", "...")), subscript_count)
   if (!is.null(cell)) cpp_read(x, if (length(cell) > 2L) for_axes(cell, dim(x)) else cell)
 })
 
@@ -293,13 +294,15 @@ scattered_cells.deviceArray <- function(x, i, j, ..., value, count) {
   assign_into(x, subscripts, value)
 }
 
-declare("[[<-", takes = c(any_rank, "complex"), vectors = "device", function(x, i, j, ..., value) {
+assign_single_cell <- function(x, i, j, ..., value, subscript_count) {
   if (length(value) != 1L) abort("shape", "`[[<-` takes one value, not %s.", describe(value))
   subscripts <- given_values(environment(), c("i", "j", "..."))
-  grows <- length(subscripts) == 1L && length(i) == 1L &&
+  grows <- subscript_count == 1L && !missing(i) && length(i) == 1L &&
     (is.character(i) || isTRUE(i[] > length(x)))
-  cell <- if (grows) list(i) else single_cell(x, subscripts)
+  cell <- if (grows) list(i) else single_cell(x, subscripts, subscript_count)
   if (!is.null(cell) && (is_device(x) || all_cellwise(list(value)))) {
     do.call(`[<-`, c(list(x), cell, list(value = value)))
   }
-})
+}
+
+declare("[[<-", assign_single_cell, takes = c(any_rank, "complex"), vectors = "device")

@@ -51,6 +51,12 @@ test_that("matrix subscripts, masks and `[[` agree", {
     V[[6]]
     V[[1:2]]
     X[[6, 1]]
+    X[[]]
+    V[[]]
+    X[[1, ]]
+    X[[, 1]]
+    `[[<-`(X, 1, , value = 9)
+    `[[<-`(V, , value = 9)
     `[[<-`(X, 2, 3, value = 9)
     `[[<-`(V, "c", value = 9)
     via_host(`[[<-`(V, 7, value = 9))
