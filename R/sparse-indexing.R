@@ -92,6 +92,12 @@ cells_listed_by <- function(i, x) {
 
 listed_cells <- function(x, i) {
   cells <- cells_listed_by(i, x)
+  # Matrix 1.5 would wrap a position that is past the end.
+  if (is.null(cells) && is.null(dim(i))) {
+    positions <- positions_in(to_base(i), length(x), NULL)
+    known <- base::which(!is.na(positions))
+    return(listed_cells(x, positions[known])[match(seq_along(positions), known)])
+  }
   values <- if (!is.null(cells)) sparse_cells(x, cells[, 1L], cells[, 2L])
   plain_if_vector(values) %or% sparse_fallback("[", list(x, i))
 }
@@ -148,8 +154,35 @@ scattered_cells.vclSparseMatrix <- function(x, i, j, ..., value, count) {
   result <- if (is_masked) {
     replaced_where(widened_for(x, value), sparse_beside(i, x@values), as.vector(value))
   }
-  subscripts <- list(if (missing(i)) TRUE else i, if (missing(j)) TRUE else j)
-  result %or% sparse_fallback("[<-", c(list(x), subscripts[seq_len(count)], list(value = value)))
+  subscripts <- list(if (missing(i)) TRUE else i, if (missing(j)) TRUE else j)[seq_len(count)]
+  result %or% assigned_by_matrix(x, lapply(subscripts, known_subscripts, value), value)
+}
+
+# Matrix 1.5 refuses to assign to no rows or no columns.
+assigned_by_matrix <- function(x, subscripts, value) {
+  lines <- if (length(subscripts) == 2L && length(x) > 0L) {
+    Map(line_positions, list(x), subscripts, 1:2)
+  }
+  if (any(lengths(lines) == 0L)) {
+    return(x)
+  }
+  sparse_fallback("[<-", c(list(x), subscripts, list(value = value)))
+}
+
+# Base R skips the cells of missing subscripts, and Matrix 1.5 crashes on them.
+known_subscripts <- function(i, value) {
+  if (!anyNA(i) || is.character(i)) {
+    return(i)
+  }
+  if (length(value) != 1L) abort("subscript", "With missing subscripts, `value` must be one value.")
+  i <- if (is_sparse(i)) as.matrix(i) else to_base(i)
+  if (!is.numeric(i) && !is.factor(i)) {
+    i & !is.na(i)
+  } else if (NCOL(i) == 2L) {
+    i[!is.na(i[, 1L] + i[, 2L]), , drop = FALSE]
+  } else {
+    i[!is.na(i)]
+  }
 }
 
 with_diagonal <- function(x, value) {

@@ -57,6 +57,26 @@ test_that("sweep() fills only the lines whose zeros change", {
   }
 })
 
+test_that("assignment skips the cells of missing subscripts", {
+  mask <- replace(a > 1, 2:3, NA)
+  for (i in list(NA, c(mask), mask, vclVector(c(mask)), c(2, NA), cbind(c(1, NA), 2:3))) {
+    expect_equal(as.matrix(replace(vclSparseMatrix(a), i, 7)), replace(a, i[], 7))
+  }
+  x <- vclSparseMatrix(a)
+  expect_error(x[c(mask)] <- 1:2, class = "gpumat_subscript_error")
+  x[c(2, NA), ] <- 7
+  x[integer(), ] <- 8
+  x[1, NA] <- 9
+  expect_equal(as.matrix(x), `[<-`(a, 2, , 7))
+})
+
+test_that("a single subscript picks base R's cells, and NA past the end", {
+  x <- vclSparseMatrix(a)
+  for (i in list(99, c(10, 0, 73, NA), -(1:60), c(TRUE, NA, FALSE), rep(TRUE, 70), NULL, "a")) {
+    expect_equal(x[i], unname(a[i]))
+  }
+})
+
 test_that("a zero makes a product 0, however large the finite entries are", {
   for (type in device_types()) {
     x <- vclSparseMatrix(rbind(c(rep(1e30, 12), 0), c(Inf, 1:11, 0), 2), type = type)
