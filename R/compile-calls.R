@@ -7,6 +7,9 @@ trace_known <- function(f, name, promises, scope) {
   if (name %in% subscripting) {
     return(trace_subscripting(f, name, promises, scope))
   }
+  if (name == "dist" && !is_differentiating(tape)) {
+    refuse(tape, "keeps its own call in its result", "Use distance().")
+  }
   if (name == "ifelse" && identical(names(promises), c("test", "yes", "no"))) {
     promises <- branches_in_use(promises, tape)
   }

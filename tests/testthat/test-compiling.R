@@ -69,6 +69,10 @@ test_that("lapply() and Map() are written out", {
   }
 })
 
+test_that("a result that holds its own call keeps it", {
+  expect_as_uncompiled(function(points) dist(points), function(f) f(wrap(whole(3, 2))))
+})
+
 test_that("a mapped function may change between calls", {
   x <- wrap(whole(3, 2))
   expect_as_uncompiled(function(f, parts) lapply(parts, f), function(g) {
