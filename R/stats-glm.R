@@ -53,7 +53,8 @@ check_family <- function(family) {
 # The family checks the response, may recode it and the weights, and proposes means to start from.
 initialised <- function(given, family, shape) {
   wanted <- replace(rep(shape[1L], length(given)), names(given) == "start", shape[2L])
-  wrong <- Position(isTRUE, lengths(given) > 0L & vapply(given, NROW, 0) != wanted)
+  is_needed <- names(given) == "y" | !vapply(given, is.null, NA)
+  wrong <- Position(isTRUE, is_needed & vapply(given, NROW, 0) != wanted)
   if (!is.na(wrong)) {
     text <- "`x` is %s, but `%s` has length %.0f."
     abort("shape", text, format_extents(shape), names(given)[wrong], NROW(given[[wrong]]))

@@ -119,6 +119,10 @@ void settle(const std::vector<Term>& arguments, Device& device, Index size) {
 Array pending(const Op* op, std::vector<Term> arguments, DType argument_type,
               const Placement& where, Index rows, Index cols, bool keeps_integers) {
   if (rows == 0 || cols == 0) return uninitialised(where, rows, cols);
+  for (const Term& term : arguments) {
+    const auto* array = std::get_if<Array>(&term);
+    if (array != nullptr && array->size() == 0) throw ShapeError("An operand has no values.");
+  }
   where.device.check_works();
   // A broadcast may be meant for a matrix in a file.
   if (op != nullptr && !any_comes_from_a_file(arguments)) {

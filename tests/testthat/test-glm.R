@@ -62,6 +62,8 @@ test_that("it warns, shortens its steps and fails where glm.fit() does", {
     argument = gpuGlmFit(x, mtcars$mpg, family = "binomial"),
     argument = gpuGlmFit(x, mtcars$mpg, -mtcars$wt),
     numeric = gpuGlmFit(x, mtcars$mpg, start = c(NA, 1)),
+    shape = gpuGlmFit(x, NULL), shape = gpuGlmFit(x, mtcars$mpg, double()),
+    shape = map_op("ifelse", vclMatrix(x) > 0, double(), 0, extents = dim(x)),
     shape = gpuGlmFit(x, x), shape = gpuGlmFit(x, 1:3), shape = gpuGlmFit(x, mtcars$mpg, start = 1)
   )
   suppressWarnings(expect_refusals(failing))
