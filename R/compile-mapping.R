@@ -29,7 +29,7 @@ takes_values <- function(f) is.function(f) && !any(known_name(f) %in% c(names(sy
 
 # Map() has options of its own, recycles, and names its results after text.
 are_mapped_plainly <- function(lists, is_map) {
-  is_plain <- function(x) !is.object(x) && (is.atomic(x) || is_list(x))
+  is_plain <- function(x) !is.object(x) && (is.null(x) || is.atomic(x) || is_list(x))
   length(lists) > 0L && all(
     vapply(lists, is_plain, NA), lengths(lists) %in% c(length(lists[[1L]]), 1L),
     !is_map || length(lists[[1L]]) > 0L && !is.character(lists[[1L]]),
