@@ -20,7 +20,7 @@
 #' y[y > 100] <- NA
 #' c(x[1, "hp"], y[1, "hp"])
 #' @name indexing
-#' @include dense-classes.R
+#' @include core-labels.R dense-classes.R
 NULL
 
 picked_labels <- function(x, subscripts) {
@@ -109,10 +109,12 @@ read_cells <- function(x, i) {
   }
 }
 
+any_subscripted <- c(any_kind, "misfit", "complex")
+
 # Loops take some rows, columns or cells at each turn, or store a line.
 declare("[", function(x, i, j, ..., drop = TRUE, subscript_count) {
   gathered_cells(x, i, j, ..., drop = drop, count = subscript_count)
-}, takes = c(any_kind, "misfit", "complex"), vectors = "device", shortcut = quote(
+}, takes = any_subscripted, vectors = "device", shortcut = by_position("[", quote(
   if (!missing(drop) || nargs() > 3L) {
     NULL
   } else if (nargs() == 2L) {
@@ -123,15 +125,15 @@ declare("[", function(x, i, j, ..., drop = TRUE, subscript_count) {
   } else if (!missing(i)) {
     read_cell(x, i, j)
   }
-))
+)))
 
 declare("[<-", function(x, i, j, ..., value, subscript_count) {
   scattered_cells(x, i, j, ..., value = value, count = subscript_count)
-}, takes = c(any_kind, "misfit", "complex"), vectors = "device", shortcut = quote(
+}, takes = any_subscripted, vectors = "device", shortcut = by_position("[<-", quote(
   if (nargs() == 4L && missing(i) != missing(j)) {
     .Call(`_gpumat_cpp_assign_bare`, x, if (missing(i)) j else i, missing(j), value)
   }
-))
+)))
 
 extract_from_matrix <- function(x, i, j, drop) {
   drop <- !isFALSE(as.logical(drop))
@@ -160,7 +162,7 @@ single_cell <- function(x, subscripts, count) {
 declare("[[", takes = c(any_rank, "complex"), function(x, i, j, ..., subscript_count) {
   cell <- single_cell(x, given_values(environment(), c("i", "j", "...")), subscript_count)
   if (!is.null(cell)) cpp_read(x, if (length(cell) > 2L) for_axes(cell, dim(x)) else cell)
-})
+}, shortcut = by_position("[["))
 
 # An object that is written through keeps its type, so the values must survive conversion to it.
 check_fits <- function(x, value) {
@@ -305,4 +307,6 @@ assign_single_cell <- function(x, i, j, ..., value, subscript_count) {
   }
 }
 
-declare("[[<-", assign_single_cell, takes = c(any_rank, "complex"), vectors = "device")
+declare("[[<-", assign_single_cell,
+  takes = c(any_rank, "complex"), vectors = "device", shortcut = by_position("[[<-")
+)

@@ -86,7 +86,8 @@ register_for_misfits <- function() {
     for (name in matrix_generics) registerS3method(name, class, as_base, asNamespace("utils"))
   }
   for (class in concrete_classes) {
-    registerS3method("[", class, function(x, ...) to_base(x)[...], baseenv())
+    # A subscript that is labelled x misleads S4 dispatch, so that call comes here too.
+    registerS3method("[", class, function(.object, ...) to_base(.object)[...], baseenv())
     registerS3method("print", class, print.deviceArray, baseenv())
     for (name in c("all.equal", "as.data.frame", "as.matrix")) {
       registerS3method(name, class, s3_entries[[name]], baseenv())

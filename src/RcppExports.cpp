@@ -1863,6 +1863,7 @@ RcppExport SEXP C_concern_us(SEXP, SEXP);
 RcppExport SEXP C_concern_us_unlisted(SEXP, SEXP, SEXP, SEXP, SEXP);
 RcppExport SEXP C_is_bare_object(SEXP);
 RcppExport SEXP C_kind(SEXP);
+RcppExport SEXP C_may_be_mislabelled(SEXP, SEXP);
 
 static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_construct", (DL_FUNC) &_gpumat_cpp_construct, 5},
@@ -2039,6 +2040,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"C_concern_us_unlisted",     (DL_FUNC) &C_concern_us_unlisted,     5},
     {"C_is_bare_object",          (DL_FUNC) &C_is_bare_object,          1},
     {"C_kind",                    (DL_FUNC) &C_kind,                    1},
+    {"C_may_be_mislabelled",      (DL_FUNC) &C_may_be_mislabelled,      2},
     {NULL, NULL, 0}
 };
 

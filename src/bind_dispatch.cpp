@@ -81,3 +81,17 @@ extern "C" SEXP C_are_among(SEXP operands, SEXP kinds) {
   }
   return Rf_ScalarLogical(has_ours ? TRUE : FALSE);
 }
+
+// Whether the call of a subscripting function may label a subscript, or leaves its value
+// unlabelled. Dots that it passes on may hide a label.
+extern "C" SEXP C_may_be_mislabelled(SEXP call, SEXP assigns) {
+  static SEXP value = Rf_install("value");
+  const bool is_assignment = Rf_asLogical(assigns) == TRUE;
+  for (SEXP rest = CDR(call); rest != R_NilValue; rest = CDR(rest)) {
+    const bool is_as_expected = is_assignment
+                                    ? TAG(rest) == (CDR(rest) == R_NilValue ? value : R_NilValue)
+                                    : TAG(rest) == R_NilValue || TAG(rest) == R_DropSymbol;
+    if (!is_as_expected || CAR(rest) == R_DotsSymbol) return Rf_ScalarLogical(TRUE);
+  }
+  return Rf_ScalarLogical(FALSE);
+}
