@@ -127,7 +127,7 @@ is_view <- function(x) is_dense(x) && cpp_writes_through(x)
 # `f` of the symbols .1, .2 and so on, with a gap for each argument that is NULL.
 call_on_symbols <- function(f, arguments) {
   is_given <- !vapply(arguments, is.null, NA)
-  codes <- rep(unname(as.list(formals(identity))), length(arguments))
+  codes <- blank_arguments(length(arguments))
   codes[is_given] <- lapply(sprintf(".%d", seq_len(sum(is_given))), as.name)
   # They would take a symbol for a name.
   is_binding <- any(vapply(list(cbind, rbind), identical, NA, underlying_function(f)))

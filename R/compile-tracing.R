@@ -26,7 +26,7 @@ new_promise <- function(code, scope, is_default = FALSE) {
 
 kept_promise <- function(traced) list2env(list(code = list(NULL), traced = traced))
 
-is_empty <- function(promise) identical(promise$code, unname(as.list(formals(identity))))
+is_empty <- function(promise) identical(promise$code, blank_arguments(1L))
 
 # Its code, traced anew.
 trace_again <- function(promise) {

@@ -25,15 +25,14 @@ called_by_position <- function(op, call, caller, frame) {
   }
   after_dots <- switch(op, "[" = "drop", "[[" = NULL, "value")
   arguments <- lapply(places_in_method(labels, given, after_dots), as.name)
-  arguments[!given] <- formals(identity)
+  arguments[!given] <- blank_arguments(1L)
   eval(as.call(c(as.name(op), setNames(arguments, wanted))), frame)
 }
 
 # Whether each argument is more than a blank, named by its label. None is evaluated.
 labels_given <- function(...) {
-  blank <- unname(as.list(formals(identity)))
   code <- unname(as.list(substitute(list(...))))[-1L]
-  is_given <- vapply(seq_along(code), function(k) !identical(code[k], blank), NA)
+  is_given <- vapply(seq_along(code), function(k) !identical(code[k], blank_arguments(1L)), NA)
   setNames(is_given, ...names() %or% character(length(code)))
 }
 

@@ -49,6 +49,10 @@ long_vector <- 2^15
 any_rank <- c("dense", "array")
 any_matrix <- c("dense", "sparse", "cluster")
 any_kind <- c(any_rank, "sparse", "cluster")
+any_object <- c(any_kind, "misfit", "complex")
+
+# A list of that many arguments that are left out, as the second is in x[1, ].
+blank_arguments <- function(count) rep(unname(as.list(formals(identity))), count)
 
 # What an entry gives a definition that has an argument of that name: the function's name, its call,
 # how many subscripts it has, and a list of the arguments that it was given. Only that list can tell

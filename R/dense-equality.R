@@ -32,4 +32,4 @@ declare("all.equal", operands = 2L, recalls = Inf, function(target, current, ...
     return(TRUE)
   }
   base::all.equal(plain_copy(target), plain_copy(current), ...)
-}, takes = c(any_kind, "misfit", "complex"))
+}, takes = any_object)

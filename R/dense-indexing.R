@@ -109,12 +109,10 @@ read_cells <- function(x, i) {
   }
 }
 
-any_subscripted <- c(any_kind, "misfit", "complex")
-
 # Loops take some rows, columns or cells at each turn, or store a line.
 declare("[", function(x, i, j, ..., drop = TRUE, subscript_count) {
   gathered_cells(x, i, j, ..., drop = drop, count = subscript_count)
-}, takes = any_subscripted, vectors = "device", shortcut = by_position("[", quote(
+}, takes = any_object, vectors = "device", shortcut = by_position("[", quote(
   if (!missing(drop) || nargs() > 3L) {
     NULL
   } else if (nargs() == 2L) {
@@ -129,7 +127,7 @@ declare("[", function(x, i, j, ..., drop = TRUE, subscript_count) {
 
 declare("[<-", function(x, i, j, ..., value, subscript_count) {
   scattered_cells(x, i, j, ..., value = value, count = subscript_count)
-}, takes = any_subscripted, vectors = "device", shortcut = by_position("[<-", quote(
+}, takes = any_object, vectors = "device", shortcut = by_position("[<-", quote(
   if (nargs() == 4L && missing(i) != missing(j)) {
     .Call(`_gpumat_cpp_assign_bare`, x, if (missing(i)) j else i, missing(j), value)
   }

@@ -43,7 +43,7 @@ element_type <- function(x) {
 }
 
 declare("typeof", element_type,
-  takes = c(any_kind, "misfit", "qr", "complex"), vectors = "host", recalls = Inf,
+  takes = c(any_object, "qr"), vectors = "host", recalls = Inf,
   shortcut = quote(element_type(x))
 )
 
@@ -76,7 +76,7 @@ plain_cells <- function(x, names = NULL) {
 }
 
 declare_reading <- function(names, definition, ...) {
-  declare(names, definition, takes = c(any_kind, "misfit", "complex"), vectors = "host", ...)
+  declare(names, definition, takes = any_object, vectors = "host", ...)
 }
 
 # No policy minds a copy of it.

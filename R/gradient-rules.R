@@ -15,7 +15,7 @@ derivative_rules <- new.env()
 declare_rule <- function(names, rule) for (name in names) derivative_rules[[name]] <- rule
 
 # Formal arguments without defaults.
-formals_named <- function(...) setNames(rep(as.list(formals(identity)), ...length()), c(...))
+formals_named <- function(...) setNames(blank_arguments(...length()), c(...))
 
 # They use each cell of their arguments, unless their rules say otherwise.
 keeping_all_cells <- c(

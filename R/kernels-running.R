@@ -53,7 +53,7 @@ new_kernel <- function(source, name, signature) {
 
 # A function that sees the package and these `data`.
 function_of <- function(names, body, data, defaults = list()) {
-  required <- setNames(rep(as.list(formals(identity)), length(names)), names)
+  required <- setNames(blank_arguments(length(names)), names)
   as.function(c(required, defaults, body), list2env(data, parent = topenv()))
 }
 

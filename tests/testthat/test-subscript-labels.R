@@ -16,12 +16,12 @@ labelled_writes <- alist(
 )
 
 as_function <- function(...) eval(bquote(function(m) .(as.call(c(as.name("{"), ...)))))
-labelled <- c(lapply(labelled_reads, as_function), lapply(labelled_writes, as_function, quote(m)))
+programs <- c(lapply(labelled_reads, as_function), lapply(labelled_writes, as_function, quote(m)))
 cells <- function(x) if (length(dim(x)) == 2L) unname(as.matrix(x)) else x[]
 
 test_that("labels on subscripts mean nothing, for any kind of matrix", {
   a <- matrix(1:12 + 0, 3)
-  for (f in labelled) {
+  for (f in programs) {
     code <- deparse1(body(f))
     # R dispatches on a subscript that is labelled x, so no method for a sparse matrix is called.
     for (make in c(vclMatrix, gpuMatrix, if (!grepl("x =", code)) vclSparseMatrix)) {
@@ -60,7 +60,7 @@ test_that("a labelled subscript is evaluated once", {
 
 test_that("compiling and differentiating ignore the labels too", {
   a <- matrix(1:12 + 0, 3)
-  for (f in labelled) {
+  for (f in programs) {
     compiled <- gpuCompile(f)
     for (k in 1:3) {
       expect_identical(cells(compiled(vclMatrix(a * k))), f(a * k), label = deparse1(body(f)))
