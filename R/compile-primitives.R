@@ -272,8 +272,15 @@ map_step <- function(seen, add, steps_for) {
   if (seen$op == "^" && identical(as.vector(operands[2L]), list(2))) {
     return(add(steps_for(operands[1L]), op = "square"))
   }
-  add(steps_for(operands, common_type(operands)))
+  type <- common_type(operands)
+  if (seen$op == "/" && is_floating(operands[[1L]]) && has_exact_reciprocal(operands[[2L]])) {
+    return(add(steps_for(list(operands[[1L]], 1 / operands[[2L]]), type), op = "*"))
+  }
+  add(steps_for(operands, type))
 }
+
+# A division takes ten times as long as the product with that, which has the same bits.
+has_exact_reciprocal <- function(x) !is_dense(x) && length(x) == 1L && abs(x) %in% 2^(1:30)
 
 # A vector lies whichever way the result's shape needs.
 product_step <- function(tape, seen, add, steps, context) {

@@ -11,6 +11,9 @@ operator_name <- function(f) if (is.character(f)) f else name_among(f, operator_
 # The name by which base R or this package knows `f`, if it is one of `names`.
 name_among <- function(f, names) {
   f <- underlying_function(f)
+  if (!is.null(environment(f)) && !isNamespace(topenv(environment(f)))) {
+    return(NULL)
+  }
   stats <- asNamespace("stats")
   utils <- asNamespace("utils")
   for (name in names) {

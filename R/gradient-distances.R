@@ -5,8 +5,8 @@ NULL
 
 # From differences, a column at a time, since a product is wrong for points that are close.
 distances_between <- function(x, y, method = "euclidean", p = 2) {
-  x <- as.matrix(x)
-  y <- as.matrix(y)
+  x <- as_extents(x, length(x), 1L)
+  y <- as_extents(y, length(y), 1L)
   needs(method %in% device_metrics)
   total <- 0
   for (j in seq_len(ncol(x))) {

@@ -131,7 +131,7 @@ matrix_rules <- list(
   chol = function(g, out, x) list(x = cholesky_slope(g, out)),
   chol2inv = function(g, out, x) {
     needs(NROW(x) == NCOL(x))
-    list(x = upper_triangle(upper_triangle(as.matrix(x)) %*% inverse_slope(g + t(g), out)))
+    list(x = upper_triangle(upper_triangle(as_extents(x, 1L, 1L)) %*% inverse_slope(g + t(g), out)))
   },
   det = function(g, out, x) list(x = g * out * t(inverse_of(x))),
   `determinant$modulus` = function(g, out, x, logarithm = TRUE) {

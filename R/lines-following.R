@@ -122,6 +122,7 @@ has_plain_methods <- function(home) {
   found <- unlist(lapply(c(home, tables), function(place) {
     mget(plain_method_names, place, "function", list(NULL), identical(place, home))
   }))
+  found <- found[!duplicated(lapply(found, environment))]
   !all(vapply(found, function(f) isNamespace(environment(f)) && is_base_or_ours(f), NA))
 }
 

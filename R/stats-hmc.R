@@ -6,8 +6,9 @@
 #' The warm-up tunes three things from all chains together: each parameter's scale, to its standard
 #' deviation; the step, to a harmonic mean of 0.65 for the chance of acceptance; and the path's
 #' length, by the ChEES criterion of Hoffman, Radul and Sountsov (2021), with a penalty on
-#' long paths. Every path is a share of that length, and has at most 1000 steps. The tuning is
-#' best with a hundred chains or more.
+#' long paths. After the warm-up that length is stretched by 1.4, which serves means better. Every
+#' path is from half to all of it, and has at most 1000 steps. The tuning is best with a hundred
+#' chains or more.
 #'
 #' Parameters must be free to take any value, so sample the logarithm of one that is positive, and
 #' add that to `log_density`. The draws follow [set.seed()].
@@ -46,20 +47,20 @@ gpuHmc <- function(log_density, init, draws = 1000, warmup = 1000, ...) {
   tick <- local_progress("Sampling", warmup + draws)
   for (turn in seq_len(warmup)) {
     path <- mover$move(chains, tuning, turn)
-    tuning <- retuned(tuning, chains, path, turn, warmup)
+    tuning <- retuned(tuning, mover$observe(chains, path, tuning), turn, warmup)
     chains <- path$chains
     tick()
   }
-  kept <- matrix(0, length(x), draws)
+  kept <- matrix(0, draws, length(x))
   totals <- 0
   for (turn in seq_len(draws)) {
     path <- mover$move(chains, tuning, warmup + turn)
     chains <- path$chains
-    kept[, turn] <- as.vector(chains$x)
+    kept[turn, ] <- t(download(chains$x))
     totals <- totals + c(path$steps, path$summary)
     tick()
   }
-  kept <- aperm(`dim<-`(kept, c(dim(x), draws)))
+  dim(kept) <- c(draws, rev(dim(x)))
   dimnames(kept) <- list(iteration = NULL, chain = NULL, variable = rownames(x))
   with_diagnostics(kept, tuning, totals)
 }
@@ -78,8 +79,8 @@ divergent_loss <- 1000
 # The base-2 Halton sequence, which covers (0, 1) more evenly than draws would.
 halton <- function(turn) sum(as.integer(intToBits(turn)) / 2^(1:32))
 
-# Functions to `start` the chains, and to `move` them along one path. `chains` is a list of their
-# points `x`, and the `value` and `derivative` there.
+# Functions to `start` the chains, to `move` them along one path, and to `observe` that for the
+# tuning. `chains` is a list of their points `x`, and the `value` and `derivative` there.
 hamiltonian_mover <- function(log_density, arguments) {
   evaluate <- function(x) differentiated(x, do.call(log_density, c(list(x), arguments)), "sum")
   chains_at <- function(x) {
@@ -115,6 +116,7 @@ hamiltonian_mover <- function(log_density, arguments) {
       summary = c(mean(chance), sum(!(is.finite(loss) & loss < divergent_loss)))
     )
   })
+  observe <- compiled_for_sampling(path_statistics)
   context <- NULL
   list(
     start = function(x) {
@@ -122,11 +124,15 @@ hamiltonian_mover <- function(log_density, arguments) {
       checked_start(chains_at(x))
     },
     move = function(chains, tuning, turn) {
-      steps <- min(ceiling(halton(turn) * tuning$length / tuning$step), longest_path)
+      steps <- (1 + halton(turn)) / 2 * tuning$length / tuning$step
+      steps <- min(max(1, round(steps)), longest_path)
       stride <- tuning$step * tuning$scales
       state <- kick(chains, stride)
       for (i in seq_len(steps - 1)) state <- leap(state, stride)
       c(land(chains, state, stride), steps = steps)
+    },
+    observe = function(chains, path, tuning) {
+      observe(chains$x, path, path$steps * tuning$step, tuning$centre, tuning$scales)
     }
   )
 }
@@ -158,61 +164,73 @@ first_tuning <- function(x) {
   )
 }
 
-# The ChEES criterion is the squared change in the squared distance from the centre. This is the
-# derivative, by the logarithm of the path's length, of its ratio to the root of that length. Long
-# paths would otherwise stay long, since the criterion is nearly flat there.
-length_pull <- function(tuning, chains, path) {
-  before <- (chains$x - tuning$centre) / tuning$scales
-  after <- (path$x - tuning$centre) / tuning$scales
+# What the tuning learns from a path of that `duration` that began at `x`.
+#
+# The ChEES criterion is the squared change in the squared distance from the centre. The `pull` is
+# the derivative, by the logarithm of the path's length, of its ratio to the root of that length.
+# Long paths would otherwise stay long, since the criterion is nearly flat there.
+path_statistics <- function(x, path, duration, centre, scales) {
+  before <- (x - centre) / scales
+  after <- (path$x - centre) / scales
   change <- colSums(after^2 - before^2)
-  pulls <- change * (path$steps * tuning$step * colSums(after * path$p) - change / 8)
-  chance <- as.vector(path$chance)
-  is_used <- is.finite(pulls) & chance > 0
-  if (any(is_used)) sum((chance * pulls)[is_used]) / sum(chance) else 0
+  pulls <- path$chance * change * (duration * colSums(after * path$p) - change / 8)
+  now <- (path$chains$x - centre) / scales
+  list(
+    pull = sum(chosen(is.finite(pulls), pulls, 0)), chances = sum(path$chance),
+    # The harmonic mean heeds a chain that is stuck, but one alone must not stop all the others.
+    acceptance = 1 / mean(1 / pmax(path$chance, 0.01)),
+    means = rowMeans(now), squares = rowMeans(now^2)
+  )
 }
 
-retuned <- function(tuning, chains, path, turn, warmup) {
-  pull <- length_pull(tuning, chains, path)
+# ChEES finds the best length for variances. One this much longer serves them nearly as well, and
+# doubles the effective draws for means.
+final_stretch <- 1.4
+
+retuned <- function(tuning, seen, turn, warmup) {
+  pull <- if (seen$chances > 0) seen$pull / seen$chances else 0
   tuning$squared_pull <- 0.95 * tuning$squared_pull + 0.05 * pull^2
   if (pull != 0) {
     tuning$length <- tuning$length * exp(0.05 * pull / sqrt(tuning$squared_pull / (1 - 0.95^turn)))
   }
-  # The harmonic mean heeds a chain that is stuck, but one alone must not stop all the others.
-  acceptance <- 1 / mean(1 / pmax(as.vector(path$chance), 0.01))
-  tuning$step <- tuning$step * exp((acceptance - 0.65) / (0.5 + turn / 20)^0.6)
+  tuning$step <- tuning$step * exp((seen$acceptance - 0.65) / (0.5 + turn / 20)^0.6)
   tuning$length <- min(max(tuning$length, tuning$step), longest_path * tuning$step)
   closing <- turn - floor(0.85 * warmup)
   if (closing <= 0) {
-    return(with_new_scales(tuning, path$chains$x, 8 / (turn + 16)))
+    return(with_new_scales(tuning, seen, 8 / (turn + 16)))
   }
   # The scales now stay, and the step and the length end as their means over these last turns.
   tuning$settled <- tuning$settled + (log(c(tuning$step, tuning$length)) - tuning$settled) / closing
-  if (turn == warmup) tuning[c("step", "length")] <- exp(tuning$settled)
+  if (turn == warmup) tuning[c("step", "length")] <- exp(tuning$settled) * c(1, final_stretch)
   tuning
 }
 
-with_new_scales <- function(tuning, x, weight) {
-  tuning$centre <- tuning$centre + weight * as.vector(rowMeans(x - tuning$centre))
-  variances <- as.vector(rowMeans(((x - tuning$centre) / tuning$scales)^2))
+with_new_scales <- function(tuning, seen, weight) {
+  means <- as.vector(seen$means)
+  tuning$centre <- tuning$centre + weight * means * tuning$scales
+  variances <- as.vector(seen$squares) - weight * (2 - weight) * means^2
   tuning$scales <- tuning$scales * sqrt(1 - weight + weight * variances)
   tuning
 }
 
-# Of a matrix of draws by chains. NA if there are too few draws to tell.
-split_rhat <- function(draws) {
-  half <- nrow(draws) %/% 2L
+# Of one parameter. NA if there are too few draws to tell.
+split_rhat <- function(parameter, kept) {
+  half <- nrow(kept) %/% 2L
   if (half < 2L) {
     return(NA_real_)
   }
-  halves <- matrix(draws[nrow(draws) - 2L * half + seq_len(2L * half), ], half)
+  latest <- nrow(kept) + 1L - seq_len(2L * half)
+  halves <- kept[latest, , parameter] - kept[[nrow(kept), 1L, parameter]]
+  dim(halves) <- c(half, length(halves) / half)
   means <- colMeans(halves)
-  within <- sum((halves - rep(means, each = half))^2) / (length(halves) - ncol(halves))
+  within <- (norm(halves, "F")^2 - half * sum(means^2)) / (length(halves) - ncol(halves))
   if (within > 0) sqrt((half - 1) / half + var(means) / within) else Inf
 }
 
 # The `totals` are of the paths' steps, mean chances of acceptance, and divergences.
 with_diagnostics <- function(kept, tuning, totals) {
-  rhat <- base::apply(kept, 3L, split_rhat)
+  rhat <- vapply(seq_len(dim(kept)[3L]), split_rhat, 0, kept)
+  names(rhat) <- dimnames(kept)[[3L]]
   if (totals[3L] > 0) {
     text <- "%.0f of %.0f paths diverged after the warm-up, which may bias the draws. See ?gpuHmc."
     warn(sprintf(text, totals[3L], prod(dim(kept)[1:2])))

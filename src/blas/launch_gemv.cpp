@@ -14,11 +14,23 @@ constexpr Index kLeastPerItem = 32;
 // With several loads of work-groups, the last one's idle compute units matter little.
 constexpr Index kLoadsOfGroups = 8;
 
+// A matrix of up to so many cells takes less time than a second launch, to add up its splits. So if
+// it is wide enough, work-groups take this few rows each, and whole.
+constexpr Index kMostCellsInOneLaunch = Index{1} << 23;
+constexpr Index kRowsOfNarrowGroup = 8;
+
+bool suits_narrow_groups(const Product& product, Index threads) {
+  return product.a.size() <= kMostCellsInOneLaunch && product.k() >= 2 * threads &&
+         product.m() >= kRowsOfNarrowGroup * product.device().info().compute_units &&
+         product.device().info().kind == "gpu";
+}
+
 Index k_lanes_for(const Product& product, Index threads) {
   const Index row_lanes = std::min(next_power_of_two(product.m()), threads);
   const Index most = std::min(next_power_of_two(product.k()), threads);
+  const Index rows = suits_narrow_groups(product, threads) ? kRowsOfNarrowGroup : kLanesAlongMemory;
   const Index wanted =
-      product.a.layout.col_stride == 1 ? kLanesAlongMemory : ceil_div(threads, kLanesAlongMemory);
+      product.a.layout.col_stride == 1 ? kLanesAlongMemory : ceil_div(threads, rows);
   return std::min(most, std::max(wanted, threads / row_lanes));
 }
 
@@ -35,7 +47,8 @@ void launch_gemv(const Product& product) {
   const Index k_lanes = k_lanes_for(product, threads);
   const Index groups = ceil_div(product.m(), threads / k_lanes);
   cl_kernel kernel = device.programs().kernel("gemv", gemv_program(product));
-  const Index wanted = kLoadsOfGroups * device.groups_to_fill();
+  const Index wanted =
+      suits_narrow_groups(product, threads) ? 1 : kLoadsOfGroups * device.groups_to_fill();
   const SplitK splits(product, SplitK::count_for(product, groups, wanted, k_lanes * kLeastPerItem),
                       k_lanes);
   const Layout& a = product.a.layout;

@@ -1,7 +1,6 @@
 #include "blas/split_sums.h"
 
 #include "core/profiler.h"
-#include "fuse/deferred.h"
 #include "fuse/generator.h"
 #include "memory/footprint.h"
 
@@ -82,15 +81,31 @@ std::optional<Array> sums_within(const Expression& chain) {
 
 }  // namespace
 
+void defer_row_sums(const Array& parts, Buffer& sums) {
+  if (parts.cols() == 1) return give_values(sums, parts);
+  sums.set_recipe(std::make_shared<SplitSums>(parts));
+}
+
 Array deferred_row_sums(const Array& parts) {
-  const auto recipe = std::make_shared<SplitSums>(parts);
-  Array sums = recipe->new_sums();
-  sums.buffer->set_recipe(recipe);
+  Array sums = uninitialised(parts.placement(), parts.rows(), 1);
+  defer_row_sums(parts, *sums.buffer);
   return sums;
 }
 
+void begin_sums(Buffer& sums) {
+  const auto* unbegun = dynamic_cast<const UnbegunSums*>(sums.recipe());
+  if (unbegun == nullptr) return;
+  const std::optional<Array> parts = unbegun->split_sums();
+  if (parts) return defer_row_sums(*parts, sums);
+  sums.evaluate();
+}
+
 void evaluate_after_sums(const Array& x) {
-  const auto* chain = dynamic_cast<const Expression*>(x.buffer->recipe());
+  const auto chain_of_x = [&] { return dynamic_cast<const Expression*>(x.buffer->recipe()); };
+  if (const Expression* before = chain_of_x()) {
+    for (const Array& input : before->inputs()) begin_sums(*input.buffer);
+  }
+  const Expression* chain = chain_of_x();
   const std::optional<Array> pending = chain != nullptr ? sums_within(*chain) : std::nullopt;
   if (!pending) return evaluate_unless_streamed(x);
   const SplitSums& recipe = *split_sums_behind(*pending);

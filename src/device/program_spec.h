@@ -12,6 +12,8 @@ namespace gpumat {
 // The macros that a program is built with.
 class Defines {
  public:
+  Defines() { options_.reserve(kUsualLength); }
+
   Defines& set(std::string_view name, std::string_view value) {
     options_.append(" -D").append(name).append("=").append(value);
     return *this;
@@ -28,19 +30,24 @@ class Defines {
   const std::string& options() const { return options_; }
 
  private:
+  static constexpr std::size_t kUsualLength = 200;
+
   std::string options_;
 };
 
 // A part of a program: a file under inst/kernels, or code that we generated.
 struct Source {
   std::string_view text;
+  std::string_view name;  // by which programs are told apart
   bool is_file = true;
 
-  Source(const char* file) : text(file) {}
+  Source(const char* file) : text(file), name(text) {}
 
-  static Source literal(std::string_view code) {
+  static Source literal(std::string_view code) { return literal(code, code); }
+  static Source literal(std::string_view code, std::string_view name) {
     Source source("");
     source.text = code;
+    source.name = name;
     source.is_file = false;
     return source;
   }

@@ -89,9 +89,9 @@ void Programs::forget_refusals() {
 }
 
 Programs::Entry& Programs::entry_of(const ProgramSpec& spec) {
-  std::string key = spec.defines.options();
-  for (const Source& part : spec.sources) key.append(" ").append(part.text);
-  return entries_[key];
+  key_ = spec.defines.options();
+  for (const Source& part : spec.sources) key_.append(" ").append(part.name);
+  return entries_[key_];
 }
 
 ProgramText Programs::text_of(const ProgramSpec& spec, std::string_view name) const {

@@ -68,6 +68,7 @@ class Programs {
   std::optional<Builders> builders_;
   std::optional<BuildRecord> record_;
   std::unordered_map<std::string, Entry> entries_;
+  std::string key_;  // kept for its memory, since each launch makes one
   std::unordered_set<std::string> jobs_seen_;
   bool has_built_ = false;
 };

@@ -33,7 +33,11 @@ bool is_worn(const Expression& step) {
 // What one kernel for some terms would hold.
 class Census {
  public:
-  Census(const std::vector<Term>& terms, Index size) : size_(size) { add(terms); }
+  Census(const std::vector<Term>& terms, Index size) : size_(size) {
+    seen_.reserve(kMaxOps + kMaxLeaves);
+    inputs_.reserve(kMaxLeaves);
+    add(terms);
+  }
 
   bool fits_a_kernel() const { return ops_ < kMaxOps && leaves_ <= kMaxLeaves; }
   bool has_a_worn_step() const { return has_a_worn_step_; }
@@ -71,6 +75,10 @@ class Census {
   bool has_a_worn_step_ = false;
 };
 
+bool has_a_worn_step(const Expression& chain) {
+  return is_worn(chain) || Census(chain.arguments, chain.rows * chain.cols).has_a_worn_step();
+}
+
 // A pending result keeps its inputs alive, and its kernel needs them all at once. That must not
 // push off the device what would fit a step at a time, which takes two operands. What goes in tiles
 // anyway may have more, since each step would cross the bus.
@@ -97,16 +105,13 @@ void settle(const std::vector<Term>& arguments, Device& device, Index size) {
     const Expression* pending = Expression::behind(term, size);
     unconsumed().erase(pending);
     if (pending != nullptr) pending->follows_a_file |= follows_a_file;
-    if (pending == nullptr || Census({term}, size).has_a_worn_step()) {
-      evaluate_unless_streamed(*array);
-    }
+    if (pending == nullptr || has_a_worn_step(*pending)) evaluate_unless_streamed(*array);
   }
-  const Index room = most_bytes_to_read(device, size);
   for (const Term& term : arguments) {
     const Expression* pending = Expression::behind(term, size);
     if (pending == nullptr) continue;
     const Census census(arguments, size);
-    if (census.fits_a_kernel() && census.bytes_read() <= room) return;
+    if (census.fits_a_kernel() && census.bytes_read() <= most_bytes_to_read(device, size)) return;
     const auto& array = std::get<Array>(term);
     if (!is_streamed(array)) {
       evaluate(array);
@@ -196,8 +201,13 @@ Expression::~Expression() { unconsumed().erase(this); }
 
 const Expression* Expression::behind(const Term& term, Index size) {
   const auto* array = std::get_if<Array>(&term);
-  if (array == nullptr || array->size() != size || !array->is_whole()) return nullptr;
-  const auto* pending = dynamic_cast<const Expression*>(array->buffer->recipe());
+  return array == nullptr ? nullptr : behind(*array, size);
+}
+
+const Expression* Expression::behind(const Array& x, Index size) {
+  const Recipe* recipe = x.buffer->recipe();
+  if (recipe == nullptr || x.size() != size || !x.is_whole()) return nullptr;
+  const auto* pending = dynamic_cast<const Expression*>(recipe);
   return pending != nullptr && pending->stands_alone ? nullptr : pending;
 }
 
@@ -244,6 +254,8 @@ std::vector<Array> Expression::ready_inputs() const {
   }
   return may_have_changed ? ready_inputs() : found;  // which may now include a former step
 }
+
+bool Expression::fits_a_kernel() const { return Census(arguments, rows * cols).fits_a_kernel(); }
 
 bool Expression::fits_beside(std::initializer_list<Index> blocks) const {
   Footprint footprint(device);

@@ -50,6 +50,7 @@ class Expression final : public MatrixRecipe {
 
   // The Expression that a kernel may compute in place of reading this term, or null.
   static const Expression* behind(const Term& term, Index size);
+  static const Expression* behind(const Array& x, Index size);
 
   std::shared_ptr<Buffer> make() const override;
 
@@ -62,6 +63,9 @@ class Expression final : public MatrixRecipe {
 
   // The same, once those that are not streamed have been evaluated.
   std::vector<Array> ready_inputs() const;
+
+  // False only for one that was not made by map(), which sees to that.
+  bool fits_a_kernel() const;
 
   // Whether the device can hold the inputs beside new blocks of these sizes.
   bool fits_beside(std::initializer_list<Index> blocks) const;

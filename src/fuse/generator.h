@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "fuse/expression.h"
+#include "fuse/outline.h"
 
 namespace gpumat {
 
-// An Expression as OpenCL C in the form that inst/kernels/fused.cl describes, with its inputs
-// pinned. The source depends on the ops, the types and how each input is addressed, and on no
-// size or value.
+// An Expression as a kernel and its arguments, with its inputs pinned. The source depends on the
+// ops, the types and how each input is addressed, and on no size or value.
 class Generated {
  public:
   // The kernel itself sets the field `supplied` of Inputs, for each cell of that buffer.
@@ -29,42 +29,28 @@ class Generated {
   double seconds_at_worst() const;
 
   // Such as "- square exp", for the profile.
-  const std::string& op_names() const { return op_names_; }
+  const std::string& op_names() const { return source_->op_names; }
   Index bytes_read() const { return bytes_read_; }
   bool reads_a_transpose() const { return reads_a_transpose_; }
 
  private:
-  struct Value {
-    std::string code;
-    DType type;
-  };
+  using LineNumber = std::uint16_t;
 
-  Value emit(const Expression& expression);
-
-  // Takes back the flags that a step sets.
-  template <class Emit>
-  Value muted_if(bool is_muted, const Emit& emit_step);
-  Value emit(const Term& term);
-  Value emit_array(const Array& array);
-  Value convert(const Value& value, DType type, bool keeps_integers);
-  Value define(DType type, const std::string& code);
-  Value input(DType type, const std::string& code);
-  std::string field(std::string_view declared_as, const std::string& code);
-  std::string stream(const Positions& cells);
-  void include(const Library& library, DType type);
-  std::string address(const Layout& layout);
-  std::string parameter(std::string_view declared_as, Argument value);
+  LineNumber add(const Line& line);
+  LineNumber add(const Expression& expression);
+  LineNumber add(const Term& term);
+  LineNumber add_array(const Array& array);
+  LineNumber add_stream(const Positions& cells);
+  Addressing address(const Layout& layout);
 
   const Expression& root_;
   const Buffer* supplied_;
-  std::string parameters_, names_, fields_, loads_, steps_, op_names_;
+  Outline outline_;
+  const ChainSource* source_ = nullptr;
   std::vector<Argument> arguments_;
   std::vector<Pin> pins_;
-  std::vector<std::pair<Array, Value>> known_;
-  std::vector<std::pair<std::string_view, DType>> included_;
-  int values_ = 0, ops_ = 0, cost_ = 0, possible_warnings_ = 0;
+  std::vector<std::pair<Array, LineNumber>> known_;
   Index bytes_read_ = 0;
-  DType widest_type_ = DType::logical;
   bool reads_a_transpose_ = false;
 };
 

@@ -8,6 +8,9 @@ constexpr std::array kAlongMacros{"ALONG_all", "ALONG_rows", "ALONG_cols", "ALON
 // A work-item with fewer values than this spends longer merging than reading.
 constexpr Index kLeastPerItem = 32;
 
+// Once a line is split, the merging is paid for, and an idle device is better filled.
+constexpr Index kLeastPerItemOfSplit = 8;
+
 // This many neighbours read whole cache lines.
 constexpr Index kLanesAlongMemory = 64;
 
@@ -48,7 +51,9 @@ ReduceLaunch::Plan::Plan(const ReduceTask& task, const Expression& values)
   // Along memory, the kernel's registers leave room for three quarters of the usual work-groups.
   const Index resident = values.device.groups_to_fill() * (task.along == Along::rows ? 4 : 3) / 4;
   const Index fill = loads * resident / groups;
-  const Index pieces = std::max<Index>(1, std::min(fill, length / (lanes * kLeastPerItem)));
+  const bool repays_merging = length >= 2 * lanes * kLeastPerItem;
+  const Index most_pieces = repays_merging ? length / (lanes * kLeastPerItemOfSplit) : 1;
+  const Index pieces = std::max<Index>(1, std::min(fill, most_pieces));
   split_length = std::max<Index>(1, ceil_div(length, pieces * lanes) * lanes);
   splits = std::max<Index>(1, ceil_div(length, split_length));
 }

@@ -1,6 +1,9 @@
 #include "index/bins.h"
 
+#include <cmath>
+
 #include "array/streaming.h"
+#include "fuse/expression.h"
 #include "fuse/reduce.h"
 #include "memory/footprint.h"
 
@@ -18,9 +21,64 @@ constexpr Index kLeastLanes = 16;
 constexpr Index kShortestRun = 32, kLongestRun = 256;
 constexpr Index kLoadsOfGroups = 4;
 
+// For many_bins.cl: its table, the times that it may read the values, and its stretches.
+constexpr Index kMostTableBytes = Index{48} << 10, kSpareBytes = 256;
+constexpr Index kMostRanges = 8;
+constexpr Index kLongestStretch = Index{1} << 20;
+
+bool are_few(Index count, DType type) { return count * kLeastLanes * size_of(type) <= kLocalBytes; }
+
+bool fit_beside(const Array& parts, std::initializer_list<const Array*> operands) {
+  Footprint footprint(parts.device());
+  for (const Array* operand : operands) {
+    evaluate_unless_streamed(*operand);
+    footprint.add(*operand->buffer);
+  }
+  return footprint.add(parts.bytes()).fits();
+}
+
+Array row_totals(const Array& parts) {
+  if (parts.cols() == 1) return parts;
+  return reduce(is_floating(parts.type()) ? "sum" : "integer_sum", parts, Along::rows, false);
+}
+
+// The sums of a column of doubles, or the sizes if `x` is the `bins` themselves.
+std::optional<Array> totals_of_many(const Array& x, const Array& bins, Index count) {
+  Device& device = x.device();
+  const DType type = promote(x.type(), DType::integer);
+  const Index words = is_floating(type) ? 4 : 1;
+  const Index table = (std::min(device.info().local_memory, kMostTableBytes) - kSpareBytes) / 4;
+  const Index ranges = ceil_div(count, table / words);
+  if (ranges > kMostRanges) return std::nullopt;
+  const Index to_fill = ceil_div(device.groups_to_fill() / 2, ranges);
+  const Index stretch = std::clamp(ceil_div(x.rows(), to_fill), table, kLongestStretch);
+  const Array parts = uninitialised({device, type, x.home()}, count, ceil_div(x.rows(), stretch));
+  if (!fit_beside(parts, {&x, &bins})) return std::nullopt;
+  const Array greatest = words == 1 ? x : reduce("max", map("abs", {x}, x), Along::all, false);
+  const Pin values(x.buffer), bound(greatest.buffer), numbers(bins.buffer), out(parts.buffer);
+  Defines defines;
+  defines.set("T", type).set("WORDS", words).set("LOCAL_WORDS", table);
+  defines.set("THREADS", device.group_size());
+  device.launch(device.programs().kernel("total_bins", {{"many_bins.cl"}, defines}),
+                {device.group_size(), ranges * parts.cols()},
+                {out.memory(), values.memory(), x.layout.offset, x.layout.row_stride, Index{0},
+                 bound.memory(), numbers.memory(), bins.layout.offset, bins.layout.row_stride,
+                 x.rows(), static_cast<cl_int>(stretch), static_cast<cl_int>(count)},
+                ranges * ((words == 1 ? 0 : x.bytes()) + bins.bytes()));
+  return row_totals(parts);
+}
+
+std::optional<Array> sums_of_many(const Array& x, const Array& bins, Index count) {
+  if (x.type() != DType::float64 || x.cols() > 1) return std::nullopt;
+  std::optional<Array> sums = totals_of_many(x, bins, count);
+  const bool are_exact = sums && !std::isnan(only_value(reduce("max", *sums, Along::all, false)));
+  return are_exact ? sums : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Array> bin_sizes(const Array& bins, Index count) {
+  if (bins.size() > 0 && !are_few(count, DType::integer)) return totals_of_many(bins, bins, count);
   std::int32_t one = 1;
   const Array cell = filled({bins.device(), DType::integer, Home::device}, 1, 1,
                             {&one, DType::integer, Layout::dense(1, 1)});
@@ -30,20 +88,15 @@ std::optional<Array> bin_sizes(const Array& bins, Index count) {
 std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count, DType type) {
   Device& device = x.device();
   const Index local_cells = kLocalBytes / size_of(type);
-  if (x.size() == 0 || count < 1 || count * kLeastLanes * size_of(x.type()) > kLocalBytes)
-    return std::nullopt;
+  if (x.size() == 0 || count < 1) return std::nullopt;
+  if (!are_few(count, x.type())) return sums_of_many(x, bins, count);
   const Index lanes = std::min(device.group_size(), next_power_of_two(local_cells / count + 1) / 2);
   const Index run =
       std::clamp(next_power_of_two(x.size() / (lanes * kLoadsOfGroups * device.groups_to_fill())),
                  kShortestRun, kLongestRun);
   const Index stretches = ceil_div(x.rows(), lanes * run);
   const Array parts = uninitialised({device, type, x.home()}, count * x.cols(), stretches);
-  Footprint footprint(device);
-  for (const Array* operand : {&x, &bins}) {
-    evaluate_unless_streamed(*operand);
-    footprint.add(*operand->buffer);
-  }
-  if (!footprint.add(parts.bytes()).fits()) return std::nullopt;
+  if (!fit_beside(parts, {&x, &bins})) return std::nullopt;
   {
     const Pin values(x.buffer);
     const Pin numbers(bins.buffer);
@@ -57,9 +110,7 @@ std::optional<Array> bin_sums(const Array& x, const Array& bins, Index count, DT
                    bins.layout.row_stride, x.rows(), x.cols(), run, static_cast<cl_int>(count)},
                   x.buffer->bytes() + bins.bytes());
   }
-  const char* reducer = is_floating(x.type()) ? "sum" : "integer_sum";
-  const Array totals = stretches == 1 ? parts : reduce(reducer, parts, Along::rows, false);
-  return Array{totals.buffer, Layout::dense(count, x.cols())};
+  return Array{row_totals(parts).buffer, Layout::dense(count, x.cols())};
 }
 
 }  // namespace gpumat

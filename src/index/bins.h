@@ -1,8 +1,8 @@
 #pragma once
 
-// Totals for a few numbered bins, in one pass and with no sort. `bins` is an integer vector, and
-// values outside 1 to `count` are left out. Each gives nothing if the bins are too many or the work
-// does not fit the budget.
+// Totals for numbered bins, with no sort. `bins` is an integer vector, and values outside 1 to
+// `count` are left out. Each gives nothing if the bins are too many or the work does not fit the
+// budget. Past a few hundred bins, only a column of doubles has sums, if those can be exact.
 
 #include <optional>
 

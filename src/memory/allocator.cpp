@@ -60,6 +60,7 @@ std::unique_ptr<Block> Allocator::new_block(Index bytes) {
   }
   if (!block) block = std::make_unique<Block>(device_, bytes);
   collector.count_pool_miss(Clock::now() - start);
+  has_missed_pool_ = true;
   return block;
 }
 
@@ -70,7 +71,7 @@ void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
 
 // The rungs of the ladder that follow the pool, cheapest first.
 bool Allocator::make_room(Index bytes) {
-  if (!has_room(bytes)) collector.run(Collection::minor);
+  if (!has_room(bytes) && !collector.has_run_in_this_operation()) collector.run(Collection::minor);
   if (!has_room(bytes)) forget_copies(device_);
   if (!has_room(bytes) && collector.is_full_one_due()) {
     collector.run(Collection::full);
@@ -121,9 +122,12 @@ std::unique_ptr<Block> Allocator::copy_of(const Block& block) {
 }
 
 void Allocator::collect_if_due(Index bytes) {
-  if (!collector.is_early_one_due(budget_) || pool_.has(bytes)) return;
+  // A block of this size may be one that each turn of a loop needs for a step on the way.
+  const bool is_short = std::exchange(has_missed_pool_, false) || !pool_.has(bytes);
+  if (!is_short || !collector.is_early_one_due(budget_)) return;
+  const std::size_t before = pool_.count();
   collector.run(Collection::minor);
-  collector.note_early_one(pool_.has(bytes));
+  collector.note_early_one(pool_.has(bytes) && pool_.count() > before);
 }
 
 void Allocator::set_budget(Index bytes) {

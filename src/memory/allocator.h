@@ -62,7 +62,7 @@ class Allocator {
   }
   void withdraw(Ticket ticket, Home home) noexcept { queue_of(home).erase(ticket); }
 
-  // Collects early, if much was allocated and the pool could not serve another result of this size.
+  // Collects early, if much was allocated and the pool has run short, or would for such a result.
   void collect_if_due(Index bytes);
 
   void empty_pool() { trim_pool(0); }
@@ -107,6 +107,7 @@ class Allocator {
   Slabs slabs_;
   std::array<std::list<Evictable*>, 2> evictable_;
   Index budget_, used_ = 0, peak_ = 0, demand_ = 0;
+  bool has_missed_pool_ = false;  // since the last result
 };
 
 }  // namespace gpumat

@@ -15,7 +15,7 @@ constexpr int kWaitPerCollection = 24;
 constexpr Index kMostNewBlocks = 4096;
 
 // Evicting this much takes about as long as a full collection. No eviction counts as less than the
-// second, since each has a minor collection before it.
+// second, since most have a minor collection before them.
 constexpr Index kBytesPerFullCollection = Index{2} << 30;
 constexpr Index kLeastEvictionBytes = Index{16} << 20;
 
@@ -29,6 +29,7 @@ void Collector::run(Collection depth) {
   collect_garbage(depth);
   const Clock::time_point end = Clock::now();
   spent_on_misses_ = {};
+  last_operation_ = operations_;
   if (depth == Collection::full) return;
   last_minor_one_ = end - start;
   next_early_one_ = end + kWaitPerCollection * last_minor_one_;

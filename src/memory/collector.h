@@ -9,6 +9,10 @@ class Collector {
  public:
   void run(Collection depth);
 
+  // Objects become garbage only between operations, so one minor collection serves each.
+  static void note_new_operation() { operations_++; }
+  bool has_run_in_this_operation() const { return last_operation_ == operations_; }
+
   void count_allocation(Index bytes);
   void count_pool_miss(Clock::duration spent);
   void count_eviction(Index bytes);
@@ -27,6 +31,8 @@ class Collector {
   Index full_count() const { return full_count_; }
 
  private:
+  static inline Index operations_ = 0;
+  Index last_operation_ = -1;
   Index minor_count_ = 0, full_count_ = 0;
   Index new_bytes_ = 0, new_blocks_ = 0, pool_misses_ = 0;
   Index credit_ = 0;

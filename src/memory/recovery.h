@@ -34,6 +34,7 @@ class Recovery {
 template <class Body>
 auto with_recovery(const Body& body) {
   for (Recovery recovery;;) {
+    Collector::note_new_operation();
     try {
       recovery.prepare();
       auto result = body();

@@ -3,10 +3,13 @@
 #include <functional>
 
 #include "core/error.h"
+#include "core/parallel.h"
 #include "fuse/convert.h"
 
 namespace gpumat {
 namespace {
+
+constexpr Index kLeastEntriesPerThread = Index{1} << 19;
 
 Array whole(const Array& x) { return reshaped(x.is_whole() ? x : copied(x), x.size(), 1); }
 
@@ -40,13 +43,14 @@ void check_pattern(const Array& starts, const Array& columns, Index rows, Index 
   const std::int32_t* column = integers_of(host_columns);
   require(start[0] == 0 && start[rows] == columns.size() && std::is_sorted(start, start + rows + 1),
           "its starts must rise from 0 to the number of entries");
-  for (Index row = 0; row < rows; row++) {
+  const auto check_row = [&](Index row) {
     const std::int32_t* first = column + start[row];
     const std::int32_t* end = column + start[row + 1];
     require(first == end || (*first >= 0 && end[-1] < cols &&
                              std::adjacent_find(first, end, std::greater_equal<>()) == end),
             "the columns of each row must rise, and lie within the matrix");
-  }
+  };
+  share_out(rows, check_row, 1 + rows * kLeastEntriesPerThread / (columns.size() + 1));
 }
 
 void check_values(const Array& columns, const Array& values) {

@@ -24,6 +24,10 @@ operations <- alist(
   gemv = list(A %*% V, V %*% B),
   around_chain = compiled(function(x, v) crossprod(x, abs(x %*% v)))(A, V),
   chain_sums = compiled(function(x) rowSums(abs(tcrossprod(x, x + 1))))(Deficient),
+  many_chains = compiled(function(x) {
+    z <- tcrossprod(x, x[1:3, ])
+    rowSums(abs(z)) + pmax(z, 0) %*% x[1:3, ]
+  })(t(Wide)[, 1:2]),
   split_chain = compiled(function(x, b) b - crossprod(x, abs(x %*% b)))(Column, w(matrix(2))),
   gradient = gpuGradient(function(x) sum(pmax(x[c(1, 1, 3), ], 0)^2))(Deficient) + 0,
   map = abs(A * 2 - 1) + 1:37,
@@ -35,6 +39,7 @@ operations <- alist(
   split_reduce = sum(Long),
   grouped_reduce = rowsum(A, 1:37 %% 3),
   bins = rowsum(A, w(1:37 %% 3L + 1L)),
+  many_bins = rowsum(V, w(1:34 * 20L)),
   groups = tapply(V, w(1:34 %% 3L), max),
   own_function = if (isS4(A) && !deviceHasDouble()) rowMaxs(A) else apply(A, 1, function(v) max(v)),
   scan = cumsum(Long),

@@ -45,6 +45,23 @@ test_that("the matrix of a chain never exists for its sums and thin products", {
   expect_fused(function(x, y) sum(tcrossprod(x, y)^2), x, y)
 })
 
+with_value <- function(x, y, b) {
+  z <- x %*% b
+  value <- colSums(abs(z) / 4)
+  rbind(crossprod(x, y - pmax(z, -2)), value + 0)
+}
+
+test_that("a sum and a thin product of the same lines share a launch", {
+  withr::local_seed(6)
+  for (shape in list(c(9001, 24, 1), c(517, 200, 1), c(300, 7, 9), c(131, 5, 300))) {
+    x <- whole(shape[1], shape[2])
+    b <- whole(shape[2], shape[3])
+    expect_fused(with_value, x, rev(x[, 1]), b, types = c("double", "float"))
+    expect_fused(with_value, x, replace(x[, 1], 3, NA), b)
+    expect_fused(with_value, x, x[, 1], replace(b, 2, NA))
+  }
+})
+
 test_that("the steps after a sum join its last launch, and a ratio of sums the chain after it", {
   withr::local_seed(5)
   data <- list(X = whole(3000, 5), Y = whole(3000, 1), B = whole(5, 1))
@@ -75,6 +92,11 @@ test_that("missing and infinite values reach the cells that they would", {
     expect_fused(function(x, b) crossprod(x, is.na(x %*% b)), replace(x, 700, odd), b)
     expect_fused(function(x, z, b) crossprod(z, x %*% b), x, replace(x, 3, odd), b)
   }
+  many <- whole(5, 260)
+  for (odd in c(NA, NaN, Inf)) {
+    expect_fused(gradient, replace(x, 700, odd), y, many)
+    expect_fused(function(x, z, b) crossprod(z, x %*% b), x, replace(x, 3, odd), many)
+  }
   both <- lapply(list(replace(x, 1:2, c(NaN, NA)), y, b), wrap)
   expect_same(do.call(gpuCompile(gradient), both), matrix(NA_real_, 5, 1))
 })
@@ -86,7 +108,9 @@ test_that("a product that is also used elsewhere, or does not fit, is still righ
     list(crossprod(X, abs(X %*% B)), X %*% B, sum(X %*% B), (X %*% B)[2:3, ], max(X %*% W)),
     list(rowSums(X %*% W + Y), rowSums(X %*% W + t(X %*% W)), crossprod(X %*% B)),
     list(crossprod(X, X %*% B + X %*% (B + 1)), colSums(X %*% W / rowSums(abs(X %*% W) + 1))),
-    list(crossprod(X, X %*% B - (X %*% B)[1]), crossprod(X %*% B, abs(X %*% B)), X %*% W %*% Y)
+    list(crossprod(X, X %*% B - (X %*% B)[1]), crossprod(X %*% B, abs(X %*% B)), X %*% W %*% Y),
+    list(s <- sum(abs(X %*% B)), crossprod(X, X %*% B / s), s + max(X %*% B)),
+    list(rowSums(abs(X %*% W)), crossprod(X, X %*% W), colSums(X %*% W), abs(X %*% W) %*% X)
   )
   expect_lines_replayed(data, lines = lines, in_families = "vcl")
   local_budget(12000)

@@ -194,3 +194,10 @@ test_that("code may nest as deeply as people write it", {
   nested <- function(p) total(function(i) total(function(j) total(function(k) p * i * j * k)))
   expect_identical(c(gpuGradient(nested)(1)), 27)
 })
+
+test_that("the derivative of distances makes no matrix of pairs on the host", {
+  x <- vclMatrix(sin(1:1200), 400, 3)
+  gradient <- gpuGradient(function(p) sum(exp(-distance(x * p, x, "sqEuclidean"))))
+  costs <- profile_costs(gradient(1))
+  expect_lt(cost(costs, "upload", "bytes") + cost(costs, "download", "bytes"), 4 * 400^2)
+})

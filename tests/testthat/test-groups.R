@@ -113,3 +113,32 @@ test_that("a compiled call gives the same", {
     ifelse(x > 0, X, 0)
   })
 })
+
+test_that("thousands of groups need no sort, and their sums are exact", {
+  skip_without_double()
+  withr::local_seed(1)
+  is_sorted <- function(code) "sort" %in% profile_costs(code)$op
+  for (count in c(500L, 9000L)) {
+    g <- replace(sample(count, 3e4, TRUE), 1:2, c(NA, count))
+    for (unit in c(1, 2^-1040, 2^990)) {
+      v <- unit * rnorm(3e4)
+      expect_false(is_sorted(sums <- tapply(vclVector(v), vclVector(g), sum)))
+      expect_equal(sums / unit, tapply(v, g, sum) / unit, tolerance = 1e-15)
+    }
+    expect_false(is_sorted(sizes <- tabulate(vclVector(g - 5L), count - 9L)))
+    expect_identical(sizes, tabulate(g - 5L, count - 9L))
+  }
+  cancelling <- c(rep(c(2^40, -2^-10, -2^40), each = 500))
+  sums <- tapply(vclVector(cancelling), vclVector(rep(1:500, 3)), sum)
+  expect_identical(unname(c(sums)), rep(-2^-10, 500))
+})
+
+test_that("among thousands of groups, one with odd values or tiny ones has its own answer", {
+  skip_without_double()
+  g <- rep(1:1000, 2)
+  for (odd in c(NA, NaN, Inf, 1e-40, 1e40, .Machine$double.xmax)) {
+    v <- replace(1:2000 / 3, c(7, 1007), odd)
+    expect_equal(tapply(vclVector(v), vclVector(g), mean) / odd, tapply(v, g, mean) / odd)
+    expect_equal(rowsum(vclMatrix(v), vclVector(g))[], rowsum(v, g))
+  }
+})

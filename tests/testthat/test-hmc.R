@@ -27,11 +27,11 @@ test_that("it finds a correlated normal law whose scales span a million", {
   expect_lt(max(abs(cor(matrix(draws, ncol = 4)) - correlations)), 0.05)
   sampler <- attr(draws, "sampler")
   expect_lt(max(abs(sampler$scales / sds - 1)), 0.3)
-  expect_lt(sampler$gradients, 150 * 12)
   skip_if_not_installed("posterior")
   summary <- posterior::summarise_draws(draws)
   expect_identical(summary$variable, letters[1:4])
-  expect_gt(min(summary$ess_bulk), 1500)
+  expect_gt(min(summary$ess_bulk), 4000)
+  expect_gt(min(summary$ess_bulk) / (64 * sampler$gradients), 0.015)
 })
 
 test_that("it finds a skewed posterior, with further arguments, in floats", {
@@ -77,7 +77,7 @@ test_that("a step within a path neither waits nor computes the density", {
   mover <- hamiltonian_mover(log_density, list())
   chains <- mover$start(vclMatrix(0, 4, 8))
   costs_of <- function(steps) {
-    tuning <- list(step = 0.01, length = 0.02 * (steps - 0.5), scales = rep(1, 4))
+    tuning <- list(step = 0.01, length = 0.01 * steps / 0.75, scales = rep(1, 4))
     costs <- profile_costs(mover$move(chains, tuning, 1))
     c(cost(costs, "kernel"), cost(costs, "download") + cost(costs, "wait") + cost(costs, "upload"))
   }

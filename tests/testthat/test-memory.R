@@ -31,6 +31,25 @@ test_that("a loop without gc() stays within a budget of six matrices", {
   }
 })
 
+test_that("a loop's results are collected though its steps leave a block of their size", {
+  x <- vclMatrix(1, 30, 30)
+  step <- gpuCompile(function(b) x %*% b / 30)
+  b <- step(x)
+  before <- gpuMemory()$minor_collections
+  for (i in 1:3000) b <- step(b)
+  expect_gt(gpuMemory()$minor_collections, before)
+  expect_equal(sum(b), 900)
+})
+
+test_that("an operation that evicts many objects runs one minor collection", {
+  local_budget(2^20)
+  small <- lapply(1:24, function(i) synchronize(vclVector(i, length = 8000)))
+  before <- gpuMemory()$minor_collections
+  joined <- synchronize(do.call(c, small[1:12]))
+  expect_lte(gpuMemory()$minor_collections - before, 3)
+  expect_identical(sum(joined), 8000L * sum(1:12))
+})
+
 test_that("with room to spare, a loop reuses blocks and needs no full collection", {
   local_budget(100 * matrix_bytes)
   x <- vclMatrix(a)
