@@ -77,7 +77,9 @@ declare("sort", takes = any_rank, function(x, decreasing = FALSE, na.last = NA) 
   }
   values <- flattened(x)
   arranged <- if (is.null(names(x))) sorted_columns else ordered_columns
-  result <- placing_missing(arranged(values, decreasing), count_missing(values), na.last)
+  # Sorting evaluates a pending chain, which counting first would compute twice.
+  result <- arranged(values, decreasing)
+  result <- placing_missing(result, count_missing(values), na.last)
   if (is.null(names(x))) result else picked(x, result)
 })
 

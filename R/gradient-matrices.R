@@ -46,10 +46,28 @@ reciprocal_gaps <- function(values, like) {
   chosen(is_apart, 1 / chosen(is_apart, across - flipped(across), 1), 0)
 }
 
-cholesky_slope <- function(g, r) {
+# From this side on, the work that halving saves outweighs its further calls.
+least_side_to_halve <- 3000L
+
+cholesky_slope <- function(g, r, least = least_side_to_halve) {
+  if (!is_batch(r) && nrow(r) >= least) {
+    return(cholesky_slope_by_halves(g, r, least))
+  }
   inner <- times(g, flipped(r))
   inner <- (upper_triangle(inner) + chosen(is_above(inner), inner, 0)) / 2
   folded_upward(back_solved(r, flipped(back_solved(r, inner))))
+}
+
+# The blocked algorithm backwards (Murray, 2016), which leaves out the work on zeros.
+cholesky_slope_by_halves <- function(g, r, least) {
+  first <- seq_len(nrow(r) %/% 2L)
+  last <- (length(first) + 1L):nrow(r)
+  r_top <- r[first, first, drop = FALSE]
+  r_side <- r[first, last, drop = FALSE]
+  bottom <- cholesky_slope(g[last, last, drop = FALSE], r[last, last, drop = FALSE], least)
+  side <- backsolve(r_top, g[first, last, drop = FALSE] - r_side %*% (bottom + t(bottom)))
+  top <- cholesky_slope(g[first, first, drop = FALSE] - tcrossprod(r_side, side), r_top, least)
+  rbind(cbind(top, side), cbind(filled(0, t(side)), bottom))
 }
 
 inverse_slope <- function(g, inverse) -times(times(flipped(inverse), g), flipped(inverse))

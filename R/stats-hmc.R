@@ -52,17 +52,23 @@ gpuHmc <- function(log_density, init, draws = 1000, warmup = 1000, ...) {
     tick()
   }
   kept <- matrix(0, draws, length(x))
-  totals <- 0
-  for (turn in seq_len(draws)) {
-    path <- mover$move(chains, tuning, warmup + turn)
-    chains <- path$chains
-    kept[turn, ] <- t(download(chains$x))
-    totals <- totals + c(path$steps, path$summary)
-    tick()
+  chains$chances <- chains$divergences <- 0 * chains$chances
+  gradients <- 0
+  # Draws are read a block at a time, so that R and the device seldom wait for each other.
+  for (block in split(seq_len(draws), seq_len(draws) %/% ceiling(cells_in_block / length(x)))) {
+    points <- lapply(block, function(turn) {
+      path <- mover$move(chains, tuning, warmup + turn)
+      chains <<- path$chains
+      gradients <<- gradients + path$steps
+      tick()
+      chains$x
+    })
+    points <- `dim<-`(cpp_join(points, TRUE), c(dim(x), length(block)))
+    kept[block, ] <- download(aperm(points))
   }
   dim(kept) <- c(draws, rev(dim(x)))
   dimnames(kept) <- list(iteration = NULL, chain = NULL, variable = rownames(x))
-  with_diagnostics(kept, tuning, totals)
+  with_diagnostics(kept, tuning, gradients, mean(chains$chances) / draws, sum(chains$divergences))
 }
 
 starting_points <- function(init) {
@@ -73,6 +79,7 @@ starting_points <- function(init) {
   finite_matrix(init, "init")
 }
 
+cells_in_block <- 2^19
 longest_path <- 1000
 divergent_loss <- 1000
 
@@ -80,7 +87,8 @@ divergent_loss <- 1000
 halton <- function(turn) sum(as.integer(intToBits(turn)) / 2^(1:32))
 
 # Functions to `start` the chains, to `move` them along one path, and to `observe` that for the
-# tuning. `chains` is a list of their points `x`, and the `value` and `derivative` there.
+# tuning. `chains` is a list of their points `x`, the `value` and `derivative` there, and each
+# one's sums of `chances` of acceptance and of `divergences`.
 hamiltonian_mover <- function(log_density, arguments) {
   evaluate <- function(x) differentiated(x, do.call(log_density, c(list(x), arguments)), "sum")
   chains_at <- function(x) {
@@ -110,10 +118,11 @@ hamiltonian_mover <- function(log_density, arguments) {
       chains = list(
         x = placed_as(chosen(in_columns, end$x, chains$x), chains$x),
         value = chosen(is_taken, end$value, chains$value),
-        derivative = placed_as(chosen(in_columns, end$derivative, chains$derivative), chains$x)
+        derivative = placed_as(chosen(in_columns, end$derivative, chains$derivative), chains$x),
+        chances = chains$chances + chance,
+        divergences = chains$divergences + !(is.finite(loss) & loss < divergent_loss)
       ),
-      x = end$x, p = p, chance = chance,
-      summary = c(mean(chance), sum(!(is.finite(loss) & loss < divergent_loss)))
+      x = end$x, p = p, chance = chance
     )
   })
   observe <- compiled_for_sampling(path_statistics)
@@ -121,7 +130,8 @@ hamiltonian_mover <- function(log_density, arguments) {
   list(
     start = function(x) {
       context <<- cpp_context(x)
-      checked_start(chains_at(x))
+      chains <- checked_start(chains_at(x))
+      c(chains, list(chances = 0 * chains$value, divergences = 0 * chains$value))
     },
     move = function(chains, tuning, turn) {
       steps <- (1 + halton(turn)) / 2 * tuning$length / tuning$step
@@ -132,7 +142,9 @@ hamiltonian_mover <- function(log_density, arguments) {
       c(land(chains, state, stride), steps = steps)
     },
     observe = function(chains, path, tuning) {
-      observe(chains$x, path, path$steps * tuning$step, tuning$centre, tuning$scales)
+      seen <- observe(chains$x, path, path$steps * tuning$step, tuning$centre, tuning$scales)
+      parts <- c("pull", "chance", "reciprocal", rep(c("means", "squares"), each = nrow(path$x)))
+      split(unname(seen), parts)
     }
   )
 }
@@ -164,7 +176,7 @@ first_tuning <- function(x) {
   )
 }
 
-# What the tuning learns from a path of that `duration` that began at `x`.
+# What the tuning learns from a path of that `duration` that began at `x`, in one vector to read.
 #
 # The ChEES criterion is the squared change in the squared distance from the centre. The `pull` is
 # the derivative, by the logarithm of the path's length, of its ratio to the root of that length.
@@ -175,12 +187,9 @@ path_statistics <- function(x, path, duration, centre, scales) {
   change <- colSums(after^2 - before^2)
   pulls <- path$chance * change * (duration * colSums(after * path$p) - change / 8)
   now <- (path$chains$x - centre) / scales
-  list(
-    pull = sum(chosen(is.finite(pulls), pulls, 0)), chances = sum(path$chance),
-    # The harmonic mean heeds a chain that is stuck, but one alone must not stop all the others.
-    acceptance = 1 / mean(1 / pmax(path$chance, 0.01)),
-    means = rowMeans(now), squares = rowMeans(now^2)
-  )
+  # The harmonic mean heeds a chain that is stuck, but one alone must not stop all the others.
+  by_chain <- cbind(chosen(is.finite(pulls), pulls, 0), path$chance + 0, 1 / pmax(path$chance, 0.01))
+  c(colMeans(by_chain), rowMeans(now), rowMeans(now^2))
 }
 
 # ChEES finds the best length for variances. One this much longer serves them nearly as well, and
@@ -188,12 +197,12 @@ path_statistics <- function(x, path, duration, centre, scales) {
 final_stretch <- 1.4
 
 retuned <- function(tuning, seen, turn, warmup) {
-  pull <- if (seen$chances > 0) seen$pull / seen$chances else 0
+  pull <- if (seen$chance > 0) seen$pull / seen$chance else 0
   tuning$squared_pull <- 0.95 * tuning$squared_pull + 0.05 * pull^2
   if (pull != 0) {
     tuning$length <- tuning$length * exp(0.05 * pull / sqrt(tuning$squared_pull / (1 - 0.95^turn)))
   }
-  tuning$step <- tuning$step * exp((seen$acceptance - 0.65) / (0.5 + turn / 20)^0.6)
+  tuning$step <- tuning$step * exp((1 / seen$reciprocal - 0.65) / (0.5 + turn / 20)^0.6)
   tuning$length <- min(max(tuning$length, tuning$step), longest_path * tuning$step)
   closing <- turn - floor(0.85 * warmup)
   if (closing <= 0) {
@@ -206,9 +215,8 @@ retuned <- function(tuning, seen, turn, warmup) {
 }
 
 with_new_scales <- function(tuning, seen, weight) {
-  means <- as.vector(seen$means)
-  tuning$centre <- tuning$centre + weight * means * tuning$scales
-  variances <- as.vector(seen$squares) - weight * (2 - weight) * means^2
+  tuning$centre <- tuning$centre + weight * seen$means * tuning$scales
+  variances <- seen$squares - weight * (2 - weight) * seen$means^2
   tuning$scales <- tuning$scales * sqrt(1 - weight + weight * variances)
   tuning
 }
@@ -227,13 +235,12 @@ split_rhat <- function(parameter, kept) {
   if (within > 0) sqrt((half - 1) / half + var(means) / within) else Inf
 }
 
-# The `totals` are of the paths' steps, mean chances of acceptance, and divergences.
-with_diagnostics <- function(kept, tuning, totals) {
+with_diagnostics <- function(kept, tuning, gradients, acceptance, divergences) {
   rhat <- vapply(seq_len(dim(kept)[3L]), split_rhat, 0, kept)
   names(rhat) <- dimnames(kept)[[3L]]
-  if (totals[3L] > 0) {
+  if (divergences > 0) {
     text <- "%.0f of %.0f paths diverged after the warm-up, which may bias the draws. See ?gpuHmc."
-    warn(sprintf(text, totals[3L], prod(dim(kept)[1:2])))
+    warn(sprintf(text, divergences, prod(dim(kept)[1:2])))
   }
   if (any(rhat > 1.05, na.rm = TRUE)) {
     text <- "The chains disagree: R-hat is %.2f for parameter %s, and over 1.05 for %d in all."
@@ -242,7 +249,6 @@ with_diagnostics <- function(kept, tuning, totals) {
   }
   structure(kept, sampler = list(
     step = tuning$step, length = tuning$length, scales = setNames(tuning$scales, names(rhat)),
-    acceptance = totals[[2L]] / nrow(kept), gradients = totals[[1L]], divergences = totals[[3L]],
-    rhat = rhat
+    acceptance = acceptance, gradients = gradients, divergences = divergences, rhat = rhat
   ))
 }

@@ -22,8 +22,11 @@ parts_of_counts <- function(count) {
   starts <- as.integer(0:cells_in_part * seen)
   columns <- c(columns) - 1L
   shape <- as.integer(c(cells_in_part, genes))
+  # The counts are geometric, each part's from another stretch of the same draws.
+  draws <- rexp(2 * length(rates))
   replicate(count, simplify = FALSE, {
-    new("dgRMatrix", p = starts, j = columns, x = 1 + rpois(length(rates), rates), Dim = shape)
+    own <- seq.int(sample.int(length(rates), 1), length.out = length(rates))
+    new("dgRMatrix", p = starts, j = columns, x = ceiling(rates * draws[own]), Dim = shape)
   })
 }
 

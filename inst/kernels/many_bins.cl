@@ -49,9 +49,9 @@ INLINE double rounded(__local const uint* total, int top_exponent) {
 
 #endif
 
-__kernel void total_bins(__global T* parts, MATRIX(x), __global const T* greatest,
-                         __global const int* bins, long bins_offset, long bins_stride, long rows,
-                         int stretch, int count) {
+__kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void total_bins(
+    __global T* parts, MATRIX(x), __global const T* greatest, __global const int* bins,
+    long bins_offset, long bins_stride, long rows, int stretch, int count) {
   __local uint totals[LOCAL_WORDS];
   __local int is_spoilt;
   const int ranges = (count + BINS - 1) / BINS, part = get_group_id(0) / ranges;

@@ -173,6 +173,16 @@ INLINE Partial combine(Partial a, Partial b) {
   return a.position == 0 || (b.position != 0 && better) ? b : a;
 }
 
+// The positions of a run rise, so they need no comparing.
+#define HAS_OWN_RUNS
+#define restart_run(p) false
+
+INLINE Partial extend_run(Partial p, VALUE value, long position, bool is_rerun) {
+  const bool better =
+      (p.position == 0) | (value BEATS p.value) | ((value == p.value) & (1 WINS_TIE 0));
+  return (Partial){better ? value : p.value, better ? position + 1 : p.position};
+}
+
 INLINE RESULT conclude(Partial p, int* warnings) {
 #if defined(REDUCE_min) || defined(REDUCE_max)
   return p.position == 0 ? NA(RESULT) : p.value;

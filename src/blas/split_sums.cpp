@@ -2,6 +2,7 @@
 
 #include "core/profiler.h"
 #include "fuse/generator.h"
+#include "fuse/map.h"
 #include "memory/footprint.h"
 
 namespace gpumat {
@@ -46,21 +47,6 @@ class SplitSums final : public Deferred {
 
   const Array parts;
 };
-
-// Values that a kernel has made beside its own.
-class Made final : public Recipe {
- public:
-  explicit Made(std::shared_ptr<Buffer> values) : values_(std::move(values)) {}
-  std::shared_ptr<Buffer> make() const override { return values_; }
-
- private:
-  std::shared_ptr<Buffer> values_;
-};
-
-void give_values(Buffer& pending, const Array& values) {
-  pending.set_recipe(std::make_shared<Made>(values.buffer));
-  pending.evaluate();
-}
 
 const SplitSums* split_sums_behind(const Array& x) {
   return dynamic_cast<const SplitSums*>(x.buffer->recipe());

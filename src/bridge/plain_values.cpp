@@ -12,21 +12,61 @@ namespace {
 
 constexpr Index kMostCellsOnHeap = 1 << 17;
 constexpr Index kLeastAllowance = Index{256} << 20;
+constexpr Index kSparesShareOfHost = 128;
 
 // R does not count these bytes, so it is asked to collect when they pass the allowance.
 Index bytes_outside = 0;
 Index allowance = kLeastAllowance;
 
+// Memory that is used again needs no page faults, which take longer than the download. A loop's
+// results have one size, so only the latest size is kept.
+class Spares {
+ public:
+  void* take(Index bytes) {
+    if (bytes != bytes_) clear();
+    bytes_ = bytes;
+    if (kept_.empty()) {
+      reserve_on_host(bytes);
+      void* data = ::operator new(bytes);
+      system::advise_large_pages(data, bytes);
+      return data;
+    }
+    void* data = kept_.back();
+    kept_.pop_back();
+    return data;
+  }
+
+  void give_back(void* data, Index bytes) {
+    static const Index most =
+        std::min(2 * kLeastAllowance, system::host_room().total / kSparesShareOfHost);
+    const bool is_wanted = bytes == bytes_ && static_cast<Index>(kept_.size() + 1) * bytes <= most;
+    if (is_wanted) return kept_.push_back(data);
+    ::operator delete(data);
+  }
+
+ private:
+  void clear() {
+    for (void* data : std::exchange(kept_, {})) ::operator delete(data);
+  }
+
+  std::vector<void*> kept_;
+  Index bytes_ = 0;
+};
+
+Spares& spares() {
+  static auto* all = new Spares;
+  return *all;
+}
+
 struct ValuesOutside {
   ValuesOutside(Index length, Index bytes)
-      : data(::operator new(bytes)), length(length), bytes(bytes) {
-    system::advise_large_pages(data, bytes);
+      : data(spares().take(bytes)), length(length), bytes(bytes) {
     bytes_outside += bytes;
   }
   ValuesOutside(const ValuesOutside&) = delete;
   ValuesOutside& operator=(const ValuesOutside&) = delete;
   ~ValuesOutside() {
-    ::operator delete(data);
+    spares().give_back(data, bytes);
     bytes_outside -= bytes;
   }
 
@@ -60,7 +100,6 @@ Rcpp::RObject plain_values(const Array& x) {
   evaluate_unless_streamed(x);
   const DType type = type_of(allocate_vector(x.type(), 0));
   collect_past_allowance();
-  reserve_on_host(x.size() * size_of(type));
   auto values = std::make_unique<ValuesOutside>(x.size(), x.size() * size_of(type));
   to_host(x, {values->data, type, Layout::dense(x.rows(), x.cols())});
   Rcpp::RObject pointer = R_MakeExternalPtr(values.release(), R_NilValue, R_NilValue);

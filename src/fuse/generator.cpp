@@ -11,12 +11,19 @@ constexpr std::size_t kUsualCount = 16;
 
 }  // namespace
 
-Generated::Generated(const Expression& root, const Buffer* supplied)
+Generated::Generated(const Expression& root, const Buffer* supplied,
+                     const std::vector<SideResult>& side_results)
     : root_(root), supplied_(supplied) {
   outline_.reserve(kUsualCount);
   arguments_.reserve(kUsualCount);
   known_.reserve(kUsualCount);
   pins_.reserve(kUsualCount);
+  for (const auto& [values, into] : side_results) {
+    Line store{Line::Kind::store, values.type()};
+    store.arguments[0] = add(Term(values));
+    arguments_.emplace_back(pins_.emplace_back(into.buffer).memory());
+    add(store);
+  }
   add(root);
   if (arguments_.empty()) arguments_.emplace_back(cl_int{0});
   source_ = &source_of(outline_);

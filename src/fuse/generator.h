@@ -13,8 +13,14 @@ namespace gpumat {
 // ops, the types and how each input is addressed, and on no size or value.
 class Generated {
  public:
+  // A pending matrix of the root's size, and the memory that computing a cell also writes it to.
+  struct SideResult {
+    Array values, into;
+  };
+
   // The kernel itself sets the field `supplied` of Inputs, for each cell of that buffer.
-  explicit Generated(const Expression& root, const Buffer* supplied = nullptr);
+  explicit Generated(const Expression& root, const Buffer* supplied = nullptr,
+                     const std::vector<SideResult>& side_results = {});
 
   // The kernel `name` of the files that follow the generated code.
   cl_kernel kernel(const char* name, std::initializer_list<Source> files, Defines defines) const;

@@ -3,6 +3,7 @@
 #include "core/profiler.h"
 #include "fuse/generator.h"
 #include "fuse/tiles.h"
+#include "memory/footprint.h"
 
 namespace gpumat {
 namespace {
@@ -10,13 +11,27 @@ namespace {
 // More inputs than this at a time would not stay in a work-item's registers.
 constexpr Index kMostCellsInSquares = 16;
 
+// Each takes a kernel argument beyond those that a chain may have.
+constexpr std::size_t kMostResults = 6;
+
+// Values that a kernel has made beside its own.
+class Made final : public Recipe {
+ public:
+  explicit Made(std::shared_ptr<Buffer> values) : values_(std::move(values)) {}
+  std::shared_ptr<Buffer> make() const override { return values_; }
+
+ private:
+  std::shared_ptr<Buffer> values_;
+};
+
 Placement placement_of(const Expression& expression) {
   return {expression.device, expression.type, Home::device};
 }
 
-Array computed_on_device(const Expression& expression) {
+Array computed_on_device(const Expression& expression,
+                         const std::vector<Generated::SideResult>& side_results = {}) {
   Array result = uninitialised(placement_of(expression), expression.rows, expression.cols);
-  const Generated generated(expression);
+  const Generated generated(expression, nullptr, side_results);
   const OpScope scope(
       generated.op_names().empty() ? "copy" : std::string_view(generated.op_names()), "fused");
   const Pin into(result.buffer);
@@ -51,7 +66,61 @@ Array computed_in_tiles(const Expression& expression) {
   return result;
 }
 
+// The chain of a result that is pending, though all that it reads is at hand.
+const Expression* ready_chain(const Array& x) {
+  const Expression* chain = Expression::behind(x, x.buffer->count());
+  if (chain == nullptr || chain->follows_a_file) return nullptr;
+  const std::vector<Array> inputs = chain->inputs();
+  const auto is_ready = [](const Array& input) { return input.buffer->is_on_device(); };
+  return std::all_of(inputs.begin(), inputs.end(), is_ready) ? chain : nullptr;
+}
+
+bool can_share_a_launch(const std::vector<Array>& results) {
+  const Array& first = results.front();
+  const Expression all(first.device(), nullptr, {results.begin(), results.end()}, first.type(),
+                       first.type(), first.rows(), first.cols());
+  Footprint footprint(first.device());
+  for (const Array& input : all.inputs()) footprint.add(*input.buffer);
+  for (const Array& result : results) footprint.add(result.bytes());
+  return all.fits_a_kernel() && footprint.fits();
+}
+
+// The last is the root, and the others may be its steps.
+void evaluate_in_one_launch(const std::vector<Array>& results) {
+  std::vector<Generated::SideResult> others;
+  for (auto x = results.begin(); x + 1 != results.end(); ++x) {
+    others.push_back({*x, uninitialised({x->device(), x->type(), Home::device}, x->size(), 1)});
+  }
+  const Array& root = results.back();
+  give_values(*root.buffer, computed_on_device(*Expression::behind(root, root.size()), others));
+  for (const auto& [values, into] : others) give_values(*values.buffer, into);
+}
+
 }  // namespace
+
+void give_values(Buffer& pending, const Array& values) {
+  pending.set_recipe(std::make_shared<Made>(values.buffer));
+  pending.evaluate();
+}
+
+void evaluate_together(std::vector<Array> results) {
+  while (results.size() > 1) {
+    std::vector<Array> team;
+    std::vector<Array> rest;
+    for (const Array& x : results) {
+      const auto is_same = [&](const Array& other) { return other.buffer == x.buffer; };
+      if (ready_chain(x) == nullptr || std::any_of(team.begin(), team.end(), is_same)) continue;
+      team.push_back(x);
+      const bool is_alike = x.size() == team[0].size() && &x.device() == &team[0].device();
+      if (team.size() == 1 || (is_alike && team.size() <= kMostResults && can_share_a_launch(team)))
+        continue;
+      team.pop_back();
+      rest.push_back(x);
+    }
+    if (team.size() > 1) evaluate_in_one_launch(team);
+    results = std::move(rest);
+  }
+}
 
 Array computed(const Expression& expression) {
   const Index bytes = expression.rows * expression.cols * size_of(expression.type);

@@ -89,6 +89,12 @@ Value Writer::value_of(const Line& line) {
     case Line::Kind::supplied:
       fields_ += text(type, " supplied; ");
       return {"in.supplied", line.type};
+    case Line::Kind::store: {
+      const std::string pointer = text("__global ", type, "*");
+      const std::string place = field(pointer, parameter(pointer) + " + cell");
+      steps_ += text("*", place, " = ", lines_[line.arguments[0]].code, ";\n");
+      return lines_[line.arguments[0]];
+    }
     case Line::Kind::step: break;
   }
   source_.widest_type = promote(source_.widest_type, part_type(line.argument_type));

@@ -16,9 +16,10 @@ namespace gpumat {
 // offset, the two strides, and the two extents.
 enum class Addressing : std::uint8_t { dense = 1, strided = 3, recycled = 5 };
 
-// One value of a kernel. The leaves take its parameters, in the order of their lines.
+// One value of a kernel, or a `store` of one beside the result. Those and the leaves take the
+// kernel's parameters, in the order of their lines.
 struct Line {
-  enum class Kind : std::uint8_t { scalar, array, positions, stream, supplied, step };
+  enum class Kind : std::uint8_t { scalar, array, positions, stream, supplied, step, store };
 
   Kind kind;
   DType type;

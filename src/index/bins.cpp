@@ -26,6 +26,9 @@ constexpr Index kMostTableBytes = Index{48} << 10, kSpareBytes = 256;
 constexpr Index kMostRanges = 8;
 constexpr Index kLongestStretch = Index{1} << 20;
 
+// Hopper has far more local memory than it reports. One large work-group takes all of a unit's.
+constexpr Index kHopperTableBytes = Index{200} << 10, kHopperThreads = 1024;
+
 bool are_few(Index count, DType type) { return count * kLeastLanes * size_of(type) <= kLocalBytes; }
 
 bool fit_beside(const Array& parts, std::initializer_list<const Array*> operands) {
@@ -47,10 +50,15 @@ std::optional<Array> totals_of_many(const Array& x, const Array& bins, Index cou
   Device& device = x.device();
   const DType type = promote(x.type(), DType::integer);
   const Index words = is_floating(type) ? 4 : 1;
-  const Index table = (std::min(device.info().local_memory, kMostTableBytes) - kSpareBytes) / 4;
+  const bool is_roomy = device.info().is_hopper() && words > 1;
+  const Index bytes =
+      is_roomy ? kHopperTableBytes : std::min(device.info().local_memory, kMostTableBytes);
+  const Index table = (bytes - kSpareBytes) / 4;
+  const Index threads = is_roomy ? kHopperThreads : device.group_size();
   const Index ranges = ceil_div(count, table / words);
   if (ranges > kMostRanges) return std::nullopt;
-  const Index to_fill = ceil_div(device.groups_to_fill() / 2, ranges);
+  const Index to_fill =
+      std::max<Index>(1, device.info().compute_units * (is_roomy ? 1 : 4) / ranges);
   const Index stretch = std::clamp(ceil_div(x.rows(), to_fill), table, kLongestStretch);
   const Array parts = uninitialised({device, type, x.home()}, count, ceil_div(x.rows(), stretch));
   if (!fit_beside(parts, {&x, &bins})) return std::nullopt;
@@ -58,9 +66,9 @@ std::optional<Array> totals_of_many(const Array& x, const Array& bins, Index cou
   const Pin values(x.buffer), bound(greatest.buffer), numbers(bins.buffer), out(parts.buffer);
   Defines defines;
   defines.set("T", type).set("WORDS", words).set("LOCAL_WORDS", table);
-  defines.set("THREADS", device.group_size());
+  defines.set("THREADS", threads);
   device.launch(device.programs().kernel("total_bins", {{"many_bins.cl"}, defines}),
-                {device.group_size(), ranges * parts.cols()},
+                {threads, ranges * parts.cols()},
                 {out.memory(), values.memory(), x.layout.offset, x.layout.row_stride, Index{0},
                  bound.memory(), numbers.memory(), bins.layout.offset, bins.layout.row_stride,
                  x.rows(), static_cast<cl_int>(stretch), static_cast<cl_int>(count)},

@@ -9,7 +9,11 @@ constexpr Index kLeastBudgetForSlabs = Index{1} << 30;
 // A slab has room for at least so many Blocks of the size that it was made for.
 constexpr Index kLeastCutsPerSlab = 16;
 
-// The first is this part of the share, and each later one as large as all before it.
+// NVIDIA's driver takes 40 ns longer to cut one for each that the slab has already.
+constexpr Index kMostCutsPerSlab = 128;
+
+// The first is this part of the share, and each later one as large as all before it, if so
+// many Blocks would fill that.
 constexpr Index kFirstSlabsPartOfShare = 64;
 
 // More than any device asks of a sub-buffer's offset.
@@ -20,6 +24,7 @@ Index aligned(Index bytes) { return ceil_div(bytes, kCutAlignment) * kCutAlignme
 }  // namespace
 
 std::optional<Index> Slab::gap_for(Index bytes) const {
+  if (cuts_ == kMostCutsPerSlab) return {};
   for (const auto& [start, end] : gaps_) {
     if (end - start >= aligned(bytes)) return start;
   }
@@ -31,6 +36,7 @@ void Slab::take(Index offset, Index bytes) {
   gap.key() += aligned(bytes);
   if (gap.key() < gap.mapped()) gaps_.insert(std::move(gap));
   taken_ += bytes;
+  cuts_++;
 }
 
 void Slab::give_back(Index offset, Index bytes) {
@@ -40,6 +46,7 @@ void Slab::give_back(Index offset, Index bytes) {
   const bool joins_previous = after != gaps_.begin() && std::prev(after)->second == offset;
   (joins_previous ? std::prev(after)->second : gaps_[offset]) = end;
   taken_ -= bytes;
+  cuts_--;
 }
 
 Index Slabs::share_of(Index budget) const {
@@ -62,8 +69,8 @@ std::unique_ptr<Block> Slabs::cut(Index bytes, Index budget) {
   const Index share = share_of(budget);
   const Index least = kLeastCutsPerSlab * aligned(bytes);
   const Index held = this->bytes();
-  const Index size =
-      std::min(std::max({least, held, share / kFirstSlabsPartOfShare}), share - held);
+  const Index size = std::min({std::max({least, held, share / kFirstSlabsPartOfShare}),
+                               kMostCutsPerSlab * aligned(bytes), share - held});
   if (size < least) return nullptr;
   const auto slab = std::make_shared<Slab>(device_, size);
   slabs_.assign(all.begin(), all.end());

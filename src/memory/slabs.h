@@ -25,7 +25,7 @@ class Slab {
  private:
   Block whole_;
   std::map<Index, Index> gaps_;  // from start to end, none touching another
-  Index taken_ = 0;
+  Index taken_ = 0, cuts_ = 0;
 };
 
 // Until R has collected, each result of a loop needs new memory, and the driver takes longer to

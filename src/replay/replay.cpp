@@ -3,6 +3,7 @@
 #include "blas/split_sums.h"
 #include "bridge/session.h"
 #include "fuse/deferred.h"
+#include "fuse/map.h"
 #include "fuse/warnings.h"
 #include "index/streamed.h"
 #include "memory/recovery.h"
@@ -32,9 +33,9 @@ SEXP input_symbol(std::size_t position) {
   return symbols[position];
 }
 
-// Finishes a result, unless it is so large that the program may count on its never existing.
-void finish(const Array& x) {
-  if (is_deferred(x) || !would_crowd(x.device(), x.buffer->bytes())) evaluate_after_sums(x);
+// A result may be so large that the program counts on its never existing.
+bool is_worth_finishing(const Array& x) {
+  return is_deferred(x) || !would_crowd(x.device(), x.buffer->bytes());
 }
 
 // The values of one replay.
@@ -100,7 +101,7 @@ class Run {
     if (value.cells && Rf_isNull(known_object(number))) {
       const auto& cells = std::get<Array>(*value.cells);
       on_device([&] {
-        finish(cells);
+        if (is_worth_finishing(cells)) evaluate_after_sums(cells);
         return SET_VECTOR_ELT(objects_, number, value.form->filled_with(cells));
       });
     }
@@ -110,11 +111,17 @@ class Run {
   SEXP listed(const Step& step) {
     const Rcpp::Shield<SEXP> list(Rf_allocVector(VECSXP, step.inputs.size()));
     // The device then works on all of them while the first is downloaded.
+    std::vector<Array> results;
     for (const int input : step.inputs) {
-      if (const auto& cells = values_[input].cells) {
-        on_device([&] { return finish(std::get<Array>(*cells)), true; });
-      }
+      const auto& cells = values_[input].cells;
+      if (cells && is_worth_finishing(std::get<Array>(*cells)))
+        results.push_back(std::get<Array>(*cells));
     }
+    on_device([&] {
+      evaluate_together(results);
+      std::for_each(results.begin(), results.end(), evaluate_after_sums);
+      return true;
+    });
     for (std::size_t i = 0; i < step.inputs.size(); i++) {
       SET_VECTOR_ELT(list, i, object_at(step.inputs[i]));
     }

@@ -28,6 +28,7 @@ operations <- alist(
     z <- tcrossprod(x, x[1:3, ])
     rowSums(abs(z)) + pmax(z, 0) %*% x[1:3, ]
   })(t(Wide)[, 1:2]),
+  two_results = compiled(function(x) list(x + 1, abs(x) > 2))(A),
   split_chain = compiled(function(x, b) b - crossprod(x, abs(x %*% b)))(Column, w(matrix(2))),
   gradient = gpuGradient(function(x) sum(pmax(x[c(1, 1, 3), ], 0)^2))(Deficient) + 0,
   map = abs(A * 2 - 1) + 1:37,

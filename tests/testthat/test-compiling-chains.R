@@ -82,6 +82,18 @@ test_that("the steps after a sum join its last launch, and a ratio of sums the c
   })))
 })
 
+test_that("the results of one size share a launch", {
+  withr::local_seed(7)
+  data <- list(X = whole(300, 5), Y = whole(300, 5), V = whole(300, 1), I = matrix(1:1500, 5))
+  compiled <- expect_lines_replayed(data, types = c("double", "float"), {
+    list(z <- X + Y, z * X > 0, abs(z) - Y, I + 1L, z)
+    list(X + 1, V * 2, Y - X, V + 1, t(X) + I)
+    list(X + 1, X + 2, X + 3, X + 4, X + 5, X + 6, X + 7, sqrt(X), t(X * 2))
+  })
+  launches <- function(f) do.call(replay_costs, c(f, lapply(data, wrap)))[["launches"]]
+  expect_identical(vapply(compiled[1:2], launches, 0), c(1, 2))
+})
+
 test_that("missing and infinite values reach the cells that they would", {
   withr::local_seed(3)
   x <- whole(600, 5)

@@ -201,3 +201,13 @@ test_that("the derivative of distances makes no matrix of pairs on the host", {
   costs <- profile_costs(gradient(1))
   expect_lt(cost(costs, "upload", "bytes") + cost(costs, "download", "bytes"), 4 * 400^2)
 })
+
+test_that("a Cholesky factor's slope by halves is the same", {
+  skip_without_double()
+  withr::local_seed(1)
+  r <- chol(crossprod(matrix(rnorm(220), 20)))
+  g <- matrix(rnorm(121), 11)
+  by_halves <- gpuCompile(function(g, r) cholesky_slope(g, r, least = 2L))
+  expect_equal(by_halves(vclMatrix(g), vclMatrix(r))[], cholesky_slope(g, r))
+  expect_equal(cholesky_slope(g, r, least = 2L), cholesky_slope(g, r))
+})
