@@ -557,6 +557,10 @@ cpp_forget_pattern <- function(x) {
     invisible(.Call(`_gpumat_cpp_forget_pattern`, x))
 }
 
+cpp_forget_transpose <- function(x) {
+    .Call(`_gpumat_cpp_forget_transpose`, x)
+}
+
 cpp_to_dense <- function(x) {
     .Call(`_gpumat_cpp_to_dense`, x)
 }

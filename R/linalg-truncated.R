@@ -1,7 +1,9 @@
 #' The largest singular values and their vectors
 #'
-#' Runs block Lanczos bidiagonalisation with thick restarts, from fixed random vectors. It only
+#' Runs block Lanczos bidiagonalisation with thick restarts, from fixed random vectors. It
 #' multiplies by `x`, and centres and scales inside those products, so a sparse matrix stays sparse.
+#' A large, tall matrix starts instead from the eigenvectors of its cross product, which often need
+#' only checking.
 #'
 #' `prcomp()` of a [sparse matrix][vclSparseMatrix] with `rank.` gets its components from this. As
 #' in base R, its `sdev` has every standard deviation. Those take most of the time for a large
@@ -71,7 +73,7 @@ scaled_operator <- function(x, center, scale) {
     function(u) with_labels(crossprod(x, u), NULL) - tcrossprod(shift, column_sums(u))
   )
   names(products) <- if (is_wide(x)) c("back", "forth") else c("forth", "back")
-  c(products, list(x = x, unit = unit, center = center, scale = scale))
+  c(products, list(x = x, shift = shift, unit = unit, center = center, scale = scale))
 }
 
 # The root mean square of each column about `shift`, as scale() has it.
@@ -80,8 +82,49 @@ spreads_about <- function(x, shift) {
   Mod(complex(real = if (nrow(x) > 1L) as.vector(colSds(x)) else 0, imaginary = gaps))
 }
 
-# Both bases are kept orthonormal, and the cross product is never formed, so a small singular value
-# is as accurate as a large one.
+# Whether the cross product costs less than the iterations that it is likely to save.
+repays_cross_product <- function(x, k) {
+  is_full_enough <- if (is_sparse(x)) count_entries(x) >= length(x) / 20 else is_dense(x)
+  is_full_enough && length(x) >= 2^22 && ncol(x) <= min(64 * k, nrow(x) / 4, 8192) &&
+    ncol(x)^2 <= cells_to_spare(x)
+}
+
+cells_to_spare <- function(x) min(2^28, cpp_memory(cpp_context(values_of(x)))$budget / 128)
+
+# A sparse matrix is made dense a few rows at a time.
+dense_cross_product <- function(x) {
+  if (!is_sparse(x)) {
+    return(with_labels(crossprod(x), NULL))
+  }
+  summed_over_bands(x, function(band, rows) {
+    total <- 0
+    for (some in balanced_rows(rep(ncol(x), length(rows)), 2 * cells_to_spare(x))) {
+      part <- cpp_to_dense(consecutive_rows(band, some))
+      total <- total + crossprod(part)
+      cpp_discard(part)
+    }
+    total
+  })
+}
+
+# The first `k` right vectors, to half their digits. NULL if they are not worth finding, or if
+# rounding may have put them in another order.
+guessed_vectors <- function(operator, k) {
+  x <- operator$x
+  if (!repays_cross_product(x, k)) {
+    return(NULL)
+  }
+  products <- dense_cross_product(x)
+  shifted <- tcrossprod(operator$shift, unname(column_sums(x)) - nrow(x) / 2 * c(operator$shift))
+  parts <- eigen(products - (shifted + t(shifted)), symmetric = TRUE)
+  largest <- max(parts$values[1L], diag(products))
+  if (parts$values[k] > sqrt(epsilon_of(products)) * largest) {
+    deepcopy(parts$vectors[, seq_len(k), drop = FALSE])
+  }
+}
+
+# Both bases are kept orthonormal, and the cross product gives at most a start, so a small singular
+# value is as accurate as a large one.
 bidiagonal_lanczos <- function(operator, k, tol, maxit) {
   short <- min(dim(operator$x))
   right_noise <- noise_source(short, operator$x)
@@ -89,10 +132,12 @@ bidiagonal_lanczos <- function(operator, k, tol, maxit) {
   advance <- local_progress("iterating", maxit)
   right <- right_noise(0L)
   left <- images <- left_noise(0L)
-  block <- right_noise(k)
+  block <- guessed_vectors(operator, k)
+  widest <- if (is.null(block)) widest_basis(short, k) else k
+  block <- block %or% right_noise(k)
   iterations <- 0L
   repeat {
-    while (ncol(right) < widest_basis(short, k) && iterations < maxit) {
+    while (ncol(right) < widest && iterations < maxit) {
       block <- leading_block(block, short, min(k, short - ncol(right)))
       block <- orthonormal_to(right, block, right_noise)
       right <- cpp_join(list(right, block), TRUE)
@@ -118,6 +163,7 @@ bidiagonal_lanczos <- function(operator, k, tol, maxit) {
     if (all(residuals <= tol) || iterations >= maxit) break
     # The left basis is made anew from its products, so that rounding does not build up in it.
     left <- orthonormal_to(left_noise(0L), images, left_noise)
+    widest <- widest_basis(short, k)
     iterations <- iterations + 1L
   }
   c(found, list(residuals = residuals, iterations = iterations, converged = all(residuals <= tol)))

@@ -159,6 +159,8 @@ each_band <- function(x, f, bands = fitting_bands(x)) {
   advance <- local_progress("working through the bands", length(bands))
   Map(function(band, rows) {
     advance()
+    # Making a band's transpose again takes less time than moving it to the host and back.
+    on.exit(cpp_forget_transpose(band))
     f(band, rows)
   }, bands, rows_of_bands(bands))
 }

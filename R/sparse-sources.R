@@ -32,13 +32,13 @@ sparse_from <- function(x, type, context) {
 # `rows` is a sparse matrix in one piece, or a list of its first four slots as base vectors.
 place_rows <- function(rows, type, context) {
   part <- function(name) if (isS4(rows)) slot(rows, name) else rows[[name]]
-  on_device <- function(name, type) make_vector(part(name), NULL, type, "vcl", context)
-  values <- on_device("values", type)
+  placed <- function(name, type, family) make_vector(part(name), NULL, type, family, context)
+  values <- placed("values", type, "vcl")
   if (isS4(rows) && cpp_context(rows@starts) == context) {
     return(cpp_with_values(rows, values))
   }
-  starts <- on_device("starts", "integer")
-  cpp_new_sparse(starts, on_device("columns", "integer"), values, part("Dim"))
+  pattern <- lapply(c("starts", "columns"), placed, "integer", "gpu")
+  cpp_new_sparse(pattern[[1L]], pattern[[2L]], values, part("Dim"))
 }
 
 # Such a list of any size.
@@ -80,9 +80,20 @@ compressed_lines <- function(x) {
 # From this many entries on, the device turns columns into rows, which spares the host a copy.
 least_entries_to_turn <- 2^22
 
+# A large matrix that none of Matrix's code will touch, with nothing left to check but its pattern.
+is_ready_to_place <- function(x) {
+  if (!class(x) %in% c("dgCMatrix", "dgRMatrix") || length(x@x) < least_entries_to_turn) {
+    return(FALSE)
+  }
+  lines <- compressed_lines(x)
+  ends <- c(0L, length(lines$values), length(lines$values), lines$Dim[1L] + 1L)
+  identical(c(x@p[c(1L, length(x@p))], length(lines$columns), length(x@p)), ends) &&
+    isFALSE(is.unsorted(x@p)) && all(lengths(x@Dimnames) == 0L | lengths(x@Dimnames) == x@Dim)
+}
+
 sparse_from_matrix_class <- function(x, type, context) {
-  # Matrix's own code trusts the slots too.
-  classify_errors(validObject(x), "format")
+  # Matrix's own code trusts the slots too. Its check takes longer than the upload.
+  if (!is_ready_to_place(x)) classify_errors(validObject(x), "format")
   x <- as(x, "generalMatrix")
   if (is(x, "CsparseMatrix") && length(x@i) >= least_entries_to_turn) {
     return(t(place_in_bands(compressed_lines(x), type, context)))

@@ -99,6 +99,14 @@ reduce_rows <- function(reducer, rows, na.rm) {
 
 #' @export
 deviation_sums.vclSparseMatrix <- function(x, margin, center, na.rm) {
+  if (margin == 2L && is_banded(x)) {
+    # Each band then visits the device once.
+    sums <- summed_over_bands(x, function(band, rows) {
+      cpp_join(lapply(deviation_sums(band, margin, center, na.rm), as_column_matrix), TRUE)
+    })
+    labelled <- function(k) with_labels(flattened(sums[, k, drop = FALSE]), list(colnames(x)))
+    return(list(plain = labelled(1L), squares = labelled(2L)))
+  }
   gaps <- map_by_line(x, center, margin, function(values, center) {
     if (na.rm) fill_where(values - center, is.na(values), 0) else values - center
   })

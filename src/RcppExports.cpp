@@ -1535,6 +1535,16 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_forget_transpose
+SEXP cpp_forget_transpose(SEXP x);
+RcppExport SEXP _gpumat_cpp_forget_transpose(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_forget_transpose(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_to_dense
 SEXP cpp_to_dense(SEXP x);
 RcppExport SEXP _gpumat_cpp_to_dense(SEXP xSEXP) {
@@ -2005,6 +2015,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_check_sparse", (DL_FUNC) &_gpumat_cpp_check_sparse, 1},
     {"_gpumat_cpp_with_values", (DL_FUNC) &_gpumat_cpp_with_values, 2},
     {"_gpumat_cpp_forget_pattern", (DL_FUNC) &_gpumat_cpp_forget_pattern, 1},
+    {"_gpumat_cpp_forget_transpose", (DL_FUNC) &_gpumat_cpp_forget_transpose, 1},
     {"_gpumat_cpp_to_dense", (DL_FUNC) &_gpumat_cpp_to_dense, 1},
     {"_gpumat_cpp_to_sparse", (DL_FUNC) &_gpumat_cpp_to_sparse, 1},
     {"_gpumat_cpp_sparse_transpose", (DL_FUNC) &_gpumat_cpp_sparse_transpose, 1},

@@ -4,6 +4,7 @@
 #include "bridge/primitives.h"
 #include "bridge/sparse.h"
 #include "bridge/vectors.h"
+#include "fuse/convert.h"
 #include "memory/host_room.h"
 #include "sparse/joining.h"
 #include "sparse/structure.h"
@@ -11,7 +12,7 @@
 
 using namespace gpumat;
 
-// From three device vectors.
+// From three device vectors. The first two are checked on the host, and so are best given there.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_new_sparse(SEXP starts, SEXP columns, SEXP values, SEXP extents) {
   return primitive("new_sparse", {starts, columns, values}, [&] {
@@ -19,7 +20,9 @@ SEXP cpp_new_sparse(SEXP starts, SEXP columns, SEXP values, SEXP extents) {
     const Array firsts = array_of(starts);
     const Array places = array_of(columns);
     check_pattern(firsts, places, shape.rows, shape.cols);
-    return new_sparse(make_csr(firsts, places, shape.cols, array_of(values)));
+    const Placement where{firsts.device(), DType::integer, Home::device};
+    return new_sparse(
+        make_csr(converted(firsts, where), converted(places, where), shape.cols, array_of(values)));
   });
 }
 
@@ -36,6 +39,11 @@ SEXP cpp_with_values(SEXP x, SEXP values) {
 
 // [[Rcpp::export(rng = false)]]
 void cpp_forget_pattern(SEXP x) { forget_pattern(x); }
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_forget_transpose(SEXP x) {
+  return guarded([&] { csr_of(x).pattern->transpose.reset(); });
+}
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_to_dense(SEXP x) {

@@ -79,8 +79,8 @@ if (grepl(only, "budget")) {
   want <- components(parts)$d
   roomy <- median_seconds(function() components(parts), times)
   usual <- gpuMemoryLimit(8 * length(parts) * length(parts[[1]]@x) / 4)
-  stopifnot(all.equal(components(parts)$d, want, tolerance = 1e-3))
-  tight <- median_seconds(function() components(parts), times)
+  checked <- function() stopifnot(all.equal(components(parts)$d, want, tolerance = 1e-3))
+  tight <- median_seconds(checked, 1, warm_for = 0)
   gpuMemoryLimit(usual)
   cat(sprintf("To the components: %.2f s, and %.2f s in a quarter of the matrix\n", roomy, tight))
   report("  speed beside that with enough", roomy / tight, 0.3)

@@ -4,8 +4,11 @@
 #define WALKERS (THREADS / ACROSS / LANES)
 #define PART_OF_ROW ((DEPTH + LANES - 1) / LANES)
 #define KEPT (SHARED ? PART_OF_ROW : WIDTH)  // sums in a work-item
-#define BATCH (WALKERS < 8 ? WALKERS : 8)    // those that are added across the group at a time
-#define PADDED (THREADS + 1)                 // puts those in different banks
+// Those that are added across the group at a time. With lanes, more would slow long rows by a
+// third.
+#define MOST_IN_BATCH (LANES > 1 ? 2 : 8)
+#define BATCH (WALKERS < MOST_IN_BATCH ? WALKERS : MOST_IN_BATCH)
+#define PADDED (THREADS + 1)  // puts those sums in different banks
 
 INLINE T sum_of(__local const T* values, int count, int stride) {
   T sum = 0;

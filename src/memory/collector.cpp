@@ -14,10 +14,11 @@ constexpr int kWaitPerCollection = 24;
 // A tiny block costs the driver far more than its bytes, so this many bring one on at once.
 constexpr Index kMostNewBlocks = 4096;
 
-// Evicting this much takes about as long as a full collection. No eviction counts as less than the
-// second, since most have a minor collection before them.
+// Evicting this much takes about as long as a full collection of a small heap. No eviction counts
+// as less than the second, since most have a minor collection before them.
 constexpr Index kBytesPerFullCollection = Index{2} << 30;
 constexpr Index kLeastEvictionBytes = Index{16} << 20;
+constexpr double kBytesPerSecondOfBus = 3e10;
 
 }  // namespace
 
@@ -30,7 +31,10 @@ void Collector::run(Collection depth) {
   const Clock::time_point end = Clock::now();
   spent_on_misses_ = {};
   last_operation_ = operations_;
-  if (depth == Collection::full) return;
+  if (depth == Collection::full) {
+    last_full_one_ = end - start;
+    return;
+  }
   last_minor_one_ = end - start;
   next_early_one_ = end + kWaitPerCollection * last_minor_one_;
 }
@@ -56,6 +60,9 @@ bool Collector::is_early_one_due(Index budget) const {
          (is_worth_it && Clock::now() >= next_early_one_);
 }
 
-void Collector::note_full_one_in_vain() { credit_ = kBytesPerFullCollection; }
+void Collector::note_full_one_in_vain() {
+  const double seconds = std::chrono::duration<double>(last_full_one_).count();
+  credit_ = std::max(kBytesPerFullCollection, static_cast<Index>(seconds * kBytesPerSecondOfBus));
+}
 
 }  // namespace gpumat

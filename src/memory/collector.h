@@ -37,7 +37,7 @@ class Collector {
   Index new_bytes_ = 0, new_blocks_ = 0, pool_misses_ = 0;
   Index credit_ = 0;
   Clock::time_point next_early_one_;
-  Clock::duration last_minor_one_{}, spent_on_misses_{};
+  Clock::duration last_minor_one_{}, last_full_one_{}, spent_on_misses_{};
   bool refills_pool_ = false;
 };
 

@@ -88,7 +88,7 @@ test_that("the results of one size share a launch", {
   compiled <- expect_lines_replayed(data, types = c("double", "float"), {
     list(z <- X + Y, z * X > 0, abs(z) - Y, I + 1L, z)
     list(X + 1, V * 2, Y - X, V + 1, t(X) + I)
-    list(X + 1, X + 2, X + 3, X + 4, X + 5, X + 6, X + 7, sqrt(X), t(X * 2))
+    list(X + 1, X + 2, X + 3, X + 4, X + 5, X + 6, X + 7, abs(X), t(X * 2))
   })
   launches <- function(f) do.call(replay_costs, c(f, lapply(data, wrap)))[["launches"]]
   expect_identical(vapply(compiled[1:2], launches, 0), c(1, 2))

@@ -126,3 +126,30 @@ test_that("entries are counted past 2^31", {
   expect_identical(sum(x[nrow(x) - 0:2, 2:3]), 6L)
   expect_error(as(x, "CsparseMatrix"), "2151677952", class = "gpumat_shape_error")
 })
+
+test_that("work on the columns of bands keeps no transposes", {
+  local_budget(2^21)
+  m <- Matrix::rsparsematrix(4000, 200, 0.5)
+  s <- vclSparseMatrix(m)
+  held <- function() used_after_gc() + gpuMemory()$spilled
+  before <- held()
+  expect_equal(colVars(s), apply(as.matrix(m), 2, var), tolerance = 1e-5)
+  expect_lt(held() - before, 2^19)
+})
+
+test_that("a large matrix whose slots were spoilt is refused", {
+  count <- least_entries_to_turn
+  good <- new("dgRMatrix",
+    p = c(0L, as.integer(count)), j = seq_len(count) - 1L, x = double(count),
+    Dim = c(1L, as.integer(count))
+  )
+  spoilt <- list(
+    j = rev(good@j), j = good@j + 1L, j = good@j[-1], p = c(0L, NA), p = c(1L, good@p[2]),
+    p = good@p[c(1, 2, 2)], x = c(good@x, 1), Dimnames = list(NULL, "a")
+  )
+  for (i in seq_along(spoilt)) {
+    bad <- `attr<-`(good, names(spoilt)[i], spoilt[[i]])
+    expect_error(vclSparseMatrix(bad), class = "gpumat_format_error")
+  }
+  expect_identical(count_entries(vclSparseMatrix(good)), count)
+})

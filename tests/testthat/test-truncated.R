@@ -96,3 +96,21 @@ test_that("gpuSvd() works beyond the budget, warns if it stops early, and refuse
   local_budget(2e4)
   expect_triplets(volcano, 2, real_type(), TRUE)
 })
+
+test_that("a large, tall matrix starts from its cross product, and is as accurate", {
+  skip_without_double()
+  withr::local_seed(1)
+  x <- matrix(rpois(2^22, 0.2), ncol = 64) %*% diag(1 + 1:64 / 8)
+  want <- svd(scale(x, scale = FALSE), 0, 3)
+  for (data in list(vclMatrix(x), vclSparseMatrix(x))) {
+    found <- gpuSvd(data, 3, center = TRUE)
+    expect_identical(found$iterations, 1L)
+    expect_equal(found$d, want$d[1:3], tolerance = 1e-12)
+    expect_equal(abs(found$v[]), abs(want$v), tolerance = 1e-9)
+  }
+  # The cross product cannot tell the small values apart.
+  graded <- sweep(x, 2, c(1, 1e-9 / 1:63), "*")
+  expect_equal(gpuSvd(vclMatrix(graded), 2, tol = 1e-13)$d[2] / svd(graded, 0, 0)$d[2], 1,
+    tolerance = 1e-4
+  )
+})
