@@ -137,6 +137,10 @@ cpp_restore_snapshot <- function(snapshot) {
     .Call(`_gpumat_cpp_restore_snapshot`, snapshot)
 }
 
+cpp_home_of <- function(name, environment) {
+    .Call(`_gpumat_cpp_home_of`, name, environment)
+}
+
 cpp_position_of <- function(x, list) {
     .Call(`_gpumat_cpp_position_of`, x, list)
 }

@@ -93,8 +93,9 @@ uncompiled <- function(f) {
 }
 
 replayed_value <- function(state) {
-  on.exit(state$value <- NULL)
-  if (state$is_visible) state$value else invisible(state$value)
+  value <- state$value
+  state$value <- NULL
+  if (state$is_visible) value else invisible(value)
 }
 
 replay_counts <- function(compiled) cpp_replay_counts(state_of(compiled))

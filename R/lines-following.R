@@ -2,7 +2,10 @@
 # in an enclosure of ours, where each name gives plain data or a stand-in for a function. Whatever
 # else it meets is an error, and any error or warning abandons the attempt without a trace.
 
-insist <- function(...) if (!isTRUE(all(...))) stop("This must be left to base R.")
+insist <- function(...) {
+  holds <- all(...)
+  if (is.na(holds) || !holds) stop("This must be left to base R.")
+}
 
 # `attempt(run)`, or NULL if it is abandoned.
 following <- function(attempt, is_cellwise = FALSE) {
@@ -48,17 +51,15 @@ admitted <- function(value, run, name = NULL) {
 
 # What R would find from `home`.
 outer_value <- function(name, home, wants_function, run) {
-  while (!identical(home, emptyenv())) {
-    if (exists(name, home, inherits = FALSE)) {
-      insist(!bindingIsActive(name, home))
-      value <- from_outside(get(name, home, inherits = FALSE), run)
-      if (!wants_function || is.function(value)) {
-        return(admitted(value, run, name))
-      }
+  repeat {
+    home <- cpp_home_of(name, home)
+    insist(!is.null(home) && !bindingIsActive(name, home))
+    value <- from_outside(get(name, home, inherits = FALSE), run)
+    if (!wants_function || is.function(value)) {
+      return(admitted(value, run, name))
     }
     home <- parent.env(home)
   }
-  insist(FALSE)
 }
 
 # Each name is looked up at its first use. A call that finds data in the inner layer goes on to the
@@ -129,11 +130,18 @@ has_plain_methods <- function(home) {
 # They treat lines as any other value, or fail on them.
 harmless_syntax <- c(block_names[block_names != "if"], "function")
 
+names_with_stand_ins <- function() {
+  if (is.null(state$names_with_stand_ins)) {
+    rules <- c(line_syntax, line_rules, looping_rules)
+    state$names_with_stand_ins <- c(harmless_syntax, names(rules), cellwise_names(), plain_only)
+  }
+  state$names_with_stand_ins
+}
+
 # `name` is what the code calls it, and most often what we do.
 stand_in_function <- function(f, run, name = NULL) {
-  rules <- c(line_syntax, line_rules, looping_rules)
-  known <- c(harmless_syntax, names(rules), cellwise_names(), plain_only)
-  name <- name_among(f, c(intersect(name, known), known))
+  known <- names_with_stand_ins()
+  name <- name_among(f, name[name %in% known]) %or% name_among(f, known)
   if (is.null(name)) {
     return(enclosed_copy(f, run))
   }

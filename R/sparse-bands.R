@@ -16,12 +16,15 @@ room_per_entry <- 32
 # Smaller bands would be nothing but launches.
 least_band_limit <- 2^11
 
+# Ranking a larger one would not fit any card, with all its steps.
+most_band_limit <- 2^29
+
 # The most entries and rows, together, that stay in one piece in a context, or in that of a sparse
-# matrix. The sort takes fewer than 2^30 values.
+# matrix.
 band_limit <- function(where) {
   context <- if (isS4(where)) cpp_context(where@values) else where
   room <- min(cpp_memory(context)$budget / room_per_entry, cpp_largest_block(context) / 8)
-  max(least_band_limit, min(room, 2^30 - 1))
+  max(least_band_limit, min(room, most_band_limit))
 }
 
 # The row numbers of each band, for rows that have so many entries. Bands are cut to half the

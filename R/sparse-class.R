@@ -33,7 +33,7 @@
 #' need a dense host copy.
 #'
 #' @section Any size:
-#' A matrix with more entries than a 32nd of the [budget][gpuMemory]'s bytes, or than 2^30, is held
+#' A matrix with more entries than a 32nd of the [budget][gpuMemory]'s bytes, or than 2^29, is held
 #' as bands of rows that have about as many entries each. They come to the device in turn, and
 #' wait in the host's memory if it is full. So all of the above works beyond the budget and beyond
 #' 2^31 entries, as do [gpuSvd()] and `prcomp()`. Only `solve()` and Matrix's own classes need the

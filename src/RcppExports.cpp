@@ -389,6 +389,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_home_of
+SEXP cpp_home_of(SEXP name, SEXP environment);
+RcppExport SEXP _gpumat_cpp_home_of(SEXP nameSEXP, SEXP environmentSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type environment(environmentSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_home_of(name, environment));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_position_of
 int cpp_position_of(SEXP x, SEXP list);
 RcppExport SEXP _gpumat_cpp_position_of(SEXP xSEXP, SEXP listSEXP) {
@@ -1910,6 +1921,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_is_supplied", (DL_FUNC) &_gpumat_cpp_is_supplied, 3},
     {"_gpumat_cpp_allows_drawing", (DL_FUNC) &_gpumat_cpp_allows_drawing, 1},
     {"_gpumat_cpp_restore_snapshot", (DL_FUNC) &_gpumat_cpp_restore_snapshot, 1},
+    {"_gpumat_cpp_home_of", (DL_FUNC) &_gpumat_cpp_home_of, 2},
     {"_gpumat_cpp_position_of", (DL_FUNC) &_gpumat_cpp_position_of, 2},
     {"_gpumat_cpp_set_installation", (DL_FUNC) &_gpumat_cpp_set_installation, 1},
     {"_gpumat_cpp_set_build_record", (DL_FUNC) &_gpumat_cpp_set_build_record, 1},

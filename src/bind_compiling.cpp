@@ -1,5 +1,6 @@
 // Calling a compiled function, and what R needs to record one.
 
+#include "bridge/environments.h"
 #include "bridge/session.h"
 #include "bridge/warnings.h"
 #include "replay/recordings.h"
@@ -90,6 +91,16 @@ bool cpp_allows_drawing(SEXP surroundings) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_restore_snapshot(SEXP snapshot) {
   return guarded([&] { Rcpp::XPtr<Snapshot>(snapshot)->restore(); });
+}
+
+// The first environment from this one on that has the variable, or NULL. It reads no value.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_home_of(SEXP name, SEXP environment) {
+  SEXP symbol = Rf_installTrChar(STRING_ELT(name, 0));
+  for (SEXP home = environment; home != R_EmptyEnv; home = parent_of(home)) {
+    if (is_bound(symbol, home)) return home;
+  }
+  return R_NilValue;
 }
 
 // R has no way to ask whether two values are one object.

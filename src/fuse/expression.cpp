@@ -236,6 +236,7 @@ std::shared_ptr<Buffer> Expression::make() const { return computed(*this).buffer
 std::vector<Array> Expression::inputs() const {
   const Census census(arguments, rows * cols);
   std::vector<Array> found;
+  found.reserve(census.inputs().size());
   for (const Array* input : census.inputs()) {
     const auto is_same = [&](const Array& other) { return other.same_view_as(*input); };
     if (std::none_of(found.begin(), found.end(), is_same)) found.push_back(*input);

@@ -46,7 +46,7 @@ class Run {
 
   ~Run() {
     // R would count them as shared for as long as the list held them, and copy them to change them.
-    for (R_xlen_t i = 0; i < objects_.size(); i++) SET_VECTOR_ELT(objects_, i, R_NilValue);
+    for (int number = 0; number < static_cast<int>(values_.size()); number++) drop_object(number);
     drop_prompt_warnings();
     for (Warning& warning : news_) warn(std::move(warning.message), warning.is_late);
   }
@@ -83,8 +83,13 @@ class Run {
   }
 
   void release(int number) {
-    values_[number] = {};
-    SET_VECTOR_ELT(objects_, number, R_NilValue);
+    values_[number].cells.reset();
+    values_[number].positions.reset();
+    drop_object(number);
+  }
+
+  void drop_object(int number) {
+    if (known_object(number) != R_NilValue) SET_VECTOR_ELT(objects_, number, R_NilValue);
   }
 
   // Base R computes a plain value, and warns, though nothing uses it.

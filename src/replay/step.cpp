@@ -72,7 +72,7 @@ bool Step::expects_the_same_as(const Step& other) const {
 }
 
 bool Step::accepts(SEXP value) const {
-  if (!Rf_isNull(expected)) return are_identical(value, VECTOR_ELT(expected, 0));
+  if (expected != R_NilValue) return are_identical(value, VECTOR_ELT(expected, 0));
   return !form || form->describes(value);
 }
 

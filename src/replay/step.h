@@ -31,6 +31,10 @@ enum class Action : std::uint8_t {
 
 // What a step has given on the device. R's objects are kept apart, where its collector sees them.
 struct Value {
+  Value() noexcept {}  // NOLINT(modernize-use-equals-default): a replay would fill each with zeros
+  Value(std::optional<Term> cells, std::optional<Offsets> positions)
+      : cells(std::move(cells)), positions(std::move(positions)) {}
+
   std::optional<Term> cells;
   std::optional<Offsets> positions;  // from 0
   const Form* form = nullptr;

@@ -8,6 +8,8 @@
 namespace gpumat {
 namespace {
 
+constexpr std::size_t kUsualReadings = 16;
+
 struct Binding {
   SEXP home, value;
 };
@@ -83,6 +85,7 @@ SEXP Surroundings::variable(SEXP symbol, SEXP environment, Search search) {
                  return forced(symbol, home, is_first_look_);
                }).value;
   if (!Rf_isPrimitive(value) && TYPEOF(value) != SYMSXP) {
+    if (readings_.empty()) readings_.reserve(kUsualReadings);
     readings_.push_back({symbol, environment, search, value});
   }
   return value;

@@ -211,3 +211,15 @@ test_that("a Cholesky factor's slope by halves is the same", {
   expect_equal(by_halves(vclMatrix(g), vclMatrix(r))[], cholesky_slope(g, r))
   expect_equal(cholesky_slope(g, r, least = 2L), cholesky_slope(g, r))
 })
+
+test_that("squared distances have their slopes far from the origin, and beside a missing point", {
+  skip_without_double()
+  near <- matrix(sin(1:12), 6)
+  for (x in list(near + 1e9, rbind(near, NA))) {
+    f <- function(x) sum(exp(-distance(x, x, "sqEuclidean")[1:6, 1:6]))
+    gaps <- lapply(1:2, function(j) outer(x[1:6, j], x[1:6, j], "-"))
+    weights <- exp(-gaps[[1]]^2 - gaps[[2]]^2)
+    want <- sapply(gaps, function(gap) -4 * rowSums(weights * gap))
+    expect_equal(gpuGradient(f)(vclMatrix(x))[][1:6, ], want, tolerance = 1e-12)
+  }
+})
