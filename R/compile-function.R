@@ -34,7 +34,9 @@
 #' Beyond the [usual chains][elementwise], one kernel takes a product whose inner extent is at most
 #' 24, or 256 with a vector, the element-wise steps on it, and a `sum()`, `rowSums()`, `colSums()`
 #' or product with a thin matrix of those. So `crossprod(X, y - plogis(X %*% b))` reads `X` once,
-#' and `exp(tcrossprod(x, z)) %*% v` holds its large matrix only in the call that records it.
+#' and `exp(tcrossprod(x, z)) %*% v` never holds its large matrix. A sum and such a product of the
+#' same lines share that kernel, as a value and its gradient do. So do the element-wise results of
+#' one size in a list.
 #'
 #' @section What waits for the device:
 #' A plain result of `f`, a condition that depends on device data, `ifelse()`, and the check of a

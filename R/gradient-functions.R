@@ -18,7 +18,7 @@
 #'   `lbeta`, `choose`, `lchoose`, `psigamma`, and `besselK` and `besselI` by `x`.
 #' * **Densities**, by every continuous argument: `dnorm`, `dlogis`, `dcauchy`, `dlnorm`, `dexp`,
 #'   `dgamma`, `dchisq`, `dweibull`, `dbeta`, `dt`, `df`, `dunif`, `dpois`, `dbinom`, `dgeom` and
-#'   `dnbinom`. A non-central one has a rule for `x` and `ncp` alone.
+#'   `dnbinom`. The non-central ones are among them.
 #' * **Tails and quantiles** of those continuous laws, by their first argument and by a location,
 #'   scale or rate. Also `ppois` by the mean, and `pbinom` by the probability.
 #' * **Reductions**: `sum`, `mean`, `prod`, `min`, `max`, `var`, `sd`, those of rows and columns,

@@ -1,11 +1,13 @@
 // %*%, crossprod and tcrossprod.
 
+#include "blas/around_chains.h"
 #include "blas/product.h"
 #include "bridge/kinds.h"
 #include "bridge/operands.h"
 #include "bridge/primitives.h"
 #include "bridge/sparse.h"
 #include "bridge/vectors.h"
+#include "fuse/deferred.h"
 #include "sparse/product.h"
 #include "sparse/structure.h"
 
@@ -75,7 +77,11 @@ SEXP product(const std::string& op, SEXP x, SEXP y) {
   conform(op, left, right);
   const Placement where = floating_placement({x, y});
   const Array a = left.dense(where);
-  return new_object(multiply(a, right.dense(where), where, chosen_engine()), Rank::matrix);
+  const Array b = right.dense(where);
+  const std::string engine = chosen_engine();
+  const bool waits = AsInReplay::is_on() && engine.empty();
+  return new_object(waits ? multiply_around_chains(a, b, where) : multiply(a, b, where, engine),
+                    Rank::matrix);
 }
 
 SEXP sparse_product(const std::string& op, SEXP x, SEXP y) {

@@ -1,18 +1,29 @@
 // Reductions and scans.
 
+#include "blas/around_chains.h"
 #include "bridge/operands.h"
 #include "bridge/primitives.h"
 #include "core/profiler.h"
+#include "fuse/deferred.h"
 #include "fuse/reduce.h"
 
 using namespace gpumat;
+
+namespace {
+
+Array reduced(const std::string& reducer, SEXP x, Along along, bool skip_missing) {
+  return (AsInReplay::is_on() ? reduce_around_chains : reduce)(reducer, array_of(x), along,
+                                                               skip_missing);
+}
+
+}  // namespace
 
 // A base scalar.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce(const std::string& reducer, SEXP x, bool skip_missing) {
   return primitive("reduce", {x}, {reducer, skip_missing}, [&] {
     const OpScope scope(reducer);
-    return base_vector(reduce(reducer, array_of(x), Along::all, skip_missing));
+    return base_vector(reduced(reducer, x, Along::all, skip_missing));
   });
 }
 
@@ -32,7 +43,7 @@ SEXP cpp_reduce_lines(const std::string& reducer, SEXP x, int margin, bool skip_
   return primitive("reduce_lines", {x}, {reducer, skip_missing, margin}, [&] {
     const OpScope scope(reducer);
     const Along along = margin == 1 ? Along::rows : Along::cols;
-    return new_object(reduce(reducer, array_of(x), along, skip_missing), Rank::vector);
+    return new_object(reduced(reducer, x, along, skip_missing), Rank::vector);
   });
 }
 

@@ -148,18 +148,6 @@ std::optional<Array> fused_product(const Array& a, const Array& b, const Placeme
   return std::nullopt;
 }
 
-}  // namespace
-
-Array multiply_around_chains(const Array& a, const Array& b, const Placement& where) {
-  if (std::optional<Array> product = fused_product(a, b, where)) return *product;
-  if (!is_shallow(a, b, where.type)) return multiply(a, b, where, "");
-  evaluate_after_sums(a);
-  evaluate_after_sums(b);
-  Array product = uninitialised(where, a.rows(), b.cols());
-  product.buffer->set_recipe(std::make_shared<ShallowProduct>(a, b));
-  return product;
-}
-
 std::optional<Array> sum_of_chain(const Array& x, Along along) {
   if (!is_real(x.type())) return std::nullopt;
   const bool of_rows = along == Along::all ? x.cols() > 1 : along == Along::rows;
@@ -172,6 +160,26 @@ std::optional<Array> sum_of_chain(const Array& x, Along along) {
   // Base R would warn though nothing used the sums.
   if (holds_a_warning(x)) begin_sums(*sums.buffer);
   return along != Along::all || sums.size() == 1 ? sums : reduce("sum", sums, Along::all, false);
+}
+
+}  // namespace
+
+Array multiply_around_chains(const Array& a, const Array& b, const Placement& where) {
+  if (std::optional<Array> product = fused_product(a, b, where)) return *product;
+  if (!is_shallow(a, b, where.type)) return multiply(a, b, where, "");
+  evaluate_after_sums(a);
+  evaluate_after_sums(b);
+  Array product = uninitialised(where, a.rows(), b.cols());
+  product.buffer->set_recipe(std::make_shared<ShallowProduct>(a, b));
+  return product;
+}
+
+Array reduce_around_chains(std::string_view reducer, const Array& x, Along along,
+                           bool skip_missing) {
+  if (reducer == "sum" && !skip_missing) {
+    if (std::optional<Array> sums = sum_of_chain(x, along)) return *sums;
+  }
+  return reduce(reducer, x, along, skip_missing);
 }
 
 }  // namespace gpumat

@@ -27,7 +27,9 @@ std::map<const Expression*, std::weak_ptr<Buffer>>& unconsumed() {
 }
 
 bool is_worn(const Expression& step) {
-  return step.times_computed >= (step.op != nullptr && step.op->iterates() ? 1 : kMaxTimesComputed);
+  if (step.op != nullptr && step.op->iterates()) return step.times_computed > 0;
+  // The recorder runs each call twice.
+  return step.times_computed >= (AsInReplay::is_on() ? 2 : 1) * kMaxTimesComputed;
 }
 
 // What one kernel for some terms would hold.

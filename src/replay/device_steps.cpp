@@ -199,11 +199,7 @@ Array product_step(const Step& step, const Inputs& inputs) {
 Array reduce_step(const Step& step, const Inputs& inputs) {
   const OpScope scope(step.op);
   const Along along = step.margin == 0 ? Along::all : step.margin == 1 ? Along::rows : Along::cols;
-  const Array x = array_in(step, inputs[0]);
-  if (step.op == "sum" && !step.flag) {
-    if (std::optional<Array> sums = sum_of_chain(x, along)) return *sums;
-  }
-  return reduce(step.op, x, along, step.flag);
+  return reduce_around_chains(step.op, array_in(step, inputs[0]), along, step.flag);
 }
 
 Array scan_step(const Step& step, const Inputs& inputs) {

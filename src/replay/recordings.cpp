@@ -3,6 +3,7 @@
 #include "bridge/environments.h"
 #include "bridge/session.h"
 #include "core/profiler.h"
+#include "fuse/deferred.h"
 
 namespace gpumat {
 namespace {
@@ -100,6 +101,7 @@ std::optional<Replayed> CompiledFunction::replayed_and_counted(SEXP frame) {
 }
 
 bool CompiledFunction::record(SEXP frame) {
+  const AsInReplay waiting(true);
   const Rcpp::XPtr<Surroundings> surroundings(new Surroundings(frame, true));
   const Rcpp::RObject written = r_function("recording_of")(state_, frame, surroundings);
   surroundings->rewind();

@@ -4,6 +4,7 @@
 
 #include "bridge/environments.h"
 #include "bridge/session.h"
+#include "fuse/deferred.h"
 
 namespace gpumat {
 namespace {
@@ -50,6 +51,7 @@ Rcpp::RObject restoring(const Snapshot& snapshot) {
 SEXP Surroundings::forced(SEXP symbol, SEXP home, bool may_assign) {
   const Rcpp::RObject seed = first_seed_.isNULL() ? R_NilValue : current_seed();
   ChangeWatch watch;
+  const AsInReplay waiting(false);  // a promise is the caller's code
   const Rcpp::Shield<SEXP> value(Rcpp::Rcpp_fast_eval(symbol, home));
   std::optional<Change> change;
   const auto note = [&](const Rcpp::RObject& undo, const Rcpp::RObject& redo) {

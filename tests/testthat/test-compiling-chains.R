@@ -45,6 +45,20 @@ test_that("the matrix of a chain never exists for its sums and thin products", {
   expect_fused(function(x, y) sum(tcrossprod(x, y)^2), x, y)
 })
 
+test_that("nor does it exist in the call that records", {
+  withr::local_seed(8)
+  x <- whole(700, 3)
+  smooth <- function(x, v) {
+    k <- abs(outer(rowSums(x^2), rowSums(x^2), "+") - 2 * tcrossprod(x, x))
+    cbind(k %*% v, 0 + rowSums(k)) + sum(k * 2)
+  }
+  inputs <- lapply(list(x, x[, 1]), wrap)
+  local_budget(2^26)
+  before <- gpuMemory()$used
+  expect_same(do.call(gpuCompile(smooth), inputs), smooth(x, x[, 1]))
+  expect_lt(gpuMemory()$peak - before, 700^2 * 2)
+})
+
 with_value <- function(x, y, b) {
   z <- x %*% b
   value <- colSums(abs(z) / 4)

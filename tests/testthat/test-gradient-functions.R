@@ -151,7 +151,7 @@ test_that("a step without a rule is an error that names it", {
   method_of_mine.default <- function(x) x^2
   stash <- NULL
   lines <- alist(
-    Re(fft(p)), pgamma(1, p[1]), dchisq(1, p[1], ncp = 2), qr.Q(qr(p)), mean(p, trim = 0.2),
+    Re(fft(p)), pgamma(1, p[1]), pchisq(1, p[1], ncp = 2), qr.Q(qr(p)), mean(p, trim = 0.2),
     rnorm(1, p[1]), besselK(1, p[1]), chol(diag(3) + p %o% p, pivot = TRUE), method_of_mine(p),
     eigen(rbind(p, 1:3, 3:1))$values, integrate(function(t) t^p[1], 0, 1)$value,
     as.numeric(format(p, digits = 15)), lm.fit(x, x %*% p)$coefficients, get("p"),

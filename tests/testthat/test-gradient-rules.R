@@ -73,6 +73,15 @@ test_that("tails and quantiles have derivatives, in every form", {
   ))
 })
 
+test_that("non-central densities have derivatives by their shapes", {
+  expect_derivatives(c(0.7, 3, 14), {
+    c(dchisq(c(0.2, 5, 420), p, ncp = c(0, 3, 400), log = TRUE), dchisq(2, p[1], ncp = p[2]))
+    dbeta(c(0.1, 0.6, 0.97), p, rev(p), ncp = c(2, 0.1, 300), log = TRUE)
+    df(c(0.3, 2, 9), p, 2 + rev(p), ncp = 4)
+    dt(c(-1, 0.5, 6), p, ncp = c(1, -0.5, 5), log = TRUE)
+  })
+})
+
 test_that("non-central laws have derivatives by their first argument and by ncp", {
   laws <- alist(chisq(1.5), beta(2, 0.7), f(3, 5), t(4))
   call_of <- function(kind, law, first, ...) {
