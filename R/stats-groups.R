@@ -6,8 +6,9 @@
 #' * `table()` of numbers and factors, with `dnn` and `useNA`, and `cut()`;
 #' * `proportions()`, `prop.table()`, `weighted.mean()` and `cov.wt()`.
 #'
-#' Up to about 200 groups are summed and counted in one pass. More groups, and the other functions,
-#' sort the values by group first. Any other function, groups of `NaN`, and `exclude` go through a
+#' Sums, means and counts need no sort in up to 16000 groups or so, unless there are over 200 and
+#' the values are missing or span over 16 powers of ten. The other functions sort the values by
+#' group first. Any other function, groups of `NaN`, and `exclude` go through a
 #' [host copy][fallback]. So does `cut()` on a device without doubles.
 #'
 #' @return `tapply()`, `table()` and `cut()` give base R's own array, table and factor. The others'

@@ -109,3 +109,14 @@ test_that("a result that is not written yet counts against the next request", {
   joined <- cbind(1L, t(x))
   expect_gt(growth, 0.9e8)
 })
+
+test_that("long plain results that take over each other's memory keep their own values", {
+  x <- vclMatrix(1L, 2e5, 2)
+  kept <- list()
+  for (turn in 1:12) {
+    sums <- rowSums(x[seq_len(2e5 - (turn %% 5 == 0)), ] * turn)
+    if (turn %% 3 == 0) kept <- c(kept, list(sums))
+    gc(full = FALSE)
+  }
+  expect_equal(lapply(kept, unique), list(6, 12, 18, 24))
+})
