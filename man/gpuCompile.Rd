@@ -61,7 +61,9 @@ first uses several, they go in the order of its usage, which that function may n
 Beyond the \link[=elementwise]{usual chains}, one kernel takes a product whose inner extent is at most
 24, or 256 with a vector, the element-wise steps on it, and a \code{sum()}, \code{rowSums()}, \code{colSums()}
 or product with a thin matrix of those. So \code{crossprod(X, y - plogis(X \%*\% b))} reads \code{X} once,
-and \code{exp(tcrossprod(x, z)) \%*\% v} holds its large matrix only in the call that records it.
+and \code{exp(tcrossprod(x, z)) \%*\% v} never holds its large matrix. A sum and such a product of the
+same lines share that kernel, as a value and its gradient do. So do the element-wise results of
+one size in a list.
 }
 
 \section{What waits for the device}{

@@ -46,7 +46,7 @@ step that has no rule, or through another package's compiled code, that is an er
 \code{lbeta}, \code{choose}, \code{lchoose}, \code{psigamma}, and \code{besselK} and \code{besselI} by \code{x}.
 \item \strong{Densities}, by every continuous argument: \code{dnorm}, \code{dlogis}, \code{dcauchy}, \code{dlnorm}, \code{dexp},
 \code{dgamma}, \code{dchisq}, \code{dweibull}, \code{dbeta}, \code{dt}, \code{df}, \code{dunif}, \code{dpois}, \code{dbinom}, \code{dgeom} and
-\code{dnbinom}. A non-central one has a rule for \code{x} and \code{ncp} alone.
+\code{dnbinom}. The non-central ones are among them.
 \item \strong{Tails and quantiles} of those continuous laws, by their first argument and by a location,
 scale or rate. Also \code{ppois} by the mean, and \code{pbinom} by the probability.
 \item \strong{Reductions}: \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{var}, \code{sd}, those of rows and columns,

@@ -31,8 +31,9 @@ gradient comes from \code{\link[=gpuGradient]{gpuGradient()}}'s rules, and each 
 The warm-up tunes three things from all chains together: each parameter's scale, to its standard
 deviation; the step, to a harmonic mean of 0.65 for the chance of acceptance; and the path's
 length, by the ChEES criterion of Hoffman, Radul and Sountsov (2021), with a penalty on
-long paths. Every path is a share of that length, and has at most 1000 steps. The tuning is
-best with a hundred chains or more.
+long paths. After the warm-up that length is stretched by 1.4, which serves means better. Every
+path is from half to all of it, and has at most 1000 steps. The tuning is best with a hundred
+chains or more.
 
 Parameters must be free to take any value, so sample the logarithm of one that is positive, and
 add that to \code{log_density}. The draws follow \code{\link[=set.seed]{set.seed()}}.

@@ -28,8 +28,10 @@ the largest \code{d};
 }
 }
 \description{
-Runs block Lanczos bidiagonalisation with thick restarts, from fixed random vectors. It only
+Runs block Lanczos bidiagonalisation with thick restarts, from fixed random vectors. It
 multiplies by \code{x}, and centres and scales inside those products, so a sparse matrix stays sparse.
+A large, tall matrix starts instead from the eigenvectors of its cross product, which often need
+only checking.
 }
 \details{
 \code{prcomp()} of a \link[=vclSparseMatrix]{sparse matrix} with \code{rank.} gets its components from this. As

@@ -23,8 +23,9 @@ These follow base R, and work on the device:
 }
 }
 \details{
-Up to about 200 groups are summed and counted in one pass. More groups, and the other functions,
-sort the values by group first. Any other function, groups of \code{NaN}, and \code{exclude} go through a
+Sums, means and counts need no sort in up to 16000 groups or so, unless there are over 200 and
+the values are missing or span over 16 powers of ten. The other functions sort the values by
+group first. Any other function, groups of \code{NaN}, and \code{exclude} go through a
 \link[=fallback]{host copy}. So does \code{cut()} on a device without doubles.
 }
 \examples{
