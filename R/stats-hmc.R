@@ -188,7 +188,8 @@ path_statistics <- function(x, path, duration, centre, scales) {
   pulls <- path$chance * change * (duration * colSums(after * path$p) - change / 8)
   now <- (path$chains$x - centre) / scales
   # The harmonic mean heeds a chain that is stuck, but one alone must not stop all the others.
-  by_chain <- cbind(chosen(is.finite(pulls), pulls, 0), path$chance + 0, 1 / pmax(path$chance, 0.01))
+  reciprocals <- 1 / pmax(path$chance, 0.01)
+  by_chain <- cbind(chosen(is.finite(pulls), pulls, 0), path$chance, reciprocals)
   c(colMeans(by_chain), rowMeans(now), rowMeans(now^2))
 }
 

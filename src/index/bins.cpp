@@ -57,8 +57,8 @@ std::optional<Array> totals_of_many(const Array& x, const Array& bins, Index cou
   const Index threads = is_roomy ? kHopperThreads : device.group_size();
   const Index ranges = ceil_div(count, table / words);
   if (ranges > kMostRanges) return std::nullopt;
-  const Index to_fill =
-      std::max<Index>(1, device.info().compute_units * (is_roomy ? 1 : 4) / ranges);
+  const Index resident = is_roomy ? 1 : 4;
+  const Index to_fill = std::max<Index>(1, resident * device.info().compute_units / ranges);
   const Index stretch = std::clamp(ceil_div(x.rows(), to_fill), table, kLongestStretch);
   const Array parts = uninitialised({device, type, x.home()}, count, ceil_div(x.rows(), stretch));
   if (!fit_beside(parts, {&x, &bins})) return std::nullopt;
