@@ -3,26 +3,11 @@
 #' @include gradient-rules.R
 NULL
 
-# Only the slopes of this are used. They are differences of sums, and so lose no more than the
-# rounding of points about their centre.
-squares_by_product <- function(x, y) {
-  centre <- signif(colMeans(y), 15)  # which makes it a constant
-  x <- x - filled(centre, x, TRUE)
-  y <- y - filled(centre, y, TRUE)
-  outer(rowSums(x^2), rowSums(y^2), "+") + tcrossprod(-2 * x, y)
-}
-
-# A product would spread a missing value to the slopes of all points.
-is_safe_for_product <- function(x) typeof(x) == "double" && all(is.finite(x) & abs(x) < 1e100)
-
 # From differences, a column at a time, since a product is wrong for points that are close.
 distances_between <- function(x, y, method = "euclidean", p = 2) {
   x <- as_extents(x, length(x), 1L)
   y <- as_extents(y, length(y), 1L)
   needs(method %in% device_metrics)
-  if (method == "sqEuclidean" && is_safe_for_product(x) && is_safe_for_product(y)) {
-    return(squares_by_product(x, y))
-  }
   total <- 0
   for (j in seq_len(ncol(x))) {
     gap <- outer(x[, j], y[, j], "-")

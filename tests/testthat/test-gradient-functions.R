@@ -212,10 +212,10 @@ test_that("a Cholesky factor's slope by halves is the same", {
   expect_equal(cholesky_slope(g, r, least = 2L), cholesky_slope(g, r))
 })
 
-test_that("squared distances have their slopes far from the origin, and beside a missing point", {
+test_that("squared distances have their slopes far from the origin, and beside an odd point", {
   skip_without_double()
   near <- matrix(sin(1:12), 6)
-  for (x in list(near + 1e9, rbind(near, NA))) {
+  for (x in list(near + 1e9, rbind(near, NA), rbind(near, 1e20))) {
     f <- function(x) sum(exp(-distance(x, x, "sqEuclidean")[1:6, 1:6]))
     gaps <- lapply(1:2, function(j) outer(x[1:6, j], x[1:6, j], "-"))
     weights <- exp(-gaps[[1]]^2 - gaps[[2]]^2)
