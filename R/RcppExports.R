@@ -401,6 +401,14 @@ cpp_nearest_centres <- function(x, centres) {
     .Call(`_gpumat_cpp_nearest_centres`, x, centres)
 }
 
+cpp_least_products <- function(a, b, count) {
+    .Call(`_gpumat_cpp_least_products`, a, b, count)
+}
+
+cpp_listed_products <- function(a, b, rows) {
+    .Call(`_gpumat_cpp_listed_products`, a, b, rows)
+}
+
 cpp_memory <- function(context) {
     .Call(`_gpumat_cpp_memory`, context)
 }

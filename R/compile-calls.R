@@ -59,12 +59,12 @@ check_order_of_draws <- function(f, name, tape) {
 # ifelse() evaluates a branch, and takes its type, only if some cell uses it.
 branches_in_use <- function(promises, tape) {
   test <- forced(promises$test)
-  ask <- function(code) frozen(tape, trace_snippet(tape, code, test = test))
+  ask <- function(code, ...) frozen(tape, trace_snippet(tape, code, test = test), ...)
   ready <- lapply(promises[-1L], value_if_ready)
-  if (are_interchangeable(test$value, ready) && !ask(quote(all(is.na(test))))) {
+  if (are_interchangeable(test$value, ready) && !ask(quote(all(is.na(test))), is_check = TRUE)) {
     return(promises)
   }
-  is_used <- ask(quote(c(any(test & TRUE, na.rm = TRUE), any(!test, na.rm = TRUE))))
+  is_used <- c(ask(quote(any(test & TRUE, na.rm = TRUE))), ask(quote(any(!test, na.rm = TRUE))))
   promises[c(FALSE, !is_used)] <- list(kept_promise(constant(NA)))
   promises
 }

@@ -19,10 +19,12 @@ derivative_steps <- c("chosen", "masked_product", "filled", "placed_as")
 
 constructors <- c("vclMatrix", "vclVector", "gpuMatrix", "gpuVector", "vclRandom")
 
+triangular_functions <- c("chol", "chol2inv", "backsolve", "forwardsolve")
+
 # What they do on a device is a series of primitives, which a replay can run by itself.
 device_functions <- c(
   operators, getGroupMembers("Math"), distribution_functions, special_functions, constructors,
-  derivative_steps,
+  derivative_steps, triangular_functions, "which.max", "which.min", "sort",
   "!", "round", "signif", "is.na", "is.nan", "is.finite", "is.infinite", "pmax", "pmin", "ifelse",
   "plogis", "pnorm", "dnorm", "relu", "reluBackward", "softmax", "sweep", "outer", "apply",
   "%*%", "crossprod", "tcrossprod", "%o%", "sum", "prod", "mean", "min", "max", "any", "all",
@@ -63,9 +65,8 @@ known_functions <- unique(c(
   "list", ":", "seq", "seq.int", "seq_len", "rep_len", "numeric", "double", "integer", "logical",
   "vector", "array", "as.integer", "as.logical", "as.complex", "unlist", "unname", "names<-",
   "dimnames<-", "diag<-", "aperm", "head", "tail", "upper.tri", "lower.tri", "%in%", "match",
-  "range", "which", "which.max", "which.min", "sort", "tabulate", "rowsum", "median", "quantile",
-  "var", "sd", "cov", "cor", "scale", "norm", "solve", "chol", "chol2inv", "backsolve",
-  "forwardsolve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
+  "range", "which", "tabulate", "rowsum", "median", "quantile", "var", "sd", "cov", "cor", "scale",
+  "norm", "solve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
   "qr.fitted", "qr.resid", "fft", "mvfft", "deepcopy", "row", "col", "rcond",
   "mahalanobis", "cov2cor", "filter", "embed", "dist", "toeplitz",
   "differentiated", "needs", "each_result", "sums_at", "rows_of_groups", "positions_by_group",

@@ -21,9 +21,18 @@ whole_reduction <- function(op) {
   }
 }
 
+position_of_extreme <- function(op) {
+  function(.extents, x) if (!all(is.na(x))) cpp_reduce(op, x, TRUE)
+}
+
 same_cells <- function(.extents, x, ...) if (...length() == 0L) cpp_reshape(x, .extents)
 
 device_versions <- c(sapply(c("sum", "prod", "min", "max"), whole_reduction), list(
+  anyNA = function(.extents, x) cpp_reduce("any", map_op("is.na", x), FALSE),
+  which.max = position_of_extreme("which_max"), which.min = position_of_extreme("which_min"),
+  sort = function(.extents, x, decreasing = FALSE) {
+    if (!anyNA(x)) sorted_columns(flattened(x), decreasing)
+  },
   as.vector = same_cells, as.matrix = same_cells,
   as.double = function(.extents, x) flattened(if (is_floating(x)) x else cast(x, "double")),
   c = function(.extents, ...) concatenated(...),
@@ -77,7 +86,7 @@ recorded_on_device <- function(tape, f, name, arguments, value, context) {
   lapply(arguments[!is_operand], frozen, tape = tape)
   varies <- is_operand & !vapply(arguments, is_constant, NA)
   family <- if (is_dense(value)) family_of(value) else "vcl"
-  watched <- watched_call(f, arguments, varies, list(precision, family, context))
+  watched <- watched_call(f, name, arguments, varies, list(precision, family, context))
   if (!is.null(watched)) transcribed(tape, watched, value, context)
 }
 
@@ -89,12 +98,14 @@ warns_on_host <- function(name) {
   name %in% c(distribution_functions, special_functions, gammas, "%%", "%/%")
 }
 
-# NULL for those, and for base R's own function of a device object, whose reads might go unseen.
+# NULL for those, for base R's own function of a device object, whose reads might go unseen, and
+# for names that follow the values.
 function_to_watch <- function(f, name, values, value) {
   version <- device_versions[[name]]
   has_dense <- any(vapply(values, is_dense, NA))
   is_original <- name %in% names(masks) && identical(f, original_of(name))
-  if (if (has_dense) is_original else warns_on_host(name)) {
+  has_names_by_value <- name %in% c("which.max", "which.min", "sort") && has_labels(value)
+  if (has_names_by_value || if (has_dense) is_original else warns_on_host(name)) {
     NULL
   } else if (!is.null(version)) {
     function(...) version(.extents = extents(value), ...)
@@ -116,7 +127,7 @@ stand_in_for <- function(x, precision, family, context) {
 }
 
 # The stand-ins, the primitives that the call runs, and its result. NULL if it leaves the device.
-watched_call <- function(f, arguments, varies, placement) {
+watched_call <- function(f, name, arguments, varies, placement) {
   values <- values_in(arguments)
   stand_ins <- quietly(lapply(values[varies], function(x) {
     do.call(stand_in_for, c(list(x), placement))
@@ -133,7 +144,8 @@ watched_call <- function(f, arguments, varies, placement) {
   seed <- globalenv()$.Random.seed
   few_cells <- state$few_cells
   state$few_cells <- 0
-  policy <- options(gpumat.fallback = "strict")
+  # A factorisation that is faster on the host stays a call.
+  policy <- options(gpumat.fallback = if (name %in% triangular_functions) fallback_policy() else "strict")
   on.exit({
     cpp_exchange_watcher(watcher)
     options(policy)
@@ -169,7 +181,7 @@ transcribed <- function(tape, watched, value, context) {
     if (is_read_by_r(seen, watched$result)) {
       # Only a check is likely to give the same value again.
       if (!all(seen$name == "reduce", is.logical(seen$result))) break
-      frozen(tape, result_of(tape, step, seen$result, context))
+      frozen(tape, result_of(tape, step, seen$result, context), is_check = TRUE)
       kept <- length(tape$steps)
     }
     objects <- c(objects, list(seen$result))
@@ -185,11 +197,13 @@ transcribed <- function(tape, watched, value, context) {
 }
 
 is_read_by_r <- function(seen, result) {
-  !is_dense(seen$result) && cpp_position_of(seen$result, list(result)) == 0L
+  is_own_step <- seen$name == "is_finite"
+  !is_own_step && !is_dense(seen$result) && cpp_position_of(seen$result, list(result)) == 0L
 }
 
 # A sort stands for its places if it was asked for them, and otherwise for its values.
 with_one_result <- function(seen) {
+  if (seen$name == "cholesky") seen$result <- seen$result$factor
   if (seen$name == "sort") {
     seen$margin <- if (is.null(seen$result[[2L]])) 1L else 2L
     seen$result <- seen$result[[seen$margin]]
@@ -248,7 +262,10 @@ primitive_step <- function(tape, seen, step_for, context) {
     product = product_step(tape, seen, add, steps_for(operands), context),
     random = add(c(steps_for(operands[[1L]]), key_step(tape))),
     join = add(steps_for(operands[[1L]])),
-    count_preceding = add(steps_for(operands)),
+    count_preceding = ,
+    solve_triangular = add(steps_for(operands)),
+    is_finite = if (result) assumed_finite(tape, first(), context) else NA,
+    cholesky = assumed_finite(tape, add(first()), context, is_factor = TRUE),
     line_numbers = add(NULL),
     extract = ,
     block = extraction_step(tape, seen, first(), step_for, context),
@@ -265,6 +282,12 @@ primitive_step <- function(tape, seen, step_for, context) {
     transpose = add(first()),
     NA
   )
+}
+
+# Gives the step back.
+assumed_finite <- function(tape, step, context, is_factor = FALSE) {
+  if (!is.na(step)) add_step_once(tape, "finite", step, flag = is_factor, context = context)
+  step
 }
 
 map_step <- function(seen, add, steps_for) {

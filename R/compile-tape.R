@@ -147,15 +147,17 @@ step_of <- function(tape, x, is_copy = FALSE) {
   )
 }
 
-# The value, on which later steps may now rely, since a replay checks that it is the same.
-frozen <- function(tape, x) {
+# The value, on which later steps may now rely, since a replay checks that it is the same. If
+# it `is_check`, its failing would give those steps missing values, and no reason to warn.
+frozen <- function(tape, x, is_check = FALSE) {
   if (is_constant(x) || tape$is_live) {
     return(x$value)
   }
   if (!is.atomic(x$value) || is.object(x$value) || length(x$value) > longest_constant) {
     refuse(tape, "needs a plain value here", "Reduce it to one first, as with any() or x[1].")
   }
-  add_step_once(tape, "guard", x$step, expected = list(unserialize(serialize(x$value, NULL))))
+  expected <- list(unserialize(serialize(x$value, NULL)))
+  add_step_once(tape, "guard", x$step, flag = is_check, expected = expected)
   x$value
 }
 

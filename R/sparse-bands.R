@@ -99,7 +99,8 @@ from_bands <- function(parts) {
   bands <- unlist(lapply(parts, stored_bands))
   rows <- sum(as.double(band_heights(bands)))
   if (rows > .Machine$integer.max) abort("shape", "A matrix cannot have %.0f rows.", rows)
-  runs <- runs_within(vapply(bands, band_weight, 0), band_limit(bands[[1L]]))
+  weights <- vapply(bands, band_weight, 0)
+  runs <- runs_within(weights, room_in_band(sum(weights), bands[[1L]]))
   bands <- unname(lapply(split(bands, runs), one_band_of))
   if (length(bands) == 1L) {
     return(bands[[1L]])
@@ -111,9 +112,19 @@ from_bands <- function(parts) {
   )
 }
 
+# Bands of this weight spend little of their time on launches.
+ample_band <- 2^23
+
+# The weight up to which the parts of a matrix are joined. Beyond the budget, joining moves them to
+# the device and back.
+room_in_band <- function(total, band) {
+  limit <- band_limit(band)
+  is_resident <- 8 * total <= cpp_memory(cpp_context(band@values))$budget
+  if (total <= limit) limit else min(limit / 2, if (!is_resident) ample_band)
+}
+
 # The same number for neighbours that are small enough to become one band.
-runs_within <- function(weights, limit) {
-  room <- if (sum(weights) <= limit) limit else limit / 2
+runs_within <- function(weights, room) {
   fill <- function(held, weight) if (held + weight > room) weight else held + weight
   held <- Reduce(fill, weights, 0, accumulate = TRUE)
   cumsum(held[seq_along(weights)] + weights > room)

@@ -32,7 +32,8 @@ scaled_variances <- function(x, margin, na.rm, center) {
   sums <- deviation_sums(x, margin, middle, na.rm)
   # R composes this while the device works, and before the check waits for it.
   ordinary <- variances(sums)
-  scales <- if (has_left_range(sums$squares, x)) {
+  is_safe <- !has_left_range(sums$squares, x) || is.null(center) && has_ordinary_entries(x)
+  scales <- if (!is_safe) {
     taming_scales(pmax(line_sizes(x, margin), abs(as.vector(middle))), x)
   }
   if (all(scales == 1)) {

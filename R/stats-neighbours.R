@@ -41,20 +41,16 @@ gpuKnn <- function(x, k, query = NULL, method = c("euclidean", "cosine")) {
   }
   places <- match(colnames(x), colnames(query))
   if (isTRUE(is.unsorted(places)) && !anyDuplicated(places)) query <- query[, places, drop = FALSE]
-  # Each neighbour has a position and a distance, and both are transposed at the end.
+  # Each neighbour has a position and a distance, and both are joined at the end.
   reserve_on_host(3 * check_whole(k, 1, nrow(x) - is_own) * nrow(query))
   if (is_cosine) {
     x <- unit_rows(x, "x")
     query <- if (is_own) x else unit_rows(query, "query")
   }
-  found <- nearest_rows(x, query, k + is_own)
+  found <- nearest_rows(x, query, k + is_own, if (is_own) seq_len(nrow(x)))
   # From differences, a small angle keeps its digits.
   if (is_cosine) found$distance <- pmin(found$distance^2 / 2, 2)
-  if (is_own) {
-    is_other <- !is_self(found$index)
-    found <- lapply(found, function(all) matrix(all[is_other], k))
-  }
-  lapply(found, function(columns) `rownames<-`(t(columns), rownames(query)))
+  if (is.null(rownames(query))) found else lapply(found, `rownames<-`, rownames(query))
 }
 
 # Each row over its length. Its largest size goes first, so that no square leaves the range.
@@ -68,11 +64,13 @@ unit_rows <- function(x, name) {
   deepcopy(by_line(x, "/", sqrt(row_sums(x^2)), 1L))
 }
 
-# One cell of each column. A point's copies can crowd it out, and then it is the last.
-is_self <- function(index) {
-  found <- index == col(index)
-  found[nrow(index), column_sums(found) == 0] <- TRUE
-  found
+# Without each column's own point in `selves`. Its copies can crowd it out, and then the last goes.
+without_selves <- function(found, selves) {
+  places <- cpp_line_numbers(found$index, 1L)
+  is_self <- by_line(found$index, "==", selves, 2L) | places == nrow(places)
+  places <- rows_after(places, 0L, nrow(places) - 1L)
+  places <- places + by_line(places, ">=", reduce_lines("which_max", is_self, 2L), 2L)
+  replace(found, 1:2, lapply(found[1:2], cells_in_columns, places))
 }
 
 # The least of every so many values stands for them all.
@@ -87,40 +85,50 @@ in_whole_groups <- function(x) {
 # The row numbers of each column's `k` least values, in order. These lie in the `k` groups whose
 # minima are least, so only those groups are sorted.
 least_in_columns <- function(x, k) {
-  by_sorting <- function(x) rows_after(ordered_columns(x), 0L, k)
   if (nrow(x) <= 2 * k * group_length) {
-    return(by_sorting(x))
+    return(least_by_sorting(x, k))
   }
   x <- in_whole_groups(x)
   minima <- reduce_lines("min", cpp_reshape(x, c(group_length, length(x) / group_length)), 2L)
-  groups <- least_in_columns(cpp_reshape(minima, c(nrow(x) / group_length, ncol(x))), k)
-  before <- (flattened(sorted_columns(groups)) - 1L) * group_length
-  before <- broadcast(before, before, 2L, c(group_length, length(before)))
-  rows <- cpp_reshape(before + cpp_line_numbers(before, 1L), c(k * group_length, ncol(x)))
-  cells_in_columns(rows, by_sorting(cells_in_columns(x, rows)))
+  minima <- cpp_reshape(minima, c(nrow(x) / group_length, ncol(x)))
+  rows <- rows_in_groups(least_in_columns(minima, k))
+  cells_in_columns(rows, least_by_sorting(cells_in_columns(x, rows), k))
 }
 
-# The results of `f` for a few of the `queries`' row numbers at a time, as base matrices with a
-# column for each. `f` may take so many `bytes` for each query.
-in_batches <- function(x, queries, bytes, f) {
-  # A sort of those would need four times their room, and they get half the budget.
-  room <- min(2^31, gpuMemoryLimit(ctx_id = cpp_context(x)) / 8)
-  width <- max(1, room %/% bytes)
+least_by_sorting <- function(x, k) rows_after(ordered_columns(x), 0L, k)
+
+# The row numbers of all the `groups` in each column, rising.
+rows_in_groups <- function(groups) {
+  before <- (flattened(sorted_columns(groups)) - 1L) * group_length
+  before <- broadcast(before, before, 2L, c(group_length, length(before)))
+  cpp_reshape(before + cpp_line_numbers(before, 1L), c(nrow(groups) * group_length, ncol(groups)))
+}
+
+# What a batch may take. A sort of that would need four times its room, and gets half the budget.
+room_for_batch <- function(x) min(2^31, gpuMemoryLimit(ctx_id = cpp_context(x)) / 8)
+
+# `f` of a few `queries` at a time, which may take so many `bytes` for each. It gives the `index`,
+# the `distance` and any more matrices with a column for each. They become base R's, with a row.
+in_batches <- function(queries, selves, bytes, f) {
+  width <- max(1, room_for_batch(queries) %/% bytes)
   batches <- seq(0, by = width, length.out = ceiling(nrow(queries) / width))
   advance <- local_progress("finding neighbours", length(batches))
   # Nothing is read until the end, so that the device need not wait for R.
   parts <- lapply(batches, function(skipped) {
     advance()
-    lapply(f(rows_after(queries, skipped, min(width, nrow(queries) - skipped))), deepcopy)
+    count <- min(width, nrow(queries) - skipped)
+    found <- f(rows_after(queries, skipped, count))
+    if (!is.null(selves)) found <- without_selves(found, selves[skipped + seq_len(count)])
+    lapply(found, function(columns) deepcopy(t(columns)))
   })
   sapply(names(parts[[1L]]), simplify = FALSE, function(name) {
-    do.call(cbind, lapply(parts, function(part) download(part[[name]])))
+    download(end_to_end(lapply(parts, `[[`, name)))
   })
 }
 
-nearest_by_differences <- function(x, query, k) {
+nearest_by_differences <- function(x, query, k, selves) {
   points <- in_whole_groups(x)
-  in_batches(x, query, nrow(points) * cpp_type_bytes(typeof(x)), function(batch) {
+  in_batches(query, selves, nrow(points) * cpp_type_bytes(typeof(x)), function(batch) {
     distances <- distance(points, batch)
     # The next batch then has its block, without a collection.
     on.exit(cpp_discard(distances))
@@ -134,7 +142,7 @@ spare_candidates <- 8L
 
 # A product of floats bounds the squared distances from below, and only the points with the least
 # bounds are measured. A query `is_sure` if its k-th neighbour is nearer than all the other bounds.
-nearest_by_bounds <- function(x, query, k) {
+nearest_by_bounds <- function(x, query, k, selves = NULL) {
   centre <- column_means(x)
   unit <- power_of_two_near(max(abs(sweep(x, 2L, centre)), abs(sweep(query, 2L, centre))))
   rough <- function(points) cast(sweep(points, 2L, centre) / unit, "float")
@@ -146,14 +154,22 @@ nearest_by_bounds <- function(x, query, k) {
     filling[seq_len(-nrow(x) %% group_length), , drop = FALSE]
   )
   count <- k + spare_candidates
-  bytes <- max(4 * nrow(points), count * ncol(x) * cpp_type_bytes(typeof(x)))
-  in_batches(x, query, bytes, function(batch) {
+  bytes <- max(
+    4 * nrow(points) / group_length, 8 * count * group_length,
+    count * ncol(x) * cpp_type_bytes(typeof(x))
+  )
+  in_batches(query, selves, bytes, function(batch) {
     asked <- rough(batch)
-    bounds <- tcrossprod(points, cbind(asked, 1, lowered_norms(asked)))
-    on.exit(cpp_discard(bounds))
-    candidates <- least_in_columns(bounds, count)
-    bar <- cells_in_columns(bounds, rows_after(candidates, count - 1L))
-    found <- nearest_among(x, batch, sorted_columns(candidates), k, unit)
+    asked <- in_whole_groups(cbind(asked, 1, lowered_norms(asked)))
+    minima <- cpp_least_products(points, asked, nrow(batch))
+    on.exit(cpp_discard(minima))
+    groups <- least_in_columns(minima, count)
+    rows <- rows_in_groups(groups)
+    bounds <- cpp_listed_products(points, asked, rows)
+    places <- least_by_sorting(bounds, count)
+    greatest <- function(values, least) cells_in_columns(values, rows_after(least, count - 1L))
+    bar <- pmin(greatest(minima, groups), greatest(bounds, places))
+    found <- nearest_among(x, batch, sorted_columns(cells_in_columns(rows, places)), k, unit)
     list(
       index = found$index, distance = sqrt(found$squares) * unit,
       is_sure = rows_after(found$squares, k - 1L) < bar & found$is_in_range
@@ -174,23 +190,29 @@ nearest_among <- function(x, query, candidates, k, unit) {
   )
 }
 
-# Base matrices with a column for each query.
-nearest_rows <- function(x, query, k) {
+# The floats of all the points must stay on the device.
+is_worth_bounding <- function(x, query, k) {
+  fits <- 4 * nrow(x) * (ncol(x) + 2) <=
+    min(gpuMemoryLimit(ctx_id = cpp_context(x)) / 4, cpp_largest_block(cpp_context(x)) / 2)
+  all(fits, nrow(x) > 4 * (k + spare_candidates) * group_length, nrow(query) >= group_length) &&
+    taming_scale(x) == 1 && taming_scale(query) == 1
+}
+
+# Base matrices with a row for each query. With `selves`, one of the `k` is left out.
+nearest_rows <- function(x, query, k, selves) {
   x <- with_labels(x, NULL)
   query <- with_labels(query, NULL)
   if (nrow(query) == 0L) {
-    return(list(index = matrix(0L, k, 0L), distance = matrix(0, k, 0L)))
+    return(list(index = matrix(0L, 0L, k), distance = matrix(0, 0L, k)))
   }
-  is_worth_bounding <- nrow(x) > 4 * (k + spare_candidates) * group_length &&
-    nrow(query) >= group_length && taming_scale(x) == 1 && taming_scale(query) == 1
-  if (!is_worth_bounding) {
-    return(nearest_by_differences(x, query, k))
+  if (!is_worth_bounding(x, query, k)) {
+    return(nearest_by_differences(x, query, k, selves))
   }
-  found <- nearest_by_bounds(x, query, k)
+  found <- nearest_by_bounds(x, query, k, selves)
   unsure <- which(!found$is_sure)
   if (length(unsure) > 0L) {
-    again <- nearest_by_differences(x, query[unsure, , drop = FALSE], k)
-    for (name in names(again)) found[[name]][, unsure] <- again[[name]]
+    again <- nearest_by_differences(x, query[unsure, , drop = FALSE], k, selves[unsure])
+    for (name in names(again)) found[[name]][unsure, ] <- again[[name]]
   }
   found[c("index", "distance")]
 }

@@ -18,6 +18,15 @@ taming_scales <- function(sizes, x) {
 
 line_sizes <- function(x, margin) as.vector(reduce_lines("max", abs(x), margin, TRUE))
 
+# Whether `x` is sparse, and no line of it can need scaling. Asking each column would sort it.
+has_ordinary_entries <- function(x) {
+  is_ordinary <- function(values) {
+    limit <- 2^ordinary_exponent(x)
+    all(values == 0 | abs(values) <= limit & abs(values) >= 1 / limit, na.rm = TRUE)
+  }
+  is_sparse(x) && all(vapply(entry_vectors(x), is_ordinary, NA))
+}
+
 divided_lines <- function(x, scales, margin) {
   if (all(scales == 1)) x else by_line(x, "/", scales, margin)
 }

@@ -1108,6 +1108,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_least_products
+SEXP cpp_least_products(SEXP a, SEXP b, int count);
+RcppExport SEXP _gpumat_cpp_least_products(SEXP aSEXP, SEXP bSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_least_products(a, b, count));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_listed_products
+SEXP cpp_listed_products(SEXP a, SEXP b, SEXP rows);
+RcppExport SEXP _gpumat_cpp_listed_products(SEXP aSEXP, SEXP bSEXP, SEXP rowsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_listed_products(a, b, rows));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_memory
 SEXP cpp_memory(int context);
 RcppExport SEXP _gpumat_cpp_memory(SEXP contextSEXP) {
@@ -1987,6 +2011,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_distances", (DL_FUNC) &_gpumat_cpp_distances, 4},
     {"_gpumat_cpp_pairwise_distances", (DL_FUNC) &_gpumat_cpp_pairwise_distances, 4},
     {"_gpumat_cpp_nearest_centres", (DL_FUNC) &_gpumat_cpp_nearest_centres, 2},
+    {"_gpumat_cpp_least_products", (DL_FUNC) &_gpumat_cpp_least_products, 3},
+    {"_gpumat_cpp_listed_products", (DL_FUNC) &_gpumat_cpp_listed_products, 3},
     {"_gpumat_cpp_memory", (DL_FUNC) &_gpumat_cpp_memory, 1},
     {"_gpumat_cpp_largest_holders", (DL_FUNC) &_gpumat_cpp_largest_holders, 2},
     {"_gpumat_cpp_free_memory", (DL_FUNC) &_gpumat_cpp_free_memory, 1},

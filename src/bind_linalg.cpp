@@ -11,6 +11,7 @@
 #include "linalg/nearest.h"
 #include "linalg/qr.h"
 #include "linalg/reflectors.h"
+#include "linalg/screening.h"
 #include "linalg/solvers.h"
 #include "linalg/svd.h"
 
@@ -79,7 +80,7 @@ SEXP cpp_cholesky(SEXP x) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_solve_triangular(SEXP t, SEXP b, bool lower, bool unit) {
-  return primitive("solve_triangular", {t, b}, [&] {
+  return primitive("solve_triangular", {t, b}, {"", lower, unit ? 1 : 0}, [&] {
     return matrix_of(triangular_solution(array_of(t), lower ? Triangle::lower : Triangle::upper,
                                          unit ? Diagonal::ones : Diagonal::stored, array_of(b),
                                          common_placement({t, b})));
@@ -162,5 +163,18 @@ SEXP cpp_pairwise_distances(SEXP x, const std::string& metric, double power, SEX
 SEXP cpp_nearest_centres(SEXP x, SEXP centres) {
   return primitive("nearest_centres", {x, centres}, [&] {
     return new_object(nearest_centres(array_of(x), view_of(centres)), Rank::vector);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_least_products(SEXP a, SEXP b, int count) {
+  return primitive("least_products", {a, b},
+                   [&] { return matrix_of(least_products(array_of(a), array_of(b), count)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_listed_products(SEXP a, SEXP b, SEXP rows) {
+  return primitive("listed_products", {a, b, rows}, [&] {
+    return matrix_of(listed_products(array_of(a), array_of(b), array_of(rows)));
   });
 }

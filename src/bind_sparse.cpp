@@ -6,6 +6,7 @@
 #include "bridge/vectors.h"
 #include "fuse/convert.h"
 #include "memory/host_room.h"
+#include "sparse/column_sums.h"
 #include "sparse/joining.h"
 #include "sparse/structure.h"
 #include "sparse/times_dense.h"
@@ -138,9 +139,10 @@ SEXP cpp_rows_of_entries(SEXP x) {
 SEXP cpp_sparse_sums(SEXP x, int margin) {
   return primitive_if_it_fits("sparse_sums", {x}, [&] {
     const OpScope scope("sum", "sparse");
-    const Csr a = margin == 1 ? csr_of(x) : transposed(csr_of(x));
+    const Csr a = csr_of(x);
     const DType type = floating_placement({sparse_values(x)}).type;
-    return new_object(row_sums(in_type(a, type)), Rank::vector);
+    return new_object(margin == 1 ? row_sums(in_type(a, type)) : column_sums(a, type),
+                      Rank::vector);
   });
 }
 

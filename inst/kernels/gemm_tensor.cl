@@ -105,11 +105,31 @@ INLINE void accumulate(T c[2 * B_FRAGMENTS][4], const T* a, T b[B_FRAGMENTS][4])
   UNROLL for (int i = 0; i < A_FRAGMENTS; i++) UNROLL for (int j = 0; j < 2 * B_FRAGMENTS; j++) \
       UNROLL for (int e = 0; e < 4; e++)
 
+#define ROW (a_patch + 16 * i + fragment_line(g, e / 2, A_ALONG_K))
+#define COL (b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K))
+
+// A shallow product is bound by its stores. So its zone passes through the stages' memory, and
+// leaves in whole columns.
+INLINE bool store_by_columns(const Zone* zone, int a_patch, int b_patch,
+                             T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4], __local T* cells) {
+  const int g = get_local_id(0) % 32 / 4, t = get_local_id(0) % 4;
+  AWAIT_COPY_GROUPS(0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_EACH_SUM (i, j, e) cells[COL * PITCH(BM, false) + ROW] = sums[i][j][e];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const int row = get_local_id(0) % BM;
+  bool stored_nan = false;
+#pragma unroll 8
+  for (int col = get_local_id(0) / BM; col < BN; col += THREADS / BM) {
+    const T value = outcome(zone, row, col, cells[col * PITCH(BM, false) + row], false);
+    stored_nan |= store(zone, row, col, value, false);
+  }
+  return stored_nan;
+}
+
 INLINE bool store_patch(const Zone* zone, int a_patch, int b_patch,
                         T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4], bool plain) {
   const int g = get_local_id(0) % 32 / 4, t = get_local_id(0) % 4;
-#define ROW (a_patch + 16 * i + fragment_line(g, e / 2, A_ALONG_K))
-#define COL (b_patch + 16 * (j / 2) + fragment_line(2 * t + e % 2, j % 2, B_ALONG_K))
   FOR_EACH_SUM (i, j, e) sums[i][j][e] = outcome(zone, ROW, COL, sums[i][j][e], plain);
   bool stored_nan = false;
   FOR_EACH_SUM (i, j, e) {
@@ -134,8 +154,12 @@ INLINE bool store_patch(const Zone* zone, int a_patch, int b_patch,
 
 __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PARAMETERS) {
   // Statically sized local arrays may exceed the 48 KiB that the driver reports.
-  __local T a_stages[STAGES][STAGE_SIZE(BM, A_ALONG_K)] __attribute__((aligned(16)));
-  __local T b_stages[STAGES][STAGE_SIZE(BN, B_ALONG_K)] __attribute__((aligned(16)));
+  __local union {
+    struct {
+      T a[STAGES][STAGE_SIZE(BM, A_ALONG_K)], b[STAGES][STAGE_SIZE(BN, B_ALONG_K)];
+    } stages;
+    T cells[IS_SHALLOW ? BN * PITCH(BM, false) : 1];
+  } memory __attribute__((aligned(16)));
   __local int flags[BM + BN + 1];
   const Zone zone = place_zone(GEMM_ARGUMENTS);
   if (below_diagonal(&zone)) return;
@@ -149,7 +173,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   Feed a_feed = feed_of(&zone.a, padding, A_SIDE), b_feed = feed_of(&zone.b, padding, B_SIDE);
   ROLLED for (int step = 0; step < STAGES - 1; step++) {
     if (step == steps) a_feed.inside = b_feed.inside = 0;
-    copy_pieces(a_stages[step], b_stages[step], &a_feed, &b_feed, 0, COPIES,
+    copy_pieces(memory.stages.a[step], memory.stages.b[step], &a_feed, &b_feed, 0, COPIES,
                 step == 0 ? padding : 0);
     close_copy_group();
   }
@@ -158,9 +182,9 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
   T sums[A_FRAGMENTS][2 * B_FRAGMENTS][4] = {{{0}}};
   T a_now[2][4], b_now[2][B_FRAGMENTS][4];
   int reading = 0, filling = STAGES - 1;
-  read_fragment(a_now[0], a_stages[0] + a_lane, 0, 0, BM, A_ALONG_K);
+  read_fragment(a_now[0], memory.stages.a[0] + a_lane, 0, 0, BM, A_ALONG_K);
   UNROLL for (int j = 0; j < B_FRAGMENTS; j++) {
-    read_fragment(b_now[0][j], b_stages[0] + b_lane, 16 * j, 0, BN, B_ALONG_K);
+    read_fragment(b_now[0][j], memory.stages.b[0] + b_lane, 16 * j, 0, BN, B_ALONG_K);
   }
 
   for (int left = steps; left > 0; left--) {
@@ -181,13 +205,13 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
         reading = reading + 1 == STAGES ? 0 : reading + 1;
       }
       UNROLL for (int j = 0; j < (next_i == 0 ? B_FRAGMENTS : 0); j++) {
-        read_fragment(b_now[(slice + 1) % 2][j], b_stages[reading] + b_lane, 16 * j, next_k, BN,
-                      B_ALONG_K);
+        read_fragment(b_now[(slice + 1) % 2][j], memory.stages.b[reading] + b_lane, 16 * j, next_k,
+                      BN, B_ALONG_K);
       }
-      read_fragment(a_now[(turn + 1) % 2], a_stages[reading] + a_lane, 16 * next_i, next_k, BM,
-                    A_ALONG_K);
-      copy_pieces(a_stages[filling], b_stages[filling], &a_feed, &b_feed, turn * COPIES_PER_TURN,
-                  COPIES_PER_TURN, 0);
+      read_fragment(a_now[(turn + 1) % 2], memory.stages.a[reading] + a_lane, 16 * next_i, next_k,
+                    BM, A_ALONG_K);
+      copy_pieces(memory.stages.a[filling], memory.stages.b[filling], &a_feed, &b_feed,
+                  turn * COPIES_PER_TURN, COPIES_PER_TURN, 0);
       accumulate(step_sums[i], a_now[turn % 2], b_now[slice % 2]);
     }
 #if T_BYTES == 4
@@ -195,8 +219,9 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
 #endif
   }
 
-  const bool stored_nan = is_plain(&zone) ? store_patch(&zone, a_patch, b_patch, sums, true)
-                                          : store_patch(&zone, a_patch, b_patch, sums, false);
+  const bool stored_nan = IS_SHALLOW ? store_by_columns(&zone, a_patch, b_patch, sums, memory.cells)
+                          : is_plain(&zone) ? store_patch(&zone, a_patch, b_patch, sums, true)
+                                            : store_patch(&zone, a_patch, b_patch, sums, false);
   const int lines = lines_to_test(stored_nan, flags);
   ROLLED FOR_SHARE (line, 0, min(lines, BM)) flags[line] = line_has_na(&zone.a, line, zone.depth);
   restore_na(&zone, lines, flags);

@@ -150,9 +150,12 @@ ProgramSpec program_for(const GemmKernel& kernel, const Product& product, const 
   defines.set("PM", shape.pm).set("PN", shape.pn).set("STAGES", shape.stages);
   defines.set("A_ALONG_K", Index{a_panel(product).along_k}).set("A_VEC", plan.a_load);
   defines.set("B_ALONG_K", Index{b_panel(product).along_k}).set("B_VEC", plan.b_load);
-  const bool is_shallow =
-      kernel.items_per_patch == 1 && !plan.is_stand_in && product.k() <= kMostShallowDepth;
-  defines.set("RUN", plan.widest_load).set("A_RUN", is_shallow ? 1 : plan.widest_load);
+  const bool is_shallow = !plan.is_stand_in && product.k() <= kMostShallowDepth;
+  if (kernel.items_per_patch == 1) {
+    defines.set("RUN", plan.widest_load).set("A_RUN", is_shallow ? 1 : plan.widest_load);
+  } else {
+    defines.set("IS_SHALLOW", Index{is_shallow && !product.symmetric && !scales(product, splits)});
+  }
   defines.set("T_BYTES", size_of(product.type()));
   defines.set("SCALES", Index{plan.is_stand_in || scales(product, splits)});
   defines.set("CAPABILITY", product.device().info().nvidia_capability);

@@ -13,7 +13,6 @@ namespace {
 using Program = ProgramSpec (*)(const Placement&);
 
 ProgramSpec substitution(const Placement& where) { return substitution_program(where, false); }
-ProgramSpec selection(const Placement& where) { return selection_program(where.type); }
 
 // The small products of a factorisation may have another engine than its largest.
 constexpr Index kSmallProductSide = 64;
@@ -24,14 +23,13 @@ struct Needs {
 };
 
 const Needs* needs_of(std::string_view op) {
-  static const Needs cholesky{{band_program, selection}, 1};
-  static const Needs lu{{substitution, lu_program, selection}, 1};
+  static const Needs cholesky{{band_program}, 1};
+  static const Needs lu{{substitution, lu_program}, 1};
   static const Needs triangle{{substitution}, 1};
   static const Needs qr{{substitution, band_program, householder_program}, 1};
-  static const Needs eigen{{substitution, tridiagonal_program, secular_program, selection}, 1};
-  static const Needs svd{{substitution, band_program, householder_program, tridiagonal_program,
-                          secular_program, selection},
-                         0};
+  static const Needs eigen{{substitution, tridiagonal_program, secular_program}, 1};
+  static const Needs svd{
+      {substitution, band_program, householder_program, tridiagonal_program, secular_program}, 0};
   static const std::map<std::string_view, const Needs*> by_op{{"backsolve", &triangle},
                                                               {"chol", &cholesky},
                                                               {"chol2inv", &triangle},
@@ -66,6 +64,8 @@ void foresee_factorisation(std::string_view op, const Placement& where, Index ro
   foresee_products(where, kSmallProductSide, kSmallProductSide, kSmallProductSide);
   const Index largest = std::max(side >> needs->halvings, kSmallProductSide);
   foresee_products(where, largest, largest, std::max(side, largest));
+  // These are quick to build, and so must not hold up a product's kernel.
+  programs.foresee(selection_program(where.type));
   programs.foresee(copying_program(where));
 }
 

@@ -51,9 +51,9 @@ std::unique_ptr<Block> Allocator::take(Index bytes) {
 
 std::unique_ptr<Block> Allocator::new_block(Index bytes) {
   if (device_.info().shares_host_memory) reserve_on_host(bytes);
+  const Clock::time_point start = Clock::now();
   trim_pool(std::min(usable() - used_ - bytes, budget_ / kPoolShareOfBudget));
   demand_ = used_ + pooled() + bytes;
-  const Clock::time_point start = Clock::now();
   std::unique_ptr<Block> block = slabs_.cut(bytes, budget_);
   if (!block && slabs_.suit(bytes, budget_) && pool_.drop_parts_of_slabs()) {
     block = slabs_.cut(bytes, budget_);
@@ -71,11 +71,16 @@ void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
 
 // The rungs of the ladder that follow the pool, cheapest first.
 bool Allocator::make_room(Index bytes) {
+  const std::list<Evictable*>& oldest = queue_of(Home::device);
+  while (is_overrun() && !has_room(bytes) && !oldest.empty() &&
+         oldest.front()->is_kept_elsewhere()) {
+    oldest.front()->evict();
+  }
   if (!has_room(bytes) && !collector.has_run_in_this_operation()) collector.run(Collection::minor);
   if (!has_room(bytes)) forget_copies(device_);
   if (!has_room(bytes) && collector.is_full_one_due()) {
     collector.run(Collection::full);
-    if (!has_room(bytes)) collector.note_full_one_in_vain();
+    collector.note_full_one(has_room(bytes) && !is_overrun());
   }
   for (const std::list<Evictable*>& queue : evictable_) {
     while (!has_room(bytes) && !queue.empty()) queue.front()->evict();

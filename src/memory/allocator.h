@@ -27,6 +27,9 @@ class Evictable {
  public:
   virtual void evict() = 0;
 
+  // Whether that would download nothing.
+  virtual bool is_kept_elsewhere() const = 0;
+
   // The allocator may exchange it for a copy.
   virtual std::unique_ptr<Block>& block() = 0;
 
@@ -95,6 +98,8 @@ class Allocator {
 
   std::list<Evictable*>& queue_of(Home home) { return evictable_[static_cast<std::size_t>(home)]; }
   bool has_room(Index bytes) const { return used_ + bytes <= usable(); }
+  // The data then passes through the device, and little of it is still there at its next use.
+  bool is_overrun() const { return holdings.spilled > budget_; }
   void vacate_slabs();
   std::unique_ptr<Block> copy_of(const Block& block);
   bool make_room(Index bytes);

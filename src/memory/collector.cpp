@@ -19,6 +19,7 @@ constexpr Index kMostNewBlocks = 4096;
 constexpr Index kBytesPerFullCollection = Index{2} << 30;
 constexpr Index kLeastEvictionBytes = Index{16} << 20;
 constexpr double kBytesPerSecondOfBus = 3e10;
+constexpr Index kMostPatience = 4;
 
 }  // namespace
 
@@ -60,9 +61,12 @@ bool Collector::is_early_one_due(Index budget) const {
          (is_worth_it && Clock::now() >= next_early_one_);
 }
 
-void Collector::note_full_one_in_vain() {
+void Collector::note_full_one(bool was_enough) {
+  if (was_enough) return forget_failures();
   const double seconds = std::chrono::duration<double>(last_full_one_).count();
-  credit_ = std::max(kBytesPerFullCollection, static_cast<Index>(seconds * kBytesPerSecondOfBus));
+  credit_ = patience_ *
+            std::max(kBytesPerFullCollection, static_cast<Index>(seconds * kBytesPerSecondOfBus));
+  patience_ = std::min(2 * patience_, kMostPatience);
 }
 
 }  // namespace gpumat

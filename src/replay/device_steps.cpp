@@ -13,6 +13,7 @@
 #include "index/order.h"
 #include "index/streamed.h"
 #include "index/write.h"
+#include "linalg/solvers.h"
 
 namespace gpumat {
 namespace {
@@ -72,19 +73,30 @@ std::optional<Offsets> positions_on_host(const Step& step, SEXP subscript) {
   return Offsets::from(std::move(positions));
 }
 
-bool are_in_range(const Array& positions, Index extent) {
+Array is_in_range(const Array& positions, Index extent) {
   const auto compared = [&](std::string_view op, Index bound) {
     return map(op, {positions, Scalar::of(static_cast<std::int32_t>(bound))}, positions);
   };
-  const Array is_inside = map("&", {compared(">=", 1), compared("<=", extent)}, positions);
-  return only_value(reduce("all", is_inside, Along::all, false)) == 1;
+  return map("&", {compared(">=", 1), compared("<=", extent)}, positions);
 }
 
-std::optional<Offsets> positions_on_device(const Step& step, const Array& given) {
+std::optional<Offsets> positions_on_device(const Step& step, Array given, Assumptions& assumptions,
+                                           bool may_assume) {
   const bool is_known = step.memo && array_in(step, &step.memo->value).same_view_as(given);
   if (!step.is_trusted && !is_known) {
-    if (!are_in_range(given, step.rows)) return std::nullopt;
-    step.memo = {{given, {}}, 0};
+    const Array all_are = reduce("all", is_in_range(given, step.rows), Along::all, false);
+    const auto remember = [&step, given] { step.memo = {{given, {}}, 0}; };
+    if (may_assume) {
+      assumptions.add_check(all_are, true, remember);
+    } else if (only_value(all_are) == 1) {
+      remember();
+    } else {
+      return std::nullopt;
+    }
+  }
+  // No assumption may lead a kernel outside its buffer.
+  if (!is_known && assumptions.are_open()) {
+    given = map("ifelse", {is_in_range(given, step.rows), given, Scalar::na(given.type())}, given);
   }
   const bool is_ready = given.is_whole() && given.type() == DType::integer;
   const Array picks =
@@ -226,6 +238,18 @@ Array search_step(const Step& step, const Inputs& inputs) {
   return count_preceding(array_in(step, inputs[0]), array_in(step, inputs[1]), step.flag);
 }
 
+Array cholesky_step(const Step& step, const Inputs& inputs) {
+  return cholesky_of(array_in(step, inputs[0]), step.placement());
+}
+
+// The flag is set for a lower triangle, and the margin for a diagonal of ones.
+Array triangular_step(const Step& step, const Inputs& inputs) {
+  return triangular_solution(array_in(step, inputs[0]),
+                             step.flag ? Triangle::lower : Triangle::upper,
+                             step.margin == 1 ? Diagonal::ones : Diagonal::stored,
+                             array_in(step, inputs[1]), step.placement());
+}
+
 Array line_numbers_step(const Step& step, const Inputs& /*inputs*/) {
   const Layout numbers{step.rows, step.cols, Index{step.margin == 1}, Index{step.margin != 1}, 1};
   return recycled(Positions{numbers}, step.placement(), step.rows, step.cols);
@@ -242,6 +266,7 @@ constexpr std::pair<std::string_view, decltype(Step::run)> kPrimitives[] = {
     {"assign", assign_step},
     {"broadcast", broadcast_step},
     {"cast", cast_step},
+    {"cholesky", cholesky_step},
     {"construct", construct_step},
     {"count_preceding", search_step},
     {"extract", extract_step},
@@ -253,6 +278,7 @@ constexpr std::pair<std::string_view, decltype(Step::run)> kPrimitives[] = {
     {"reduce", reduce_step},
     {"reshape", reshape_step},
     {"scan", scan_step},
+    {"solve_triangular", triangular_step},
     {"sort", sort_step},
     {"transpose", transpose_step},
 };
@@ -277,8 +303,10 @@ Term operand_for(const Step& step, SEXP object, const Value& input) {
   return x.type() == step.type ? x : recycled(x, step.placement(), x.rows(), x.cols());
 }
 
-std::optional<Offsets> positions_for(const Step& step, SEXP object, const Value& input) {
-  if (input.cells) return positions_on_device(step, array_in(step, &input));
+std::optional<Offsets> positions_for(const Step& step, SEXP object, const Value& input,
+                                     Assumptions& assumptions, bool may_assume) {
+  if (input.cells)
+    return positions_on_device(step, array_in(step, &input), assumptions, may_assume);
   if (step.is_constant && step.memo) return step.memo->value.positions;
   std::optional<Offsets> positions = positions_on_host(step, object);
   if (!step.is_constant || !positions) return positions;
@@ -288,6 +316,13 @@ std::optional<Offsets> positions_for(const Step& step, SEXP object, const Value&
   }
   step.memo = {{{}, positions}, 0};
   return positions;
+}
+
+void assume_finite(const Step& step, const Value& input, Assumptions& assumptions) {
+  const Array x = array_in(step, &input);
+  assumptions.add_finite(step.flag ? Array{x.buffer, x.layout.diagonal()} : x);
+  // A new factor ends with the replay if that does not hold.
+  if (step.flag) x.buffer->is_known_finite = true;
 }
 
 Array array_for(const Step& step, const Value& input) {

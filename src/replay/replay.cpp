@@ -53,9 +53,12 @@ class Run {
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
-  // What the step gives R, or null if it has nothing to be checked.
-  SEXP perform(const Step& step, int number) {
-    SEXP object = act(step, values_[number]);
+  // What the step gives R, or null if it has nothing to be checked. A check that has never failed
+  // is assumed to hold.
+  SEXP perform(const Step& step, int number, bool has_never_failed) {
+    if (cannot_be_taken_back(step)) confirm_assumptions();
+    SEXP object = act(step, values_[number], has_never_failed);
+    if (step.action == Action::output) confirm_assumptions();
     if (object != nullptr) SET_VECTOR_ELT(objects_, number, object);
     if (surroundings_.is_disturbed()) throw Miss{};
     return object;
@@ -80,6 +83,28 @@ class Run {
     });
     for (Warning& warning : take_warnings()) news_.push_back(std::move(warning));
     return result;
+  }
+
+  // Other code may run, or a kernel may warn of an overflow that the function would not meet.
+  bool cannot_be_taken_back(const Step& step) const {
+    return step.action == Action::argument || (step.action == Action::call && !step.is_quiet) ||
+           (assumptions_.have_a_condition() && step.op == "integer_sum");
+  }
+
+  void confirm_assumptions() {
+    if (assumptions_.are_open() && !on_device([&] { return assumptions_.hold(); })) throw Miss{};
+  }
+
+  // False unless the guard is of one logical value that is still on the device.
+  bool assumes(const Step& guard, int input) {
+    SEXP expected = VECTOR_ELT(guard.expected, 0);
+    const bool is_flag = TYPEOF(expected) == LGLSXP && XLENGTH(expected) == 1 &&
+                         LOGICAL_ELT(expected, 0) != NA_LOGICAL;
+    if (!is_flag || !values_[input].cells || !Rf_isNull(known_object(input))) return false;
+    const auto& fact = std::get<Array>(*values_[input].cells);
+    const bool value = LOGICAL_ELT(expected, 0) != FALSE;
+    guard.flag ? assumptions_.add_check(fact, value) : assumptions_.add_condition(fact, value);
+    return true;
   }
 
   void release(int number) {
@@ -150,14 +175,15 @@ class Run {
     Inputs inputs;
     inputs.reserve(step.inputs.size());
     for (const int input : step.inputs) inputs.push_back(&values_[input]);
-    return on_device([&] {
-      Array result = reshaped_or_streamed(step.run(step, inputs), step.rows, step.cols);
-      if (step.is_eager) evaluate_unless_streamed(result);
-      return result;
-    });
+    Array result = on_device(
+        [&] { return reshaped_or_streamed(step.run(step, inputs), step.rows, step.cols); });
+    // On a way that the function would not take, it must not get so far as to warn.
+    if (assumptions_.have_a_condition() && holds_a_warning(result)) confirm_assumptions();
+    if (step.is_eager) on_device([&] { return evaluate_unless_streamed(result), true; });
+    return result;
   }
 
-  SEXP act(const Step& step, Value& value) {
+  SEXP act(const Step& step, Value& value, bool may_assume) {
     const int first = step.inputs.empty() ? 0 : step.inputs[0];
     switch (step.action) {
       case Action::constant: return step.flag ? Rf_duplicate(step.object) : step.object;
@@ -169,15 +195,19 @@ class Run {
       case Action::element: return VECTOR_ELT(object_at(first), step.margin - 1);
       case Action::list: return listed(step);
       case Action::call: return called(step);
-      case Action::guard:
+      case Action::guard: return may_assume && assumes(step, first) ? nullptr : object_at(first);
+      case Action::finite:
+        on_device([&] { return assume_finite(step, values_[first], assumptions_), true; });
+        return nullptr;
       case Action::output: return object_at(first);
       case Action::operand:
         value.cells =
             on_device([&] { return operand_for(step, known_object(first), values_[first]); });
         return nullptr;
       case Action::positions:
-        value.positions =
-            on_device([&] { return positions_for(step, known_object(first), values_[first]); });
+        value.positions = on_device([&] {
+          return positions_for(step, known_object(first), values_[first], assumptions_, may_assume);
+        });
         return Rf_ScalarLogical(value.positions ? TRUE : FALSE);
       case Action::primitive: value.cells = computed(step); return nullptr;
       case Action::result:
@@ -191,18 +221,28 @@ class Run {
   Surroundings& surroundings_;
   std::vector<Value> values_;
   Rcpp::List objects_;
+  Assumptions assumptions_;
 
   // Warnings that the function would not give again, such as that of a lowered budget.
   std::vector<Warning> news_;
 };
 
+bool branches_at(std::size_t number, const Recording& current, const Recording& other) {
+  return other.size() > number && other[number] != current[number] &&
+         (number == 0 || other[number - 1] == current[number - 1]);
+}
+
+bool is_a_fork(std::size_t number, const Recording& current, const Recordings& recordings) {
+  return std::any_of(recordings.begin(), recordings.end(),
+                     [&](const auto& other) { return branches_at(number, current, *other); });
+}
+
 // One that is the same as `current` up to that step, and expects its value there.
 const Recording* branch_for(SEXP value, std::size_t number, const Recording& current,
                             const Recordings& recordings) {
   for (const auto& other : recordings) {
-    const bool branches_here = other->size() > number && (*other)[number] != current[number] &&
-                               (number == 0 || (*other)[number - 1] == current[number - 1]);
-    if (branches_here && (*other)[number]->accepts(value)) return other.get();
+    if (branches_at(number, current, *other) && (*other)[number]->accepts(value))
+      return other.get();
   }
   throw Miss{};
 }
@@ -213,7 +253,8 @@ Replayed followed(const Recordings& recordings, Surroundings& surroundings) {
   Run run(surroundings, most_steps);
   const Recording* current = recordings.front().get();
   for (int number = 0;; number++) {
-    SEXP value = run.perform(*(*current)[number], number);
+    const bool is_only_way = recordings.size() == 1 || !is_a_fork(number, *current, recordings);
+    SEXP value = run.perform(*(*current)[number], number, is_only_way);
     if (value != nullptr && !(*current)[number]->accepts(value)) {
       current = branch_for(value, number, *current, recordings);
     }

@@ -9,9 +9,9 @@ namespace gpumat {
 namespace {
 
 // In the order of their enums.
-constexpr std::array<std::string_view, 14> kActionNames{
-    "constant", "option", "variable", "supply",    "argument",  "element", "list",
-    "call",     "guard",  "operand",  "positions", "primitive", "result",  "output"};
+constexpr std::array<std::string_view, 15> kActionNames{
+    "constant", "option", "variable", "supply",    "argument",  "element", "list",  "call",
+    "guard",    "finite", "operand",  "positions", "primitive", "result",  "output"};
 constexpr std::array<std::string_view, 3> kSearchNames{"value", "function", "here_only"};
 
 SEXP field_of(SEXP list, const char* name) {

@@ -21,7 +21,8 @@ enum class Action : std::uint8_t {
   element,    // of a list, at `margin`
   list,       // of its inputs, with the attributes of `object`
   call,       // `object`, on its inputs as .1, .2 and so on. Unless `is_quiet`, it is in quietly()
-  guard,      // its input, to be checked
+  guard,      // its input, to be checked. It is a mere check, and no condition, if `flag` is set
+  finite,     // that its input is. With `flag` it is a Cholesky factor, whose diagonal tells
   operand,    // its input as cells on the device, of `type`, or as a key if `op` is "key"
   positions,  // its input as a subscript, and whether that is from 1 to `rows`
   primitive,  // `run`, on operands and positions

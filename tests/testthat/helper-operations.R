@@ -68,6 +68,8 @@ operations <- alist(
   distance = as.vector(dist(A, "manhattan")),
   centres = if (isS4(A)) nearest_centres(Deficient, rbind(0, 4:6, 4:6)) else rep(1:2, c(2, 4)),
   neighbours = if (isS4(A)) c(gpuKnn(Deficient, 1, t(3:1))$index) else 1L,
+  screening = screened(Long[1:32, ], Long[33:64, ]),
+  assumptions = compiled(function(x) x[max.col(x, "first"), ] + x[which.max(x)])(Deficient),
   random = if (isS4(A)) all(vclRandom(9, 5) < 1) else TRUE,
   rejection = if (isS4(A)) all(vclRandom(9, 1, "poisson", lambda = c(2, 20)) >= 0) else TRUE,
   truncated = if (isS4(A)) all(vclRandom(9, 1, "truncnorm", lower = c(-1, 9)) >= -1) else TRUE,
@@ -86,6 +88,7 @@ operations <- alist(
   spgemm = as.matrix(tcrossprod(sparse(w(rbind(1, diag(1:40 + 0)))))),
   sparse_map = as.matrix((sparse(Deficient - 1) + sparse(Deficient - 2)) * 1:6),
   sparse_lines = if (isS4(A)) colMaxs(sparse(Deficient - 1)) else c(5, 11, 0),
+  sparse_sums = colSums(sparse(abs(A) + 1)),
   sparse_join = as.matrix(rbind(cbind(sparse(Deficient - 1), 1), 2)),
   sparse_cells = sparse(Deficient - 1)[, 2],
   iterate = round(solve(sparse(w(diag(c(2, 4)))), c(6, 4)))
@@ -107,6 +110,17 @@ operation_helpers <- list(
     lapply(list(batchProduct(s, s), batchSolve(s), batchChol(s), batchEigen(s)$values), c)
   },
   nearest_centres = nearest_centres,
+  screened = function(a, b) {
+    if (!isS4(a)) {
+      return(list(apply(tcrossprod(a, b[1:3, ]), 2, min), c(tcrossprod(a[2:1, ], b[1, , drop = FALSE]))))
+    }
+    floats <- lapply(list(a, b), cast, "float")
+    rows <- cast(a[1:2, 1, drop = FALSE] * 0 + 2:1, "integer")
+    list(
+      c(as.matrix(cpp_least_products(floats[[1]], floats[[2]], 3L))),
+      c(as.matrix(cpp_listed_products(floats[[1]], floats[[2]], rows)))
+    )
+  },
   compiled = function(f) {
     function(...) withr::with_options(list(gpumat.engine = "auto"), gpuCompile(f)(...))
   },

@@ -120,6 +120,30 @@ test_that("bounds settle ordinary queries, so that few distances are taken from 
   expect_false("distance" %in% costs$op)
 })
 
+test_that("screening finds each group's least product, at any depth and number of queries", {
+  withr::local_seed(1)
+  for (shape in list(c(32, 1, 1), c(544, 17, 130), c(96, 52, 33))) {
+    a <- whole(shape[1], shape[2])
+    b <- whole(shape[3], shape[2])
+    products <- tcrossprod(a, b)
+    floats <- lapply(list(a, b), function(x) in_whole_groups(vclMatrix(x, type = "float")))
+    least <- cpp_least_products(floats[[1]], floats[[2]], nrow(b))
+    expect_identical(c(as.matrix(least)), apply(matrix(products, 32), 2, min))
+    rows <- matrix(sample(nrow(a), 3 * nrow(b), TRUE), 3)
+    listed <- cpp_listed_products(floats[[1]], floats[[2]], vclMatrix(rows))
+    expect_identical(c(as.matrix(listed)), products[cbind(c(rows), c(col(rows)))])
+  }
+})
+
+test_that("points are screened among themselves in batches, and copies are measured again", {
+  withr::local_seed(1)
+  x <- rbind(noisy(1400, 3), matrix(0.5, 40, 3))
+  local_budget(2^24)
+  costs <- profile_costs(got <- gpuKnn(x, 1))
+  expect_equal(got, by_sorting(x, 1))
+  expect_true(all(c("screen", "distance") %in% costs$op))
+})
+
 test_that("the matrix of all distances never exists, even if the points exceed the budget", {
   withr::local_seed(1)
   x <- whole(640, 4)

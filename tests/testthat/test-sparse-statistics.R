@@ -31,6 +31,21 @@ test_that("rows and columns agree, and so do the summaries of all the cells", {
   })
 })
 
+test_that("long rows are added into their columns without a transpose", {
+  skip_without_double()
+  wide <- eighths(300, 1100) * (eighths(300, 1100) > 0)
+  wide[c(1, 7:40, 300), ] <- wide[, 5] <- 0
+  wide[cbind(c(2, 3, 3, 50, 299), c(1, 1, 2, 3, 3))] <- c(NA, 1, NaN, Inf, -Inf)
+  expect_lines_like_base(list(W = wide, s = data$s), in_families = "vcl", {
+    list(colSums(s(W)), colMeans(s(W), na.rm = TRUE), colSums(s(W) > 1) + 0)
+    colSums(s(W[2:4, 1:99]))
+  })
+  sparse <- vclSparseMatrix(wide[, -(1:3)])
+  costs <- profile_costs(variances <- colVars(sparse))
+  expect_equal(variances, apply(wide[, -(1:3)], 2, var))
+  expect_false("transpose" %in% costs$op)
+})
+
 test_that("none of that makes the matrix dense", {
   rows <- 1:3000
   tall <- Matrix::sparseMatrix(rows, rows %% 40 + 1, x = rows %% 7 + 1, dims = c(2e5, 40))
