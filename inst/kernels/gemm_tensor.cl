@@ -158,7 +158,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
     struct {
       T a[STAGES][STAGE_SIZE(BM, A_ALONG_K)], b[STAGES][STAGE_SIZE(BN, B_ALONG_K)];
     } stages;
-    T cells[IS_SHALLOW ? BN * PITCH(BM, false) : 1];
+    T cells[BY_COLUMNS ? BN * PITCH(BM, false) : 1];
   } memory __attribute__((aligned(16)));
   __local int flags[BM + BN + 1];
   const Zone zone = place_zone(GEMM_ARGUMENTS);
@@ -219,7 +219,7 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gemm(GEMM_PAR
 #endif
   }
 
-  const bool stored_nan = IS_SHALLOW ? store_by_columns(&zone, a_patch, b_patch, sums, memory.cells)
+  const bool stored_nan = BY_COLUMNS ? store_by_columns(&zone, a_patch, b_patch, sums, memory.cells)
                           : is_plain(&zone) ? store_patch(&zone, a_patch, b_patch, sums, true)
                                             : store_patch(&zone, a_patch, b_patch, sums, false);
   const int lines = lines_to_test(stored_nan, flags);

@@ -7,7 +7,7 @@
 namespace gpumat {
 namespace {
 
-constexpr Index kWidestLoadBytes = 16;
+constexpr Index kWidestLoadBytes = 16, kSectorBytes = 32;
 
 constexpr Index kLeastSplitDepth = 128;
 
@@ -139,6 +139,13 @@ std::optional<Plan> stand_in_for(const GemmKernel& kernel, const KernelShape& be
 // The sum of the splits applies alpha and beta.
 bool scales(const Product& product, Index splits) { return !product.is_plain() && splits == 1; }
 
+// Stored straight from a warp's registers, columns that begin within a sector would fill few.
+bool stores_by_columns(const Product& product) {
+  const bool is_ragged = product.c.layout.col_stride * size_of(product.type()) % kSectorBytes != 0;
+  return is_ragged && product.k() <= 3 * kMostShallowDepth && product.is_plain() &&
+         !product.symmetric;
+}
+
 ProgramSpec program_for(const GemmKernel& kernel, const Product& product, const Plan& plan,
                         Index splits) {
   const KernelShape& shape = plan.shape;
@@ -150,11 +157,11 @@ ProgramSpec program_for(const GemmKernel& kernel, const Product& product, const 
   defines.set("PM", shape.pm).set("PN", shape.pn).set("STAGES", shape.stages);
   defines.set("A_ALONG_K", Index{a_panel(product).along_k}).set("A_VEC", plan.a_load);
   defines.set("B_ALONG_K", Index{b_panel(product).along_k}).set("B_VEC", plan.b_load);
-  const bool is_shallow = !plan.is_stand_in && product.k() <= kMostShallowDepth;
   if (kernel.items_per_patch == 1) {
+    const bool is_shallow = !plan.is_stand_in && product.k() <= kMostShallowDepth;
     defines.set("RUN", plan.widest_load).set("A_RUN", is_shallow ? 1 : plan.widest_load);
   } else {
-    defines.set("IS_SHALLOW", Index{is_shallow && !product.symmetric && !scales(product, splits)});
+    defines.set("BY_COLUMNS", Index{!plan.is_stand_in && stores_by_columns(product)});
   }
   defines.set("T_BYTES", size_of(product.type()));
   defines.set("SCALES", Index{plan.is_stand_in || scales(product, splits)});

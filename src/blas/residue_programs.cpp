@@ -97,10 +97,13 @@ ProgramSpec ResiduePrograms::rebuilding(int moduli) const {
 }
 
 ProgramSpec ResiduePrograms::stand_in(DType stored) const {
+  Defines defines =
+      defines_for(stored).set("OUTPUT", "output").set("COUNT", "count").set("SCALES", 1);
+  if (product_.device().info().has_extension("cl_nv_compiler_options")) defines.lightly_optimised();
   return {{"rolled.cl", Source::literal(reducing_tables()), Source::literal(rebuilding_tables()),
            "residue_common.cl", "residue_dot.cl", "residue_planes.cl", "residue_skeleton.cl",
            "residue_portable.cl", "residue_rebuild.cl", "residue_survey.cl"},
-          defines_for(stored).set("OUTPUT", "output").set("COUNT", "count").set("SCALES", 1)};
+          defines};
 }
 
 cl_kernel ResiduePrograms::kernel(const char* name, const ProgramSpec& special, DType stored,

@@ -27,6 +27,12 @@ class Defines {
     return *this;
   }
 
+  // For a quicker build of a slower kernel. The device must have cl_nv_compiler_options.
+  Defines& lightly_optimised() {
+    options_.append(" -cl-nv-opt-level=1");
+    return *this;
+  }
+
   const std::string& options() const { return options_; }
 
  private:

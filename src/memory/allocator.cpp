@@ -71,12 +71,10 @@ void Allocator::give_back(std::unique_ptr<Block> block) noexcept {
 
 // The rungs of the ladder that follow the pool, cheapest first.
 bool Allocator::make_room(Index bytes) {
-  const std::list<Evictable*>& oldest = queue_of(Home::device);
-  while (is_overrun() && !has_room(bytes) && !oldest.empty() &&
-         oldest.front()->is_kept_elsewhere()) {
-    oldest.front()->evict();
-  }
-  if (!has_room(bytes) && !collector.has_run_in_this_operation()) collector.run(Collection::minor);
+  // What is then evicted was last used before the latest collection, which found it alive.
+  const bool is_too_soon = collector.has_run_in_this_operation() ||
+                           (is_overrun() && collector.new_bytes() < budget_ / 2);
+  if (!has_room(bytes) && !is_too_soon) collector.run(Collection::minor);
   if (!has_room(bytes)) forget_copies(device_);
   if (!has_room(bytes) && collector.is_full_one_due()) {
     collector.run(Collection::full);

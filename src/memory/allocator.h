@@ -27,9 +27,6 @@ class Evictable {
  public:
   virtual void evict() = 0;
 
-  // Whether that would download nothing.
-  virtual bool is_kept_elsewhere() const = 0;
-
   // The allocator may exchange it for a copy.
   virtual std::unique_ptr<Block>& block() = 0;
 

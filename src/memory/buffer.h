@@ -96,7 +96,6 @@ class Buffer final : public std::enable_shared_from_this<Buffer>, private Evicta
   class Change;
 
   std::unique_ptr<Block>& block() override { return on_device_; }
-  bool is_kept_elsewhere() const override { return on_host_ || origin_; }
   void pin();
   void unpin() noexcept;
   void check_readable() const;

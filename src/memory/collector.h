@@ -28,6 +28,7 @@ class Collector {
   void note_full_one(bool was_enough);
   void forget_failures() { credit_ = 0, patience_ = 1; }
 
+  Index new_bytes() const { return new_bytes_; }
   Index minor_count() const { return minor_count_; }
   Index full_count() const { return full_count_; }
 

@@ -143,6 +143,10 @@ for (engine in own_engines()) { # nolint: cyclocomp_linter. It holds whole tests
         layouts <- if (deviceType() == "gpu") 0:3 else 0
         edges <- 2 * sizes[1:3] + 4
         expect_product(whole(edges[1], edges[3]), whole(edges[3], edges[2]), type, layouts)
+        if (engine == "tensor") {
+          # A shallow result with an odd height is stored in another way.
+          expect_product(whole(edges[1] + 1, 9), whole(9, edges[2]), type, c(0, 3))
+        }
         x <- whole(9 * sizes[3] + 1, 9 * sizes[1] + 1)
         for (value in c(1, NA)) {
           x[2, 3] <- value
