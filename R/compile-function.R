@@ -16,11 +16,13 @@
 #'   plain vectors. A loop is written out, so keep it to some hundreds of turns. Each way through
 #'   the branches has its own recording.
 #' * Arithmetic, distributions, products, sums and margins, subscripts, `sweep()`, `outer()`,
-#'   `ifelse()`, joins, `order()` and [vclRandom()] stay on the device, even where their
-#'   [results] are plain. Plain data is uploaded only when its values have changed. Finding that out
-#'   means reading it, so wrap large data in [vclMatrix()].
-#' * Factorisations, sparse matrices, arrays, complex numbers, `rnorm()` and other functions of base
-#'   R and gpumat that have no side effects are called in their turn, at their usual speed.
+#'   `ifelse()`, joins, `sort()`, `order()`, `which.max()`, `chol()`, the triangular solves and
+#'   [vclRandom()] stay on the device, even where their [results] are plain. Plain data is uploaded
+#'   only when its values have changed. Finding that out means reading it, so wrap large data in
+#'   [vclMatrix()].
+#' * The other factorisations, sparse matrices, arrays, complex numbers, `rnorm()` and other
+#'   functions of base R and gpumat that have no side effects are called in their turn, at their
+#'   usual speed.
 #'
 #' A call runs as it is if it reaches `<<-` to an outer variable, output, a warning, an error,
 #' compiled code of another package, a method of your own, or any function that is not known to be
@@ -39,10 +41,15 @@
 #' one size in a list.
 #'
 #' @section What waits for the device:
-#' A plain result of `f`, a condition that depends on device data, `ifelse()`, and the check of a
-#' subscript that was computed on the device. So does a step that may warn, under a
-#' [handler of warnings][elementwise]. Without one, its warning comes when a result is next read.
-#' To carry a number from call to call without waiting, keep it in a [vclVector()].
+#' A replay assumes that subscripts are in range, that matrices have their factors, and that each
+#' condition on device data goes the way that it always has. It waits once to confirm all that: at
+#' its end, or before it evaluates an argument, calls a function in its turn, or might warn on a way
+#' that `f` would not take. If an assumption was wrong, the call starts again.
+#'
+#' It also waits for a plain result of `f`, for a condition that has gone both ways, and for a step
+#' that may warn under a [handler of warnings][elementwise]. Without one, its warning comes when a
+#' result is next read. To carry a number from call to call without waiting, keep it in a
+#' [vclVector()].
 #'
 #' @param f A function.
 #' @param x A compiled function.

@@ -66,13 +66,13 @@ Array computed_in_tiles(const Expression& expression) {
   return result;
 }
 
-// The chain of a result that is pending, though all that it reads is at hand.
-const Expression* ready_chain(const Array& x) {
+// Whether the result is pending, though all that it reads is at hand.
+bool is_ready_chain(const Array& x) {
   const Expression* chain = Expression::behind(x, x.buffer->count());
-  if (chain == nullptr || chain->follows_a_file) return nullptr;
+  if (chain == nullptr || chain->follows_a_file) return false;
   const std::vector<Array> inputs = chain->inputs();
   const auto is_ready = [](const Array& input) { return input.buffer->is_on_device(); };
-  return std::all_of(inputs.begin(), inputs.end(), is_ready) ? chain : nullptr;
+  return std::all_of(inputs.begin(), inputs.end(), is_ready);
 }
 
 bool can_share_a_launch(const std::vector<Array>& results) {
@@ -109,7 +109,7 @@ void evaluate_together(std::vector<Array> results) {
     std::vector<Array> rest;
     for (const Array& x : results) {
       const auto is_same = [&](const Array& other) { return other.buffer == x.buffer; };
-      if (ready_chain(x) == nullptr || std::any_of(team.begin(), team.end(), is_same)) continue;
+      if (!is_ready_chain(x) || std::any_of(team.begin(), team.end(), is_same)) continue;
       team.push_back(x);
       const bool is_alike = x.size() == team[0].size() && &x.device() == &team[0].device();
       if (team.size() == 1 || (is_alike && team.size() <= kMostResults && can_share_a_launch(team)))

@@ -12,9 +12,9 @@
 
 namespace gpumat {
 
-// Where the cell that a kernel is at lies in an operand. Each way takes so many numbers: the
-// offset, the two strides, and the two extents.
-enum class Addressing : std::uint8_t { dense = 1, strided = 3, recycled = 5 };
+// Where the cell that a kernel is at lies in an operand. The first takes an offset, the second
+// two strides too, and the last two extents as well.
+enum class Addressing : std::uint8_t { dense, strided, recycled };
 
 // One value of a kernel, or a `store` of one beside the result. Those and the leaves take the
 // kernel's parameters, in the order of their lines.

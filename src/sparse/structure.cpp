@@ -34,8 +34,11 @@ Csr keeping(const Csr& x, const Array& entries) {
 
 void move_cells(const Csr& x, const Array& values, const Array& dense, bool to_dense) {
   const Layout& cells = dense.layout;
+  // Numbers that a vector does not depend on are neither made nor brought to the device.
+  const Array rows = cells.rows == 1 ? x.columns() : rows_of(x);
   run_items("move_cells", "csr_index.cl", values.placement(), x.entries(),
-            {rows_of(x), x.columns(), values, dense, cells.offset, cells.row_stride,
+            {rows, cells.cols == 1 ? rows : x.columns(), values, dense, cells.offset,
+             cells.rows == 1 ? Index{0} : cells.row_stride,
              cells.cols == 1 ? Index{0} : cells.col_stride, cl_int{to_dense}});
 }
 

@@ -61,8 +61,8 @@ void run_product(const Work& y, const Csr& a, const Work* x) {
   const Index pieces = cuts.places.cols() - 1;
   const Pin places(cuts.places.buffer);
   const Pin starts(a.starts().buffer);
-  const Pin columns(a.columns().buffer);
   const Pin values(a.values.buffer);
+  const Pin columns(x == nullptr ? a.values.buffer : a.columns().buffer);  // unread without `x`
   const Work carries(y.placement(), y.cols(), cuts.split_rows ? pieces : 0);
 
   std::vector<Argument> arguments{pieces, places.memory(), starts.memory(), columns.memory(),
