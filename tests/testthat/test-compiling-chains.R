@@ -47,7 +47,8 @@ test_that("the matrix of a chain never exists for its sums and thin products", {
 
 test_that("nor does it exist in the call that records", {
   withr::local_seed(8)
-  x <- whole(700, 3)
+  # A card has so many work-groups that their partial sums take megabytes.
+  x <- whole(if (deviceType() == "gpu") 2000 else 700, 3)
   smooth <- function(x, v) {
     k <- abs(outer(rowSums(x^2), rowSums(x^2), "+") - 2 * tcrossprod(x, x))
     cbind(k %*% v, 0 + rowSums(k)) + sum(k * 2)
@@ -56,7 +57,7 @@ test_that("nor does it exist in the call that records", {
   local_budget(2^26)
   before <- gpuMemory()$used
   expect_same(do.call(gpuCompile(smooth), inputs), smooth(x, x[, 1]))
-  expect_lt(gpuMemory()$peak - before, 700^2 * 2)
+  expect_lt(gpuMemory()$peak - before, nrow(x)^2 * 2)
 })
 
 with_value <- function(x, y, b) {
