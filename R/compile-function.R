@@ -15,11 +15,11 @@
 #' * `if`, `for`, `while`, `switch()`, your own functions, and `lapply()` and `Map()` over lists and
 #'   plain vectors. A loop is written out, so keep it to some hundreds of turns. Each way through
 #'   the branches has its own recording.
-#' * Arithmetic, distributions, products, sums and margins, subscripts, `sweep()`, `outer()`,
-#'   `ifelse()`, joins, `sort()`, `order()`, `which.max()`, `chol()`, the triangular solves and
-#'   [vclRandom()] stay on the device, even where their [results] are plain. Plain data is uploaded
-#'   only when its values have changed. Finding that out means reading it, so wrap large data in
-#'   [vclMatrix()].
+#' * Arithmetic, distributions, products, sums and margins, `sd()`, `median()`, subscripts,
+#'   `sweep()`, `outer()`, `ifelse()`, joins, `sort()`, `order()`, `which.max()`, `chol()`, the
+#'   triangular solves and [vclRandom()] stay on the device, even where their [results] are plain.
+#'   Plain data is uploaded only when its values have changed. Finding that out means reading it, so
+#'   wrap large data in [vclMatrix()].
 #' * The other factorisations, sparse matrices, arrays, complex numbers, `rnorm()` and other
 #'   functions of base R and gpumat that have no side effects are called in their turn, at their
 #'   usual speed.

@@ -31,7 +31,12 @@ device_functions <- c(
   "anyNA", "rowSums", "colSums", "rowMeans", "colMeans", "max.col", "order", "findInterval",
   "t", "drop", "dim<-", "c", "cbind", "rbind", "rep", "rev", "diag", "diff", "matrix", "as.matrix",
   "as.vector", "as.double", "vclCategorical",
-  outer(c("row", "col"), c("Maxs", "Mins", "Sums2", "Means2", "SumSqs"), paste0)
+  "range", "median", "var", "sd", "norm", outer(c("row", "col"), FUN = paste0, c(
+    "Maxs", "Mins", "Sums2", "Means2", "SumSqs", "Vars", "Sds", "Prods", "Medians", "Cumsums",
+    "Cumprods", "Cummaxs", "Cummins", "IQRs", "Ranges", "OrderStats", "LogSumExps", "Counts",
+    "Anys", "Alls", "AnyNAs", "WeightedMeans", "WeightedVars", "WeightedSds", "Mads", "Quantiles",
+    "Diffs"
+  ))
 )
 
 # max.col() and rank() break ties at random.
@@ -65,17 +70,13 @@ known_functions <- unique(c(
   "list", ":", "seq", "seq.int", "seq_len", "rep_len", "numeric", "double", "integer", "logical",
   "vector", "array", "as.integer", "as.logical", "as.complex", "unlist", "unname", "names<-",
   "dimnames<-", "diag<-", "aperm", "head", "tail", "upper.tri", "lower.tri", "%in%", "match",
-  "range", "which", "tabulate", "rowsum", "median", "quantile", "var", "sd", "cov", "cor", "scale",
-  "norm", "solve", "det", "determinant", "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
+  "which", "tabulate", "rowsum", "quantile", "cov", "cor", "scale", "solve", "det", "determinant",
+  "eigen", "svd", "qr", "qr.Q", "qr.R", "qr.coef", "qr.solve",
   "qr.fitted", "qr.resid", "fft", "mvfft", "deepcopy", "row", "col", "rcond",
   "mahalanobis", "cov2cor", "filter", "embed", "dist", "toeplitz",
   "differentiated", "needs", "each_result", "sums_at", "rows_of_groups", "positions_by_group",
   "IQR", "mad", "weighted.mean", "cov.wt", "proportions", "prop.table",
-  "%^%", "matrix_exponential", outer(c("row", "col"), FUN = paste0, c(
-    "Vars", "Sds", "Prods", "Medians", "Cumsums", "Cumprods", "Cummaxs", "Cummins", "IQRs",
-    "Ranges", "OrderStats", "LogSumExps", "Counts", "Anys", "Alls", "AnyNAs", "WeightedMeans",
-    "WeightedVars", "WeightedSds", "Mads", "Quantiles", "Diffs"
-  ))
+  "%^%", "matrix_exponential"
 ))
 
 # The name by which `f` is known, or NULL. It is most often the `name` that it is called by.

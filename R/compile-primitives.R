@@ -25,10 +25,20 @@ position_of_extreme <- function(op) {
   function(.extents, x) if (!all(is.na(x))) cpp_reduce(op, x, TRUE)
 }
 
+# A statistic of all the cells, by the function of that `name` for columns.
+of_one_column <- function(name) {
+  function(.extents, x, ..., na.rm = FALSE) {
+    is_usual <- all(...length() == 0L, length(.extents) == 1L, is_floating(x), length(x) > 1L)
+    if (is_usual && all_finite(x)) get(name, topenv())(cpp_reshape(x, c(length(x), 1L)))
+  }
+}
+
 same_cells <- function(.extents, x, ...) if (...length() == 0L) cpp_reshape(x, .extents)
 
 device_versions <- c(sapply(c("sum", "prod", "min", "max"), whole_reduction), list(
   anyNA = function(.extents, x) cpp_reduce("any", map_op("is.na", x), FALSE),
+  var = of_one_column("colVars"), sd = of_one_column("colSds"),
+  median = of_one_column("colMedians"), range = of_one_column("colRanges"),
   which.max = position_of_extreme("which_max"), which.min = position_of_extreme("which_min"),
   sort = function(.extents, x, decreasing = FALSE) {
     if (!anyNA(x)) sorted_columns(flattened(x), decreasing)
@@ -181,7 +191,7 @@ transcribed <- function(tape, watched, value, context) {
     if (is_read_by_r(seen, watched$result)) {
       # Only a check is likely to give the same value again.
       if (!all(seen$name == "reduce", is.logical(seen$result))) break
-      frozen(tape, result_of(tape, step, seen$result, context), is_check = TRUE)
+      frozen(tape, result_of(tape, step, seen$result, context))
       kept <- length(tape$steps)
     }
     objects <- c(objects, list(seen$result))

@@ -41,6 +41,30 @@ test_that("triangular factors and positions are replayed in each family and type
   })
 })
 
+test_that("statistics of lines and of all cells are replayed, as missing values come and go", {
+  of_lines <- grep("^(row|col)[A-Z]", device_functions, value = TRUE)
+  calls <- c(
+    lapply(of_lines[!endsWith(of_lines, "OrderStats")], function(f) call(f, quote(M))),
+    alist(
+      rowOrderStats(M, which = 2), colWeightedMeans(M, abs(M[, 1])), rowCounts(M > 0), norm(M),
+      rowVars(M, na.rm = TRUE), colLogSumExps(M, rows = 2:4), rowQuantiles(M, probs = 0.3),
+      var(c(M)), var(M), sd(M), median(M), median(M, TRUE), range(M), range(M, 9), sd(M[, 1]),
+      var(M[, 1], M[, 2]), sort(M, TRUE), sort(M, na.last = TRUE), which.max(M[1, ])
+    )
+  )
+  m <- noisy(5, 4)
+  variants <- list(m, -m, replace(m, 2, NA), replace(m, 7, Inf), m * 1e30, round(m), m)
+  for (type in device_types()) {
+    inputs <- lapply(variants, vclMatrix, type = type)
+    for (code in calls) {
+      f <- as.function(c(alist(M = ), code))
+      expect_as_uncompiled(f, function(f) lapply(inputs, f), tolerance = 10 * tolerance_for(type))
+    }
+  }
+  standardised <- function(x) (x - median(x)) / var(c(x)) - rowMedians(x) * colVars(x)
+  expect_identical(waits_of(standardised, x), 1)
+})
+
 test_that("a check that fails gives the function's own answer or error", {
   after_good <- function(f, good, ...) {
     for (bad in list(...)) expect_as_uncompiled(f, function(f) lapply(list(good, bad, good), f))
