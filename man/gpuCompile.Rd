@@ -39,12 +39,14 @@ recording.
 \item \code{if}, \code{for}, \code{while}, \code{switch()}, your own functions, and \code{lapply()} and \code{Map()} over lists and
 plain vectors. A loop is written out, so keep it to some hundreds of turns. Each way through
 the branches has its own recording.
-\item Arithmetic, distributions, products, sums and margins, subscripts, \code{sweep()}, \code{outer()},
-\code{ifelse()}, joins, \code{order()} and \code{\link[=vclRandom]{vclRandom()}} stay on the device, even where their
-\link{results} are plain. Plain data is uploaded only when its values have changed. Finding that out
-means reading it, so wrap large data in \code{\link[=vclMatrix]{vclMatrix()}}.
-\item Factorisations, sparse matrices, arrays, complex numbers, \code{rnorm()} and other functions of base
-R and gpumat that have no side effects are called in their turn, at their usual speed.
+\item Arithmetic, distributions, products, sums and margins, \code{sd()}, \code{median()}, subscripts,
+\code{sweep()}, \code{outer()}, \code{ifelse()}, joins, \code{sort()}, \code{order()}, \code{which.max()}, \code{chol()}, the
+triangular solves and \code{\link[=vclRandom]{vclRandom()}} stay on the device, even where their \link{results} are plain.
+Plain data is uploaded only when its values have changed. Finding that out means reading it, so
+wrap large data in \code{\link[=vclMatrix]{vclMatrix()}}.
+\item The other factorisations, sparse matrices, arrays, complex numbers, \code{rnorm()} and other
+functions of base R and gpumat that have no side effects are called in their turn, at their
+usual speed.
 }
 
 A call runs as it is if it reaches \verb{<<-} to an outer variable, output, a warning, an error,
@@ -68,10 +70,15 @@ one size in a list.
 
 \section{What waits for the device}{
 
-A plain result of \code{f}, a condition that depends on device data, \code{ifelse()}, and the check of a
-subscript that was computed on the device. So does a step that may warn, under a
-\link[=elementwise]{handler of warnings}. Without one, its warning comes when a result is next read.
-To carry a number from call to call without waiting, keep it in a \code{\link[=vclVector]{vclVector()}}.
+A replay assumes that subscripts are in range, that matrices have their factors, and that each
+condition on device data goes the way that it always has. It waits once to confirm all that: at
+its end, or before it evaluates an argument, calls a function in its turn, or might warn on a way
+that \code{f} would not take. If an assumption was wrong, the call starts again.
+
+It also waits for a plain result of \code{f}, for a condition that has gone both ways, and for a step
+that may warn under a \link[=elementwise]{handler of warnings}. Without one, its warning comes when a
+result is next read. To carry a number from call to call without waiting, keep it in a
+\code{\link[=vclVector]{vclVector()}}.
 }
 
 \examples{

@@ -112,7 +112,8 @@ operation_helpers <- list(
   nearest_centres = nearest_centres,
   screened = function(a, b) {
     if (!isS4(a)) {
-      return(list(apply(tcrossprod(a, b[1:3, ]), 2, min), c(tcrossprod(a[2:1, ], b[1, , drop = FALSE]))))
+      products <- tcrossprod(a, b)
+      return(list(apply(products[, 1:3], 2, min), products[2:1, 1]))
     }
     floats <- lapply(list(a, b), cast, "float")
     rows <- cast(a[1:2, 1, drop = FALSE] * 0 + 2:1, "integer")
