@@ -41,6 +41,14 @@ test_that("triangular factors and positions are replayed in each family and type
   })
 })
 
+test_that("a factor beyond the budget is replayed, and refused if it does not exist", {
+  large <- vclMatrix(crossprod(noisy(90, 80)) + diag(80))
+  local_budget(80^2 * real_bytes())
+  f <- function(m) backsolve(chol(m), m[, 1:2])
+  expect_as_uncompiled(f, function(f) lapply(list(large, large * 2), f), 2, tolerance = 1e-9)
+  expect_as_uncompiled(f, function(f) lapply(list(large, -large), f), 1)
+})
+
 test_that("statistics of lines and of all cells are replayed, as missing values come and go", {
   of_lines <- grep("^(row|col)[A-Z]", device_functions, value = TRUE)
   calls <- c(
