@@ -20,7 +20,7 @@ test_that("any number of checks and steady conditions cost one wait", {
     forwardsolve(t(chol(crossprod(x) + 1)), x) + chol2inv(chol(tcrossprod(x) + 1))
   )
   for (code in bodies) {
-    f <- as.function(c(alist(x = ), code))
+    f <- as.function(c(list(x = NULL), code))
     expect_as_uncompiled(f, function(f) list(f(x), f(t(x))), 2, tolerance = 1e-8)
     expect_identical(waits_of(f, x), 1, info = deparse1(code))
   }
@@ -65,7 +65,7 @@ test_that("statistics of lines and of all cells are replayed, as missing values 
   for (type in device_types()) {
     inputs <- lapply(variants, vclMatrix, type = type)
     for (code in calls) {
-      f <- as.function(c(alist(M = ), code))
+      f <- as.function(c(list(M = NULL), code))
       expect_as_uncompiled(f, function(f) lapply(inputs, f), tolerance = 10 * tolerance_for(type))
     }
   }
