@@ -72,7 +72,7 @@ one size in a list.
 
 A replay assumes that subscripts are in range, that matrices have their factors, and that each
 condition on device data goes the way that it always has. It waits once to confirm all that: at
-its end, or before it evaluates an argument, calls a function in its turn, or might warn on a way
+its end, or before it evaluates a promise, calls a function in its turn, or might warn on a way
 that \code{f} would not take. If an assumption was wrong, the call starts again.
 
 It also waits for a plain result of \code{f}, for a condition that has gone both ways, and for a step

@@ -15,6 +15,16 @@ inline bool is_bound(SEXP symbol, SEXP environment) {
 #endif
 }
 
+// Whether a binding that is not active holds a promise that has not been forced.
+inline bool is_delayed(SEXP symbol, SEXP environment) {
+#if R_VERSION >= R_Version(4, 6, 0)
+  return R_GetBindingType(symbol, environment) == R_BindingTypeDelayed;
+#else
+  SEXP value = Rf_findVarInFrame(environment, symbol);
+  return TYPEOF(value) == PROMSXP && PRVALUE(value) == R_UnboundValue;
+#endif
+}
+
 inline SEXP parent_of(SEXP environment) {
 #if R_VERSION >= R_Version(4, 5, 0)
   return R_ParentEnv(environment);

@@ -56,7 +56,7 @@ class Run {
   // What the step gives R, or null if it has nothing to be checked. A check that has never failed
   // is assumed to hold.
   SEXP perform(const Step& step, int number, bool has_never_failed) {
-    if (cannot_be_taken_back(step)) confirm_assumptions();
+    if (assumptions_.are_open() && cannot_be_taken_back(step)) confirm_assumptions();
     SEXP object = act(step, values_[number], has_never_failed);
     if (step.action == Action::output) confirm_assumptions();
     if (object != nullptr) SET_VECTOR_ELT(objects_, number, object);
@@ -87,6 +87,9 @@ class Run {
 
   // Other code may run, or a kernel may warn of an overflow that the function would not meet.
   bool cannot_be_taken_back(const Step& step) const {
+    if (step.action == Action::variable) {
+      return would_force(step.object, step.environment, step.search);
+    }
     return step.action == Action::argument || (step.action == Action::call && !step.is_quiet) ||
            (assumptions_.have_a_condition() && step.op == "integer_sum");
   }

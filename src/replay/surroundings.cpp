@@ -48,6 +48,15 @@ Rcpp::RObject restoring(const Snapshot& snapshot) {
 
 }  // namespace
 
+bool would_force(SEXP symbol, SEXP environment, Search search) {
+  bool has_met_one = false;
+  binding_of(symbol, environment, search, [&](SEXP, SEXP home) {
+    has_met_one = has_met_one || is_delayed(symbol, home);
+    return has_met_one ? R_NilValue : Rcpp::Rcpp_fast_eval(symbol, home);
+  });
+  return has_met_one;
+}
+
 SEXP Surroundings::forced(SEXP symbol, SEXP home, bool may_assign) {
   const Rcpp::RObject seed = first_seed_.isNULL() ? R_NilValue : current_seed();
   ChangeWatch watch;

@@ -13,6 +13,9 @@ namespace gpumat {
 
 enum class Search : std::uint8_t { value, function, here_only };
 
+// Whether reading that variable would force a promise.
+bool would_force(SEXP symbol, SEXP environment, Search search);
+
 class Surroundings {
  public:
   // `frame` is that of the running call. At a first look, outer variables may be promises too.

@@ -106,6 +106,19 @@ test_that("a way that the function does not take forces no argument, and gives n
   }
 })
 
+test_that("nor does it force an outer variable that has become a promise", {
+  home <- environment()
+  guarded <- function(m) if (sum(m) > 0) outer_function(m * number) else m
+  for (name in c("number", "outer_function")) {
+    expect_as_uncompiled(guarded, replays = 2, function(f) {
+      list2env(list(number = 2, outer_function = function(m) m + 1), home)
+      first <- f(s)
+      delayedAssign(name, stop("forced"), assign.env = home)
+      list(first, f(-s))
+    })
+  }
+})
+
 test_that("a condition that goes both ways is waited for, and wastes no work", {
   f <- gpuCompile(function(m) if (sum(m) > 0) m %*% m else -m)
   for (m in list(s, -s, s)) f(m)
