@@ -27,7 +27,7 @@ of_one_column <- function(name) {
 same_cells <- function(.extents, x, ...) if (...length() == 0L) cpp_reshape(x, .extents)
 
 device_versions <- c(sapply(c("sum", "prod", "min", "max"), whole_reduction), list(
-  anyNA = function(.extents, x) cpp_reduce("any", map_op("is.na", x), FALSE),
+  anyNA = function(.extents, x) has_missing_cell(x),
   var = of_one_column("colVars"), sd = of_one_column("colSds"),
   median = of_one_column("colMedians"), range = of_one_column("colRanges"),
   which.max = position_of_extreme("which_max"), which.min = position_of_extreme("which_min"),

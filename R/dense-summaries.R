@@ -111,9 +111,10 @@ average.deviceArray <- function(x, trim, na.rm) {
   }
 }
 
+has_missing_cell <- function(x) cpp_reduce("any", map_op("is.na", x), FALSE)
+
 declare("anyNA", takes = c(any_kind, "complex"), function(x, recursive = FALSE) {
-  has_na <- function(values) cpp_reduce("any", map_op("is.na", values), FALSE)
-  if (is_distributed(x)) any(is.na(x)) else any(vapply(value_holders(x), has_na, NA))
+  if (is_distributed(x)) any(is.na(x)) else any(vapply(value_holders(x), has_missing_cell, NA))
 })
 
 running <- function(op, x, by_column) {

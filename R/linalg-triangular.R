@@ -34,6 +34,7 @@ declare("chol2inv", function(x, size) {
   factorise("chol2inv", base::chol2inv, list(x), list(size), cubic_work(x), function(x) {
     r <- invertible_block(x, size)
     if (!is.null(r)) {
+      # A replay cannot run the write that identity_like() makes.
       identity <- cast(cpp_line_numbers(r, 1L) == cpp_line_numbers(r, 2L), typeof(r))
       tcrossprod(cpp_solve_triangular(r, identity, FALSE, FALSE))
     }

@@ -142,7 +142,7 @@ spare_candidates <- 8L
 
 # A product of floats bounds the squared distances from below, and only the points with the least
 # bounds are measured. A query `is_sure` if its k-th neighbour is nearer than all the other bounds.
-nearest_by_bounds <- function(x, query, k, selves = NULL) {
+nearest_by_bounds <- function(x, query, k, selves) {
   centre <- column_means(x)
   unit <- power_of_two_near(max(abs(sweep(x, 2L, centre)), abs(sweep(query, 2L, centre))))
   rough <- function(points) cast(sweep(points, 2L, centre) / unit, "float")

@@ -256,9 +256,10 @@ Replayed followed(const Recordings& recordings, Surroundings& surroundings) {
   Run run(surroundings, most_steps);
   const Recording* current = recordings.front().get();
   for (int number = 0;; number++) {
-    const bool is_only_way = recordings.size() == 1 || !is_a_fork(number, *current, recordings);
-    SEXP value = run.perform(*(*current)[number], number, is_only_way);
-    if (value != nullptr && !(*current)[number]->accepts(value)) {
+    const Step& next = *(*current)[number];
+    const bool is_check = next.action == Action::guard || next.action == Action::positions;
+    SEXP value = run.perform(next, number, is_check && !is_a_fork(number, *current, recordings));
+    if (value != nullptr && !next.accepts(value)) {
       current = branch_for(value, number, *current, recordings);
     }
     const Step& step = *(*current)[number];
